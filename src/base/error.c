@@ -1,0 +1,49 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/utf8.h"
+
+/* Messages quote file names and file content, which may hold line breaks or terminal escapes. */
+static void make_printable(char *message)
+{
+    size_t left = strlen(message);
+    while (left) {
+        int32_t code = 0;
+        size_t size = utf8_next(message, left, &code);
+        if (code < ' ' || (code >= 0x7f && code < 0xa0)) memset(message, '?', size);
+        message += size;
+        left -= size;
+    }
+}
+
+void error_set(Error *error, asr_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    make_printable(error->message);
+    error->status = status;
+}
+
+void error_prefix(Error *error, const char *format, ...)
+{
+    char prefix[sizeof error->message / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(prefix, sizeof prefix, format, arguments);
+    va_end(arguments);
+    Error cause = *error;
+    error_set(error, cause.status, "%s: %s", prefix, cause.message);
+}
+
+void error_set_errno(Error *error, const char *path, const char *action)
+{
+    char buffer[128];
+    int code = errno;
+    error_set(error, code == ENOMEM ? ASR_ERROR_MEMORY : ASR_ERROR_FILE, "%s: cannot %s: %s", path,
+              action, strerror_r(code, buffer, sizeof buffer));
+}

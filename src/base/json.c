@@ -1,0 +1,33 @@
+#include "base/json.h"
+
+#include <string.h>
+
+#include "base/file.h"
+
+json_t *json_parse_object(const char *text, size_t size, const char *name, Error *error)
+{
+    json_error_t cause;
+    json_t *value = json_loadb(text, size, JSON_REJECT_DUPLICATES, &cause);
+    if (json_is_object(value)) return value;
+    if (value) {
+        error_set(error, ASR_ERROR_FORMAT, "%s: not a JSON object", name);
+    } else {
+        error_set(error, ASR_ERROR_FORMAT, "%s: invalid JSON at line %d: %s", name, cause.line,
+                  cause.text);
+    }
+    json_decref(value);
+    return NULL;
+}
+
+json_t *json_read_object(const char *path, Error *error)
+{
+    Buffer content = {0};
+    json_t *value = NULL;
+    if (file_read(path, JSON_MAX_BYTES, &content, error)) {
+        const char *text = buffer_text(&content);
+        size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        value = json_parse_object(text + mark, content.size - mark, path, error);
+    }
+    buffer_free(&content);
+    return value;
+}

@@ -1,0 +1,18 @@
+/* JSON, on Jansson, which refuses invalid UTF-8 and nesting beyond 2,048 levels. */
+#ifndef ASR_BASE_JSON_H
+#define ASR_BASE_JSON_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+#define JSON_MAX_BYTES ((size_t)100 * 1000 * 1000)
+
+/* Parses an object with no duplicate keys. Errors begin with `name`. Release it with json_decref.
+ */
+json_t *json_parse_object(const char *text, size_t size, const char *name, Error *error);
+
+/* The same for a file of at most JSON_MAX_BYTES, which may begin with a byte-order mark. */
+json_t *json_read_object(const char *path, Error *error);
+
+#endif

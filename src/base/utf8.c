@@ -1,0 +1,35 @@
+#include "base/utf8.h"
+
+#include <utf8proc.h>
+
+size_t utf8_next(const char *text, size_t size, int32_t *code)
+{
+    utf8proc_ssize_t length =
+        utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, code);
+    if (length > 0) return (size_t)length;
+    *code = -1;
+    return 1;
+}
+
+bool utf8_valid(const char *text, size_t size)
+{
+    int32_t code = 0;
+    for (size_t at = 0; at < size && code >= 0;) at += utf8_next(text + at, size - at, &code);
+    return code >= 0;
+}
+
+void utf8_append_repaired(Buffer *out, const char *bytes, size_t size)
+{
+    bool in_bad_run = false;
+    for (size_t at = 0; at < size;) {
+        int32_t code = 0;
+        size_t length = utf8_next(bytes + at, size - at, &code);
+        if (code > 0) {
+            buffer_append(out, bytes + at, length);
+        } else if (!in_bad_run) {
+            buffer_append_text(out, "\xef\xbf\xbd");
+        }
+        in_bad_run = code <= 0;
+        at += length;
+    }
+}

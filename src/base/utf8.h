@@ -1,0 +1,16 @@
+/* UTF-8, on utf8proc. */
+#ifndef ASR_BASE_UTF8_H
+#define ASR_BASE_UTF8_H
+
+#include "base/buffer.h"
+
+/* Reads the first character of `size` > 0 bytes and returns its length. An invalid byte has length
+ * 1 and code -1. */
+size_t utf8_next(const char *text, size_t size, int32_t *code);
+
+bool utf8_valid(const char *text, size_t size);
+
+/* Appends the bytes, with one U+FFFD for each run of invalid or NUL ones. */
+void utf8_append_repaired(Buffer *out, const char *bytes, size_t size);
+
+#endif

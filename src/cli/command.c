@@ -1,0 +1,141 @@
+#include "cli/command.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/suggest.h"
+
+int report_error(const Error *error)
+{
+    fprintf(stderr, "asr: %s\n", error->message);
+    if (error->status == ASR_ERROR_USAGE) return EXIT_USAGE;
+    return error->status == ASR_ERROR_CANCELLED ? EXIT_INTERRUPTED : EXIT_FAILURE;
+}
+
+int report_usage(const char *format, ...)
+{
+    Error error;
+    char message[sizeof error.message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    error_set(&error, ASR_ERROR_USAGE, "%s", message);
+    return report_error(&error);
+}
+
+/* The command's own options come first, then the library's. NULL after the last. */
+static const asr_option_info *option_at(const Command *command, size_t index)
+{
+    if (index < command->options.count) return &command->options.options[index].info;
+    return command->takes_library_options ? asr_option_at(index - command->options.count) : NULL;
+}
+
+static void print_option(const asr_option_info *option)
+{
+    enum { HELP_COLUMN = 28 };
+    int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
+    width += printf("--%s %s", option->name, option->argument ? option->argument : "");
+    if (width >= HELP_COLUMN) {
+        putchar('\n');
+        width = 0;
+    }
+    printf("%*s%s", HELP_COLUMN - width, "", option->help);
+    if (option->preset) printf(" (default %s)", option->preset);
+    putchar('\n');
+}
+
+static int print_help(const Command *command)
+{
+    printf("usage: asr %s [OPTIONS] %s\n\n%s\n\n", command->name, command->operands,
+           command->summary);
+    const asr_option_info *option = NULL;
+    for (size_t i = 0; (option = option_at(command, i)); i++) print_option(option);
+    print_option(&(asr_option_info){.name = "help", .letter = 'h', .help = "show this help"});
+    printf("\n%s\n", command->details);
+    return EXIT_SUCCESS;
+}
+
+/* `flag` is "--name" or "-x". */
+static bool find_option(const Command *command, const char *flag, size_t *index, Error *error)
+{
+    Suggestion suggestion = {.typed = flag + strspn(flag, "-")};
+    const asr_option_info *option = NULL;
+    for (*index = 0; (option = option_at(command, *index)); ++*index) {
+        if (flag[1] == '-' ? strcmp(flag + 2, option->name) == 0 : flag[1] == option->letter) {
+            return true;
+        }
+        suggestion_offer(&suggestion, option->name);
+    }
+    if (suggestion.nearest) {
+        return FAIL(error, ASR_ERROR_USAGE, "%s: no such option; did you mean --%s?", flag,
+                    suggestion.nearest);
+    }
+    return FAIL(error, ASR_ERROR_USAGE, "%s: no such option; see 'asr %s --help'", flag,
+                command->name);
+}
+
+/* Takes "--name", "--name=value", "--name value", "-x", "-xvalue" or "-x value" at `*at`. */
+static bool parse_option(const Command *command, Arguments *arguments, int count, char **words,
+                         int *at, Error *error)
+{
+    const char *word = words[*at];
+    bool is_long = word[1] == '-';
+    size_t length = is_long ? strcspn(word, "=") : 2, index = 0;
+    const char *value = word[length] ? word + length + is_long : NULL;
+    char flag[128];
+    snprintf(flag, sizeof flag, "%.*s", (int)length, word);
+    if (!find_option(command, flag, &index, error)) return false;
+
+    const asr_option_info *option = option_at(command, index);
+    if (!value && option->argument) {
+        if (++*at == count) {
+            return FAIL(error, ASR_ERROR_USAGE, "%s needs a value: %s", flag, option->argument);
+        }
+        value = words[*at];
+    }
+    if (!value) value = "true";
+    Error cause;
+    bool ok = index < command->options.count
+                  ? options_set(&command->options, arguments->values, option->name, value, &cause)
+                  : asr_options_set(arguments->library, option->name, value, &cause) == ASR_OK;
+    return ok || FAIL(error, cause.status, "--%s", cause.message);
+}
+
+static int parse_and_run(const Command *command, Arguments *arguments, int count, char **words)
+{
+    Error error;
+    bool options_ended = false;
+    for (int at = 0; at < count; at++) {
+        char *word = words[at];
+        if (options_ended || word[0] != '-' || !word[1]) {
+            arguments->operands[arguments->operand_count++] = word;
+        } else if (strcmp(word, "--") == 0) {
+            options_ended = true;
+        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+            return print_help(command);
+        } else if (!parse_option(command, arguments, count, words, &at, &error)) {
+            return report_error(&error);
+        }
+    }
+    return command->run(arguments);
+}
+
+int command_run(const Command *command, int count, char **words)
+{
+    Error error;
+    /* Operands are gathered at the front of `words`, behind the word being read. */
+    Arguments arguments = {.values = allocate(command->options.struct_size, 1, &error),
+                           .operands = words};
+    if (!arguments.values) return report_error(&error);
+    bool ready = options_init(&command->options, arguments.values, &error) &&
+                 (!command->takes_library_options ||
+                  asr_options_create(&arguments.library, &error) == ASR_OK);
+    int status = ready ? parse_and_run(command, &arguments, count, words) : report_error(&error);
+    asr_options_free(arguments.library);
+    options_free(&command->options, arguments.values);
+    free(arguments.values);
+    return status;
+}

@@ -1,0 +1,35 @@
+/* What the commands share: their description, argument parsing and reporting. */
+#ifndef ASR_CLI_COMMAND_H
+#define ASR_CLI_COMMAND_H
+
+#include "base/options.h"
+
+enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
+
+typedef struct {
+    void *values;         /* the struct that the command's own table describes */
+    asr_options *library; /* NULL unless the command takes the library's options */
+    char **operands;
+    int operand_count;
+} Arguments;
+
+typedef struct {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    const char *summary;
+    const char *details; /* follows the options in the help, and ends with an example */
+    OptionTable options;
+    bool takes_library_options;
+    int (*run)(const Arguments *arguments); /* returns the exit status */
+} Command;
+
+/* Parses the words after the command's name, then prints its help or runs it. */
+int command_run(const Command *command, int count, char **words);
+
+/* Prints "asr: MESSAGE" on standard error and returns the exit status that suits the error. */
+int report_error(const Error *error);
+
+/* Reports wrong usage and returns EXIT_USAGE. */
+int report_usage(const char *format, ...) PRINTF_LIKE(1, 2);
+
+#endif

@@ -1,0 +1,84 @@
+#include "transcribe/settings.h"
+
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "base/utf8.h"
+#include "models/whisper/languages.h"
+
+enum { MAX_PROMPT_BYTES = 1 << 16 };
+#define MAX_SECONDS 1e8
+
+static bool check_language(const char *text, Error *error)
+{
+    return strcasecmp(text, "auto") == 0 || language_find(text, error) >= 0;
+}
+
+static bool check_prompt(const char *text, Error *error)
+{
+    size_t size = strlen(text);
+    if (size > MAX_PROMPT_BYTES) {
+        return FAIL(error, ASR_ERROR_USAGE, "longer than the limit of %d bytes", MAX_PROMPT_BYTES);
+    }
+    return utf8_valid(text, size) || FAIL(error, ASR_ERROR_USAGE, "not valid UTF-8");
+}
+
+#define FIELD(kind, name) .type = (kind), .offset = offsetof(Settings, name)
+#define RANGE(from, to) .least = (from), .most = (to)
+
+static const Option options[] = {
+    {{"model", 'm', "MODEL", NULL, "a size, owner/name or folder (default $ASR_MODEL, else base)"},
+     FIELD(OPTION_TEXT, model)},
+    {{"language", 'l', "LANGUAGE", NULL, "a code, a name or auto (default the model's, else auto)"},
+     FIELD(OPTION_TEXT, language),
+     .check = check_language},
+    {{"task", 0, "transcribe|translate", "transcribe", "translate writes English"},
+     FIELD(OPTION_CHOICE, task)},
+    {{"beam", 0, "N", "5", "hypotheses kept; 1 is greedy"},
+     FIELD(OPTION_INT, beam),
+     RANGE(1, MAX_BEAM)},
+    {{"temperature", 0, "T", "0", "above 0, draw --beam samples and keep the best"},
+     FIELD(OPTION_REAL, temperature),
+     RANGE(0, 2)},
+    {{"seed", 0, "N", "0", "for sampling"}, FIELD(OPTION_INT, seed), RANGE(0, INT_MAX)},
+    {{"no-fallback", 0, NULL, NULL, "never retry a doubtful window at a higher temperature"},
+     FIELD(OPTION_SWITCH, no_fallback)},
+    {{"nbest", 0, "N", "1", "readings of each window to report, up to --beam"},
+     FIELD(OPTION_INT, nbest),
+     RANGE(1, MAX_BEAM)},
+    {{"length-penalty", 0, "X", NULL,
+      "rank by log-probability over ((5 + length) / 6)^X (default over length)"},
+     FIELD(OPTION_REAL, length_penalty),
+     RANGE(0, 4)},
+    {{"prompt", 0, "TEXT", NULL, "context that suggests spelling and style"},
+     FIELD(OPTION_TEXT, prompt),
+     .check = check_prompt},
+    {{"word-times", 0, NULL, NULL, "the start, end and confidence of each word"},
+     FIELD(OPTION_SWITCH, word_times)},
+    {{"start", 0, "SECONDS", "0", "skip the audio before this time"},
+     FIELD(OPTION_REAL, start),
+     RANGE(0, MAX_SECONDS)},
+    {{"end", 0, "SECONDS", NULL, "skip the audio after this time"},
+     FIELD(OPTION_REAL, end),
+     RANGE(0, MAX_SECONDS)},
+    {{"reference", 0, NULL, NULL, "OpenAI's sequential algorithm, for comparisons"},
+     FIELD(OPTION_SWITCH, reference)},
+    {{"precision", 0, "int8|f32", "int8", "of the weights and products"},
+     FIELD(OPTION_CHOICE, precision)},
+    {{"threads", 't', "N", NULL, "at most this many (default the cores this process may use)"},
+     FIELD(OPTION_INT, threads),
+     RANGE(1, 1024)},
+    {{"batch", 0, "N", NULL, "windows decoded together (default by the model's size)"},
+     FIELD(OPTION_INT, batch),
+     RANGE(1, MAX_BATCH)},
+    {{"device", 0, "cpu", "cpu", "where the model runs"}, FIELD(OPTION_CHOICE, device)},
+};
+
+const OptionTable settings_table = {options, COUNT_OF(options), sizeof(Settings)};
+
+bool settings_detect_language(const Settings *settings)
+{
+    return !settings->language || strcasecmp(settings->language, "auto") == 0;
+}

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# A folder includes only the folders before it, and each outside library has one home.
+set -euo pipefail
+
+layers=(src/include src/base frontend src/text src/store src/kernels src/search src/score src/data
+    src/device src/ops models src/transcribe src/api src/cli)
+cli_may_include=" base data score text cli "
+declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [fftw3.h]=frontend [pcre2.h]=src/text
+    [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
+    [csv.h]=src/data [cblas.h]=src/device [zlib.h]=src/transcribe [jansson.h]=src/base)
+status=0
+
+complain() {
+    echo "$1" >&2
+    status=1
+}
+
+allowed=" "
+for layer in "${layers[@]}"; do
+    allowed+="${layer#src/} "
+    [ "$layer" != src/cli ] || allowed=$cli_may_include
+    while IFS=: read -r file included; do
+        [[ $allowed == *" $included "* ]] || complain "$file may not include $included/"
+    done < <(grep -rHoP '^#include "\K[a-z]+(?=/)' "$layer")
+done
+
+for header in "${!home[@]}"; do
+    while read -r file; do
+        [[ $file == "${home[$header]}"/* ]] || complain "$file: <$header> belongs in ${home[$header]}"
+    done < <(grep -rlF "#include <$header" src frontend models)
+done
+
+for folder in src/*/; do
+    [[ " ${layers[*]} " == *" ${folder%/} "* ]] || complain "$folder has no place in $0"
+done
+exit "$status"

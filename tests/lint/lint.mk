@@ -1,0 +1,27 @@
+# `make lint`; `make lint-c ONLY=src/base` checks the C under one folder or prefix.
+
+c_files := $(filter $(ONLY)%,$(sort $(shell find src frontend models tests -name '*.[ch]')))
+tidy_targets := $(addprefix tidy/,$(filter %.c,$(c_files)))
+analyse_targets := $(addprefix analyse/,$(filter $(sources),$(c_files)))
+# This checker only asks for C11's optional Annex K, which glibc does not have.
+ANALYSER = -*,clang-analyzer-*,-clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling
+
+.PHONY: lint lint-c format $(tidy_targets) $(analyse_targets)
+
+$(tidy_targets): tidy/%:
+	@clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
+
+$(analyse_targets): analyse/%:
+	@clang-tidy --quiet --checks='$(ANALYSER)' $* -- $(LANGUAGE) -fno-caret-diagnostics
+
+lint-c: $(tidy_targets) $(analyse_targets)
+	@clang-format --dry-run --Werror $(c_files)
+
+lint: lint-c
+	tests/lint/layers.sh
+	shellcheck $(wildcard .ci/run) $(shell find .ci recipes tests -name '*.sh')
+	ruff check tests
+	ruff format --check tests
+
+format:
+	@clang-format -i $(c_files)

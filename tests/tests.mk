@@ -1,0 +1,23 @@
+# Each tests/**/test_*.c is a cmocka program, run from the project's root.
+# `make check ONLY=tests/base` runs those under one folder or prefix.
+
+test_sources := $(sort $(shell find tests -name 'test_*.c'))
+test_programs := $(patsubst %.c,$(BUILD)/%,$(filter $(ONLY)%,$(test_sources)))
+support_objects := $(call objects_of,$(wildcard tests/support/*.c))
+SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: check sanitize
+
+$(BUILD)/support.a: $(support_objects)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/support.a $(BUILD)/internal.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(libraries) $(shell pkg-config --libs $(TEST_PACKAGES)) -o $@
+
+check: $(BUILD)/asr $(test_programs)
+	@ASR_PROGRAM=$(abspath $(BUILD)/asr) tests/run.sh $(test_programs)
+
+sanitize:
+	$(MAKE) check BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
