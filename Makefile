@@ -42,5 +42,5 @@ $(BUILD)/asr: $(BUILD)/objects/src/cli/main.o $(BUILD)/internal.a
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk tests/lint/lint.mk
+include tests/tests.mk tests/fuzz/fuzz.mk tests/lint/lint.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
