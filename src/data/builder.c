@@ -1,0 +1,183 @@
+#include "data/builder.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/seconds.h"
+
+enum { BLOCK_BYTES = 1 << 16 };
+
+/* Frees the block if it cannot be kept. */
+static bool keep_block(Builder *builder, char *block, Error *error)
+{
+    if (!block) return false;
+    buffer_append(&builder->manifest.blocks, &block, sizeof block);
+    if (buffer_check(&builder->manifest.blocks, error)) return true;
+    free(block);
+    return false;
+}
+
+Span builder_join(Builder *builder, const char *first, const char *second, Error *error)
+{
+    size_t size = strlen(first) + strlen(second);
+    if (size >= builder->spare.size) {
+        Span block = {allocate(size + BLOCK_BYTES, 1, error), size + BLOCK_BYTES};
+        if (!keep_block(builder, block.data, error)) return (Span){0};
+        builder->spare = block;
+    }
+    Span joined = {builder->spare.data, size};
+    stpcpy(stpcpy(joined.data, first), second);
+    builder->spare = (Span){joined.data + size + 1, builder->spare.size - size - 1};
+    return joined;
+}
+
+/* Standard input and the shell's <(...) lie in no folder, so their paths start from ours. */
+static size_t folder_length(Span path)
+{
+    if (strcmp(path.data, "/dev/stdin") == 0 || span_starts_with(path, "/dev/fd/") ||
+        span_starts_with(path, "/proc/self/fd/"))
+        return 0;
+    const char *slash = strrchr(path.data, '/');
+    return slash ? (size_t)(slash + 1 - path.data) : 0;
+}
+
+bool builder_load(Builder *builder, const char *path, Lines *lines, Error *error)
+{
+    if (!keep_block(builder, lines_load(path, lines, error), error)) return false;
+    Span name = builder_join(builder, lines->path, "", error);
+    Span folder = builder_join(builder, lines->path, "", error);
+    if (!name.data || !folder.data) return false;
+    lines->path = name.data;
+    folder.size = folder_length(name);
+    builder->folder = span_text(folder);
+    return true;
+}
+
+/* NULL for an empty cell. Tabs and line breaks become spaces, so that any output can hold it. */
+static char *cell_text(Span cell)
+{
+    if (!cell.size) return NULL;
+    char *text = span_text(cell);
+    for (char *at = text; (at = strpbrk(at, "\t\r\n"));) *at = ' ';
+    return text;
+}
+
+static bool read_time(const Builder *builder, const Row *row, Column column, double *seconds,
+                      Error *error)
+{
+    Span cell = row->cells[column];
+    if (!cell.size || seconds_parse(cell, builder->decimal_commas, seconds)) return true;
+    return FAIL(error, ASR_ERROR_FORMAT,
+                "cannot read the %s '%.40s'; write seconds from 0 to %.0f, as in 1234.5 or 20:34.5",
+                column_title(column), span_text(cell), SECONDS_MAX);
+}
+
+static bool read_times(const Builder *builder, const Row *row, Utterance *utterance, Error *error)
+{
+    /* A duration with no offset describes the whole file, and is usually rounded. */
+    if (row->cells[COLUMN_OFFSET].size && !row->cells[COLUMN_START].size) {
+        double duration = 0;
+        if (!read_time(builder, row, COLUMN_OFFSET, &utterance->start, error) ||
+            !read_time(builder, row, COLUMN_DURATION, &duration, error))
+            return false;
+        if (duration > 0) utterance->end = utterance->start + duration;
+    }
+    if (!read_time(builder, row, COLUMN_START, &utterance->start, error) ||
+        !read_time(builder, row, COLUMN_END, &utterance->end, error))
+        return false;
+    return isnan(utterance->end) || utterance->end > utterance->start ||
+           FAIL(error, ASR_ERROR_FORMAT,
+                "the end (%.10g s) is not after the start (%.10g s); correct one of them",
+                utterance->end, utterance->start);
+}
+
+static bool resolve_audio(Builder *builder, char *path, Utterance *utterance, Error *error)
+{
+    if (!path) {
+        return !(builder->needs & NEED_AUDIO) ||
+               FAIL(error, ASR_ERROR_FORMAT, "no audio; name a recording or remove the row");
+    }
+    if (!strchr(path, '/')) { /* as Windows writes it */
+        for (char *at = path; (at = strchr(at, '\\'));) *at = '/';
+    }
+    const char *folder = path[0] == '/' ? "" : builder->folder;
+    if (builder->bare_folder && !strchr(path, '/')) folder = builder->bare_folder;
+    if (!*folder && strcmp(path, "-") == 0) folder = "./";
+    utterance->audio = *folder ? builder_join(builder, folder, path, error).data : path;
+    return utterance->audio != NULL;
+}
+
+/* From the audio as written, so that it is the same wherever the manifest lies and however it is
+ * sorted. Only repeats, and rows with no audio, need their position. */
+static Span invent_id(Builder *builder, Span audio, const Utterance *utterance, Error *error)
+{
+    char suffix[64] = "";
+    Span id = audio;
+    if (audio.size && (utterance->start > 0 || !isnan(utterance->end))) {
+        int size = snprintf(suffix, sizeof suffix, "@%.10g-", utterance->start);
+        if (!isnan(utterance->end))
+            snprintf(suffix + size, sizeof suffix - (size_t)size, "%.10g", utterance->end);
+        id = builder_join(builder, audio.data, suffix, error);
+        if (!id.data) return id;
+    }
+    if (id.size && id_index_find(&builder->ids, id) == ID_ABSENT) return id;
+    snprintf(suffix, sizeof suffix, "%s%zu", id.size ? "#" : "", builder->manifest.count + 1);
+    return builder_join(builder, id.size ? id.data : "", suffix, error);
+}
+
+static bool assign_id(Builder *builder, const Row *row, Utterance *utterance, Error *error)
+{
+    Span id = row->cells[COLUMN_ID], audio = row->cells[COLUMN_AUDIO];
+    if (!cell_text(id)) {
+        /* An unknown column may hold the ids, and pairing by position would then mislead. */
+        if (!audio.size && (id.data || audio.data || row->has_unknown_columns))
+            return FAIL(error, ASR_ERROR_FORMAT, "no id; give each row one, under the name 'id'");
+        id = invent_id(builder, audio, utterance, error);
+        if (!id.data) return false;
+    }
+    size_t earlier = 0;
+    if (!id_index_add(&builder->ids, id, builder->manifest.count, &earlier, error)) return false;
+    utterance->id = id.data;
+    return earlier == ID_ABSENT ||
+           FAIL(error, ASR_ERROR_FORMAT,
+                "the id '%.200s' is also on line %zu; give each row its own", id.data,
+                builder->manifest.rows[earlier].line);
+}
+
+bool builder_add(Builder *builder, const Row *row, const char *file, size_t line, Error *error)
+{
+    Manifest *manifest = &builder->manifest;
+    bool predicted = builder->hypothesis && row->cells[COLUMN_PREDICTION].data;
+    Span text = row->cells[predicted ? COLUMN_PREDICTION : COLUMN_TEXT];
+    Utterance utterance = {
+        .text = text.data && !text.size ? "" : cell_text(text),
+        .speaker = cell_text(row->cells[COLUMN_SPEAKER]),
+        .language = cell_text(row->cells[COLUMN_LANGUAGE]),
+        .translation = cell_text(row->cells[COLUMN_TRANSLATION]),
+        .end = NAN,
+        .file = file,
+        .line = line,
+    };
+    if (!utterance.text && (builder->needs & NEED_TEXT))
+        return FAIL_LINE(error, file, line, "no text; give the transcript under the name 'text'");
+    if (!array_reserve(&manifest->rows, &builder->capacity, manifest->count + 1, sizeof utterance,
+                       error) ||
+        !read_times(builder, row, &utterance, error) ||
+        !resolve_audio(builder, cell_text(row->cells[COLUMN_AUDIO]), &utterance, error) ||
+        !assign_id(builder, row, &utterance, error)) {
+        error_prefix(error, "%s: line %zu", file, line);
+        return false;
+    }
+    manifest->rows[manifest->count++] = utterance;
+    return true;
+}
+
+bool builder_finish(Builder *builder, bool ok, Manifest *manifest)
+{
+    id_index_free(&builder->ids);
+    if (!ok) manifest_free(&builder->manifest);
+    *manifest = builder->manifest;
+    *builder = (Builder){0};
+    return ok;
+}

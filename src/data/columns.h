@@ -1,0 +1,33 @@
+/* The names that other tools give to a manifest's columns. */
+#ifndef ASR_DATA_COLUMNS_H
+#define ASR_DATA_COLUMNS_H
+
+#include "data/lines.h"
+
+typedef enum {
+    COLUMN_ID,
+    COLUMN_AUDIO,
+    COLUMN_TEXT,
+    COLUMN_PREDICTION, /* a recogniser's output, beside the reference in COLUMN_TEXT */
+    COLUMN_SPEAKER,
+    COLUMN_LANGUAGE,
+    COLUMN_TRANSLATION,
+    COLUMN_START,
+    COLUMN_END,
+    COLUMN_OFFSET,
+    COLUMN_DURATION,
+    COLUMN_COUNT,
+} Column;
+
+typedef struct {
+    const char *name; /* in small letters, without spaces or punctuation */
+    Column column;
+} ColumnName;
+
+/* NULL for a name that we do not read. Of two names for one column, prefer the lower address. */
+const ColumnName *column_named(Span name);
+
+/* Our own name for it. */
+const char *column_title(Column column);
+
+#endif

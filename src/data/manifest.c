@@ -1,0 +1,39 @@
+#include "data/manifest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "data/readers.h"
+
+bool manifest_parse(Builder *builder, Lines lines, Error *error)
+{
+    Lines ahead = lines;
+    Span first;
+    if (!lines_next_filled(&ahead, &first))
+        return FAIL(error, ASR_ERROR_FORMAT, "%s: the file is empty", lines.path);
+    return json_lines_recognise(lines) ? json_lines_read(builder, lines, error)
+                                       : table_read(builder, lines, error);
+}
+
+bool manifest_read(const char *path, int needs, Manifest *manifest, Error *error)
+{
+    Builder builder = {.needs = needs};
+    Lines lines;
+    bool ok = path_is_folder(path) ? kaldi_read_folder(&builder, path, error)
+                                   : builder_load(&builder, path, &lines, error) &&
+                                         manifest_parse(&builder, lines, error);
+    return builder_finish(&builder, ok, manifest);
+}
+
+void manifest_free(Manifest *manifest)
+{
+    for (size_t at = 0; at < manifest->blocks.size; at += sizeof(char *)) {
+        char *block = NULL;
+        memcpy(&block, manifest->blocks.data + at, sizeof block);
+        free(block);
+    }
+    buffer_free(&manifest->blocks);
+    free(manifest->rows);
+    *manifest = (Manifest){0};
+}

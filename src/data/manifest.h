@@ -1,0 +1,35 @@
+/* Lists of recordings and their transcripts. docs/manifests.md describes the kinds and the limits.
+ * A Manifest owns its rows and their strings, and any number of threads may read it. */
+#ifndef ASR_DATA_MANIFEST_H
+#define ASR_DATA_MANIFEST_H
+
+#include "base/buffer.h"
+
+/* Strings are trimmed UTF-8 with no tabs or line breaks, and NULL where absent. */
+typedef struct {
+    const char *id;    /* never NULL or empty, and unique in its manifest */
+    const char *audio; /* ready to open and never "-"; the file may not exist */
+    const char *text;  /* may be empty */
+    const char *speaker, *language, *translation;
+    double start, end; /* seconds, with 0 <= start < end; 0 and NAN where absent */
+    const char *file;  /* where the row is, for errors */
+    size_t line;
+} Utterance;
+
+typedef struct {
+    Utterance *rows; /* in the file's order */
+    size_t count;    /* 0 for a header with no rows */
+    Buffer blocks;   /* private: the allocations that the strings lie in */
+} Manifest;
+
+/* What every row must have. */
+enum { NEED_AUDIO = 1, NEED_TEXT = 2 };
+
+/* Reads a file, a pipe, "-" for standard input, or a Kaldi data folder. Failure leaves the manifest
+ * zeroed. */
+bool manifest_read(const char *path, int needs, Manifest *manifest, Error *error);
+
+/* Does nothing to a zeroed manifest. */
+void manifest_free(Manifest *manifest);
+
+#endif

@@ -1,0 +1,13 @@
+/* Times as people write them. */
+#ifndef ASR_DATA_SECONDS_H
+#define ASR_DATA_SECONDS_H
+
+#include "data/lines.h"
+
+#define SECONDS_MAX 1e7
+
+/* Reads 62.5, 62,5, 6.25e1, 1:02.5 or 0:01:02,500, from 0 to SECONDS_MAX. 1,234 could be either of
+ * two numbers, and is refused unless the file is known to have `decimal_commas`. */
+bool seconds_parse(Span text, bool decimal_commas, double *seconds);
+
+#endif
