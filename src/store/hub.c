@@ -1,0 +1,106 @@
+#include "store/hub.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/suggest.h"
+#include "store/hub_snapshot.h"
+
+enum { LONGEST_NAME_PART = 96 };
+
+static const struct {
+    const char *name, *repository;
+} sizes[] = {
+    {"tiny", "openai/whisper-tiny"},         {"base", "openai/whisper-base"},
+    {"small", "openai/whisper-small"},       {"medium", "openai/whisper-medium"},
+    {"large", "openai/whisper-large-v3"},    {"turbo", "openai/whisper-large-v3-turbo"},
+    {"large-v3", "openai/whisper-large-v3"}, {"large-v2", "openai/whisper-large-v2"},
+    {"large-v1", "openai/whisper-large"},    {"large-v3-turbo", "openai/whisper-large-v3-turbo"},
+    {"tiny.en", "openai/whisper-tiny.en"},   {"base.en", "openai/whisper-base.en"},
+    {"small.en", "openai/whisper-small.en"}, {"medium.en", "openai/whisper-medium.en"},
+};
+
+static const char *repository_of_size(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        if (strcmp(sizes[i].name, name) == 0) return sizes[i].repository;
+    }
+    return NULL;
+}
+
+static bool holds_config(const char *size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "%s/config.json", size);
+    return path_exists(path);
+}
+
+/* The length of the owner or name that `text` begins with, or 0. */
+static size_t name_part_length(const char *text)
+{
+    size_t length =
+        strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.");
+    return length <= LONGEST_NAME_PART && *text != '.' && *text != '-' ? length : 0;
+}
+
+/* The hub forbids "--", which stands for the slash in the cache. */
+static bool is_repository_name(const char *name)
+{
+    size_t owner = name_part_length(name);
+    if (!owner || name[owner] != '/' || strstr(name, "--") || strstr(name, "..")) return false;
+    size_t rest = name_part_length(name + owner + 1);
+    return rest && !name[owner + 1 + rest];
+}
+
+/* "models/mine" has the form of a hub name, but is a mistyped path if "models" is a folder. */
+static bool begins_with_folder(const char *repository)
+{
+    char owner[LONGEST_NAME_PART + 1];
+    snprintf(owner, sizeof owner, "%.*s", (int)name_part_length(repository), repository);
+    return path_is_folder(owner);
+}
+
+static void explain_unknown(const char *name, Error *error)
+{
+    static const char prefix[] = "whisper-";
+    Suggestion suggestion = {.typed = name};
+    if (strncmp(name, prefix, strlen(prefix)) == 0) suggestion.typed += strlen(prefix);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) suggestion_offer(&suggestion, sizes[i].name);
+    if (path_exists(name)) {
+        error_set(error, ASR_ERROR_FILE,
+                  "%s: a file, but a model is a folder that holds config.json, tokenizer.json and "
+                  "model.safetensors",
+                  name);
+    } else if (strstr(name, "://")) {
+        error_set(error, ASR_ERROR_FILE, "%s: give a hub model as owner/name, not as a URL", name);
+    } else if (strchr(name, '/')) {
+        error_set(error, ASR_ERROR_FILE, "%s: no such model folder", name);
+    } else if (suggestion.nearest) {
+        error_set(error, ASR_ERROR_FILE, "there is no model '%s'; did you mean '%s'?", name,
+                  suggestion.nearest);
+    } else {
+        error_set(error, ASR_ERROR_FILE,
+                  "there is no model '%s'; give a size (tiny, base, small, medium, large, turbo), "
+                  "a hub name (owner/name) or a folder",
+                  name);
+    }
+}
+
+char *model_locate(const char *name, Progress progress, Error *error)
+{
+    const char *repository = repository_of_size(name);
+    if (repository && !holds_config(name)) return hub_snapshot_fetch(repository, progress, error);
+    if (path_is_folder(name)) return text_format(error, "%s", name);
+    if (path_exists(name) || !is_repository_name(name)) {
+        explain_unknown(name, error);
+        return NULL;
+    }
+    if (!begins_with_folder(name) || hub_snapshot_started(name)) {
+        return hub_snapshot_fetch(name, progress, error);
+    }
+    error_set(error, ASR_ERROR_FILE,
+              "%s: no such model folder (for the hub model of that name, run from another folder)",
+              name);
+    return NULL;
+}

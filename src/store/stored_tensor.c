@@ -1,0 +1,62 @@
+/* Widens stored elements to floats. The loops have a fixed length and no branches, so that
+ * compilers vectorise them at -O2. */
+#include <assert.h>
+#include <string.h>
+
+#include "store/safetensors.h"
+
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored elements are little-endian");
+
+enum { BLOCK = 64, EXPONENT_MASK = 0x7f800000 };
+
+static inline uint32_t f32_bits_of_f16(uint32_t half)
+{
+    const uint32_t rebias = (127 - 15) << 23;
+    int32_t magnitude = (int32_t)(half & 0x7fff);
+    /* Infinity and NaN need the bias twice, to reach an exponent of all ones. */
+    uint32_t normal =
+        ((uint32_t)magnitude << 13) + rebias + (-(uint32_t)(magnitude >= 0x7c00) & rebias);
+    float scaled = (float)magnitude * 0x1p-24F;
+    uint32_t subnormal = 0, is_subnormal = -(uint32_t)(magnitude < 0x400);
+    memcpy(&subnormal, &scaled, sizeof subnormal);
+    return (half & 0x8000) << 16 | (subnormal & is_subnormal) | (normal & ~is_subnormal);
+}
+
+static bool widen_block(ElementType type, const uint8_t *in, float *out)
+{
+    uint32_t bits[BLOCK], not_finite = 0;
+    if (type == ELEMENT_F32) {
+        memcpy(bits, in, sizeof bits);
+    } else {
+        uint16_t halves[BLOCK];
+        memcpy(halves, in, sizeof halves);
+        if (type == ELEMENT_F16) {
+            for (int i = 0; i < BLOCK; i++) bits[i] = f32_bits_of_f16(halves[i]);
+        } else {
+            for (int i = 0; i < BLOCK; i++) bits[i] = (uint32_t)halves[i] << 16;
+        }
+    }
+    for (int i = 0; i < BLOCK; i++) not_finite |= (bits[i] & EXPONENT_MASK) == EXPONENT_MASK;
+    memcpy(out, bits, sizeof bits);
+    return !not_finite;
+}
+
+bool stored_tensor_read(const StoredTensor *tensor, size_t first, size_t count, float *out)
+{
+    assert(tensor->type != ELEMENT_OTHER);
+    assert(first <= tensor->count && count <= tensor->count - first);
+    size_t width = tensor->type == ELEMENT_F32 ? 4 : 2;
+    const uint8_t *in = (const uint8_t *)tensor->data + first * width;
+    bool finite = true;
+    for (; count >= BLOCK; count -= BLOCK, in += BLOCK * width, out += BLOCK) {
+        finite &= widen_block(tensor->type, in, out);
+    }
+    if (count) {
+        uint8_t padded[BLOCK * sizeof(float)] = {0};
+        float widened[BLOCK];
+        memcpy(padded, in, count * width);
+        finite &= widen_block(tensor->type, padded, widened);
+        memcpy(out, widened, count * sizeof *out);
+    }
+    return finite;
+}
