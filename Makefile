@@ -2,7 +2,7 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES = sndfile soxr fftw3f openblas jansson libpcre2-8 libutf8proc libcurl libcrypto zlib
+PACKAGES = sndfile libmpg123 soxr fftw3f openblas jansson libpcre2-8 libutf8proc libcurl libcrypto zlib
 TEST_PACKAGES = cmocka libmicrohttpd
 
 # Asked for when first needed, since `make demo` and `make test` install the packages first.

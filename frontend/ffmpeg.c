@@ -1,0 +1,179 @@
+#include "frontend/ffmpeg.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "frontend/child.h"
+#include "frontend/sound_file.h"
+
+/* Only formats that hold their own media: a playlist or a concat script names other files. */
+#define FORMATS                                                                                    \
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,ircam,loas,matroska,mov,"    \
+    "mp3,mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,qcp,rm,shn,tak,truehd,tta,voc,w64,wav,"   \
+    "wtv,wv,xwma"
+
+enum {
+    SHORTEST_SEEK_SECONDS = 30, /* less is decoded sooner than ffmpeg starts again */
+    SETTLING_SECONDS = 1,       /* a codec's first output after a seek is wrong */
+};
+
+typedef struct {
+    Decoder decoder;
+    Source *source;
+    Child child;
+    Decoder *wav; /* of the child's output */
+} Ffmpeg;
+
+/* The message in a line of the log, if it is an error that cost us audio. Lines look like
+ * "[PART @ ADDRESS] [LEVEL] MESSAGE", and ffmpeg's own have no part. Codecs also complain of video
+ * and of flaws that they overcome, so the only parts heeded are the readers of MP4 and Matroska,
+ * which have commas in their names, and numbered inputs and streams. */
+static const char *complaint_in(const char *line)
+{
+    const char *part_end = strstr(line, " @ ");
+    if (line[0] == '[' && part_end && line + strcspn(line, "]") > part_end) {
+        if (line + strcspn(line, ",#") > part_end && !strstr(line, "not on whitelist")) return NULL;
+        line = strchr(line + 1, '[');
+    }
+    while (line && strncmp(line, "[error] ", 8) != 0 && strncmp(line, "[fatal] ", 8) != 0) {
+        if (!strncmp(line, "[info]", 6) || !strncmp(line, "[warning]", 9)) return NULL;
+        line = strchr(line + 1, '[');
+    }
+    return line ? line + 8 : NULL;
+}
+
+static void describe_complaint(const char *message, Error *error)
+{
+    const char *input = strstr(message, ":/dev/stdin: ");
+    if (input || !strncmp(message, "pipe:0: ", 8)) message = strchr(message, ' ') + 1;
+    if (strstr(message, "not on whitelist")) {
+        message = "playlists, pictures and rare formats are not read";
+    } else if (strstr(message, "matches no streams")) {
+        message = "there is no audio track";
+    }
+    error_set(error, ASR_ERROR_FORMAT, "ffmpeg: %.*s", (int)strcspn(message, "\r\n"), message);
+}
+
+/* ffmpeg exits with 0 after most truncated files, so its log is read too. */
+static bool check_exit(Ffmpeg *ffmpeg, Error *error)
+{
+    int status = 0;
+    if (!child_wait(&ffmpeg->child, &status, error)) return false;
+    rewind(ffmpeg->child.log);
+    for (char line[512]; fgets(line, sizeof line, ffmpeg->child.log);) {
+        const char *message = complaint_in(line);
+        if (!message) continue;
+        describe_complaint(message, error);
+        return false;
+    }
+    return !status || FAIL(error, ASR_ERROR_FORMAT, "ffmpeg ended with status %d", status);
+}
+
+/* ffmpeg describes its input before it writes any output. */
+static double logged_duration(FILE *log)
+{
+    static const char label[] = "[info]   Duration: ";
+    char text[1 << 15] = {0};
+    if (pread(fileno(log), text, sizeof text - 1, 0) < 0) return 0;
+    char *at = strstr(text, label);
+    if (!at || strstr(text, "Estimating duration")) return 0;
+    long hours = strtol(at + strlen(label), &at, 10);
+    long minutes = *at == ':' ? strtol(at + 1, &at, 10) : 0;
+    long seconds = *at == ':' ? strtol(at + 1, &at, 10) : 0;
+    long hundredths = *at == '.' ? strtol(at + 1, &at, 10) : 0;
+    return 3600.0 * hours + 60.0 * minutes + seconds + hundredths / 100.0;
+}
+
+static void stop(Ffmpeg *ffmpeg)
+{
+    if (ffmpeg->wav) ffmpeg->wav->close(ffmpeg->wav);
+    ffmpeg->wav = NULL;
+    child_stop(&ffmpeg->child);
+}
+
+static bool start(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
+{
+    char from[32];
+    snprintf(from, sizeof from, "%lld", (long long)seconds);
+    bool is_pipe = ffmpeg->source->is_pipe;
+    /* ffmpeg never sees the file's name, which it could take for an option, a pattern or a URL.
+     * Even "-ss 0" changes where some formats begin, so a harmless option takes its place. */
+    /* clang-format off */
+    const char *const arguments[] = {
+        "ffmpeg", "-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info",
+        "-protocol_whitelist", is_pipe ? "pipe" : "file", "-format_whitelist", FORMATS,
+        seconds ? "-ss" : "-itsoffset", from, "-threads", "1",
+        "-i", is_pipe ? "pipe:0" : "file:/dev/stdin",
+        "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1", NULL,
+    };
+    /* clang-format on */
+    if (!child_start(&ffmpeg->child, arguments, ffmpeg->source, error)) return false;
+    Source *output = &ffmpeg->child.output;
+    if (!source_reaches(output, 1) && !(source_check(output, error) && check_exit(ffmpeg, error)))
+        return false;
+    Container container;
+    if (!container_identify(output, 0, &container, error)) return false;
+    if (container.kind != CONTAINER_SAMPLES)
+        return FAIL(error, ASR_ERROR_FORMAT, "ffmpeg did not write a WAV stream");
+    ffmpeg->wav = sound_file_open(output, &container, error);
+    if (!ffmpeg->wav) return false;
+    ffmpeg->decoder.rate = ffmpeg->wav->rate;
+    ffmpeg->decoder.channels = ffmpeg->wav->channels;
+    return true;
+}
+
+static Decoded ffmpeg_read(Decoder *decoder, float *frames, size_t wanted, size_t *count,
+                           Error *error)
+{
+    Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
+    Decoded result = ffmpeg->wav->read(ffmpeg->wav, frames, wanted, count, error);
+    return result == DECODED_END && !check_exit(ffmpeg, error) ? DECODED_BREAK : result;
+}
+
+static bool ffmpeg_seek(Decoder *decoder, int64_t *frame, Error *error)
+{
+    Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
+    int rate = decoder->rate, channels = decoder->channels;
+    int64_t seconds = *frame / rate - SETTLING_SECONDS;
+    *frame = 0;
+    if (seconds < SHORTEST_SEEK_SECONDS) return true;
+    stop(ffmpeg);
+    *frame = seconds * rate;
+    return start(ffmpeg, seconds, error) &&
+           ((decoder->rate == rate && decoder->channels == channels) ||
+            FAIL(error, ASR_ERROR_FORMAT, "cannot seek past a change of rate or channels"));
+}
+
+static bool ffmpeg_ready(Decoder *decoder, size_t wanted)
+{
+    Decoder *wav = ((Ffmpeg *)decoder)->wav;
+    return wav->ready(wav, wanted);
+}
+
+static void ffmpeg_close(Decoder *decoder)
+{
+    stop((Ffmpeg *)decoder);
+    free(decoder);
+}
+
+Decoder *ffmpeg_open(Source *source, const char *refusal, Error *error)
+{
+    Ffmpeg *ffmpeg = allocate(1, sizeof *ffmpeg, error);
+    if (!ffmpeg) return NULL;
+    ffmpeg->source = source;
+    ffmpeg->decoder = (Decoder){
+        .read = ffmpeg_read, .seek = ffmpeg_seek, .ready = ffmpeg_ready, .close = ffmpeg_close};
+    if (start(ffmpeg, 0, error)) {
+        ffmpeg->decoder.duration = logged_duration(ffmpeg->child.log);
+        return &ffmpeg->decoder;
+    }
+    if (ffmpeg->child.missing) {
+        error_set(error, ASR_ERROR_FORMAT,
+                  "%s; install ffmpeg to read M4A, WebM, video and other formats", refusal);
+    } else if (error->status == ASR_ERROR_FORMAT) {
+        error_prefix(error, "%s", refusal);
+    }
+    ffmpeg_close(&ffmpeg->decoder);
+    return NULL;
+}

@@ -1,0 +1,32 @@
+/* Whisper's log-mel features of 16 kHz samples, as a stream. A LogMel belongs to one thread at a
+ * time, and any number may exist. */
+#ifndef ASR_FRONTEND_LOG_MEL_H
+#define ASR_FRONTEND_LOG_MEL_H
+
+#include "base/buffer.h"
+
+enum { MEL_HOP = 160, MEL_FRAMES_PER_SECOND = 100, MEL_MAX_BINS = 512 };
+
+typedef struct LogMel LogMel;
+
+LogMel *log_mel_create(int bins, Error *error);
+
+/* Appends the frames that these samples complete, as [frame][bins] floats of
+ * log10(max(power, 1e-10)). They are finite whatever the samples are, and have the same bits
+ * however the samples are divided among calls. The caller checks `frames` for lack of memory. */
+void log_mel_push(LogMel *mel, const float *samples, size_t count, Buffer *frames);
+
+/* Appends the last frames as if silence followed, making samples / MEL_HOP in all, rounded down.
+ * The next push starts a new recording. */
+void log_mel_finish(LogMel *mel, Buffer *frames);
+
+/* Accepts NULL. */
+void log_mel_free(LogMel *mel);
+
+/* The largest value; that of silence, -10, if there is none. */
+float log_mel_peak(const float *values, size_t count);
+
+/* Whisper's clamp and scale: (max(x, peak - 8) + 4) / 4. `out` may be `values`. */
+void log_mel_normalize(const float *values, size_t count, float peak, float *out);
+
+#endif
