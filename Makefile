@@ -2,8 +2,15 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES = sndfile libmpg123 soxr fftw3f openblas jansson libpcre2-8 libutf8proc libcurl libcrypto zlib
-TEST_PACKAGES = cmocka libmicrohttpd
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+
+VERSION := $(shell sed -n 's/^.define ASR_VERSION "\(.*\)"/\1/p' src/include/asr.h)
+SONAME := libasr.so.$(firstword $(subst ., ,$(VERSION)))
+PACKAGES := $(shell recipes/packages.sh modules build)
+TEST_PACKAGES := $(shell recipes/packages.sh modules test)
 
 # Asked for when first needed, since `make demo` and `make test` install the packages first.
 package_cflags = $(eval package_cflags := $(patsubst -I%,-isystem %, \
@@ -22,13 +29,18 @@ objects_of = $(1:%.c=$(BUILD)/objects/%.o)
 library_objects := $(call objects_of,$(filter-out src/cli/%,$(sources)))
 cli_objects := $(call objects_of,$(filter src/cli/%,$(sources)))
 
-.PHONY: all clean
+.PHONY: all demo test install uninstall clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/asr
+all: $(BUILD)/asr $(BUILD)/libasr.so
 
-$(BUILD)/objects/%.o: %.c
+$(BUILD)/packages-found: recipes/packages.sh
+	@recipes/packages.sh check build
+	@mkdir -p $(@D)
+	@touch $@
+
+$(BUILD)/objects/%.o: %.c | $(BUILD)/packages-found
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
@@ -38,6 +50,45 @@ $(BUILD)/internal.a: $(library_objects) $(filter-out %/main.o,$(cli_objects))
 
 $(BUILD)/asr: $(BUILD)/objects/src/cli/main.o $(BUILD)/internal.a
 	$(LINK) $^ $(libraries) -o $@
+
+$(BUILD)/$(SONAME): $(library_objects)
+	$(LINK) -shared -Wl,-soname,$(SONAME),--gc-sections $^ $(libraries) -o $@
+
+$(BUILD)/libasr.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# Every core, unless the caller chose a number of jobs.
+all_cores = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# As it was typed, so that a dollar sign in a file's name survives.
+override AUDIO := $(value AUDIO)
+export AUDIO
+
+demo:
+	@recipes/packages.sh install build demo
+	@echo "Building $(BUILD)/asr" >&2
+	@$(MAKE) -s $(all_cores) all
+	@recipes/demo.sh $(BUILD)
+
+test:
+	@recipes/packages.sh install build test
+	@$(MAKE) -s $(all_cores) check
+
+install: all
+	install -D -m 755 $(BUILD)/asr "$(DESTDIR)$(BINDIR)/asr"
+	install -D -m 644 src/include/asr.h "$(DESTDIR)$(INCLUDEDIR)/asr.h"
+	install -D -m 644 $(BUILD)/$(SONAME) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libasr.so"
+	printf '%s\n' 'libdir=$(LIBDIR)' 'includedir=$(INCLUDEDIR)' '' 'Name: asr' \
+		'Description: Speech to text' 'Version: $(VERSION)' 'Libs: -L"$${libdir}" -lasr' \
+		'Cflags: -I"$${includedir}"' | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc"
+	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/asr" "$(DESTDIR)$(INCLUDEDIR)/asr.h" \
+		"$(DESTDIR)$(LIBDIR)/$(SONAME)" "$(DESTDIR)$(LIBDIR)/libasr.so" \
+		"$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc"
 
 clean:
 	rm -rf $(BUILD)

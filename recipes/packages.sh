@@ -1,0 +1,124 @@
+#!/usr/bin/env bash
+# The system packages that the project uses.
+#
+#   packages.sh check GROUP...     names those that are missing, and fails if any is
+#   packages.sh install GROUP...   installs those that are missing, on Debian or Ubuntu
+#   packages.sh modules GROUP...   prints their pkg-config names
+set -euo pipefail
+
+# Groups, the Debian package, and how to tell on any system that it is there.
+table='
+build       gcc                    command  cc
+build       libc6-dev              header   stdio.h
+build       pkg-config             command  pkg-config
+build       libsndfile1-dev        module   sndfile
+build       libmpg123-dev          module   libmpg123
+build       libsoxr-dev            module   soxr
+build       libfftw3-dev           module   fftw3f
+build       libopenblas-dev        module   openblas
+build       libjansson-dev         module   jansson
+build       libpcre2-dev           module   libpcre2-8
+build       libutf8proc-dev        module   libutf8proc
+build       libcurl4-openssl-dev   module   libcurl
+build       libssl-dev             module   libcrypto
+build       zlib1g-dev             module   zlib
+build       libcsv-dev             header   csv.h
+demo,test   ca-certificates        file     /etc/ssl/certs/*.crt
+demo,test   ffmpeg                 command  ffmpeg
+demo        espeak-ng              command  espeak-ng
+test        libcmocka-dev          module   cmocka
+test        libmicrohttpd-dev      module   libmicrohttpd
+test        pocketsphinx-testdata  file     /usr/share/pocketsphinx/test/data/librivox
+test        sctk                   command  sctk
+lint        clang-format           command  clang-format
+lint        clang-tidy             command  clang-tidy
+lint        shellcheck             command  shellcheck
+lint        python3-venv           python   ensurepip
+cross       qemu-user              command  qemu-aarch64
+cross       gcc-aarch64-linux-gnu  command  aarch64-linux-gnu-gcc
+cross       libc6-dev-arm64-cross  file     /usr/aarch64-linux-gnu/include/stdio.h
+cross       libsimde-dev           header   simde/simde-common.h
+'
+
+usage() {
+    echo "usage: $0 check|install|modules build|demo|test|lint|cross..." >&2
+    exit 2
+}
+
+# Prints "package kind name" for each row in any of the groups.
+rows_of() {
+    local groups package kind name wanted
+    while read -r groups package kind name; do
+        for wanted in "$@"; do
+            if [[ ,$groups, == *,$wanted,* ]]; then
+                echo "$package $kind $name"
+                break
+            fi
+        done
+    done <<<"$table"
+}
+
+is_present() {
+    local flags
+    read -ra flags <<<"${CPPFLAGS-}"
+    case $1 in
+    command) command -v "$2" ;;
+    module) pkg-config --exists "$2" ;;
+    header) cc "${flags[@]}" -E -x c - <<<"#include <$2>" ;;
+    file) compgen -G "$2" ;;
+    python) python3 -c "import $2" ;;
+    esac >/dev/null 2>&1
+}
+
+find_missing() {
+    local package kind name
+    missing=()
+    while read -r package kind name; do
+        is_present "$kind" "$name" || missing+=("$package")
+    done < <(rows_of "$@")
+}
+
+check() {
+    find_missing "$@"
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "These packages are missing: ${missing[*]}" >&2
+    if command -v apt-get >/dev/null; then
+        echo "Install them with: $0 install $*" >&2
+    else
+        echo "Those are Debian's names; install this system's equivalents." >&2
+    fi
+    return 1
+}
+
+install() {
+    find_missing "$@"
+    [ ${#missing[@]} -gt 0 ] || return 0
+    if command -v apt-get >/dev/null; then
+        local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+        if [ "$(id -u)" != 0 ]; then
+            if ! command -v sudo >/dev/null; then
+                echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+                return 1
+            fi
+            apt=(sudo "${apt[@]}")
+        fi
+        echo "Installing ${missing[*]}" >&2
+        # One broken source fails the update, though the others may have all that is needed.
+        "${apt[@]}" update >&2 || true
+        "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
+    fi
+    check "$@"
+}
+
+[ $# -ge 2 ] || usage
+action=$1
+shift
+for group in "$@"; do
+    [[ $group =~ ^(build|demo|test|lint|cross)$ ]] || usage
+done
+case $action in
+check) check "$@" ;;
+install) install "$@" ;;
+modules) rows_of "$@" | sed -n 's/^[^ ]* module //p' ;;
+*) usage ;;
+esac
