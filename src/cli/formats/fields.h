@@ -1,0 +1,21 @@
+/* The text and times that formats are made of. */
+#ifndef ASR_CLI_FORMATS_FIELDS_H
+#define ASR_CLI_FORMATS_FIELDS_H
+
+#include "base/buffer.h"
+
+/* Write `to` in place of `from`. A list of these ends with {0}. */
+typedef struct {
+    const char *from, *to;
+} Escape;
+
+/* Appends the text as one line of valid UTF-8: trimmed, with one space for each run of spaces,
+ * control characters and line breaks, and then escaped. `escapes` may be NULL. */
+void field_append_text(Buffer *out, const char *text, const Escape *escapes);
+
+bool field_is_blank(const char *text);
+
+/* Rounded, and never negative. */
+int64_t field_milliseconds(double seconds);
+
+#endif
