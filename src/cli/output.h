@@ -1,0 +1,41 @@
+/* Where a transcript goes: a stream, which gets it at once, or a file, which appears only when it
+ * is closed. */
+#ifndef ASR_CLI_OUTPUT_H
+#define ASR_CLI_OUTPUT_H
+
+#include "base/file.h"
+
+/* Follows the name of an output that was left unfinished. */
+#define PARTIAL_SUFFIX ".partial"
+
+typedef struct {
+    char *path;
+    bool is_stream, is_terminal, owns_descriptor;
+    int descriptor; /* of a stream */
+    Buffer held;    /* what has not been written yet */
+    NewFile file;   /* opened when there is enough to write */
+    bool exhausted; /* the last failure would befall any other write too: a full disk, say */
+} Output;
+
+/* Whether the path is "-", a device, a pipe or an open descriptor, which must not be replaced. */
+bool output_names_stream(const char *path);
+
+/* Call output_free even if it fails. */
+bool output_open(Output *output, const char *path, Error *error);
+
+/* These find out whether the file, or files in the folder, could be written. They create folders.
+ */
+bool output_probe_file(const char *path, Error *error);
+bool output_probe_folder(const char *path, Error *error);
+
+/* Empties `text`. A terminal gets whole lines only, which the progress bar will not overwrite. */
+bool output_write(Output *output, Buffer *text, Error *error);
+
+/* A complete file takes its name, and removes what an earlier run left unfinished. An incomplete
+ * one is kept under the partial name, unless it is empty. */
+bool output_close(Output *output, bool complete, Error *error);
+
+/* Discards a file that was not closed. Does nothing to a zeroed Output. */
+void output_free(Output *output);
+
+#endif
