@@ -4,7 +4,10 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 
+extern const Command score_command;
+
 static const Command *const commands[] = {
+    &score_command,
     NULL,
 };
 

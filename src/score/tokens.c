@@ -1,0 +1,83 @@
+#include "score/tokens.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/random.h"
+#include "base/utf8.h"
+
+/* A hash table that is never more than half full. */
+typedef struct {
+    uint32_t *slots; /* a symbol plus 1, or 0 */
+    size_t mask;
+    Token *tokens; /* by symbol */
+    uint32_t count;
+} Alphabet;
+
+Token token_next(const char **text, Unit unit)
+{
+    while (unit != UNIT_CHARACTER && **text == ' ') ++*text;
+    Token token = {*text, 0};
+    int32_t code = 0;
+    if (unit == UNIT_WORD) {
+        token.size = (size_t)(strchrnul(*text, ' ') - *text);
+    } else if (**text) {
+        token.size = utf8_next(*text, strnlen(*text, 4), &code);
+    }
+    *text += token.size;
+    return token;
+}
+
+int token_compare(Token a, Token b)
+{
+    int order = memcmp(a.text, b.text, a.size < b.size ? a.size : b.size);
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static size_t count_tokens(const char *text, Unit unit)
+{
+    size_t count = 0;
+    while (count <= MAX_TOKENS && token_next(&text, unit).size) count++;
+    return count;
+}
+
+static uint32_t symbol_of(Alphabet *alphabet, Token token)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < token.size; i++) hash = random_mix(hash, (uint8_t)token.text[i]);
+    for (;; hash++) {
+        uint32_t *slot = &alphabet->slots[hash & alphabet->mask];
+        if (!*slot) {
+            alphabet->tokens[alphabet->count] = token;
+            *slot = ++alphabet->count;
+        }
+        if (token_compare(alphabet->tokens[*slot - 1], token) == 0) return *slot - 1;
+    }
+}
+
+bool tokens_number(const char *reference, const char *hypothesis, Unit unit, SymbolPair *pair,
+                   Error *error)
+{
+    size_t n = count_tokens(reference, unit), m = count_tokens(hypothesis, unit), slots = 1;
+    if (n > MAX_TOKENS || m > MAX_TOKENS) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "the %s has more than the limit of %d %s; split it into several utterances",
+                    n > MAX_TOKENS ? "reference" : "hypothesis", MAX_TOKENS,
+                    unit == UNIT_WORD ? "words" : "characters");
+    }
+    while (slots < 2 * (n + m)) slots *= 2;
+    Alphabet alphabet = {.slots = allocate(slots, sizeof(uint32_t), error),
+                         .mask = slots - 1,
+                         .tokens = allocate(n + m, sizeof(Token), error)};
+    uint32_t *symbols =
+        alphabet.slots && alphabet.tokens ? allocate(n + m, sizeof *symbols, error) : NULL;
+    if (symbols) {
+        for (size_t i = 0; i < n + m; i++) {
+            symbols[i] = symbol_of(&alphabet, token_next(i < n ? &reference : &hypothesis, unit));
+        }
+        *pair = (SymbolPair){{symbols, n}, {symbols + n, m}, alphabet.count, symbols};
+    }
+    free(alphabet.slots);
+    free(alphabet.tokens);
+    return symbols != NULL;
+}

@@ -1,0 +1,37 @@
+/* The words or characters of two texts, numbered so that equal ones get equal symbols. */
+#ifndef ASR_SCORE_TOKENS_H
+#define ASR_SCORE_TOKENS_H
+
+#include "score/align.h"
+
+typedef enum {
+    UNIT_WORD,      /* what lies between spaces */
+    UNIT_CHARACTER, /* a code point, spaces included */
+    UNIT_NON_SPACE, /* a code point other than a space */
+} Unit;
+
+/* Time grows as the square of the length when two texts have nothing in common. */
+enum { MAX_TOKENS = 2 * 1000 * 1000 };
+
+typedef struct {
+    const char *text; /* within the text that was split, so with no NUL after it */
+    size_t size;
+} Token;
+
+/* Returns the token at `*text` and moves past it. At the end the token is empty. */
+Token token_next(const char **text, Unit unit);
+
+/* In the order of strcmp. */
+int token_compare(Token a, Token b);
+
+typedef struct {
+    Sequence reference, hypothesis;
+    size_t alphabet;   /* symbols are below this */
+    uint32_t *storage; /* the caller frees it */
+} SymbolPair;
+
+/* Refuses a text of more than MAX_TOKENS. */
+bool tokens_number(const char *reference, const char *hypothesis, Unit unit, SymbolPair *pair,
+                   Error *error);
+
+#endif
