@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/readers.h"
+#include "data/layout.h"
 
 /* So many sentences hardly ever all begin with different words. */
 enum { MANY_LINES = 30 };
@@ -77,6 +77,7 @@ static bool all(size_t part, const Survey *survey)
     return part == survey->lines;
 }
 
+/* `line` is 0 for the first. */
 static bool fail_in_doubt(Lines lines, size_t line, const char *question, const char *form,
                           Error *error)
 {
@@ -90,36 +91,12 @@ static bool fail_in_doubt(Lines lines, size_t line, const char *question, const 
                      question, form);
 }
 
-static bool is_subtitles(Lines lines)
-{
-    Span line;
-    for (int seen = 0; seen < 10 && lines_next_filled(&lines, &line); seen++) {
-        if (span_has_any(span_take_word(&line), ":") && span_starts_with(line, "--> ")) return true;
-    }
-    return false;
-}
-
 bool guess_alone(Lines lines, TranscriptForm *form, Error *error)
 {
-    Header header = table_find_header(lines);
-    Lines ahead = lines;
-    Span first;
-    lines_next_filled(&ahead, &first);
-    /* One name makes a header only at the top, and not in a sentence such as "Well, text me". */
-    bool named = header.has[COLUMN_ID] || header.has[COLUMN_AUDIO] || header.has[COLUMN_TEXT];
-    bool heads = header.line == ahead.number && (header.separator == '\t' || !header.has_spaces);
-    if (json_lines_recognise(lines) ||
-        (named && header.filled >= 2 && (header.known >= 2 || heads))) {
-        *form = FORM_TABLE;
-        return true;
-    }
-    if (heads && header.has[COLUMN_TEXT])
-        return fail_in_doubt(lines, 0, "this is a header", "table", error);
-    if (is_subtitles(lines)) {
-        return FAIL(error, ASR_ERROR_FORMAT,
-                    "%s: subtitles, whose times would count as words; give the text alone",
-                    lines.path);
-    }
+    bool table = false;
+    if (!layout_check(lines, &table, error)) return false;
+    *form = FORM_TABLE;
+    if (table) return true;
     Survey survey = {0};
     bool ok = survey_take(&survey, lines, FORM_TRN, NULL, error);
     /* Sentences end in "(laughs)" or "(2019)" too, but not most of them. */
@@ -134,7 +111,10 @@ bool guess_alone(Lines lines, TranscriptForm *form, Error *error)
 static bool surely_ids(const Survey *survey)
 {
     if (!survey->with_words) return all(survey->at_least[LOOKS_ID], survey);
-    if (all(survey->at_least[LOOKS_ID], survey) || all(survey->tabbed, survey)) return true;
+    if (all(survey->at_least[LOOKS_ID], survey)) return true;
+    /* One word among ids may be a header whose names we do not know. */
+    if (all(survey->tabbed, survey))
+        return survey->lines < 2 || survey->at_least[LOOKS_COMPOUND] != survey->lines - 1;
     if (survey->lines < 2) return false;
     if (survey->counting == survey->lines - 1) return true;
     return all(survey->at_least[LOOKS_CODE], survey) &&
@@ -174,6 +154,7 @@ static Verdict judge_first_words(const Survey *a, const Survey *b)
     if (surely_ids(a)) return all(b->shared, b) ? IDS : DOUBT;
     if (surely_ids(b)) return b->shared == a->lines ? IDS : DOUBT;
     if (most(a->at_least[LOOKS_ID], a) || most(b->at_least[LOOKS_ID], b)) return DOUBT;
+    if (a->with_words && all(a->tabbed, a)) return DOUBT;
     if (!matching || !a->with_words || !most(a->ids.count, a)) return WORDS;
     if (most(a->at_least[a->lines > 1 ? LOOKS_COMPOUND : LOOKS_NUMBER], a)) return DOUBT;
     /* Ordinary words are ids only if they pair the lines better than their order does. */

@@ -16,11 +16,13 @@ static bool next_content(Lines *lines, Span *line)
 bool json_lines_recognise(Lines lines)
 {
     Span line;
-    if (!next_content(&lines, &line)) return false;
-    const char *at = line.data + strspn(line.data, "[ \t\r\n");
-    if (*at++ != '{') return false;
-    at += strspn(at, " \t\r\n");
-    return *at == '"' || *at == '\'';
+    for (int seen = 0; seen < 3 && next_content(&lines, &line); seen++) {
+        const char *at = line.data + strspn(line.data, "[ \t\r\n");
+        if (*at++ != '{') continue;
+        at += strspn(at, " \t\r\n");
+        if (*at == '"' || *at == '\'') return true;
+    }
+    return false;
 }
 
 /* A string is no longer than its JSON, so it goes back over the line, of which `room` is left. */

@@ -16,6 +16,7 @@ typedef struct {
     Entry *entries;
     size_t count, capacity;
     IdIndex keys;
+    size_t next; /* after the entry last looked up */
 } List;
 
 typedef struct {
@@ -65,8 +66,12 @@ static bool list_read(Builder *builder, const char *folder, const char *name, bo
 /* `data` is NULL if the key is not there. */
 static Span list_value(List *list, Span key)
 {
-    size_t at = id_index_find(&list->keys, key);
+    /* The files are usually in one order, which saves a cache miss for each row. */
+    size_t at = list->next;
+    if (at >= list->count || !span_equals(list->entries[at].key, key))
+        at = id_index_find(&list->keys, key);
     if (at >= list->count) return (Span){0};
+    list->next = at + 1;
     list->entries[at].used = true;
     return list->entries[at].value;
 }

@@ -19,6 +19,11 @@ void line_error(Error *error, const char *path, size_t line, const char *format,
     error_set(error, ASR_ERROR_FORMAT, "%s: line %zu: %s", path, line, cause);
 }
 
+bool span_equals(Span a, Span b)
+{
+    return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 bool span_starts_with(Span span, const char *prefix)
 {
     size_t size = strlen(prefix);

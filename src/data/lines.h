@@ -44,6 +44,7 @@ Span span_take_word(Span *span);
 /* Takes what lies before the separator. After the last cell, `span->data` is NULL. */
 Span span_take_cell(Span *span, char separator);
 
+bool span_equals(Span a, Span b);
 bool span_starts_with(Span span, const char *prefix);
 
 /* Whether any of the span's bytes is in `set`. */

@@ -17,13 +17,33 @@ static void record_begin(Record *record, size_t line)
     record->line = line;
 }
 
+/* A spreadsheet saves the cell say "hi" as "say ""hi""", even between tabs. No real text looks like
+ * that, unlike "hi", which stays as it is. */
+static Span undo_doubled_quotes(Span cell)
+{
+    if (cell.size < 4 || cell.data[0] != '"' || cell.data[cell.size - 1] != '"') return cell;
+    size_t pairs = 0, size = 0;
+    for (size_t i = 1; i < cell.size - 1; i++) {
+        if (cell.data[i] != '"') continue;
+        if (++i == cell.size - 1 || cell.data[i] != '"') return cell;
+        pairs++;
+    }
+    if (!pairs) return cell;
+    for (size_t i = 1; i < cell.size - 1; i++) {
+        cell.data[size++] = cell.data[i];
+        i += cell.data[i] == '"';
+    }
+    return (Span){cell.data, size};
+}
+
 static bool read_unquoted(Lines lines, char separator, RecordHandler *handle, void *user,
                           Error *error)
 {
     Record record;
     for (Span line; lines_next(&lines, &line);) {
         record_begin(&record, lines.number);
-        while (line.data) record_add(&record, span_take_cell(&line, separator));
+        while (line.data)
+            record_add(&record, undo_doubled_quotes(span_take_cell(&line, separator)));
         if (record.used && !handle(user, &record, error)) return false;
     }
     return true;

@@ -16,7 +16,7 @@ typedef struct {
 
 typedef bool RecordHandler(void *user, const Record *record, Error *error);
 
-/* Hands over each record that is not blank. `quoted` means CSV's rules, and overwrites the text. */
+/* Hands over each record that is not blank. `quoted` means CSV's rules. The text is overwritten. */
 bool records_read(Lines lines, char separator, bool quoted, RecordHandler *handle, void *user,
                   Error *error);
 

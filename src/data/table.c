@@ -34,6 +34,8 @@ Header table_find_header(Lines lines)
                           (header.known == best.known && header.filled > best.filled);
             if (header.known && better) best = header;
         }
+        /* That is no title, and the rows may hold any words. */
+        if (best.known >= 2 && (best.separator == '\t' || !best.has_spaces)) break;
     }
     return best;
 }
@@ -136,8 +138,7 @@ static bool repeats_header(const Table *table, const Record *record)
 {
     if (record->used != table->header.used || record->used < 2) return false;
     for (size_t i = 0; i < record->used; i++) {
-        Span cell = record->cells[i], name = table->header.cells[i];
-        if (cell.size != name.size || memcmp(cell.data, name.data, cell.size) != 0) return false;
+        if (!span_equals(record->cells[i], table->header.cells[i])) return false;
     }
     return true;
 }
@@ -156,14 +157,15 @@ static bool lacks(const Table *table, const Record *record, Column column)
 }
 
 /* Editors drop the tabs before empty last cells, so a row may stop early. These are the signs that
- * it lost a separator or a cell in the middle instead. */
+ * it lost a separator or a cell in the middle instead, or is a stray word. */
 static bool is_misaligned(const Table *table, const Record *record)
 {
     size_t last = record->count - 1;
     Span cell = record->cells[last];
     if (lacks(table, record, COLUMN_ID) || lacks(table, record, COLUMN_AUDIO)) return true;
-    bool runs_on = span_has_any(cell, " \t,;") && !id_names_recording(cell);
-    if (runs_on && lacks(table, record, COLUMN_TEXT)) return true;
+    if (lacks(table, record, COLUMN_TEXT) && !id_names_recording(cell)) {
+        if (span_has_any(cell, " \t,;") || (!last && id_looks(cell) == LOOKS_WORD)) return true;
+    }
     return is_numeric(cell) && table->last_is_numeric && !table->numeric[last];
 }
 
