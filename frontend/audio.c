@@ -10,6 +10,7 @@
 #include "frontend/downmix.h"
 #include "frontend/ffmpeg.h"
 #include "frontend/mpeg.h"
+#include "frontend/ogg_opus.h"
 #include "frontend/sound_file.h"
 
 enum { BLOCKS_PER_SECOND = 10 };
@@ -50,7 +51,8 @@ static Decoder *open_decoder(Source *source, int64_t offset, Error *error)
     if (kind == CONTAINER_UNKNOWN)
         return ffmpeg_open(source, "not audio in a supported format", error);
 
-    Decoder *decoder = sound_file_open(source, &container, error);
+    Decoder *decoder = kind == CONTAINER_OPUS ? ogg_opus_open(source, &container, error)
+                                              : sound_file_open(source, &container, error);
     if (decoder || kind == CONTAINER_SAMPLES || offset || source->failure.status) return decoder;
     /* These containers can also hold codecs that only ffmpeg has. */
     Error refusal = *error;
@@ -76,7 +78,7 @@ static bool begin_stretch(AudioReader *reader, Error *error)
     reader->block = allocate(reader->block_frames * (size_t)channels, sizeof(float), error);
     if (!reader->block) return false;
     if (rate == ASR_SAMPLE_RATE) return true;
-    /* soxr fills shared tables without a lock when it is first used. */
+    /* soxr_create writes to a global. */
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&lock);
     reader->resampler = soxr_create(rate, ASR_SAMPLE_RATE, 1, NULL, NULL, NULL, NULL);

@@ -42,7 +42,7 @@ static void *feed(void *user)
             if (poll(events, COUNT_OF(events), -1) > 0 && events[0].revents) break;
             continue;
         }
-        int64_t held = input->held_from + (int64_t)input->held.size - sent;
+        int64_t held = input->size - sent;
         if (held <= 0) break;
         /* Unlike a pipe, a socket can be written without the risk of SIGPIPE. */
         ssize_t size = send(child->feed, input->held.data + (sent - input->held_from), (size_t)held,

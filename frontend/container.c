@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "frontend/mpeg.h"
+#include "frontend/ogg_link.h"
 
 enum {
     WAV_INTEGER = 1,
@@ -180,6 +181,19 @@ static int64_t sphere_size(Source *source, int64_t start)
            sphere_field(header, "sample_count -i", 0) * frame_bytes;
 }
 
+static int64_t caf_size(Source *source, int64_t start)
+{
+    int64_t at = start + 8;
+    for (int i = 0; i < MAX_CHUNKS && source_reaches(source, at + 12); i++) {
+        uint64_t size = source_integer(source, at + 4, 8, true);
+        if (size >= IMPOSSIBLE_SIZE) break;
+        bool is_audio = source_matches(source, at, "data");
+        at += 12 + (int64_t)size;
+        if (is_audio) return at - start;
+    }
+    return 0;
+}
+
 /* AIFF, AU, Wave64, SPHERE and CAF. */
 static void identify_sndfile(Source *source, Container *container)
 {
@@ -198,7 +212,9 @@ static void identify_sndfile(Source *source, Container *container)
         size = whole < IMPOSSIBLE_SIZE ? (int64_t)whole : 0;
     } else if (source_matches(source, start, "NIST_1A")) {
         size = sphere_size(source, start);
-    } else if (!source_matches(source, start, "caff")) {
+    } else if (source_matches(source, start, "caff")) {
+        size = caf_size(source, start);
+    } else {
         return;
     }
     container->kind = CONTAINER_SNDFILE;
@@ -239,7 +255,8 @@ bool container_identify(Source *source, int64_t offset, Container *container, Er
     } else if (source_matches(source, start, "fLaC")) {
         container->kind = CONTAINER_FLAC;
     } else if (source_matches(source, start, "OggS")) {
-        container->kind = CONTAINER_OGG;
+        container->kind =
+            source_matches(source, start + 28, "OpusHead") ? CONTAINER_OPUS : CONTAINER_OGG;
     } else if (starts_mp4(source, start)) {
         container->kind = CONTAINER_MP4;
     } else {
@@ -248,4 +265,14 @@ bool container_identify(Source *source, int64_t offset, Container *container, Er
             container->kind = CONTAINER_MPEG;
     }
     return source_check(source, error) && ok;
+}
+
+bool container_is_cut(Source *file)
+{
+    if (source_matches(file, 0, "OggS")) return ogg_link_start(file, 0).state == OGG_BROKEN;
+    Container container = {0};
+    identify_sndfile(file, &container);
+    if (container.end > file->size) return true;
+    int64_t size = (int64_t)source_integer(file, 4, 4, false);
+    return source_matches(file, 0, "RIFF") && !is_placeholder(size) && size > file->size;
 }

@@ -11,7 +11,8 @@ typedef enum {
     CONTAINER_SAMPLES, /* the uncompressed data of a WAV file */
     CONTAINER_MPEG,
     CONTAINER_FLAC,
-    CONTAINER_OGG,
+    CONTAINER_OPUS,
+    CONTAINER_OGG,     /* with any other codec */
     CONTAINER_SNDFILE, /* the rest of libsndfile's formats, for which it has to seek */
 } ContainerKind;
 
@@ -34,5 +35,8 @@ bool container_identify(Source *source, int64_t offset, Container *container, Er
 
 /* Drops `end` if more audio follows it, or sets `next`. A pipe must have been read that far. */
 void container_settle_end(Source *source, Container *container);
+
+/* Whether a file's framing shows that it is incomplete, which ffmpeg often does not say. */
+bool container_is_cut(Source *file);
 
 #endif

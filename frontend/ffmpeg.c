@@ -49,6 +49,8 @@ static void describe_complaint(const char *message, Error *error)
     if (input || !strncmp(message, "pipe:0: ", 8)) message = strchr(message, ' ') + 1;
     if (strstr(message, "not on whitelist")) {
         message = "playlists, pictures and rare formats are not read";
+    } else if (strstr(message, "moov atom not found")) {
+        message = "it has no index, so it is cut short or was never finished";
     } else if (strstr(message, "matches no streams")) {
         message = "there is no audio track";
     }
@@ -128,7 +130,11 @@ static Decoded ffmpeg_read(Decoder *decoder, float *frames, size_t wanted, size_
 {
     Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
     Decoded result = ffmpeg->wav->read(ffmpeg->wav, frames, wanted, count, error);
-    return result == DECODED_END && !check_exit(ffmpeg, error) ? DECODED_BREAK : result;
+    if (result != DECODED_END) return result;
+    if (!check_exit(ffmpeg, error)) return DECODED_BREAK;
+    if (ffmpeg->source->is_pipe || !container_is_cut(ffmpeg->source)) return DECODED_END;
+    error_set(error, ASR_ERROR_FORMAT, "the file is cut short or damaged");
+    return DECODED_BREAK;
 }
 
 static bool ffmpeg_seek(Decoder *decoder, int64_t *frame, Error *error)

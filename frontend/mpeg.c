@@ -76,7 +76,7 @@ static off_t seek_bytes(void *user, off_t offset, int whence)
 {
     Mpeg *mpeg = user;
     if (mpeg->source->is_pipe) return -1;
-    int64_t end = mpeg->end ? mpeg->end : mpeg->source->size;
+    int64_t end = mpeg->end && mpeg->end < mpeg->source->size ? mpeg->end : mpeg->source->size;
     offset += whence == SEEK_SET ? mpeg->start : whence == SEEK_CUR ? mpeg->position : end;
     if (offset < mpeg->start) return -1;
     mpeg->position = offset;
@@ -94,7 +94,6 @@ static bool update_format(Mpeg *mpeg)
 
 static bool check_end(Mpeg *mpeg, int status, Error *error)
 {
-    if (!source_check(mpeg->source, error)) return false;
     /* Without a header's word for the length, a partial last frame is how a broadcast ends. */
     bool at_end = !source_reaches(mpeg->source, mpeg->position + 1) || mpeg->position == mpeg->end;
     if (status != MPG123_DONE && !at_end) {
@@ -119,7 +118,8 @@ static Decoded mpeg_read(Decoder *decoder, float *frames, size_t wanted, size_t 
         mpeg->promised = 0;
         return DECODED_NEW_FORMAT;
     }
-    return check_end(mpeg, status, error) ? DECODED_END : DECODED_BREAK;
+    bool whole = check_end(mpeg, status, error);
+    return source_check(mpeg->source, error) && whole ? DECODED_END : DECODED_BREAK;
 }
 
 static bool mpeg_seek(Decoder *decoder, int64_t *frame, Error *error)

@@ -1,5 +1,5 @@
-/* Follows the pages of one recording in an Ogg file, which may be a chain of several. libsndfile
- * stops without a word both at the end of a link and at a break. */
+/* Shows a decoder the intact pages of one recording in an Ogg file, which may be a chain of
+ * several. Left to themselves, decoders pass over damage and end at a break without a word. */
 #ifndef ASR_FRONTEND_OGG_LINK_H
 #define ASR_FRONTEND_OGG_LINK_H
 
@@ -7,14 +7,19 @@
 
 typedef enum { OGG_OPEN, OGG_ENDED, OGG_CHAINED, OGG_BROKEN } OggState;
 
-/* Start from {.end = the link's first byte}. */
 typedef struct {
-    int64_t end; /* of the whole pages seen so far */
+    int64_t end; /* of the pages checked so far */
     OggState state;
     bool past_first_pages, saw_last_page;
 } OggLink;
 
-/* Takes in pages until `end` reaches `offset` or the link is over. */
-void ogg_link_extend(OggLink *link, Source *source, int64_t offset);
+/* A file is checked to the link's end at once, and a pipe as it is read. */
+OggLink ogg_link_start(Source *source, int64_t offset);
+
+/* As source_read, but stops at the link's end, and on a pipe at the end of a page. */
+size_t ogg_link_read(OggLink *link, Source *source, int64_t offset, void *bytes, size_t size);
+
+/* Passes over the rest of the link, and fails if it is broken. `next` is the next link, or 0. */
+bool ogg_link_finish(OggLink *link, Source *source, int64_t *next, Error *error);
 
 #endif

@@ -40,6 +40,10 @@ static sf_count_t view_length(void *user)
 static sf_count_t view_tell(void *user)
 {
     SoundFile *sound = user;
+    /* The FLAC reader notices a partial frame only if it finds itself at the stated length. */
+    if (sound->file && sound->container.kind == CONTAINER_FLAC && sound->source->is_pipe &&
+        !source_reaches(sound->source, sound->position + 1))
+        return ENDLESS;
     return sound->position - sound->container.start;
 }
 
@@ -50,8 +54,11 @@ static sf_count_t view_seek(sf_count_t offset, int whence, void *user)
                    : whence == SEEK_CUR ? view_tell(user)
                                         : view_length(user);
     if (offset < -from || offset > ENDLESS - from) return -1;
-    sound->position = sound->container.start + from + offset;
-    return from + offset;
+    offset += from;
+    /* A place that was reckoned back from the end of a pipe. */
+    bool from_end = sound->source->ended && offset > ENDLESS / 2;
+    sound->position = offset + (from_end ? sound->source->size - ENDLESS : sound->container.start);
+    return offset;
 }
 
 /* Shows a compressed WAV file's false data size as the largest, which means "to the end". */
@@ -69,11 +76,11 @@ static sf_count_t view_read(void *bytes, sf_count_t size, void *user)
     SoundFile *sound = user;
     /* A slow pipe must not keep other threads from opening their files. */
     if (!sound->file) pthread_mutex_unlock(&open_lock);
-    if (sound->container.kind == CONTAINER_OGG) {
-        ogg_link_extend(&sound->link, sound->source, sound->position + size);
-        if (size > sound->link.end - sound->position) size = sound->link.end - sound->position;
-    }
-    size = size > 0 ? (int64_t)source_read(sound->source, sound->position, bytes, (size_t)size) : 0;
+    size_t wanted = size > 0 ? (size_t)size : 0;
+    size =
+        (int64_t)(sound->container.kind == CONTAINER_OGG
+                      ? ogg_link_read(&sound->link, sound->source, sound->position, bytes, wanted)
+                      : source_read(sound->source, sound->position, bytes, wanted));
     mend_size_field(sound, bytes, size);
     sound->position += size;
     if (sound->file) source_release(sound->source, sound->position - LOOK_BEHIND);
@@ -140,27 +147,16 @@ static size_t read_frames(SoundFile *sound, float *frames, size_t wanted)
 
 static bool check_end(SoundFile *sound, Error *error)
 {
-    Source *source = sound->source;
-    ContainerKind kind = sound->container.kind;
-    bool compressed = kind == CONTAINER_FLAC || kind == CONTAINER_OGG;
+    const Container *container = &sound->container;
     bool complete = sound->frames && sound->frame >= sound->frames;
-    bool damaged = sf_error(sound->file) && !complete;
-    while (kind == CONTAINER_OGG && sound->link.state == OGG_OPEN && !damaged) {
-        source_release(source, sound->link.end);
-        ogg_link_extend(&sound->link, source, sound->link.end + 1);
-    }
-    bool cut =
-        !source_reaches(source, sound->container.end) || (compressed && sound->frames && !complete);
-    if (!source_check(source, error)) return false;
-    if (sound->link.state == OGG_BROKEN)
-        return FAIL(error, ASR_ERROR_FORMAT, "an Ogg page is cut short or damaged");
-    if (damaged) {
-        return FAIL(error, ASR_ERROR_FORMAT, "the data is cut short or damaged (%s)",
-                    sf_strerror(sound->file));
-    }
-    sound->decoder.next =
-        sound->link.state == OGG_CHAINED ? sound->link.end : sound->container.next;
-    return !cut || FAIL(error, ASR_ERROR_FORMAT, "the header promises more audio");
+    if (sf_error(sound->file) && !complete)
+        return FAIL(error, ASR_ERROR_FORMAT, "the data is cut short or damaged");
+    if (container->kind == CONTAINER_OGG)
+        return ogg_link_finish(&sound->link, sound->source, &sound->decoder.next, error);
+    sound->decoder.next = container->next;
+    bool whole = container->kind == CONTAINER_FLAC ? complete || !sound->frames
+                                                   : source_reaches(sound->source, container->end);
+    return whole || FAIL(error, ASR_ERROR_FORMAT, "the header promises more audio");
 }
 
 static Decoded sound_read(Decoder *decoder, float *frames, size_t wanted, size_t *count,
@@ -173,7 +169,8 @@ static Decoded sound_read(Decoder *decoder, float *frames, size_t wanted, size_t
         *count += read_frames(sound, frames + *count * (size_t)decoder->channels, wanted - *count);
     }
     if (*count == wanted && !sf_error(sound->file)) return DECODED_MORE;
-    return check_end(sound, error) ? DECODED_END : DECODED_BREAK;
+    bool whole = check_end(sound, error);
+    return source_check(sound->source, error) && whole ? DECODED_END : DECODED_BREAK;
 }
 
 static bool sound_seek(Decoder *decoder, int64_t *frame, Error *error)
@@ -213,16 +210,14 @@ Decoder *sound_file_open(Source *source, const Container *container, Error *erro
                     .close = sound_close},
         .source = source,
         .container = *container,
-        .link = {.end = container->start},
     };
-    if (container->kind == CONTAINER_OGG && !source->is_pipe)
-        ogg_link_extend(&sound->link, source, ENDLESS);
+    if (container->kind == CONTAINER_OGG) sound->link = ogg_link_start(source, container->start);
     if (!open_file(sound, error)) {
         sound_close(&sound->decoder);
         return NULL;
     }
     int64_t frames = frame_limit(sound) < ENDLESS ? frame_limit(sound) : sound->frames;
-    if (!container->next && sound->link.state != OGG_CHAINED)
+    if (!container->next && sound->link.state != OGG_CHAINED && sound->link.state != OGG_BROKEN)
         sound->decoder.duration = (double)frames / sound->decoder.rate;
     return &sound->decoder;
 }

@@ -34,7 +34,7 @@ bool source_open(Source *source, const char *path, Error *error)
         return FAIL_SYSTEM(error, "open");
     /* Standard input may be a file of which another program has read a part. */
     source->is_pipe = !S_ISREG(status.st_mode) || lseek(source->descriptor, 0, SEEK_CUR) != 0;
-    source->size = status.st_size;
+    source->size = source->is_pipe ? 0 : status.st_size;
     return true;
 }
 
@@ -79,6 +79,7 @@ static bool advance_pipe(Source *source)
                     SOURCE_MAX_HELD_MIB);
     }
     source->ended = !hold_more(source);
+    source->size = held_until(source);
     return !source->ended;
 }
 
@@ -173,7 +174,6 @@ bool source_spool(Source *source, Error *error)
         (dup3(fileno(copy), source->descriptor, O_CLOEXEC) >= 0 || FAIL_SYSTEM(error, "read"));
     fclose(copy);
     source->is_pipe = !ok;
-    source->size = held_until(source);
     return ok;
 }
 

@@ -11,7 +11,7 @@
 typedef struct {
     int descriptor;
     bool is_pipe, ended;
-    int64_t size; /* of a file */
+    int64_t size; /* of a file, or of what a pipe has given */
     Buffer held;  /* a file's last block, or what a pipe has given and may be asked for again */
     int64_t held_from, released;
     Error failure; /* the first; callbacks of decoding libraries have no way to return it */

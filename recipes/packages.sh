@@ -13,6 +13,8 @@ build       libc6-dev              header   stdio.h
 build       pkg-config             command  pkg-config
 build       libsndfile1-dev        module   sndfile
 build       libmpg123-dev          module   libmpg123
+build       libopusfile-dev        module   opusfile
+build       libogg-dev             module   ogg
 build       libsoxr-dev            module   soxr
 build       libfftw3-dev           module   fftw3f
 build       libopenblas-dev        module   openblas

@@ -6,7 +6,7 @@ layers=(src/include src/base frontend src/text src/store src/kernels src/search 
     src/device src/ops models src/transcribe src/api src/cli)
 cli_may_include=" base data score text cli "
 declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [mpg123.h]=frontend
-    [fftw3.h]=frontend [pcre2.h]=src/text
+    [opusfile.h]=frontend [ogg/]=frontend [fftw3.h]=frontend [pcre2.h]=src/text
     [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [csv.h]=src/data [cblas.h]=src/device [zlib.h]=src/transcribe [jansson.h]=src/base)
 status=0
