@@ -166,7 +166,7 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
         !read_times(builder, row, &utterance, error) ||
         !resolve_audio(builder, cell_text(row->cells[COLUMN_AUDIO]), &utterance, error) ||
         !assign_id(builder, row, &utterance, error)) {
-        error_prefix(error, "%s: line %zu", file, line);
+        error_prefix(error, "%s:%zu", file, line);
         return false;
     }
     manifest->rows[manifest->count++] = utterance;

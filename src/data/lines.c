@@ -16,7 +16,7 @@ void line_error(Error *error, const char *path, size_t line, const char *format,
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    error_set(error, ASR_ERROR_FORMAT, "%s: line %zu: %s", path, line, cause);
+    error_set(error, ASR_ERROR_FORMAT, "%s:%zu: %s", path, line, cause);
 }
 
 bool span_equals(Span a, Span b)

@@ -30,7 +30,7 @@ bool lines_next(Lines *lines, Span *line);
 /* Takes the next line that is not blank, trimmed. */
 bool lines_next_filled(Lines *lines, Span *line);
 
-/* Sets ASR_ERROR_FORMAT and "PATH: line N: MESSAGE". */
+/* Sets ASR_ERROR_FORMAT and "PATH:LINE: MESSAGE". */
 void line_error(Error *error, const char *path, size_t line, const char *format, ...)
     PRINTF_LIKE(4, 5);
 #define FAIL_LINE(error, ...) (line_error(error, __VA_ARGS__), false)

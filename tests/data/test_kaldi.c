@@ -21,11 +21,11 @@ TEST(segments_cut_recordings)
     assert_manifest("b", NEED_AUDIO,
                     "u1|/b.wav|~ end=1.5\nu2|/a.wav|~ start=1 end=2\nu3|/b.wav|~ start=1.5\n");
     static const char *const cases[][2] = {
-        {"u1 r1 0 1\nu2 r3 0 1\n", "b/segments: line 2: the recording 'r3' is not in wav.scp"},
-        {"u1 r1 0\n", "b/segments: line 1: not a segment"},
-        {"u1 r1 0 1 A\n", "b/segments: line 1: not a segment"},
-        {"u1 r1 2 1\n", "b/segments: line 1: the end (1 s) is not after"},
-        {"u1 r1 0 1\nu1 r1 1 2\n", "b/segments: line 2: the id 'u1' is also on line 1"},
+        {"u1 r1 0 1\nu2 r3 0 1\n", "b/segments:2: the recording 'r3' is not in wav.scp"},
+        {"u1 r1 0\n", "b/segments:1: not a segment"},
+        {"u1 r1 0 1 A\n", "b/segments:1: not a segment"},
+        {"u1 r1 2 1\n", "b/segments:1: the end (1 s) is not after"},
+        {"u1 r1 0 1\nu1 r1 1 2\n", "b/segments:2: the id 'u1' is also on line 1"},
         {"", "b/segments: the file is empty"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -37,11 +37,11 @@ TEST(segments_cut_recordings)
 TEST(refuses_what_is_not_a_path)
 {
     scratch_text("c/wav.scp", "u1 a.ark:12\n");
-    assert_refused("c", NEED_AUDIO, "c/wav.scp: line 1: a place in a Kaldi archive");
+    assert_refused("c", NEED_AUDIO, "c/wav.scp:1: a place in a Kaldi archive");
     scratch_text("c/wav.scp", "u1\n");
-    assert_refused("c", NEED_AUDIO, "c/wav.scp: line 1: no audio");
+    assert_refused("c", NEED_AUDIO, "c/wav.scp:1: no audio");
     scratch_text("c/wav.scp", "u1 a.wav\nu2 flac -cd b.flac | \r\n");
-    assert_refused("c", NEED_AUDIO, "c/wav.scp: line 2: a shell pipeline");
+    assert_refused("c", NEED_AUDIO, "c/wav.scp:2: a shell pipeline");
     scratch_text("c/text", "u1 one\n");
     assert_manifest("c", NEED_TEXT, "u1|~|one\n");
 }
@@ -51,9 +51,9 @@ TEST(needed_text_must_match_the_audio)
     scratch_text("d/wav.scp", "u1 /a.wav\nu2 /b.wav\n");
     scratch_text("d/text", "u1 one\nu3 three\n");
     assert_manifest("d", NEED_AUDIO, "u1|/a.wav|one\nu2|/b.wav|~\n");
-    assert_refused("d", BOTH, "d/wav.scp: line 2: 'u2' is not in the file 'text'");
+    assert_refused("d", BOTH, "d/wav.scp:2: 'u2' is not in the file 'text'");
     scratch_text("d/wav.scp", "u1 /a.wav\n");
-    assert_refused("d", BOTH, "d/text: line 2: 'u3' is not in d/wav.scp");
+    assert_refused("d", BOTH, "d/text:2: 'u3' is not in d/wav.scp");
 }
 
 TEST(paths_may_start_from_the_recipe)

@@ -63,15 +63,15 @@ TEST(quotes_follow_the_rules_of_csv)
 {
     reads_as("transcription,file_name\n\"no, \"\"yes\"\"\",a\na 5\" \"disk\",b\n",
              "a|a|no, \"yes\"\nb|b|a 5\" \"disk\"\n");
-    refuses("audio,text\na,ok\nb,\"open\nc,more\n", "m: line 3: a quote opens a cell");
-    refuses("audio,text\na,\"open\nb,\"whole\"\nc,more\n", "m: line 2: a quote opens a cell");
-    refuses("audio,text\na,\"one\" two\n", "m: line 2: a quote opens a cell");
+    refuses("audio,text\na,ok\nb,\"open\nc,more\n", "m:3: a quote opens a cell");
+    refuses("audio,text\na,\"open\nb,\"whole\"\nc,more\n", "m:2: a quote opens a cell");
+    refuses("audio,text\na,\"one\" two\n", "m:2: a quote opens a cell");
 }
 
 TEST(rows_are_not_mistaken_for_the_header)
 {
     reads_as("audio,text\na,\"id, audio, text, end\"\n", "a|a|id, audio, text, end\n");
-    refuses("a1\ta.wav\tone\nid\taudio\ttext\nu1\tb.wav\ttwo\n", "line 1: a row above the header");
+    refuses("a1\ta.wav\tone\nid\taudio\ttext\nu1\tb.wav\ttwo\n", ":1: a row above the header");
 }
 
 TEST(rows_know_their_lines)
@@ -136,11 +136,10 @@ TEST(reads_times)
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         char content[64];
         snprintf(content, sizeof content, "audio\ttext\tend\na\tx\t%s\n", bad[i]);
-        refuses(content, "m: line 2: cannot read the end");
+        refuses(content, "m:2: cannot read the end");
     }
-    refuses("audio,text,start,end\na,x,2,1\n",
-            "line 2: the end (1 s) is not after the start (2 s)");
-    refuses("audio,text,start,end\na,x,2,2\n", "line 2: the end (2 s) is not after");
+    refuses("audio,text,start,end\na,x,2,1\n", ":2: the end (1 s) is not after the start (2 s)");
+    refuses("audio,text,start,end\na,x,2,2\n", ":2: the end (2 s) is not after");
 }
 
 TEST(refuses_what_would_be_misread)
@@ -148,31 +147,30 @@ TEST(refuses_what_would_be_misread)
     static const char *const cases[][2] = {
         {" \n", "m: the file is empty"},
         {"u1\ta.wav\thello\n", "m: no header"},
-        {"id\taudio\twords\n",
-         "line 1: no column is named 'text'; add one, or rename one of: id, "},
-        {"id\ttext\n", "line 1: no column is named 'audio'"},
-        {"audio\ttext\tText\n", "line 1: two columns are named 'Text'"},
-        {"id,audio,text\nu1,a,x\n\nu1,b,y\n", "line 4: the id 'u1' is also on line 2"},
-        {"id,audio,text\nu1,,x\n", "line 2: no audio"},
-        {"audio,text\na,one, two\n", "line 2: more cells than the header's 2"},
-        {"audio,text,speaker\na,one, two,\nb,three,\n", "line 2: more cells"},
-        {"audio\ttext\na\tone\ttwo\n", "line 2: more cells"},
-        {"id\taudio\ttext\nu1\n", "line 2: fewer cells"},
-        {"id\taudio\ttext\nu1\ta.wav hello\n", "line 2: fewer cells"},
-        {"audio,text\na.wav,x\nTotal\n", "line 3: fewer cells"},
-        {"audio\ttext\tspeaker\tduration\na\tx\tann\t1.5\nb\tann\t2.5\n", "line 3: fewer cells"},
-        {"audio,text\na,ok\nb,d\xe9j\xe0\n", "line 3: not UTF-8 text; save the file as UTF-8"},
-        {"{\"audio\":\"a\",\"text\":\"x\"}\n{\"audio\":\"b\",\n", "line 2: not a JSON object"},
-        {"[\n {\n  \"audio\": \"a\"\n }\n]\n", "line 1: not a JSON object"},
-        {"{\"audio\":\"a\"}\n", "line 1: no text"},
-        {"{\"audio\":\"a\",\"text\":[\"x\"]}\n", "line 1: cannot read the text"},
-        {"{\"audio\":\"a\",\"text\":\"x\",\"Text\":\"y\"}\n", "line 1: two keys"},
+        {"id\taudio\twords\n", ":1: no column is named 'text'; add one, or rename one of: id, "},
+        {"id\ttext\n", ":1: no column is named 'audio'"},
+        {"audio\ttext\tText\n", ":1: two columns are named 'Text'"},
+        {"id,audio,text\nu1,a,x\n\nu1,b,y\n", ":4: the id 'u1' is also on line 2"},
+        {"id,audio,text\nu1,,x\n", ":2: no audio"},
+        {"audio,text\na,one, two\n", ":2: more cells than the header's 2"},
+        {"audio,text,speaker\na,one, two,\nb,three,\n", ":2: more cells"},
+        {"audio\ttext\na\tone\ttwo\n", ":2: more cells"},
+        {"id\taudio\ttext\nu1\n", ":2: fewer cells"},
+        {"id\taudio\ttext\nu1\ta.wav hello\n", ":2: fewer cells"},
+        {"audio,text\na.wav,x\nTotal\n", ":3: fewer cells"},
+        {"audio\ttext\tspeaker\tduration\na\tx\tann\t1.5\nb\tann\t2.5\n", ":3: fewer cells"},
+        {"audio,text\na,ok\nb,d\xe9j\xe0\n", ":3: not UTF-8 text; save the file as UTF-8"},
+        {"{\"audio\":\"a\",\"text\":\"x\"}\n{\"audio\":\"b\",\n", ":2: not a JSON object"},
+        {"[\n {\n  \"audio\": \"a\"\n }\n]\n", ":1: not a JSON object"},
+        {"{\"audio\":\"a\"}\n", ":1: no text"},
+        {"{\"audio\":\"a\",\"text\":[\"x\"]}\n", ":1: cannot read the text"},
+        {"{\"audio\":\"a\",\"text\":\"x\",\"Text\":\"y\"}\n", ":1: two keys"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) refuses(cases[i][0], cases[i][1]);
     scratch_file("m", "audio\na\n\0b\n", 11);
-    assert_refused("m", 0, "line 3: not UTF-8");
+    assert_refused("m", 0, ":3: not UTF-8");
     scratch_file("m", "i\0d\0", 4);
-    assert_refused("m", 0, "line 1: not UTF-8");
+    assert_refused("m", 0, ":1: not UTF-8");
     assert_refused("absent", 0, "absent: cannot open");
 }
 
@@ -195,9 +193,9 @@ TEST(has_limits_above_real_use)
     assert_int_equal(strlen(manifest.rows[0].text), 2000000);
     manifest_free(&manifest);
     write_repeated("audio\n", 'x', LINES_MAX_LINE_BYTES + 1, "\n");
-    assert_refused("m", 0, "line 2: longer than the limit of 16 MB");
+    assert_refused("m", 0, ":2: longer than the limit of 16 MB");
     write_repeated("audio,text", ',', 2000, "x\n");
-    assert_refused("m", 0, "line 1: over the limit of 1000 columns");
+    assert_refused("m", 0, ":1: over the limit of 1000 columns");
     write_repeated("audio,text\na,x", ',', 2000, "\n");
     assert_manifest("m", 0, "a|a|x\n");
     assert_int_equal(truncate("m", (off_t)LINES_MAX_FILE_BYTES + 1), 0);

@@ -69,7 +69,7 @@ TEST(forms_may_differ)
     reads_as("one (ann)\n", "id\ttext\nann\twon\n", FORM_AUTO, "ann|~|one\n", "ann|~|won\n");
     reads_as("start,end,text\n0,1,one\n", "won\n", FORM_AUTO, "1|~|one end=1\n", "1|~|won\n");
     refuses("id\ttext\nu1\tone\n", "won\n", "hyp: its lines lack the ids");
-    refuses("name,text\nann,one\n", "name,text\nann,one\n", "ref: line 2: no id");
+    refuses("name,text\nann,one\n", "name,text\nann,one\n", "ref:2: no id");
 }
 
 TEST(a_manifest_pairs_with_its_own_transcription)
@@ -83,7 +83,7 @@ TEST(a_hypothesis_prefers_pred_text)
     const char *both = "{\"audio_filepath\":\"a\",\"text\":\"one\",\"pred_text\":\"\"}\n";
     reads_as(both, both, FORM_AUTO, "a|a|one\n", "a|a|\n");
     refuses(both, "{\"id\":1,\"text\":\"x\"}\n{\"id\":2,\"pred_text\":\"y\"}\n",
-            "hyp: line 1: no pred_text");
+            "hyp:1: no pred_text");
 }
 
 TEST(ids_are_recognised_even_when_rows_are_missing)
@@ -102,7 +102,7 @@ TEST(ids_are_recognised_even_when_rows_are_missing)
         {"ann\ta\nbob\tb\n", "bob\tb\n"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) both_are(FORM_KALDI, cases[i][0], cases[i][1]);
-    refuses("u1 a\nu2 b\n", "u1 a\nu1 b\n", "hyp: line 2: the id 'u1' is also on line 1");
+    refuses("u1 a\nu2 b\n", "u1 a\nu1 b\n", "hyp:2: the id 'u1' is also on line 1");
 }
 
 TEST(sentences_keep_their_first_and_last_words)
@@ -125,16 +125,16 @@ TEST(sentences_keep_their_first_and_last_words)
 TEST(doubt_names_the_option)
 {
     static const char *const cases[][3] = {
-        {"1984 was cold\n2001 was not\n", "1984 was old\n2001 was hot\n", "ref: line 1: cannot"},
+        {"1984 was cold\n2001 was not\n", "1984 was old\n2001 was hot\n", "ref:1: cannot"},
         {"MP3 players\nCOVID-19 spread\n", "MP3 layers\nCOVID-19 bread\n", "--form kaldi"},
         {"ann one\nbob two\n", "bob two\nann one\n", "--form kaldi"},
         {"ann one\nbob two\ncy three\n", "ann one\ncy three\n", "--form kaldi"},
-        {"u1 one\nu2 two\n", "one\ntwo\n", "hyp: line 1: cannot tell"},
-        {"u1 one\nu2 two\nand more\n", "u1 one\nu2 two\n", "ref: line 3: cannot tell"},
-        {"utt\tref\nu1\tone\n", "utt\thyp\nu1\tone\n", "ref: line 1: cannot tell"},
+        {"u1 one\nu2 two\n", "one\ntwo\n", "hyp:1: cannot tell"},
+        {"u1 one\nu2 two\nand more\n", "u1 one\nu2 two\n", "ref:3: cannot tell"},
+        {"utt\tref\nu1\tone\n", "utt\thyp\nu1\tone\n", "ref:1: cannot tell"},
         {"one (ann)\ntwo (bob)\n", "won (ann)\nto (bob)\n", "--form trn"},
         {"text\none\n", "text\nwon\n", "--form table"},
-        {"a (u1)\nb (u2)\nc\n", "a (u1)\n", "ref: line 3: no (id) ends this line"},
+        {"a (u1)\nb (u2)\nc\n", "a (u1)\n", "ref:3: no (id) ends this line"},
         {"u1,one\nu2,two\n", "one\n", "ref: a table with no header"},
         {"u1\ta.wav\tone\n", "u1\tone\n", "ref: a table with no header"},
         {"1\n00:00:01,000 --> 00:00:02,000\none\n", "one\n", "ref: subtitles"},
