@@ -54,7 +54,8 @@ static const char *request_header(struct MHD_Connection *connection, const char 
 static ssize_t send_weights(void *user, uint64_t sent, char *out, size_t room)
 {
     const char *from = (const char *)user + sent;
-    size_t cut = (size_t)fake_hub.cut_after, size = MIN(room, strlen(from));
+    size_t cut = (size_t)fake_hub.cut_after, left = (size_t)(weights + FAKE_WEIGHTS_SIZE - from);
+    size_t size = MIN(room, left);
     if (cut && sent == cut) {
         while (fake_hub.stall) usleep(5000);
         return MHD_CONTENT_READER_END_WITH_ERROR;
@@ -101,7 +102,7 @@ static enum MHD_Result serve_file(struct MHD_Connection *connection, const File 
     }
     snprintf(text, sizeof text, "%d", FAKE_WEIGHTS_SIZE);
     return ANSWER(connection, 302, "found", "Location", store_address, "X-Repo-Commit", FAKE_COMMIT,
-                  "X-Linked-ETag", tag, "X-Linked-Size", text, "ETag", "\"" FAKE_COMMIT "\"");
+                  "X-Linked-ETag", tag, "X-Linked-Size", text, "ETag", FAKE_COMMIT);
 }
 
 static enum MHD_Result serve_hub(struct MHD_Connection *connection, const char *url)
