@@ -25,51 +25,50 @@ typedef struct {
     Decoder *wav; /* of the child's output */
 } Ffmpeg;
 
-/* The message in a line of the log, if it is an error that cost us audio. Lines look like
- * "[PART @ ADDRESS] [LEVEL] MESSAGE", and ffmpeg's own have no part. Codecs also complain of video
- * and of flaws that they overcome, so the only parts heeded are the readers of MP4 and Matroska,
- * which have commas in their names, and numbered inputs and streams. */
-static const char *complaint_in(const char *line)
+/* ffmpeg exits with 0 after most truncated files, and logs errors about the video or the chapters
+ * of good ones. These are the errors that mean lost audio, and what they mean. */
+static const struct {
+    const char *phrase, *meaning;
+} LOSSES[] = {
+    {"not on whitelist", "playlists, pictures and rare formats are not read"},
+    {"matches no streams", "there is no audio track"},
+    {"moov atom not found", "it has no index, so it is cut short or was never finished"},
+    {"partial file", "the file is cut short"},
+    {"ended prematurely", "the file is cut short"},
+    {"EBML", "the file is damaged"},
+    {"exceeds containing master", "the file is damaged"},
+    {"Error while decoding", "some audio is cut short or damaged"},
+    {"Error submitting packet", "some audio is cut short or damaged"},
+    {"Decoding error", "some audio is cut short or damaged"},
+    {"Invalid data found", "ffmpeg finds the data invalid"},
+    {"Input/output error", "ffmpeg cannot read the rest"},
+};
+
+/* The message of a line like "[PART @ ADDRESS] [LEVEL] MESSAGE", if its level is an error's. */
+static char *error_in(char *line)
 {
-    const char *part_end = strstr(line, " @ ");
-    if (line[0] == '[' && part_end && line + strcspn(line, "]") > part_end) {
-        if (line + strcspn(line, ",#") > part_end && !strstr(line, "not on whitelist")) return NULL;
-        line = strchr(line + 1, '[');
+    line[strcspn(line, "\r\n")] = '\0';
+    for (char *end = NULL; line[0] == '[' && (end = strstr(line, "] ")); line = end + 2) {
+        if (!strncmp(line, "[error]", 7) || !strncmp(line, "[fatal]", 7)) return end + 2;
     }
-    while (line && strncmp(line, "[error] ", 8) != 0 && strncmp(line, "[fatal] ", 8) != 0) {
-        if (!strncmp(line, "[info]", 6) || !strncmp(line, "[warning]", 9)) return NULL;
-        line = strchr(line + 1, '[');
-    }
-    return line ? line + 8 : NULL;
+    return NULL;
 }
 
-static void describe_complaint(const char *message, Error *error)
-{
-    const char *input = strstr(message, ":/dev/stdin: ");
-    if (input || !strncmp(message, "pipe:0: ", 8)) message = strchr(message, ' ') + 1;
-    if (strstr(message, "not on whitelist")) {
-        message = "playlists, pictures and rare formats are not read";
-    } else if (strstr(message, "moov atom not found")) {
-        message = "it has no index, so it is cut short or was never finished";
-    } else if (strstr(message, "matches no streams")) {
-        message = "there is no audio track";
-    }
-    error_set(error, ASR_ERROR_FORMAT, "ffmpeg: %.*s", (int)strcspn(message, "\r\n"), message);
-}
-
-/* ffmpeg exits with 0 after most truncated files, so its log is read too. */
 static bool check_exit(Ffmpeg *ffmpeg, Error *error)
 {
     int status = 0;
     if (!child_wait(&ffmpeg->child, &status, error)) return false;
+    if (status) error_set(error, ASR_ERROR_FORMAT, "ffmpeg ended with status %d", status);
     rewind(ffmpeg->child.log);
     for (char line[512]; fgets(line, sizeof line, ffmpeg->child.log);) {
-        const char *message = complaint_in(line);
-        if (!message) continue;
-        describe_complaint(message, error);
-        return false;
+        const char *message = error_in(line);
+        for (size_t i = 0; message && i < COUNT_OF(LOSSES); i++) {
+            if (strstr(message, LOSSES[i].phrase))
+                return FAIL(error, ASR_ERROR_FORMAT, "%s", LOSSES[i].meaning);
+        }
+        if (message && status) error_set(error, ASR_ERROR_FORMAT, "ffmpeg: %s", message);
     }
-    return !status || FAIL(error, ASR_ERROR_FORMAT, "ffmpeg ended with status %d", status);
+    return !status;
 }
 
 /* ffmpeg describes its input before it writes any output. */

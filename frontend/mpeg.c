@@ -122,14 +122,23 @@ static Decoded mpeg_read(Decoder *decoder, float *frames, size_t wanted, size_t 
     return source_check(mpeg->source, error) && whole ? DECODED_END : DECODED_BREAK;
 }
 
+/* The library counts frames as if joined files all had the first one's format. */
+static bool seek_in_format(Mpeg *mpeg, int64_t frame, int rate, int channels)
+{
+    if (mpg123_seek(mpeg->handle, frame, SEEK_SET) != frame) return false;
+    /* Only a read, even of nothing, completes the move. */
+    mpg123_read(mpeg->handle, &(float){0}, 0, NULL);
+    return update_format(mpeg) && mpeg->decoder.rate == rate && mpeg->decoder.channels == channels;
+}
+
 static bool mpeg_seek(Decoder *decoder, int64_t *frame, Error *error)
 {
     Mpeg *mpeg = (Mpeg *)decoder;
-    off_t reached = mpg123_seek(mpeg->handle, *frame, SEEK_SET);
-    if (reached < 0) reached = mpg123_seek(mpeg->handle, 0, SEEK_SET);
-    *frame = reached;
-    return reached >= 0 ||
-           FAIL(error, ASR_ERROR_FORMAT, "cannot seek: %s", mpg123_strerror(mpeg->handle));
+    int rate = decoder->rate, channels = decoder->channels;
+    if (seek_in_format(mpeg, *frame, rate, channels)) return true;
+    *frame = 0;
+    return seek_in_format(mpeg, 0, rate, channels) ||
+           FAIL(error, ASR_ERROR_FORMAT, "cannot seek: the MP3 data is damaged");
 }
 
 static bool mpeg_ready(Decoder *decoder, size_t wanted)
