@@ -47,9 +47,11 @@ static AlignedStep with_visible_spaces(AlignedStep step)
 /* Prints one line's worth of the alignment and returns the rest. */
 static Alignment print_aligned_line(Alignment alignment, AlignedLine line)
 {
-    fputs(line == LINE_SAID ? "  REF " : line == LINE_HEARD ? "  HYP " : "     ", stdout);
+    const char *label = line == LINE_SAID ? "  REF " : "  HYP ";
+    if (line != LINE_EDITS) fputs(label, stdout);
     size_t gap = alignment.unit == UNIT_WORD, used = 0;
-    size_t owed = line == LINE_EDITS; /* spaces are put off, so that none ends a line */
+    size_t owed =
+        line == LINE_EDITS ? strlen(label) : 0; /* put off, so that no line ends in spaces */
     for (AlignedStep step; used < ALIGNED_WIDTH && errors_next_step(&alignment, &step);) {
         step = with_visible_spaces(step);
         size_t said = show(step.said, false), heard = show(step.heard, false);

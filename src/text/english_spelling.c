@@ -24,10 +24,12 @@ static const Rule rules[] = {
      "lab neighb ^od malod parl ranc rig rum sav savi splend succ tum val vap vig",
      NULL, NULL},
     /* -ise is productive, so this rule lists the words in which it is no suffix. */
-    {"is", "iz", "b c d g h l m n p r s t tiv siv tto", VERB_ENDINGS " ation abl ance ant$ ement",
+    {"is", "iz", "b c d g h l m n p r s t tiv siv tto loqu",
+     VERB_ENDINGS " ation abl ance ant$ ement",
      "^m ^r ^d ^b ^h ^l ^n ^s ^t ^ar ^ir ^an ^cr ^kr ^fr ^gr ^el ^den ^pen ^val ^cer ^par ^mor "
      "^chr ^thes pr prom prem ^dem surm chem prec conc exerc exc inc circumc advert expert treat "
-     "pract chast ^mort franch desp parad merchand sunr moonr highr trell polis mant ^rem ^art "
+     "pract chast ^mort franch desp parad merchand sunr moonr highr trell tropol galopol ^ib glott "
+     "chrysal portcull mant ^rem ^art "
      "^part ^court renaiss ^puiss"},
     {"ys", "yz", "anal catal dial electrol hydrol paral breathal", VERB_ENDINGS, NULL},
     {"re", "er",
@@ -86,9 +88,8 @@ static const Rule rules[] = {
     {"que", "ck", "che", "$ s$ book", NULL},
     {"qu", "ck", "^che", "er", NULL},
     {"s", "z", "^co", "y$ ie ily iness", NULL},
-    {"e", "i", "^", "nquir", NULL},
     {"ss", "s", "focu bia", "ed$ es$ ing$", NULL},
-    {"pp", "p", "worshi kidna", "ed$ er ing$", NULL},
+    {"pp", "p", "worshi", "ed$ er ing$", NULL},
     {"tte", "t", "omele epaule", "$ s$", NULL},
     {"au", "a", "^b", "lk", NULL},
     {"c", "k", "^dis", "$ s$", NULL},
