@@ -1,0 +1,200 @@
+#include "base/json.h"
+#include "tests/support/testing.h"
+
+static int write_files(void **state)
+{
+    (void)state;
+    scratch_text("ref.tsv", "id\ttext\tspeaker\ttranslation\n"
+                            "u1\tThe cat sat down.\tann\tLe chat est assis ici\n"
+                            "u2\tThe dog ran far away\tbob\tLe chien court loin\n"
+                            "u3\tYes\tann\tOui\n");
+    scratch_text("hyp.tsv", "id\ttext\nu3\tyes\nu2\ta dog ran\nu1\ta cat sat right down\n");
+    return 0;
+}
+
+static Run score(const char *arguments)
+{
+    return run_shell("\"$ASR_PROGRAM\" score %s", arguments);
+}
+
+/* `expected` is JSON with ' for ". The report may have more keys at its top level. */
+static void expect_json(const char *arguments, const char *expected)
+{
+    Error error;
+    Run run = run_shell("\"$ASR_PROGRAM\" score --json %s", arguments);
+    if (run.status != 0) fail_msg("status %d: %s", run.status, run.err);
+    char *text = text_format(&error, "%s", expected);
+    for (char *quote = text; (quote = strchr(quote, '\''));) *quote = '"';
+    json_t *report = json_parse_object(run.out, strlen(run.out), "report", &error);
+    json_t *wanted = json_parse_object(text, strlen(text), "expected", &error), *value = NULL;
+    assert_ok(report && wanted, error);
+    const char *key = NULL;
+    json_object_foreach(wanted, key, value)
+    {
+        if (!json_equal(json_object_get(report, key), value)) fail_msg("%s in %s", key, run.out);
+    }
+    json_decref(report);
+    json_decref(wanted);
+    free(text);
+}
+
+static void expect_failure(const char *arguments, int status, const char *message)
+{
+    Run run = score(arguments);
+    assert_int_equal(run.status, status);
+    assert_string_equal(run.out, "");
+    assert_contains(run.err, message);
+}
+
+TEST(rows_pair_by_id_and_the_report_names_its_normaliser)
+{
+    expect_json("ref.tsv hyp.tsv", "{'wer':50.0, 'words':10, 'substitutions':2, 'deletions':2,"
+                                   "'insertions':1, 'normalizer':'basic', 'interval':null}");
+    expect_json("--normalize none ref.tsv - <hyp.tsv", "{'wer':70.0, 'normalizer':'none'}");
+    expect_json("--cer ref.tsv hyp.tsv", "{'cer':53.85, 'characters':39}");
+    expect_json("--cer --ignore-spaces ref.tsv hyp.tsv", "{'cer':56.25, 'characters':32}");
+}
+
+TEST(details_show_differences_confusions_and_speakers)
+{
+    assert_string_equal(
+        score("--details ref.tsv hyp.tsv").out,
+        "u1: 2 wrong in 4\n"
+        "  REF the cat sat ***** down\n"
+        "  HYP a   cat sat right down\n"
+        "      S           I\n\n"
+        "u2: 3 wrong in 5\n"
+        "  REF the dog ran far away\n"
+        "  HYP a   dog ran *** ****\n"
+        "      S           D   D\n\n"
+        "Commonest errors\n"
+        "  count  reference              hypothesis\n"
+        "      2  the                    a\n"
+        "      1  (inserted)             right\n"
+        "      1  away                   (deleted)\n"
+        "      1  far                    (deleted)\n\n"
+        "Speaker                utterances       words     sub     del     ins     WER\n"
+        "ann                             2           5       1       0       1   40.00\n"
+        "bob                             1           5       1       2       0   60.00\n\n"
+        "hyp.tsv\n"
+        "  WER 50.00%\n"
+        "  5 errors in 10 words: 2 substitutions, 2 deletions, 1 insertion\n"
+        "  errors in 2 of 3 utterances\n"
+        "Normaliser: basic\n"
+        "Intervals need at least 10 utterances.\n");
+}
+
+TEST(details_keep_wide_and_control_characters_in_place)
+{
+    scratch_text("wide.trn", "你好 \"a\x1b\" end (s-1)\n");
+    scratch_text("narrow.trn", "x b end (s-1)\n");
+    assert_contains(score("--details --normalize none wide.trn narrow.trn").out,
+                    "  REF 你好 \"a?\" end\n  HYP x    b    end\n      S    S\n");
+    expect_json("--details narrow.trn wide.trn",
+                "{'differences':[{'id':'s-1', 'reference':'x b end', 'hypothesis':'你好 a end',"
+                "'edits':'SS='}], 'confusions':[{'reference':'b', 'hypothesis':'a', 'count':1},"
+                "{'reference':'x', 'hypothesis':'你好', 'count':1}], 'speakers':[{'speaker':'s',"
+                "'utterances':1, 'wer':66.67, 'words':3, 'substitutions':2, 'deletions':0,"
+                "'insertions':0}]}");
+}
+
+TEST(missing_and_extra_hypotheses_are_reported)
+{
+    scratch_text("some.tsv", "id\ttext\nu1\tthe cat sat down\nu9\tmore\nu3\tyes\n");
+    expect_failure("ref.tsv some.tsv", 1, "ref.tsv: line 3: 'u2' has no hypothesis in some.tsv");
+    expect_json("--allow-missing ref.tsv some.tsv", "{'deletions':5, 'missing':1, 'extra':1}");
+    Run run = score("--allow-missing ref.tsv some.tsv");
+    assert_contains(run.err, "warning: some.tsv: line 3: 'u9' is not in ref.tsv");
+    assert_contains(run.out, "1 missing, and scored as empty\n  1 with no reference");
+    scratch_text("other.tsv", "id\ttext\nv1\tyes\n");
+    expect_failure("--allow-missing ref.tsv other.tsv", 1, "other.tsv: shares no id with ref.tsv");
+}
+
+TEST(plain_lines_pair_in_order)
+{
+    scratch_text("two.txt", "the cat\nthe dog\n");
+    scratch_text("three.txt", "the cat\n\nthe cow\n");
+    expect_failure("--allow-missing two.txt three.txt", 1, "three.txt: line 3: nothing to pair");
+    expect_failure("three.txt two.txt", 1, "three.txt: line 3: nothing to pair");
+    expect_json("--allow-missing three.txt two.txt", "{'insertions':2, 'deletions':2}");
+    expect_failure("--hyp-form lines ref.tsv three.txt", 1, "three.txt: read as plain lines");
+}
+
+TEST(the_form_can_be_named_for_each_side)
+{
+    scratch_text("a.txt", "left go on\nright stop\n");
+    scratch_text("b.txt", "right stop\nleft go in\n");
+    scratch_text("c.txt", "stop (right)\ngo in (left)\n");
+    expect_json("--form kaldi a.txt b.txt", "{'words':3, 'wer':33.33}");
+    expect_json("--form lines a.txt b.txt", "{'words':5, 'wer':120.0}");
+    expect_json("--form kaldi --hyp-form trn a.txt c.txt", "{'words':3, 'wer':33.33}");
+}
+
+TEST(translations_are_scored_against_their_column)
+{
+    scratch_text("fr.tsv", "id\ttext\nu1\tle chat est assis ici\nu2\tle chien court loin\nu3\t\n");
+    /* Every n-gram is right, so BLEU is the brevity penalty: exp(1 - 10/9). */
+    expect_json("--bleu ref.tsv fr.tsv", "{'bleu':89.48, 'against':'translation', 'wer':10.0}");
+    expect_json("--against translation ref.tsv fr.tsv", "{'wer':10.0}");
+    expect_json("--bleu --against text ref.tsv fr.tsv", "{'bleu':0.0, 'against':'text'}");
+    expect_json("--bleu fr.tsv fr.tsv", "{'bleu':100.0, 'against':'text'}");
+    expect_failure("--against translation hyp.tsv fr.tsv", 1,
+                   "hyp.tsv: line 2: 'u3' has no translation");
+}
+
+TEST(two_systems_are_compared)
+{
+    run_shell("yes 'a b c d' | head -n 30 >said; sed s/d/x/ said >poor; sed 1s/x/d/ poor >close");
+    expect_json("--resamples 999 said poor said",
+                "{'interval':[25.0,25.0], 'comparison':{'wer':{'difference':-25.0,"
+                "'interval':[-25.0,-25.0], 'p_value':0.001, 'significant':true}}}");
+    Run run = score("--bleu --resamples 999 said said poor");
+    assert_contains(run.out, "WER +25.00 (95% interval 25.00 to 25.00), p = 0.001: the first is");
+    assert_contains(strstr(run.out, "BLEU -"), "the first is significantly better");
+    assert_contains(score("said poor close").out, "p = 1: no significant difference");
+    assert_contains(score("--resamples 0 said poor close").out, "WER -0.83\n");
+}
+
+TEST(empty_references_give_counts_but_no_rate)
+{
+    scratch_text("silent.tsv", "id\ttext\nu1\t\nu2\t\nu3\t...\n");
+    expect_json("silent.tsv hyp.tsv", "{'wer':null, 'words':0, 'insertions':9}");
+    assert_contains(score("silent.tsv hyp.tsv").out, "no WER, since the references are empty");
+    scratch_text("empty", "");
+    expect_failure("empty hyp.tsv", 1, "empty: holds no references");
+}
+
+TEST(wrong_usage_has_status_2)
+{
+    expect_failure("ref.tsv", 2, "see 'asr score --help'");
+    expect_failure("- -", 2, "only one");
+    expect_failure("--ignore-spaces ref.tsv hyp.tsv", 2, "only with --cer");
+    expect_failure("ref.tsv absent.tsv", 1, "absent.tsv");
+}
+
+TEST(the_recipe_does_the_same_job)
+{
+    char *script = realpath("recipes/score.sh", NULL);
+    assert_string_equal(run_shell("'%s' --cer ref.tsv hyp.tsv", script).out,
+                        score("--cer ref.tsv hyp.tsv").out);
+    assert_int_equal(run_shell("'%s' ref.tsv", script).status, 2);
+    free(script);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rows_pair_by_id_and_the_report_names_its_normaliser),
+        cmocka_unit_test(details_show_differences_confusions_and_speakers),
+        cmocka_unit_test(details_keep_wide_and_control_characters_in_place),
+        cmocka_unit_test(missing_and_extra_hypotheses_are_reported),
+        cmocka_unit_test(plain_lines_pair_in_order),
+        cmocka_unit_test(the_form_can_be_named_for_each_side),
+        cmocka_unit_test(translations_are_scored_against_their_column),
+        cmocka_unit_test(two_systems_are_compared),
+        cmocka_unit_test(empty_references_give_counts_but_no_rate),
+        cmocka_unit_test(wrong_usage_has_status_2),
+        cmocka_unit_test(the_recipe_does_the_same_job),
+    };
+    return cmocka_run_group_tests(tests, write_files, NULL);
+}
