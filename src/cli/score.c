@@ -70,7 +70,7 @@ static bool choose_column(Report *report, Error *error)
         against == AGAINST_AUTO ? report->options->bleu && any : against == AGAINST_TRANSLATION;
     if (!report->uses_translation || !lacking) return true;
     return FAIL(error, ASR_ERROR_FORMAT,
-                "%s: line %zu: '%s' has no translation; add it in a 'translation' column, or pass "
+                "%s:%zu: '%s' has no translation; add it in a 'translation' column, or pass "
                 "--against text",
                 lacking->file, lacking->line, lacking->id);
 }
@@ -81,7 +81,7 @@ static void warn_of_extras(const Report *report, const System *system)
     const Utterance *row = system->first_extra;
     Error warning;
     error_set(&warning, ASR_OK,
-              "warning: %s: line %zu: '%s' is not in %s, so it is not scored (%zu such in all)",
+              "warning: %s:%zu: '%s' is not in %s, so it is not scored (%zu such in all)",
               row->file, row->line, row->id, report->path, system->extra);
     report_error(&warning);
 }

@@ -15,7 +15,7 @@ static double rate_of(const uint64_t *sums)
 
 static bool fail_at(const Utterance *row, Error *error)
 {
-    error_prefix(error, "%s: line %zu", row->file, row->line);
+    error_prefix(error, "%s:%zu", row->file, row->line);
     return false;
 }
 

@@ -39,12 +39,11 @@ static bool pair_by_place(const Report *report, const Manifest *hypotheses, Syst
     if (given > wanted || (given < wanted && !report->options->allow_missing)) {
         const Utterance *row =
             given > wanted ? &hypotheses->rows[wanted] : &report->reference->rows[given];
-        return FAIL(
-            error, ASR_ERROR_FORMAT,
-            "%s: line %zu: nothing to pair this with, as %s has %zu transcripts and %s has %zu; "
-            "plain lines pair in order, so give each a line, blank if it is empty%s",
-            row->file, row->line, report->path, wanted, system->path, given,
-            given < wanted ? ", or pass --allow-missing" : "");
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "%s:%zu: nothing to pair this with, as %s has %zu transcripts and %s has %zu; "
+                    "plain lines pair in order, so give each a line, blank if it is empty%s",
+                    row->file, row->line, report->path, wanted, system->path, given,
+                    given < wanted ? ", or pass --allow-missing" : "");
     }
     for (size_t i = 0; i < given; i++) system->rows[i] = &hypotheses->rows[i];
     system->missing = wanted - given;
@@ -81,7 +80,7 @@ bool score_pair(const Report *report, const Manifest *hypotheses, TranscriptForm
     while (system->rows[first]) first++;
     const Utterance *row = &reference->rows[first];
     return FAIL(error, ASR_ERROR_FORMAT,
-                "%s: line %zu: '%s' has no hypothesis in %s (%zu missing in all); add it, or pass "
+                "%s:%zu: '%s' has no hypothesis in %s (%zu missing in all); add it, or pass "
                 "--allow-missing to score it as empty",
                 row->file, row->line, row->id, system->path, system->missing);
 }

@@ -101,10 +101,10 @@ TEST(details_keep_wide_and_control_characters_in_place)
 TEST(missing_and_extra_hypotheses_are_reported)
 {
     scratch_text("some.tsv", "id\ttext\nu1\tthe cat sat down\nu9\tmore\nu3\tyes\n");
-    expect_failure("ref.tsv some.tsv", 1, "ref.tsv: line 3: 'u2' has no hypothesis in some.tsv");
+    expect_failure("ref.tsv some.tsv", 1, "ref.tsv:3: 'u2' has no hypothesis in some.tsv");
     expect_json("--allow-missing ref.tsv some.tsv", "{'deletions':5, 'missing':1, 'extra':1}");
     Run run = score("--allow-missing ref.tsv some.tsv");
-    assert_contains(run.err, "warning: some.tsv: line 3: 'u9' is not in ref.tsv");
+    assert_contains(run.err, "warning: some.tsv:3: 'u9' is not in ref.tsv");
     assert_contains(run.out, "1 missing, and scored as empty\n  1 with no reference");
     scratch_text("other.tsv", "id\ttext\nv1\tyes\n");
     expect_failure("--allow-missing ref.tsv other.tsv", 1, "other.tsv: shares no id with ref.tsv");
@@ -114,8 +114,8 @@ TEST(plain_lines_pair_in_order)
 {
     scratch_text("two.txt", "the cat\nthe dog\n");
     scratch_text("three.txt", "the cat\n\nthe cow\n");
-    expect_failure("--allow-missing two.txt three.txt", 1, "three.txt: line 3: nothing to pair");
-    expect_failure("three.txt two.txt", 1, "three.txt: line 3: nothing to pair");
+    expect_failure("--allow-missing two.txt three.txt", 1, "three.txt:3: nothing to pair");
+    expect_failure("three.txt two.txt", 1, "three.txt:3: nothing to pair");
     expect_json("--allow-missing three.txt two.txt", "{'insertions':2, 'deletions':2}");
     expect_failure("--hyp-form lines ref.tsv three.txt", 1, "three.txt: read as plain lines");
 }
@@ -138,8 +138,7 @@ TEST(translations_are_scored_against_their_column)
     expect_json("--against translation ref.tsv fr.tsv", "{'wer':10.0}");
     expect_json("--bleu --against text ref.tsv fr.tsv", "{'bleu':0.0, 'against':'text'}");
     expect_json("--bleu fr.tsv fr.tsv", "{'bleu':100.0, 'against':'text'}");
-    expect_failure("--against translation hyp.tsv fr.tsv", 1,
-                   "hyp.tsv: line 2: 'u3' has no translation");
+    expect_failure("--against translation hyp.tsv fr.tsv", 1, "hyp.tsv:2: 'u3' has no translation");
 }
 
 TEST(two_systems_are_compared)
