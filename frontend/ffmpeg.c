@@ -8,10 +8,10 @@
 #include "frontend/sound_file.h"
 
 /* Only formats that hold their own media: a playlist or a concat script names other files. */
-#define FORMATS                                                                                    \
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,ircam,loas,matroska,mov,"    \
-    "mp3,mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,qcp,rm,shn,tak,truehd,tta,voc,w64,wav,"   \
-    "wtv,wv,xwma"
+static const char FORMATS[] =
+    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dss,dts,dv,eac3,flac,flv,ircam,loas,matroska,mov,"
+    "mp3,mpc,mpc8,mpeg,mpegts,mxf,nistsphere,nut,ogg,oma,qcp,rm,shn,tak,truehd,tta,voc,w64,wav,"
+    "wtv,wv,xwma";
 
 enum {
     SHORTEST_SEEK_SECONDS = 30, /* less is decoded sooner than ffmpeg starts again */
