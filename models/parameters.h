@@ -1,0 +1,34 @@
+/* A model lists its parameters once, by checkpoint name and shape. Whoever owns the numbers then
+ * walks the list and points each Weight at them. */
+#ifndef ASR_MODELS_PARAMETERS_H
+#define ASR_MODELS_PARAMETERS_H
+
+#include "base/error.h"
+#include "device/tensor.h"
+
+/* In memory, the first dimension is the rows and the rest are the columns; a vector is one row. */
+typedef struct {
+    int rank;
+    int64_t sizes[3];
+} Shape;
+
+typedef struct {
+    char name[80];
+    Shape shape;
+    bool packable; /* may be held in int8 */
+    Weight *weight;
+} Parameter;
+
+/* Start from {0}. Once memory runs out, `error` stays set and nothing more is added. */
+typedef struct {
+    Parameter *items;
+    size_t count, capacity;
+    Error error;
+} ParameterList;
+
+/* Adds "PREFIX.NAME", and gives the weight its rows and columns. */
+void parameters_add(ParameterList *list, Weight *weight, const char *prefix, const char *name,
+                    Shape shape, bool packable);
+void parameters_free(ParameterList *list);
+
+#endif

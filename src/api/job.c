@@ -1,0 +1,94 @@
+#include <math.h>
+
+#include "api/status.h"
+#include "models/whisper/languages.h"
+#include "transcribe/scheduler.h"
+
+asr_status asr_job_submit_file(asr_recognizer *recognizer, const asr_options *options,
+                               const char *path, asr_job **job, asr_error *error)
+{
+    Error cause;
+    *job = job_create(recognizer->model, options, path, &cause);
+    if (*job) scheduler_add(recognizer, *job);
+    return api_status(*job, &cause, error);
+}
+
+asr_status asr_job_submit(asr_recognizer *recognizer, const asr_options *options, asr_job **job,
+                          asr_error *error)
+{
+    return asr_job_submit_file(recognizer, options, NULL, job, error);
+}
+
+static bool takes_audio(const asr_job *job, Error *error)
+{
+    return (!job->frames.reader && !job->frames.audio_ended) ||
+           FAIL(error, ASR_ERROR_USAGE, "this job reads a file, or its audio has been ended");
+}
+
+asr_status asr_job_push(asr_job *job, const float *samples, size_t count, asr_error *error)
+{
+    Error cause;
+    return api_status(takes_audio(job, &cause) && frames_push(&job->frames, samples, count, &cause),
+                      &cause, error);
+}
+
+bool asr_job_wants_audio(const asr_job *job)
+{
+    return job_wants_audio(job);
+}
+
+asr_status asr_job_end_audio(asr_job *job, asr_error *error)
+{
+    Error cause;
+    bool ok = takes_audio(job, &cause);
+    if (ok) frames_end_audio(&job->frames);
+    return api_status(ok, &cause, error);
+}
+
+const asr_segment *asr_job_poll(asr_job *job)
+{
+    return job_poll(job);
+}
+
+bool asr_job_running(const asr_job *job)
+{
+    return job_running(job);
+}
+
+asr_status asr_job_status(const asr_job *job, asr_error *error)
+{
+    const Error *cause = job->error.status != ASR_OK ? &job->error : &job->frames.error;
+    return api_status(cause->status == ASR_OK, cause, error);
+}
+
+const char *asr_job_language(const asr_job *job)
+{
+    return job->language < 0 ? NULL : whisper_languages[job->language].code;
+}
+
+const char *asr_job_language_name(const asr_job *job)
+{
+    return job->language < 0 ? NULL : whisper_languages[job->language].name;
+}
+
+const char *asr_job_task(const asr_job *job)
+{
+    return job->settings.task == TASK_TRANSLATE ? "translate" : "transcribe";
+}
+
+double asr_job_duration(const asr_job *job)
+{
+    return frames_duration(&job->frames);
+}
+
+double asr_job_position(const asr_job *job)
+{
+    return (double)job->frames_done / MEL_FRAMES_PER_SECOND;
+}
+
+void asr_job_free(asr_job *job)
+{
+    if (!job) return;
+    scheduler_remove(job->scheduler, job);
+    job_free(job);
+}

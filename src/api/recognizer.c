@@ -1,0 +1,36 @@
+#include "api/model.h"
+#include "api/status.h"
+#include "base/cores.h"
+#include "transcribe/scheduler.h"
+
+asr_status asr_recognizer_create(const asr_model *model, const asr_options *options,
+                                 asr_recognizer **recognizer, asr_error *error)
+{
+    /* Threads beyond the cores would only take turns, and keep each other waiting. */
+    int threads = cores_available();
+    if (options && options->threads) threads = MIN(threads, options->threads);
+    Error cause;
+    *recognizer = scheduler_create(&model->whisper, threads, options ? options->batch : 0, &cause);
+    return api_status(*recognizer, &cause, error);
+}
+
+asr_status asr_recognizer_step(asr_recognizer *recognizer, asr_error *error)
+{
+    Error cause;
+    return api_status(scheduler_step(recognizer, &cause), &cause, error);
+}
+
+bool asr_recognizer_wants_job(const asr_recognizer *recognizer)
+{
+    return scheduler_wants_job(recognizer);
+}
+
+void asr_recognizer_interrupt(asr_recognizer *recognizer)
+{
+    atomic_store(&recognizer->interrupted, true);
+}
+
+void asr_recognizer_free(asr_recognizer *recognizer)
+{
+    scheduler_free(recognizer);
+}

@@ -1,0 +1,12 @@
+/* How many cores this process may use. */
+#ifndef ASR_BASE_CORES_H
+#define ASR_BASE_CORES_H
+
+/* The smaller of its affinity mask and its control groups' CPU quota; at least 1. */
+int cores_available(void);
+
+/* The tightest quota on the group at `root` + `group` and its ancestors, in cores rounded up, or
+ * INT_MAX. Reads both versions of the control group files. */
+int cores_in_quota(const char *root, const char *group);
+
+#endif

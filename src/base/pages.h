@@ -1,0 +1,19 @@
+/* Memory straight from the system: zeroed, page-aligned, and costing nothing until it is touched.
+ */
+#ifndef ASR_BASE_PAGES_H
+#define ASR_BASE_PAGES_H
+
+#include <stddef.h>
+
+typedef enum {
+    PAGES_SPARSE, /* mostly left untouched, so committed in small pages */
+    PAGES_DENSE,  /* used from end to end, so worth huge pages */
+} PageUse;
+
+/* NULL if memory has run out. */
+void *pages_reserve(size_t size, PageUse use);
+
+/* Accepts NULL. */
+void pages_release(void *pages, size_t size);
+
+#endif

@@ -1,0 +1,140 @@
+#include "base/pool.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+
+/* A decoder step starts a loop every few microseconds, which is less than waking a thread takes. So
+ * idle threads spin, then yield in case the cores are shared, and only then sleep. */
+enum { SPINS = 2000, YIELDS = 500 };
+
+struct Pool {
+    PoolTask *run;
+    void *job;
+    int count;
+    atomic_int unclaimed, unfinished;
+    atomic_int sleepers, next_worker;
+    atomic_bool closing;
+    pthread_mutex_t lock;
+    pthread_cond_t wake;
+    int started;
+    pthread_t threads[];
+};
+
+static void wait_a_little(int waits)
+{
+    if (waits >= SPINS) {
+        sched_yield();
+        return;
+    }
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
+/* A claimed task keeps its loop from ending, so the loop's fields are safe to read after a claim,
+ * and a thread that is late for a loop delays nobody. */
+static bool run_one_task(Pool *pool, int worker)
+{
+    int left = atomic_load(&pool->unclaimed);
+    while (left > 0 && !atomic_compare_exchange_weak(&pool->unclaimed, &left, left - 1)) continue;
+    if (left <= 0) return false;
+    pool->run(pool->job, pool->count - left, worker);
+    atomic_fetch_sub(&pool->unfinished, 1);
+    return true;
+}
+
+static void sleep_until_needed(Pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    atomic_fetch_add(&pool->sleepers, 1);
+    if (!atomic_load(&pool->unclaimed) && !atomic_load(&pool->closing)) {
+        pthread_cond_wait(&pool->wake, &pool->lock);
+    }
+    atomic_fetch_sub(&pool->sleepers, 1);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void wake_sleepers(Pool *pool)
+{
+    if (!atomic_load(&pool->sleepers)) return;
+    pthread_mutex_lock(&pool->lock);
+    pthread_cond_broadcast(&pool->wake);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void *work(void *argument)
+{
+    Pool *pool = argument;
+    int worker = atomic_fetch_add(&pool->next_worker, 1) + 1;
+    for (int waits = 0; !atomic_load(&pool->closing);) {
+        if (run_one_task(pool, worker)) {
+            waits = 0;
+        } else if (waits < SPINS + YIELDS) {
+            wait_a_little(waits++);
+        } else {
+            sleep_until_needed(pool);
+            waits = 0;
+        }
+    }
+    return NULL;
+}
+
+Pool *pool_create(int threads, Error *error)
+{
+    Pool *pool = allocate(1, sizeof *pool + (size_t)threads * sizeof pool->threads[0], error);
+    if (!pool) return NULL;
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->wake, NULL);
+
+    /* Workers inherit this mask, so that signals reach the program's own threads. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int failure = 0;
+    while (pool->started < threads - 1 && !failure) {
+        failure = pthread_create(&pool->threads[pool->started], NULL, work, pool);
+        pool->started += !failure;
+    }
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (!failure) return pool;
+    pool_free(pool);
+    errno = failure;
+    error_set_errno(error, "threads", "start one");
+    return NULL;
+}
+
+void pool_free(Pool *pool)
+{
+    if (!pool) return;
+    atomic_store(&pool->closing, true);
+    wake_sleepers(pool);
+    for (int i = 0; i < pool->started; i++) pthread_join(pool->threads[i], NULL);
+    pthread_cond_destroy(&pool->wake);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+void pool_run(Pool *pool, PoolTask *run, void *job, int count)
+{
+    if (count <= 1 || !pool->started) {
+        for (int task = 0; task < count; task++) run(job, task, 0);
+        return;
+    }
+    pool->run = run;
+    pool->job = job;
+    pool->count = count;
+    atomic_store(&pool->unfinished, count);
+    atomic_store(&pool->unclaimed, count);
+    wake_sleepers(pool);
+    while (run_one_task(pool, 0)) continue;
+    for (int waits = 0; atomic_load(&pool->unfinished); waits += waits < SPINS)
+        wait_a_little(waits);
+}

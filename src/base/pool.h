@@ -1,0 +1,19 @@
+/* Threads that share out the numbered tasks of one loop at a time. */
+#ifndef ASR_BASE_POOL_H
+#define ASR_BASE_POOL_H
+
+#include "base/error.h"
+
+typedef struct Pool Pool;
+
+/* `worker` is below the pool's thread count, and no two running tasks share one. */
+typedef void PoolTask(void *job, int task, int worker);
+
+/* The caller of pool_run counts as one of the threads. */
+Pool *pool_create(int threads, Error *error);
+void pool_free(Pool *pool);
+
+/* Runs tasks 0 to count - 1 and waits for them. One thread at a time may call it. */
+void pool_run(Pool *pool, PoolTask *run, void *job, int count);
+
+#endif

@@ -1,0 +1,163 @@
+#include "device/cpu/attention.h"
+
+#include <math.h>
+#include <string.h>
+
+int tile_count(Sequences sequences, int heads)
+{
+    int count = 0;
+    for (int s = 0; s < sequences.count; s++)
+        count += howmany(sequence_length(sequences, s), QUERY_TILE);
+    return count * heads;
+}
+
+TilePlace tile_place(Sequences sequences, int heads, int task)
+{
+    for (int s = 0;; s++) {
+        int tiles = howmany(sequence_length(sequences, s), QUERY_TILE);
+        if (tiles && task < tiles * heads) {
+            int first = sequences.offsets[s] + task % tiles * QUERY_TILE;
+            return (TilePlace){s, task / tiles, first,
+                               MIN(QUERY_TILE, sequences.offsets[s + 1] - first)};
+        }
+        task -= tiles * heads;
+    }
+}
+
+static float score_scale(const HeadTile *tile)
+{
+    return 1 / sqrtf((float)tile->size);
+}
+
+void head_tile_score(const HeadTile *tile, float *scores)
+{
+    blas_multiply(&(Product){tile->queries, view_transpose(tile->keys),
+                             view_of(scores, tile->length), tile->rows, tile->length, tile->size,
+                             score_scale(tile), false});
+}
+
+/* Masks a row of scores, and returns how many it sees. */
+static int mask_row(const HeadTile *tile, int row, float *weights)
+{
+    int seen = MIN(tile->first_sees + row, tile->length);
+    memset(weights + seen, 0, (tile->length - seen) * sizeof *weights);
+    return seen;
+}
+
+void head_tile_attend(const Kernels *kernels, const HeadTile *tile, float *scores, View log_sums)
+{
+    float totals[QUERY_TILE];
+    head_tile_score(tile, scores);
+    for (int r = 0; r < tile->rows; r++) {
+        float *weights = scores + (size_t)r * tile->length;
+        int seen = mask_row(tile, r, weights);
+        float peak = kernels->maximum(weights, seen);
+        totals[r] = kernels->exponentiate(weights, seen, peak, 1, weights);
+        if (log_sums.data) *view_from(log_sums, r, 0).data = peak + logf(totals[r]);
+    }
+    blas_multiply(&(Product){view_of(scores, tile->length), tile->values, tile->out, tile->rows,
+                             tile->size, tile->length, 1, false});
+    for (int r = 0; r < tile->rows; r++) {
+        float *out = view_from(tile->out, r, 0).data;
+        for (int i = 0; i < tile->size; i++) out[i] /= totals[r];
+    }
+}
+
+/* The tile of the call's values, or the same tile of their gradients. */
+static HeadTile locate(const AttentionCall *call, TilePlace place, bool gradients)
+{
+    int size = call->out.cols / call->heads,
+        first_key = call->key_sequences.offsets[place.sequence];
+    HeadTile tile = {.rows = place.rows,
+                     .length = sequence_length(call->key_sequences, place.sequence),
+                     .size = size};
+    int position = place.first_row - call->query_sequences.offsets[place.sequence];
+    tile.first_sees = call->causal ? position + 1 : tile.length;
+    const Tensor tensors[] = {call->queries, call->out, call->keys, call->values};
+    View *const views[] = {&tile.queries, &tile.out, &tile.keys, &tile.values};
+    for (int i = 0; i < 4; i++) {
+        View whole = view_of(gradients ? tensors[i].grad : tensors[i].data, tensors[i].cols);
+        if (whole.data)
+            *views[i] = view_from(whole, i < 2 ? place.first_row : first_key, place.head * size);
+    }
+    return tile;
+}
+
+static View log_sums_at(const AttentionCall *call, TilePlace place)
+{
+    View whole = view_of(call->log_sums.data, call->heads);
+    return whole.data ? view_from(whole, place.first_row, place.head) : whole;
+}
+
+static size_t scores_size(const AttentionCall *call)
+{
+    int longest = 0;
+    for (int s = 0; s < call->key_sequences.count; s++)
+        longest = MAX(longest, sequence_length(call->key_sequences, s));
+    return (size_t)QUERY_TILE * longest * sizeof(float);
+}
+
+static void attend_tile(const Cpu *cpu, const void *argument, int task, void *scratch)
+{
+    const AttentionCall *call = argument;
+    TilePlace place = tile_place(call->query_sequences, call->heads, task);
+    HeadTile tile = locate(call, place, false);
+    head_tile_attend(&cpu->kernels, &tile, scratch, log_sums_at(call, place));
+}
+
+bool cpu_attention(Device *device, const AttentionCall *call)
+{
+    if (!cpu_reserve_scratch(device, scores_size(call))) return false;
+    cpu_run(device, attend_tile, call, tile_count(call->query_sequences, call->heads));
+    return true;
+}
+
+static void add_product(View out, View a, View b, int rows, int columns, int depth, float scale)
+{
+    if (out.data) blas_multiply(&(Product){a, b, out, rows, columns, depth, scale, true});
+}
+
+/* The weights P come back from each row's log-sum-exp. Then dV = P^T dO, and with
+ * dS = P (dO V^T - rowsum(dO O)), dQ = dS K and dK = dS^T Q, both times the scale. */
+static void tile_backward(const Kernels *kernels, const HeadTile *tile, const HeadTile *grad,
+                          View log_sums, float *scratch)
+{
+    int rows = tile->rows, length = tile->length, size = tile->size;
+    View weights = view_of(scratch, length), slopes = view_from(weights, rows, 0);
+    head_tile_score(tile, weights.data);
+    blas_multiply(
+        &(Product){grad->out, view_transpose(tile->values), slopes, rows, length, size, 1, false});
+    for (int r = 0; r < rows; r++) {
+        float *p = view_from(weights, r, 0).data, *slope = view_from(slopes, r, 0).data;
+        kernels->exponentiate(p, mask_row(tile, r, p), *view_from(log_sums, r, 0).data, 1, p);
+        const float *out = view_from(tile->out, r, 0).data,
+                    *above = view_from(grad->out, r, 0).data;
+        float expected = 0;
+        for (int i = 0; i < size; i++) expected += out[i] * above[i];
+        for (int j = 0; j < length; j++) slope[j] = p[j] * (slope[j] - expected);
+    }
+    add_product(grad->values, view_transpose(weights), grad->out, length, size, rows, 1);
+    add_product(grad->queries, slopes, tile->keys, rows, size, length, score_scale(tile));
+    add_product(grad->keys, view_transpose(slopes), tile->queries, length, size, rows,
+                score_scale(tile));
+}
+
+/* A task is a whole head, since all its tiles add to the same keys and values. */
+static void head_backward(const Cpu *cpu, const void *argument, int task, void *scratch)
+{
+    const AttentionCall *call = argument;
+    TilePlace place = {.sequence = task / call->heads, .head = task % call->heads};
+    const int *rows = call->query_sequences.offsets + place.sequence;
+    for (place.first_row = rows[0]; place.first_row < rows[1]; place.first_row += QUERY_TILE) {
+        place.rows = MIN(QUERY_TILE, rows[1] - place.first_row);
+        HeadTile tile = locate(call, place, false), grad = locate(call, place, true);
+        tile_backward(&cpu->kernels, &tile, &grad, log_sums_at(call, place), scratch);
+    }
+}
+
+bool cpu_attention_backward(Device *device, const AttentionCall *call)
+{
+    if (!cpu_reserve_scratch(device, 2 * scores_size(call))) return false;
+    cpu_run(device, head_backward, call, call->query_sequences.count * call->heads);
+    return true;
+}

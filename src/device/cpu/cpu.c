@@ -1,0 +1,127 @@
+#include "device/cpu/cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/pages.h"
+#include "device/cpu/blas.h"
+
+typedef struct {
+    const Cpu *cpu;
+    CpuTask *run;
+    const void *call;
+} Loop;
+
+static void run_task(void *job, int task, int worker)
+{
+    const Loop *loop = job;
+    loop->run(loop->cpu, loop->call, task, loop->cpu->scratch + worker * loop->cpu->scratch_size);
+}
+
+void cpu_run(Device *device, CpuTask *run, const void *call, int count)
+{
+    Cpu *cpu = (Cpu *)device;
+    pool_run(cpu->pool, run_task, &(Loop){cpu, run, call}, count);
+}
+
+bool cpu_reserve_scratch(Device *device, size_t size)
+{
+    Cpu *cpu = (Cpu *)device;
+    if (size <= cpu->scratch_size) return true;
+    size = roundup(size, (size_t)1 << 20);
+    char *scratch = pages_reserve(size * cpu->threads, PAGES_SPARSE);
+    if (!scratch) return false;
+    pages_release(cpu->scratch, cpu->scratch_size * cpu->threads);
+    cpu->scratch = scratch;
+    cpu->scratch_size = size;
+    return true;
+}
+
+static void destroy(Device *device)
+{
+    Cpu *cpu = (Cpu *)device;
+    pool_free(cpu->pool);
+    pages_release(cpu->scratch, cpu->scratch_size * cpu->threads);
+    free(cpu);
+}
+
+static void *reserve(Device *device, size_t size)
+{
+    (void)device;
+    return pages_reserve(size, PAGES_SPARSE);
+}
+
+static void release(Device *device, void *data, size_t size)
+{
+    (void)device;
+    pages_release(data, size);
+}
+
+static void clear(Device *device, void *data, size_t size)
+{
+    (void)device;
+    memset(data, 0, size);
+}
+
+static void copy(Device *device, void *to, const void *from, size_t size)
+{
+    (void)device;
+    memmove(to, from, size);
+}
+
+typedef struct {
+    Tensor logits;
+    Query *queries;
+} Questions;
+
+static void answer_query(const Cpu *cpu, const void *argument, int row, void *scratch)
+{
+    (void)scratch;
+    const Questions *call = argument;
+    query_answer(&call->queries[row], &cpu->kernels, tensor_row(call->logits, row),
+                 call->logits.cols);
+}
+
+static void answer_queries(Device *device, Tensor logits, Query *queries)
+{
+    cpu_run(device, answer_query, &(Questions){logits, queries}, logits.rows);
+}
+
+static const DeviceTable table = {
+    .destroy = destroy,
+    .reserve = reserve,
+    .release = release,
+    .clear = clear,
+    .copy = copy,
+    .linear = cpu_linear,
+    .linear_backward = cpu_linear_backward,
+    .norm = cpu_norm,
+    .norm_backward = cpu_norm_backward,
+    .embed = cpu_embed,
+    .embed_backward = cpu_embed_backward,
+    .unfold = cpu_unfold,
+    .unfold_backward = cpu_unfold_backward,
+    .attention = cpu_attention,
+    .attention_backward = cpu_attention_backward,
+    .memory_size = cpu_memory_size,
+    .memory_store = cpu_memory_store,
+    .memory_attention = cpu_memory_attention,
+    .memory_scores = cpu_memory_scores,
+    .cache_attention = cpu_cache_attention,
+    .answer_queries = answer_queries,
+};
+
+Device *cpu_device_create(int threads, Error *error)
+{
+    Cpu *cpu = allocate(1, sizeof *cpu, error);
+    if (!cpu) return NULL;
+    cpu->device.table = &table;
+    cpu->threads = threads;
+    blas_init();
+    if (kernels_init(&cpu->kernels, error)) cpu->pool = pool_create(threads, error);
+    if (cpu->pool && (cpu_reserve_scratch(&cpu->device, 1) || FAIL_MEMORY(error)))
+        return &cpu->device;
+    destroy(&cpu->device);
+    return NULL;
+}

@@ -1,0 +1,43 @@
+/* The CPU device's own state and the entries of its table. Work is cut into tasks by shape alone,
+ * and each output belongs to one task, so results do not depend on the number of threads. */
+#ifndef ASR_DEVICE_CPU_CPU_H
+#define ASR_DEVICE_CPU_CPU_H
+
+#include "base/pool.h"
+#include "device/device.h"
+
+typedef struct {
+    Device device;
+    Kernels kernels;
+    Pool *pool;
+    int threads;
+    char *scratch;
+    size_t scratch_size; /* of each worker */
+} Cpu;
+
+/* What a task is given: the device, and the call that it is part of. */
+typedef void CpuTask(const Cpu *cpu, const void *call, int task, void *scratch);
+
+void cpu_run(Device *device, CpuTask *run, const void *call, int count);
+
+/* Gives every worker at least `size` bytes of scratch, aligned to 64. The bytes last until a
+ * larger size is asked for. */
+bool cpu_reserve_scratch(Device *device, size_t size);
+
+bool cpu_linear(Device *device, const LinearCall *call);
+void cpu_linear_backward(Device *device, const LinearCall *call);
+void cpu_norm(Device *device, const NormCall *call);
+bool cpu_norm_backward(Device *device, const NormCall *call);
+void cpu_embed(Device *device, const EmbedCall *call);
+void cpu_embed_backward(Device *device, const EmbedCall *call);
+void cpu_unfold(Device *device, const UnfoldCall *call);
+void cpu_unfold_backward(Device *device, const UnfoldCall *call);
+bool cpu_attention(Device *device, const AttentionCall *call);
+bool cpu_attention_backward(Device *device, const AttentionCall *call);
+size_t cpu_memory_size(const Memory *memory);
+bool cpu_memory_store(Device *device, const Memory *memory, Tensor keys, Tensor values);
+bool cpu_memory_attention(Device *device, const MemoryAttentionCall *call);
+bool cpu_memory_scores(Device *device, const Memory *memory, Tensor queries, int head, float *out);
+bool cpu_cache_attention(Device *device, const CacheAttentionCall *call);
+
+#endif

@@ -1,0 +1,227 @@
+/* Plain C: what runs on any CPU, and the reference for every other level. */
+#include <math.h>
+#include <string.h>
+
+#include "kernels/levels.h"
+
+static float maximum(const float *x, int count)
+{
+    float peak = -INFINITY;
+    for (int i = 0; i < count; i++) peak = MAX(x[i], peak);
+    return peak;
+}
+
+static float exponentiate(const float *x, int count, float peak, float scale, float *out)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++) {
+        float term = expf(scale * (x[i] - peak));
+        if (out) out[i] = term;
+        sum += term;
+    }
+    return (float)sum;
+}
+
+static void quantize(const float *x, int depth, RowBlock *row)
+{
+    for (int b = 0; b < block_count(depth); b++, x += BLOCK_DEPTH) {
+        int count = block_depth(depth, b);
+        float low = x[0];
+        for (int i = 1; i < count; i++) low = MIN(x[i], low);
+        float range = fmaxf(maximum(x, count) - low, SMALLEST_RANGE), inverse = 255 / range;
+        row[b] = (RowBlock){.scale = range / 255, .extra = low};
+        for (int i = 0; i < count; i++) row[b].values[i] = (uint8_t)lrintf((x[i] - low) * inverse);
+    }
+}
+
+static void quantize_softmax(const float *scores, int depth, float scale, RowBlock *row)
+{
+    float peak = maximum(scores, depth), total = 0;
+    for (int b = 0; b < block_count(depth); b++, scores += BLOCK_DEPTH) {
+        int count = block_depth(depth, b), sum = 0;
+        float block_peak = maximum(scores, count);
+        row[b] = (RowBlock){.scale = expf(scale * (block_peak - peak))};
+        for (int i = 0; i < count; i++) {
+            row[b].values[i] = (uint8_t)lrintf(255 * expf(scale * (scores[i] - block_peak)));
+            sum += row[b].values[i];
+        }
+        row[b].extra = row[b].scale * (float)sum;
+        total += row[b].extra;
+    }
+    for (int b = 0; b < block_count(depth); b++) {
+        row[b].scale /= total;
+        row[b].extra /= total;
+    }
+}
+
+/* The largest sum of like-signed values in any group that shares a 16-bit accumulator. */
+static float largest_group_sum(const float *x, int count)
+{
+    float largest = SMALLEST_RANGE;
+    for (int step = 0; step < count; step += DEPTH_STEP) {
+        for (int pair = 0; pair < 4; pair += 2) {
+            float positive = 0, negative = 0;
+            for (int i = step + pair; i < step + DEPTH_STEP; i += i % 2 ? 3 : 1) {
+                positive += MAX(x[i], 0);
+                negative -= MIN(x[i], 0);
+            }
+            largest = MAX(largest, MAX(positive, negative));
+        }
+    }
+    return largest;
+}
+
+static void pack_column(const PanelSource *source, int column, int b, PanelBlock *block)
+{
+    int count = block_depth(source->depth, b), sum = 0;
+    float x[BLOCK_DEPTH] = {0}, mean = 0;
+    for (int i = 0; i < count && column < source->columns; i++) {
+        x[i] = source->data[column * source->column_stride +
+                            (b * BLOCK_DEPTH + i) * source->depth_stride];
+        mean += x[i];
+    }
+    mean /= (float)count;
+    for (int i = 0; i < count && source->centred; i++) x[i] -= mean;
+    float range = largest_group_sum(x, count), inverse = GROUP_LIMIT / range;
+    for (int i = 0; i < roundup(count, DEPTH_STEP); i++) {
+        block->values[i / 4][column][i % 4] = (int8_t)lrintf(x[i] * inverse);
+        sum += block->values[i / 4][column][i % 4];
+    }
+    block->scale[column] = range / GROUP_LIMIT;
+    block->extra[column] = source->centred ? mean : block->scale[column] * (float)sum;
+}
+
+static void pack(const PanelSource *source, void *panel)
+{
+    for (int b = 0; b < block_count(source->depth); b++) {
+        for (int c = 0; c < PANEL_COLUMNS; c++) pack_column(source, c, b, panel_block(panel, b));
+    }
+}
+
+void unpack_column(const void *panels, int column, int depth, float *out)
+{
+    const char *panel = (const char *)panels + (size_t)(column / PANEL_COLUMNS) * panel_size(depth);
+    int c = column % PANEL_COLUMNS;
+    for (int i = 0; i < depth; i++) {
+        const PanelBlock *block = panel_block(panel, i / BLOCK_DEPTH);
+        out[i] = block->scale[c] * (float)block->values[i % BLOCK_DEPTH / 4][c][i % 4];
+    }
+}
+
+/* Columns are first laid out whole, which turns the sums into loops that compilers vectorise. */
+static void multiply_block(const RowBlock *rows, int row_count, int row_blocks,
+                           const PanelBlock *block, int count, float *out, size_t stride)
+{
+    int16_t columns[PANEL_COLUMNS][BLOCK_DEPTH] = {{0}};
+    for (int i = 0; i < count; i++) {
+        for (int c = 0; c < PANEL_COLUMNS; c++)
+            columns[c][i] = (int16_t)block->values[i / 4][c][i % 4];
+    }
+    for (int r = 0; r < row_count; r++, rows += row_blocks, out += stride) {
+        int16_t row[BLOCK_DEPTH];
+        for (int i = 0; i < BLOCK_DEPTH; i++) row[i] = rows->values[i];
+        for (int c = 0; c < PANEL_COLUMNS; c++) {
+            int32_t sum = 0;
+            for (int i = 0; i < BLOCK_DEPTH; i++) sum += row[i] * columns[c][i];
+            out[c] += rows->scale * block->scale[c] * (float)sum + rows->extra * block->extra[c];
+        }
+    }
+}
+
+static void multiply(const RowBlock *rows, int row_count, const void *panels, int panel_count,
+                     int depth, float *out, size_t stride)
+{
+    for (int r = 0; r < row_count; r++) {
+        memset(out + r * stride, 0, (size_t)panel_count * PANEL_COLUMNS * sizeof *out);
+    }
+    for (int p = 0; p < panel_count; p++) {
+        const char *panel = (const char *)panels + p * panel_size(depth);
+        for (int b = 0; b < block_count(depth); b++) {
+            multiply_block(rows + b, row_count, block_count(depth), panel_block(panel, b),
+                           block_depth(depth, b), out + p * PANEL_COLUMNS, stride);
+        }
+    }
+}
+
+static void finish(const float *sums, int count, Epilogue epilogue, float *out)
+{
+    for (int i = 0; i < count; i++) {
+        float x = sums[i] + (epilogue.bias ? epilogue.bias[i] : 0);
+        if (epilogue.activation == ACTIVATION_GELU) x *= 0.5f * erfcf(-x * (float)M_SQRT1_2);
+        out[i] = x + (epilogue.residual ? epilogue.residual[i] : 0);
+    }
+}
+
+static void layer_norm(const float *x, int count, const float *gain, const float *bias,
+                       float epsilon, float *out)
+{
+    double sum = 0, squares = 0;
+    for (int i = 0; i < count; i++) sum += x[i];
+    float mean = (float)(sum / count);
+    for (int i = 0; i < count; i++) squares += (x[i] - mean) * (x[i] - mean);
+    float inverse = 1 / sqrtf((float)(squares / count) + epsilon);
+    for (int i = 0; i < count; i++) out[i] = (x[i] - mean) * inverse * gain[i] + bias[i];
+}
+
+/* Scaling by 2^112 moves a half's exponent bias to a float's, subnormals included. Values beyond
+ * the largest half become it, not infinity. */
+static uint16_t half_from_float(float x)
+{
+    float scaled = fminf(fabsf(x), LARGEST_HALF) * 0x1p-112f;
+    uint32_t bits = 0;
+    memcpy(&bits, &scaled, sizeof bits);
+    bits += 0xfff + (bits >> 13 & 1);
+    return (uint16_t)(bits >> 13 | (signbit(x) ? 0x8000 : 0));
+}
+
+static float float_from_half(uint16_t half)
+{
+    uint32_t bits = (half & 0x7fffU) << 13 | (half & 0x8000U) << 16;
+    float scaled = 0;
+    memcpy(&scaled, &bits, sizeof scaled);
+    return scaled * 0x1p112f;
+}
+
+static void to_halves(const float *x, int count, uint16_t *out)
+{
+    for (int i = 0; i < count; i++) out[i] = half_from_float(x[i]);
+}
+
+static void attend_halves(const float *query, const HalfHistory *past, float scale, float *weights,
+                          float *out)
+{
+    for (int t = 0; t < past->length; t++) {
+        const uint16_t *key = past->keys + past->history[t] * past->stride;
+        weights[t] = 0;
+        for (int i = 0; i < past->size; i++) weights[t] += query[i] * float_from_half(key[i]);
+    }
+    float total =
+        exponentiate(weights, past->length, maximum(weights, past->length), scale, weights);
+    memset(out, 0, past->size * sizeof *out);
+    for (int t = 0; t < past->length; t++) {
+        const uint16_t *value = past->values + past->history[t] * past->stride;
+        for (int i = 0; i < past->size; i++)
+            out[i] += weights[t] / total * float_from_half(value[i]);
+    }
+}
+
+static bool supported(void)
+{
+    return true;
+}
+
+static void install(Kernels *kernels)
+{
+    *kernels = (Kernels){.quantize = quantize,
+                         .quantize_softmax = quantize_softmax,
+                         .pack = pack,
+                         .multiply = multiply,
+                         .finish = finish,
+                         .layer_norm = layer_norm,
+                         .maximum = maximum,
+                         .exponentiate = exponentiate,
+                         .to_halves = to_halves,
+                         .attend_halves = attend_halves};
+}
+
+const KernelLevel portable_level = {"portable", supported, install};

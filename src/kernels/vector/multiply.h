@@ -1,0 +1,129 @@
+/* The int8 product, in tiles of up to TILE_ROWS rows by TILE_PANELS panels. A level defines those
+ * two, and the two functions that are only declared here. */
+#ifndef ASR_KERNELS_VECTOR_MULTIPLY_H
+#define ASR_KERNELS_VECTOR_MULTIPLY_H
+
+#include "kernels/vector/basics.h"
+
+enum { PANEL_VECTORS = PANEL_COLUMNS / LANES, TILE_VECTORS = TILE_PANELS * PANEL_VECTORS };
+
+typedef Ints Tile[TILE_ROWS][TILE_VECTORS];
+
+/* One block of a tile. The counts are constants once everything is inlined. */
+typedef struct {
+    const RowBlock *rows;
+    const char *panels;
+    size_t row_blocks, panel_size;
+    int row_count, vector_count;
+} TileOperands;
+
+/* Adds the products of the DEPTH_STEP values from `at`. */
+INLINE void add_products(Tile sums, const TileOperands *operands, int at);
+
+/* What one vector's sums start from, in a block of `count` values. */
+INLINE Ints starting_sums(const TileOperands *operands, int vector, int count);
+
+INLINE const PanelBlock *tile_block(const TileOperands *operands, int vector)
+{
+    return (const PanelBlock *)(operands->panels + vector / PANEL_VECTORS * operands->panel_size);
+}
+
+/* Four values of each of LANES columns. */
+INLINE Ints column_bytes(const TileOperands *operands, int vector, int at)
+{
+    Ints bytes;
+    const char *values = (const char *)tile_block(operands, vector)->values;
+    memcpy(&bytes, values + at * PANEL_COLUMNS + vector % PANEL_VECTORS * sizeof bytes,
+           sizeof bytes);
+    return bytes;
+}
+
+/* Four values of a row, in every lane. */
+INLINE Ints row_bytes(const TileOperands *operands, int row, int at)
+{
+    int32_t bytes = 0;
+    memcpy(&bytes, operands->rows[row * operands->row_blocks].values + at, sizeof bytes);
+    return bytes + (Ints){0};
+}
+
+INLINE void scale_sums(Tile sums, const TileOperands *operands, bool first, float *out,
+                       size_t stride)
+{
+    UNROLL for (int r = 0; r < operands->row_count; r++)
+    {
+        const RowBlock *row = &operands->rows[r * operands->row_blocks];
+        Floats scale = splat(row->scale), extra = splat(row->extra);
+        UNROLL for (int v = 0; v < operands->vector_count; v++)
+        {
+            const PanelBlock *block = tile_block(operands, v);
+            int column = v % PANEL_VECTORS * LANES;
+            float *target = out + r * stride + v * LANES;
+            Floats y = first ? extra * load(block->extra + column)
+                             : vector_fma(extra, load(block->extra + column), load(target));
+            store(target,
+                  vector_fma(to_floats(sums[r][v]), scale * load(block->scale + column), y));
+        }
+    }
+}
+
+INLINE void multiply_tile(TileOperands operands, int row_count, const Ints *start, int count,
+                          bool first, float *out, size_t stride)
+{
+    operands.row_count = row_count;
+    Tile sums;
+    UNROLL for (int r = 0; r < row_count; r++)
+    {
+        UNROLL for (int v = 0; v < operands.vector_count; v++) sums[r][v] = start[v];
+    }
+    for (int at = 0; at < count; at += DEPTH_STEP) add_products(sums, &operands, at);
+    if (first) {
+        scale_sums(sums, &operands, true, out, stride);
+    } else {
+        scale_sums(sums, &operands, false, out, stride);
+    }
+}
+
+/* A block of the panels stays in the first-level cache while every row passes it. Each height of
+ * tile is compiled separately, to keep its sums in registers. */
+INLINE void multiply_strip(const RowBlock *rows, int row_count, const char *panels, int panel_count,
+                           int depth, float *out, size_t stride)
+{
+    _Static_assert(TILE_ROWS == 5, "the cases below cover the shorter tiles");
+    for (int b = 0; b < block_count(depth); b++) {
+        TileOperands operands = {rows + b,           (const char *)panel_block(panels, b),
+                                 block_count(depth), panel_size(depth),
+                                 TILE_ROWS,          panel_count * PANEL_VECTORS};
+        int count = block_depth(depth, b), left = row_count;
+        Ints start[TILE_VECTORS];
+        UNROLL for (int v = 0; v < operands.vector_count; v++) start[v] =
+            starting_sums(&operands, v, count);
+        float *target = out;
+        for (; left >= TILE_ROWS; left -= TILE_ROWS) {
+            multiply_tile(operands, TILE_ROWS, start, count, b == 0, target, stride);
+            operands.rows += TILE_ROWS * operands.row_blocks;
+            target += TILE_ROWS * stride;
+        }
+        if (left == 1) multiply_tile(operands, 1, start, count, b == 0, target, stride);
+        if (left == 2) multiply_tile(operands, 2, start, count, b == 0, target, stride);
+        if (left == 3) multiply_tile(operands, 3, start, count, b == 0, target, stride);
+        if (left == 4) multiply_tile(operands, 4, start, count, b == 0, target, stride);
+    }
+}
+
+KERNEL void multiply(const RowBlock *rows, int row_count, const void *panels, int panel_count,
+                     int depth, float *out, size_t stride)
+{
+    for (int p = 0; p < panel_count;) {
+        const char *panel = (const char *)panels + p * panel_size(depth);
+        if (TILE_PANELS == 1 || p + TILE_PANELS <= panel_count) {
+            multiply_strip(rows, row_count, panel, TILE_PANELS, depth, out + p * PANEL_COLUMNS,
+                           stride);
+            p += TILE_PANELS;
+        } else {
+            multiply_strip(rows, row_count, panel, 1, depth, out + p * PANEL_COLUMNS, stride);
+            p++;
+        }
+    }
+}
+
+#endif

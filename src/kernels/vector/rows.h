@@ -1,0 +1,146 @@
+/* Kernels on rows of floats. */
+#ifndef ASR_KERNELS_VECTOR_ROWS_H
+#define ASR_KERNELS_VECTOR_ROWS_H
+
+#include "kernels/vector/basics.h"
+
+KERNEL float maximum(const float *x, int count)
+{
+    Floats even = splat(-INFINITY), odd = even;
+    int i = 0;
+    for (; i + 2 * LANES <= count; i += 2 * LANES) {
+        even = vector_max(load(x + i), even);
+        odd = vector_max(load(x + i + LANES), odd);
+    }
+    for (; i < count; i += LANES) even = vector_max(load_some(x + i, count - i, -INFINITY), even);
+    return across_max(vector_max(even, odd));
+}
+
+KERNEL float exponentiate(const float *x, int count, float peak, float scale, float *out)
+{
+    Floats sum = {0};
+    for (int i = 0; i < count; i += LANES) {
+        Floats term =
+            vector_exp2((load_some(x + i, count - i, -INFINITY) - peak) * (scale * LOG2_E));
+        if (out) store_some(out + i, count - i, term);
+        sum += term;
+    }
+    return across_sum(sum);
+}
+
+/* x Phi(x) = max(x, 0) - |x| Phi(-|x|), and log2 Phi(-a) is nearly a polynomial. The absolute error
+ * is 6e-7. */
+INLINE Floats gelu(Floats x)
+{
+    static const float log_tail[] = {
+        -1, -1.15102275f, -0.459531759f, -0.0522095009f, 0.00722390572f, -0.000491615196f};
+    Floats a = vector_min((Floats)((Bits)x & 0x7fffffff), splat(6));
+    return vector_fma(-a, vector_exp2(polynomial(a, log_tail, 5)), vector_max(splat(0), x));
+}
+
+KERNEL void finish(const float *sums, int count, Epilogue epilogue, float *out)
+{
+    for (int i = 0; i < count; i += LANES) {
+        Floats x = load_some(sums + i, count - i, 0);
+        if (epilogue.bias) x += load_some(epilogue.bias + i, count - i, 0);
+        if (epilogue.activation == ACTIVATION_GELU) x = gelu(x);
+        if (epilogue.residual) x += load_some(epilogue.residual + i, count - i, 0);
+        store_some(out + i, count - i, x);
+    }
+}
+
+KERNEL void layer_norm(const float *x, int count, const float *gain, const float *bias,
+                       float epsilon, float *out)
+{
+    Floats sum = {0}, squares = {0};
+    for (int i = 0; i < count; i += LANES) sum += load_some(x + i, count - i, 0);
+    float mean = across_sum(sum) / (float)count;
+    for (int i = 0; i < count; i += LANES) {
+        Floats deviation = load_some(x + i, count - i, mean) - mean;
+        squares = vector_fma(deviation, deviation, squares);
+    }
+    float inverse = 1 / sqrtf(across_sum(squares) / (float)count + epsilon);
+    for (int i = 0; i < count; i += LANES) {
+        Floats standard = (load_some(x + i, count - i, 0) - mean) * inverse;
+        store_some(out + i, count - i,
+                   vector_fma(standard, load_some(gain + i, count - i, 0),
+                              load_some(bias + i, count - i, 0)));
+    }
+}
+
+KERNEL void to_halves(const float *x, int count, uint16_t *out)
+{
+    for (int i = 0; i < count; i += LANES) {
+        Floats v = vector_min(load_some(x + i, count - i, 0), splat(LARGEST_HALF));
+        uint16_t halves[LANES];
+        store_halves(i + LANES <= count ? out + i : halves, vector_max(v, splat(-LARGEST_HALF)));
+        if (i + LANES > count) memcpy(out + i, halves, (count - i) * sizeof *out);
+    }
+}
+
+INLINE Floats load_some_halves(const uint16_t *x, int count)
+{
+    if (__builtin_expect(count >= LANES, 1)) return load_halves(x);
+    uint16_t halves[LANES] = {0};
+    for (int i = 0; i < count; i++) halves[i] = x[i];
+    return load_halves(halves);
+}
+
+/* Whisper's head size gets a copy of its own, in which a whole head stays in registers. */
+enum { USUAL_HEAD = 64 };
+
+INLINE void attend_halves_of_size(const float *query, const HalfHistory *past, int size,
+                                  float scale, float *weights, float *out)
+{
+    for (int t = 0; t < past->length; t++) {
+        const uint16_t *key = past->keys + past->history[t] * past->stride;
+        Floats sum = {0};
+        UNROLL for (int i = 0; i < size; i += LANES)
+        {
+            sum = vector_fma(load_some(query + i, size - i, 0), load_some_halves(key + i, size - i),
+                             sum);
+        }
+        weights[t] = across_sum(sum);
+    }
+    float total =
+        exponentiate(weights, past->length, maximum(weights, past->length), scale, weights);
+    for (int first = 0; first < size; first += USUAL_HEAD) {
+        Floats sums[USUAL_HEAD / LANES] = {0};
+        int count = size - first;
+        for (int t = 0; t < past->length; t++) {
+            const uint16_t *value = past->values + past->history[t] * past->stride + first;
+            UNROLL for (int i = 0; i < USUAL_HEAD; i += LANES)
+            {
+                if (i >= count) break;
+                sums[i / LANES] = vector_fma(
+                    splat(weights[t]), load_some_halves(value + i, count - i), sums[i / LANES]);
+            }
+        }
+        UNROLL for (int i = 0; i < USUAL_HEAD; i += LANES)
+        {
+            if (i < count) store_some(out + first + i, count - i, sums[i / LANES] / total);
+        }
+    }
+}
+
+KERNEL void attend_halves(const float *query, const HalfHistory *past, float scale, float *weights,
+                          float *out)
+{
+    if (past->size == USUAL_HEAD) {
+        attend_halves_of_size(query, past, USUAL_HEAD, scale, weights, out);
+    } else {
+        attend_halves_of_size(query, past, past->size, scale, weights, out);
+    }
+}
+
+static void install_row_kernels(Kernels *kernels)
+{
+    kernels->maximum = maximum;
+    kernels->exponentiate = exponentiate;
+    kernels->finish = finish;
+    kernels->layer_norm = layer_norm;
+    kernels->to_halves = to_halves;
+    kernels->attend_halves = attend_halves;
+}
+
+#endif

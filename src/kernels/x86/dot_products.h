@@ -1,0 +1,33 @@
+/* add_products with VNNI. A level defines add_dots. */
+#ifndef ASR_KERNELS_X86_DOT_PRODUCTS_H
+#define ASR_KERNELS_X86_DOT_PRODUCTS_H
+
+#include "kernels/vector/multiply.h"
+
+INLINE Ints starting_sums(const TileOperands *operands, int vector, int count)
+{
+    (void)operands, (void)vector, (void)count;
+    return (Ints){0};
+}
+
+INLINE void add_products(Tile sums, const TileOperands *operands, int at)
+{
+    UNROLL for (int i = at; i < at + DEPTH_STEP; i += 4)
+    {
+        Ints columns[TILE_VECTORS];
+        UNROLL for (int v = 0; v < operands->vector_count; v++) columns[v] =
+            column_bytes(operands, v, i);
+        UNROLL for (int r = 0; r < operands->row_count; r++)
+        {
+            Ints row = row_bytes(operands, r, i);
+            UNROLL for (int v = 0; v < operands->vector_count; v++)
+            {
+                Ints sum = add_dots(sums[r][v], row, columns[v]);
+                KEEP_IN_REGISTER(sum);
+                sums[r][v] = sum;
+            }
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,81 @@
+#include "ops/context.h"
+
+#include <stdalign.h>
+#include <string.h>
+
+struct Record {
+    Record *previous;
+    Backward *backward;
+    alignas(max_align_t) char call[];
+};
+
+bool context_ok(Context *context)
+{
+    if (context->error.status != ASR_OK) return false;
+    return !context->interrupted || !atomic_load(context->interrupted) ||
+           FAIL(&context->error, ASR_ERROR_CANCELLED, "interrupted");
+}
+
+void context_require_memory(Context *context, bool ok)
+{
+    if (!ok && context_ok(context)) error_set(&context->error, ASR_ERROR_MEMORY, "out of memory");
+}
+
+void *context_push(Context *context, size_t size)
+{
+    if (!context_ok(context)) return NULL;
+    void *memory = arena_push(&context->arena, size);
+    context_require_memory(context, memory);
+    return memory;
+}
+
+Tensor context_tensor(Context *context, int rows, int cols, bool differentiable)
+{
+    Tensor tensor = {.rows = rows, .cols = cols};
+    tensor.data = context_push(context, tensor_size(tensor));
+    if (differentiable && context->recording)
+        tensor.grad = context_push(context, tensor_size(tensor));
+    if (tensor.grad)
+        context->device->table->clear(context->device, tensor.grad, tensor_size(tensor));
+    return tensor;
+}
+
+Tensor context_keep_only(Context *context, ArenaMark mark, Tensor result)
+{
+    if (context->recording) return result;
+    arena_pop_to(&context->arena, mark);
+    Tensor kept = context_tensor(context, result.rows, result.cols, false);
+    if (kept.data && kept.data != result.data) {
+        context->device->table->copy(context->device, kept.data, result.data, tensor_size(kept));
+    }
+    return kept;
+}
+
+void context_record(Context *context, Tensor out, Backward *backward, const void *call, size_t size)
+{
+    Record *record = out.grad ? context_push(context, sizeof *record + size) : NULL;
+    if (!record) return;
+    record->previous = context->tape;
+    record->backward = backward;
+    memcpy(record->call, call, size);
+    context->tape = record;
+}
+
+void context_backward(Context *context)
+{
+    for (; context->tape && context_ok(context); context->tape = context->tape->previous) {
+        context->tape->backward(context, context->tape->call);
+    }
+}
+
+void context_reset(Context *context)
+{
+    arena_pop_to(&context->arena, (ArenaMark){0});
+    context->tape = NULL;
+}
+
+void context_free(Context *context)
+{
+    arena_free(&context->arena);
+    context->tape = NULL;
+}

@@ -1,0 +1,15 @@
+/* The ops through which values enter and leave a device. */
+#include "ops/ops.h"
+
+Tensor op_input(Context *context, const float *values, int rows, int cols)
+{
+    Tensor out = context_tensor(context, rows, cols, false);
+    if (out.data) context->device->table->copy(context->device, out.data, values, tensor_size(out));
+    return out;
+}
+
+void op_answer_queries(Context *context, Tensor logits, Query *queries)
+{
+    if (context_ok(context))
+        context->device->table->answer_queries(context->device, logits, queries);
+}

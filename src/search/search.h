@@ -1,0 +1,53 @@
+/* Greedy search, beam search and sampling, one token at a time. It knows no model: the caller
+ * answers a Query for each live hypothesis, and moves its own state along each `parent`. */
+#ifndef ASR_SEARCH_SEARCH_H
+#define ASR_SEARCH_SEARCH_H
+
+#include "search/candidates.h"
+
+enum { MAX_HYPOTHESIS_LENGTH = 256 };
+
+typedef struct {
+    int32_t tokens[MAX_HYPOTHESIS_LENGTH]; /* without the prompt or the end token */
+    int length;
+    int parent;     /* its place among the live hypotheses one step ago */
+    double logprob; /* of the end token too, once it has one */
+    double score;   /* what finished hypotheses are ranked by */
+} Hypothesis;
+
+/* Declares what may not follow a hypothesis. */
+typedef struct {
+    void (*apply)(const void *rules, const int32_t *tokens, int length, Bans *bans);
+    const void *rules;
+} Filter;
+
+typedef struct {
+    int width; /* beams; above temperature 0, independent samples */
+    float temperature;
+    uint64_t seed;
+    double length_penalty; /* NAN ranks by log-probability per token */
+    int32_t end_token;
+    int max_length;
+    Filter filter; /* `apply` may be NULL */
+} SearchSettings;
+
+typedef struct {
+    SearchSettings settings;
+    Hypothesis live[MAX_HYPOTHESES];
+    Hypothesis finished[MAX_HYPOTHESES]; /* best first, once the search is over */
+    int live_count, finished_count;      /* the search is over when none is live */
+} Search;
+
+/* Starts with one live hypothesis, which is empty. */
+void search_start(Search *search, const SearchSettings *settings);
+
+/* How many queries the next step needs. Samples all start from the one empty hypothesis, so the
+ * first step may need more than `live_count`. */
+int search_query_count(const Search *search);
+
+/* Fills in a query, and returns the live hypothesis whose logits must answer it. */
+int search_query(const Search *search, int index, Query *query);
+
+void search_advance(Search *search, const Query *answers);
+
+#endif

@@ -1,0 +1,139 @@
+#include "transcribe/alignment.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MEDIAN_RADIUS = 3 };
+
+/* The sum, over the alignment heads, of their filtered attention. */
+typedef struct {
+    int rows, columns;      /* tokens, and the encoder positions that hold real audio */
+    int stride;             /* of a head's scores */
+    float *sum;             /* [rows][columns] */
+    float *means, *squares; /* [columns] */
+} AttentionSum;
+
+static void softmax(float *x, int count)
+{
+    float peak = x[0], total = 0;
+    for (int i = 1; i < count; i++) peak = MAX(x[i], peak);
+    for (int i = 0; i < count; i++) total += x[i] = expf(x[i] - peak);
+    for (int i = 0; i < count; i++) x[i] /= total;
+}
+
+/* Of the seven values around `at`, with the row reflected at its ends. */
+static float median_at(const float *row, int count, int at)
+{
+    if (count <= MEDIAN_RADIUS) return row[at];
+    /* The smallest four, kept in order without branches. */
+    float least[MEDIAN_RADIUS + 1] = {INFINITY, INFINITY, INFINITY, INFINITY};
+    for (int i = at - MEDIAN_RADIUS; i <= at + MEDIAN_RADIUS; i++) {
+        float value = row[i < 0 ? -i : MIN(i, 2 * (count - 1) - i)];
+        for (int j = 0; j <= MEDIAN_RADIUS; j++) {
+            float smaller = MIN(least[j], value);
+            value = MAX(least[j], value);
+            least[j] = smaller;
+        }
+    }
+    return least[MEDIAN_RADIUS];
+}
+
+/* Each frame's weights are standardised across the tokens, then smoothed over time. */
+static void add_head(void *user, float *scores)
+{
+    AttentionSum *heads = user;
+    int columns = heads->columns;
+    memset(heads->means, 0, columns * sizeof(float));
+    memset(heads->squares, 0, columns * sizeof(float));
+    for (int r = 0; r < heads->rows; r++) {
+        float *row = scores + r * heads->stride;
+        softmax(row, columns);
+        for (int t = 0; t < columns; t++) heads->means[t] += row[t] / (float)heads->rows;
+    }
+    for (int r = 0; r < heads->rows; r++) {
+        float *row = scores + r * heads->stride;
+        for (int t = 0; t < columns; t++) {
+            row[t] -= heads->means[t];
+            heads->squares[t] += row[t] * row[t] / (float)heads->rows;
+        }
+    }
+    for (int r = 0; r < heads->rows; r++) {
+        float *row = scores + r * heads->stride;
+        for (int t = 0; t < columns; t++) row[t] /= sqrtf(heads->squares[t] + 1e-30f);
+        for (int t = 0; t < columns; t++) heads->sum[r * columns + t] += median_at(row, columns, t);
+    }
+}
+
+/* Moves to the best cell before this one. Unless another is strictly best, only the column moves.
+ */
+static void step_back(const float *totals, int columns, int *row, int *column)
+{
+    if (!*row || !*column) {
+        --*(*row ? row : column);
+        return;
+    }
+    const float *here = totals + *row * columns + *column;
+    float both = here[-columns - 1], above = here[-columns], beside = here[-1];
+    bool diagonal = both > above && both > beside, upward = above > both && above > beside;
+    *row -= diagonal || upward;
+    *column -= !upward;
+}
+
+void warp_path(float *gains, int rows, int columns, int *entries)
+{
+    for (int cell = 1; cell < rows * columns; cell++) {
+        int row = cell / columns, column = cell % columns;
+        step_back(gains, columns, &row, &column);
+        gains[cell] += gains[row * columns + column];
+    }
+    for (int row = rows - 1, column = columns - 1; row || column;
+         step_back(gains, columns, &row, &column)) {
+        entries[row] = column;
+    }
+    entries[0] = 0;
+}
+
+/* Returns the row that predicts the first token of the text. */
+static int feed_text(Slot *slot, Batch *batch, const Alignment *alignment)
+{
+    const SpecialTokens *special = &slot->model->tokens;
+    Prompt prompt;
+    whisper_prompt(slot->model, NULL, 0, slot->window.language,
+                   slot->window.settings->task == TASK_TRANSLATE, &prompt);
+    prompt.tokens[prompt.length++] = special->no_timestamps;
+    decoder_state_rewind(&slot->state);
+    batch_clear(batch);
+    batch_add_window(batch, &slot->state);
+    int row = 0;
+    for (int i = 0; i < prompt.length; i++) row = batch_add_token(batch, 0, i, prompt.tokens[i]);
+    for (int i = 0; i < alignment->count; i++) {
+        Query *query = batch_add_query(batch, row);
+        *query = (Query){.watching = true, .watched = alignment->tokens[i]};
+        bans_add_range(&query->bans, special->end, INT32_MAX);
+        row = batch_add_token(batch, 0, row + 1, alignment->tokens[i]);
+    }
+    batch_add_token(batch, 0, row + 1, special->end);
+    return prompt.length - 1;
+}
+
+void align_tokens(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
+{
+    const Transformer *network = &slot->model->network;
+    int first_row = feed_text(slot, batch, alignment),
+        columns = MAX(1, slot->window.mel.count / STEM_STRIDE);
+    ArenaMark mark = context->arena.top;
+    size_t size = sizeof(float) * (batch->row_count + 2) * columns;
+    float *memory = context_push(context, size);
+    if (!memory) return;
+    memset(memory, 0, size);
+    AttentionSum heads = {batch->row_count,     columns, network->config.encoder.positions,
+                          memory + 2 * columns, memory,  memory + columns};
+    batch_run(batch, context, network,
+              &(AttentionProbe){slot->model->alignment_heads, add_head, &heads});
+
+    warp_path(heads.sum + first_row * columns, alignment->count + 1, columns, alignment->frames);
+    for (int i = 0; i <= alignment->count; i++) alignment->frames[i] *= STEM_STRIDE;
+    for (int i = 0; i < alignment->count; i++)
+        alignment->probabilities[i] = expf(batch->queries[i].watched_logprob);
+    arena_pop_to(&context->arena, mark);
+}

@@ -1,0 +1,37 @@
+/* One step of the decoder over the rows of several windows, so that its weights are read once. */
+#ifndef ASR_TRANSCRIBE_BATCH_H
+#define ASR_TRANSCRIBE_BATCH_H
+
+#include "models/decoder_state.h"
+
+typedef struct {
+    int window_count, row_count, query_count;
+    int *offsets;
+    const Memory **memories;
+    int32_t *tokens, *positions;
+    CacheView *views;
+    Query *queries;
+    int32_t *query_rows;
+    DecoderState *state; /* of the window being added */
+} Batch;
+
+/* Room for so many windows, each with so many rows and queries. Call batch_free even on failure. */
+bool batch_init(Batch *batch, int windows, int rows, int queries, Error *error);
+void batch_free(Batch *batch);
+
+void batch_clear(Batch *batch);
+
+/* The rows that follow belong to this window. */
+void batch_add_window(Batch *batch, DecoderState *state);
+
+/* Feeds a token to a hypothesis, and returns its row. */
+int batch_add_token(Batch *batch, int hypothesis, int position, int32_t token);
+
+/* An empty query about the token after a row, for the caller to fill in. */
+Query *batch_add_query(Batch *batch, int row);
+
+/* Answers the queries. `probe` is optional. */
+void batch_run(Batch *batch, Context *context, const Transformer *model,
+               const AttentionProbe *probe);
+
+#endif

@@ -1,0 +1,62 @@
+/* One recording: it offers windows, and puts their segments back in order.
+ *
+ * By default the audio is cut at pauses into spans, which are independent and so can be decoded
+ * together. With `reference`, there is one span at a time: it starts where the last reading ended
+ * and is prompted with the text so far. */
+#ifndef ASR_TRANSCRIBE_JOB_H
+#define ASR_TRANSCRIBE_JOB_H
+
+#include "transcribe/frames.h"
+#include "transcribe/segments.h"
+
+typedef struct Span {
+    struct Span *next;
+    int64_t first_frame;
+    int frames, done; /* a window is what is not yet done */
+    bool busy;        /* in a slot */
+    SegmentQueue segments;
+    float mel[];
+} Span;
+
+typedef struct asr_job {
+    struct asr_job *next;
+    struct asr_recognizer *scheduler;
+    const Whisper *model;
+    Settings settings;
+    Frames frames;
+    Span *spans;
+    int language;   /* -1 until it is known */
+    Buffer earlier; /* int32_t: the prompt */
+    int64_t frames_done;
+    SegmentQueue finished;
+    Segment *polled;
+    int polled_count;
+    Error error;
+} Job;
+
+/* `path` is NULL for audio that will be pushed, and `settings` for the defaults. */
+Job *job_create(const Whisper *model, const Settings *settings, const char *path, Error *error);
+void job_free(Job *job);
+
+/* Reads on, and returns the span of the next window, or NULL if none is ready. */
+Span *job_next_window(Job *job, bool may_wait, Window *window);
+
+/* Notes a detected language. False if the window was only for detecting it, and is given back. */
+bool job_learn_language(Job *job, Span *span, int language);
+
+/* Takes over the segments. */
+void job_finish_window(Job *job, Span *span, const Reading *reading, Coverage coverage,
+                       SegmentQueue *segments);
+
+/* Drops the work that is left. None of it may be in a slot. */
+void job_fail(Job *job, const Error *error);
+
+bool job_running(const Job *job);
+
+/* Whether it will have another window soon, without waiting for its caller or for a reading. */
+bool job_has_more_windows(const Job *job);
+
+bool job_wants_audio(const Job *job);
+const asr_segment *job_poll(Job *job);
+
+#endif

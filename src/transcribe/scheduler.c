@@ -1,0 +1,171 @@
+#include "transcribe/scheduler.h"
+
+#include <stdlib.h>
+
+#include "transcribe/words.h"
+
+/* More slots read the weights less often, and beyond eight the step is bound by arithmetic. They
+ * get this much memory, or as much as the weights, for a usual number of cached tokens. */
+enum { MOST_SLOTS = 8, SLOT_BUDGET = 110 << 20, USUAL_CACHE_ENTRIES = 600 };
+
+static int choose_slot_count(const Whisper *model, const Device *device)
+{
+    size_t each =
+        decoder_state_size(device, &model->network.config, model->quantized, USUAL_CACHE_ENTRIES);
+    return (int)MAX(2, MIN(MOST_SLOTS, MAX(SLOT_BUDGET, model->weights.size) / each));
+}
+
+Scheduler *scheduler_create(const Whisper *model, int threads, int slots, Error *error)
+{
+    Device *device = cpu_device_create(threads, error);
+    if (!device) return NULL;
+    if (!slots) slots = choose_slot_count(model, device);
+    Scheduler *scheduler = allocate(1, sizeof *scheduler + slots * sizeof(Seat), error);
+    if (!scheduler) {
+        device_free(device);
+        return NULL;
+    }
+    scheduler->model = model;
+    scheduler->context = (Context){
+        .device = device, .quantized = model->quantized, .interrupted = &scheduler->interrupted};
+    scheduler->seat_count = slots;
+    bool ok = batch_init(&scheduler->batch, slots, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, error);
+    for (int i = 0; ok && i < slots; i++)
+        ok = slot_init(&scheduler->seats[i].slot, model, device, error);
+    if (ok) return scheduler;
+    scheduler_free(scheduler);
+    return NULL;
+}
+
+void scheduler_free(Scheduler *scheduler)
+{
+    if (!scheduler) return;
+    for (int i = 0; i < scheduler->seat_count; i++) slot_free(&scheduler->seats[i].slot);
+    batch_free(&scheduler->batch);
+    context_free(&scheduler->context);
+    device_free(scheduler->context.device);
+    free(scheduler);
+}
+
+void scheduler_add(Scheduler *scheduler, Job *job)
+{
+    Job **link = &scheduler->jobs;
+    while (*link) link = &(*link)->next;
+    *link = job;
+    job->scheduler = scheduler;
+}
+
+static void unseat(Scheduler *scheduler, const Job *job)
+{
+    for (int i = 0; i < scheduler->seat_count; i++) {
+        if (scheduler->seats[i].job == job) scheduler->seats[i].job = NULL;
+    }
+}
+
+void scheduler_remove(Scheduler *scheduler, Job *job)
+{
+    unseat(scheduler, job);
+    Job **link = &scheduler->jobs;
+    while (*link != job) link = &(*link)->next;
+    *link = job->next;
+}
+
+/* The first free seat's index, or the count. */
+static int find_free_seat(const Scheduler *scheduler)
+{
+    int index = 0;
+    while (index < scheduler->seat_count && scheduler->seats[index].job) index++;
+    return index;
+}
+
+bool scheduler_wants_job(const Scheduler *scheduler)
+{
+    for (const Job *job = scheduler->jobs; job; job = job->next) {
+        if (job_has_more_windows(job)) return false;
+    }
+    return find_free_seat(scheduler) < scheduler->seat_count;
+}
+
+static bool fill_seat(Scheduler *scheduler, bool may_wait)
+{
+    int index = find_free_seat(scheduler);
+    if (index == scheduler->seat_count) return false;
+    Seat *seat = &scheduler->seats[index];
+    for (Job *job = scheduler->jobs; job; job = job->next) {
+        Window window;
+        seat->span = job_next_window(job, may_wait, &window);
+        if (!seat->span) continue;
+        seat->job = job;
+        slot_start(&seat->slot, &scheduler->context, &window);
+        return true;
+    }
+    return false;
+}
+
+static bool finish_window(Scheduler *scheduler, Seat *seat, Error *error)
+{
+    const Whisper *model = scheduler->model;
+    Slot *slot = &seat->slot;
+    Coverage coverage = reading_coverage(model, &slot->window, &slot->reading);
+    SegmentQueue segments = {0};
+    bool ok =
+        segments_from_reading(model, &slot->window, &slot->reading, coverage, &segments, error);
+    if (ok && segments.first && seat->job->settings.word_times) {
+        Alignment alignment;
+        words_list_tokens(model, &segments, &alignment);
+        align_tokens(slot, &scheduler->batch, &scheduler->context, &alignment);
+        if (context_ok(&scheduler->context))
+            ok = words_attach(model, &slot->window, &alignment, &segments, error);
+    }
+    if (ok && context_ok(&scheduler->context))
+        job_finish_window(seat->job, seat->span, &slot->reading, coverage, &segments);
+    segments_free(&segments);
+    return ok;
+}
+
+static void fail_job(Scheduler *scheduler, Job *job, const Error *error)
+{
+    unseat(scheduler, job);
+    job_fail(job, error);
+}
+
+/* False if no slot has a window. */
+static bool decode_one_token(Scheduler *scheduler)
+{
+    Seat *seats = scheduler->seats, *end = seats + scheduler->seat_count;
+    batch_clear(&scheduler->batch);
+    for (Seat *seat = seats; seat < end; seat++) {
+        if (seat->job) slot_ask(&seat->slot, &scheduler->batch);
+    }
+    if (!scheduler->batch.window_count) return false;
+    batch_run(&scheduler->batch, &scheduler->context, &scheduler->model->network, NULL);
+
+    Error error;
+    for (Seat *seat = seats; seat < end && context_ok(&scheduler->context); seat++) {
+        if (!seat->job) continue;
+        if (!slot_listen(&seat->slot, &error)) {
+            fail_job(scheduler, seat->job, &error);
+        } else if (seat->job->language < 0 &&
+                   !job_learn_language(seat->job, seat->span, seat->slot.window.language)) {
+            seat->job = NULL;
+        }
+    }
+    /* Only now, since timing the words overwrites the batch's answers. */
+    for (Seat *seat = seats; seat < end && context_ok(&scheduler->context); seat++) {
+        if (!seat->job || seat->slot.stage != SLOT_DONE) continue;
+        if (!finish_window(scheduler, seat, &error)) fail_job(scheduler, seat->job, &error);
+        seat->job = NULL;
+    }
+    return true;
+}
+
+bool scheduler_step(Scheduler *scheduler, Error *error)
+{
+    Context *context = &scheduler->context;
+    /* It waits for a slow pipe only when there is nothing else to do. */
+    if (context_ok(context) && !fill_seat(scheduler, false) && !decode_one_token(scheduler))
+        fill_seat(scheduler, true);
+    if (context_ok(context)) return true;
+    *error = context->error;
+    return false;
+}

@@ -1,0 +1,36 @@
+/* The one loop of recognition. Each slot holds a window of any job, with its own options and beams,
+ * and is refilled when it finishes. Older jobs go first. */
+#ifndef ASR_TRANSCRIBE_SCHEDULER_H
+#define ASR_TRANSCRIBE_SCHEDULER_H
+
+#include "transcribe/job.h"
+
+typedef struct {
+    Slot slot;
+    Job *job; /* NULL while it is free */
+    Span *span;
+} Seat;
+
+typedef struct asr_recognizer {
+    const Whisper *model;
+    Context context;
+    Batch batch;
+    Job *jobs;
+    atomic_bool interrupted;
+    int seat_count;
+    Seat seats[];
+} Scheduler;
+
+/* `slots` may be 0, to suit the model. */
+Scheduler *scheduler_create(const Whisper *model, int threads, int slots, Error *error);
+void scheduler_free(Scheduler *scheduler);
+
+void scheduler_add(Scheduler *scheduler, Job *job);
+
+/* Also empties the job's slots. */
+void scheduler_remove(Scheduler *scheduler, Job *job);
+
+bool scheduler_step(Scheduler *scheduler, Error *error);
+bool scheduler_wants_job(const Scheduler *scheduler);
+
+#endif

@@ -1,0 +1,171 @@
+#include "transcribe/segments.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/utf8.h"
+#include "frontend/log_mel.h"
+
+/* Less than this is not worth a window of its own, and invites invented words. */
+enum { SHORTEST_REMAINDER = MEL_FRAMES_PER_SECOND };
+
+void segments_append(SegmentQueue *queue, SegmentQueue *more)
+{
+    if (!more->first) return;
+    *(queue->first ? &queue->last->next : &queue->first) = more->first;
+    queue->last = more->last;
+    *more = (SegmentQueue){0};
+}
+
+Segment *segments_pop(SegmentQueue *queue)
+{
+    Segment *segment = queue->first;
+    if (segment) queue->first = segment->next;
+    return segment;
+}
+
+void segment_free(Segment *segment)
+{
+    if (!segment) return;
+    for (const asr_word *word = segment->public.words, *next = NULL; word; word = next) {
+        next = word->next;
+        free((void *)word->text);
+        free((void *)word);
+    }
+    for (const asr_alternative *other = segment->public.alternatives, *next = NULL; other;
+         other = next) {
+        next = other->next;
+        free((void *)other->text);
+        free((void *)other);
+    }
+    free((void *)segment->public.text);
+    free(segment);
+}
+
+void segments_free(SegmentQueue *queue)
+{
+    while (queue->first) segment_free(segments_pop(queue));
+}
+
+double window_time(const Window *window, int frame)
+{
+    return window->settings->start + (double)(window->first_frame + frame) / MEL_FRAMES_PER_SECOND;
+}
+
+char *text_of_tokens(const Whisper *model, const int32_t *tokens, int count, Error *error)
+{
+    Buffer bytes = {0}, text = {0};
+    whisper_append_bytes(model, tokens, count, &bytes);
+    utf8_append_repaired(&text, bytes.data, bytes.size);
+    text.failed |= bytes.failed;
+    buffer_free(&bytes);
+    return buffer_take(&text, error);
+}
+
+/* The frame that a timestamp names, or -1 for any other token. */
+static int frame_of(const Whisper *model, int32_t token)
+{
+    return token < model->tokens.first_time ? -1 : (token - model->tokens.first_time) * STEM_STRIDE;
+}
+
+static bool opens_after_close(const Whisper *model, const int32_t *tokens, int at)
+{
+    return at > 0 && frame_of(model, tokens[at]) >= 0 && frame_of(model, tokens[at - 1]) >= 0;
+}
+
+/* A segment that is opened and never closed says that speech goes on from the last close. */
+Coverage reading_coverage(const Whisper *model, const Window *window, const Reading *reading)
+{
+    if (reading_is_silence(reading)) return (Coverage){0, window->mel.count};
+    const Hypothesis *best = &reading->hypotheses[0];
+    Coverage whole = {best->length, window->mel.count};
+    int opening = best->length - 1;
+    while (opening > 0 && !opens_after_close(model, best->tokens, opening)) opening--;
+    bool closed =
+        opening < best->length - 1 && frame_of(model, best->tokens[best->length - 1]) >= 0;
+    if (opening <= 0 || closed) return whole;
+
+    int frames = frame_of(model, best->tokens[opening - 1]);
+    if (!window->settings->reference && frames > whole.frames - SHORTEST_REMAINDER) return whole;
+    return (Coverage){opening, MIN(frames, whole.frames)};
+}
+
+static bool add_segment(const Whisper *model, const Window *window, const Reading *reading,
+                        const int32_t *tokens, int count, SegmentQueue *queue, Error *error)
+{
+    Segment *segment = allocate(1, sizeof *segment + count * sizeof *tokens, error);
+    char *text = segment ? text_of_tokens(model, tokens, count, error) : NULL;
+    if (!text || !text[strspn(text, " \t\n\v\f\r")]) {
+        bool blank = text != NULL;
+        free(text);
+        free(segment);
+        return blank;
+    }
+    memcpy(segment->tokens, tokens, count * sizeof *tokens);
+    /* The model often overshoots the end of the audio. */
+    int start = MIN(frame_of(model, tokens[0]), window->mel.count),
+        end = frame_of(model, tokens[count - 1]);
+    if (end < 0 || end > window->mel.count) end = window->mel.count;
+    segment->public = (asr_segment){
+        .seek = llround(window_time(window, 0) * MEL_FRAMES_PER_SECOND),
+        .start = window_time(window, start),
+        .end = window_time(window, end),
+        .text = text,
+        .tokens = segment->tokens,
+        .token_count = count,
+        .temperature = reading->temperature,
+        .avg_logprob = reading->avg_logprob,
+        .compression_ratio = reading->compression_ratio,
+        .no_speech_prob = reading->no_speech_prob,
+    };
+    segments_append(queue, &(SegmentQueue){segment, segment});
+    return true;
+}
+
+static bool is_listed(const asr_alternative *list, const char *text)
+{
+    while (list && strcmp(list->text, text) != 0) list = list->next;
+    return list;
+}
+
+/* Hypotheses that differ only in their timestamps count once. */
+static bool add_alternatives(const Whisper *model, const Window *window, const Reading *reading,
+                             int frames, asr_segment *segment, Error *error)
+{
+    const asr_alternative **link = &segment->alternatives;
+    for (int i = 0, listed = 0; i < reading->count && listed < window->settings->nbest; i++) {
+        const Hypothesis *hypothesis = &reading->hypotheses[i];
+        char *text = text_of_tokens(model, hypothesis->tokens, hypothesis->length, error);
+        if (!text) return false;
+        if (is_listed(segment->alternatives, text)) {
+            free(text);
+            continue;
+        }
+        asr_alternative *alternative = allocate(1, sizeof *alternative, error);
+        if (!alternative) {
+            free(text);
+            return false;
+        }
+        *alternative = (asr_alternative){NULL, text, window_time(window, 0),
+                                         window_time(window, frames), hypothesis->score};
+        *link = alternative;
+        link = &alternative->next;
+        listed++;
+    }
+    return true;
+}
+
+bool segments_from_reading(const Whisper *model, const Window *window, const Reading *reading,
+                           Coverage coverage, SegmentQueue *queue, Error *error)
+{
+    const int32_t *tokens = reading->hypotheses[0].tokens;
+    for (int first = 0, end = 1; end <= coverage.tokens; end++) {
+        if (end < coverage.tokens && !opens_after_close(model, tokens, end)) continue;
+        if (!add_segment(model, window, reading, tokens + first, end - first, queue, error))
+            return false;
+        first = end;
+    }
+    return !queue->first || window->settings->nbest == 1 ||
+           add_alternatives(model, window, reading, coverage.frames, &queue->first->public, error);
+}

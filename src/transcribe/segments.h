@@ -1,0 +1,45 @@
+/* Cuts a window's tokens into timed segments. */
+#ifndef ASR_TRANSCRIBE_SEGMENTS_H
+#define ASR_TRANSCRIBE_SEGMENTS_H
+
+#include "transcribe/slot.h"
+
+/* Owns everything that its public part points to. */
+typedef struct Segment {
+    asr_segment public;
+    struct Segment *next;
+    int32_t tokens[];
+} Segment;
+
+/* Start from {0}. */
+typedef struct {
+    Segment *first, *last;
+} SegmentQueue;
+
+void segments_append(SegmentQueue *queue, SegmentQueue *more);
+
+/* NULL if the queue is empty. */
+Segment *segments_pop(SegmentQueue *queue);
+
+/* Accepts NULL. */
+void segment_free(Segment *segment);
+void segments_free(SegmentQueue *queue);
+
+/* How much of a window a reading accounts for. The rest is decoded again, as a new window. */
+typedef struct {
+    int tokens, frames;
+} Coverage;
+
+Coverage reading_coverage(const Whisper *model, const Window *window, const Reading *reading);
+
+/* Fills an empty queue from the covered tokens, leaving out segments with no text. */
+bool segments_from_reading(const Whisper *model, const Window *window, const Reading *reading,
+                           Coverage coverage, SegmentQueue *queue, Error *error);
+
+/* The time of a frame of the window, in the recording. */
+double window_time(const Window *window, int frame);
+
+/* The tokens' text as valid UTF-8, which the caller frees. */
+char *text_of_tokens(const Whisper *model, const int32_t *tokens, int count, Error *error);
+
+#endif

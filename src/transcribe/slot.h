@@ -1,0 +1,61 @@
+/* A slot decodes one window, a token at each step: it detects the language or searches, and tries
+ * again at a higher temperature while the result looks wrong. */
+#ifndef ASR_TRANSCRIBE_SLOT_H
+#define ASR_TRANSCRIBE_SLOT_H
+
+#include "models/whisper/rules.h"
+#include "transcribe/batch.h"
+#include "transcribe/pauses.h"
+#include "transcribe/settings.h"
+
+/* What it points to must last while it is in a slot. */
+typedef struct {
+    const Settings *settings;
+    MelFrames mel;
+    int64_t first_frame; /* counted from the settings' start */
+    float peak;          /* for Whisper's clamp */
+    bool pad_with_zeros; /* else with silence */
+    int language;        /* -1 to detect it */
+    const int32_t *earlier;
+    size_t earlier_count;
+} Window;
+
+/* The outcome of one search. */
+typedef struct {
+    Hypothesis hypotheses[MAX_HYPOTHESES]; /* best first */
+    int count;
+    double temperature, avg_logprob, compression_ratio, no_speech_prob;
+} Reading;
+
+typedef enum { SLOT_DETECTING, SLOT_PROMPTING, SLOT_SEARCHING, SLOT_DONE } SlotStage;
+
+typedef struct {
+    const Whisper *model;
+    DecoderState state;
+    SlotStage stage;
+    Window window;
+    Prompt prompt;
+    Search search;
+    int attempt;
+    double no_speech_prob;
+    const Query *answers; /* in the batch, to the queries of this step */
+    Reading reading;      /* once it is done */
+} Slot;
+
+enum { SLOT_MAX_ROWS = MAX_PROMPT_LENGTH + 1, SLOT_MAX_QUERIES = MAX_HYPOTHESIS_LENGTH };
+
+/* Call slot_free even if this fails. */
+bool slot_init(Slot *slot, const Whisper *model, Device *device, Error *error);
+void slot_free(Slot *slot);
+
+/* Encodes the window. */
+void slot_start(Slot *slot, Context *context, const Window *window);
+
+/* A step is slot_ask, then batch_run, then slot_listen. */
+void slot_ask(Slot *slot, Batch *batch);
+bool slot_listen(Slot *slot, Error *error);
+
+/* Whether the model both expects no speech and doubts what it wrote. */
+bool reading_is_silence(const Reading *reading);
+
+#endif

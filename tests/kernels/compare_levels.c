@@ -1,0 +1,203 @@
+/* Compares kernel levels with portable C, on odd sizes and extreme values, and prints a line for
+ * each. It needs no library, so that it can also be built for Arm or with emulated instructions. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/random.h"
+#include "kernels/levels.h"
+
+enum { MOST_ROWS = 11, MOST_COLUMNS = 83, LONGEST = 1500, PATTERNS = 7 };
+static const int lengths[] = {1, 3, 15, 16, 17, 64, 80, 127, 128, 129, 240, 391, LONGEST};
+
+static Kernels reference, level;
+static const char *kernel;
+static int failures;
+
+/* Exactly `count` long, so that a sanitizer sees any overrun. Patterns 1 and 2 put every product
+ * at its largest with one sign, which is where 16-bit sums would saturate. */
+static float *make(int count, int pattern)
+{
+    static uint64_t serial;
+    float *x = malloc(count * sizeof *x);
+    for (int i = 0; i < count; i++) {
+        float u = (float)random_uniform(1, serial++) * 2 - 1;
+        const float choices[PATTERNS] = {
+            u * 3, i % 61 ? 5 : -5, i % 61 ? -5 : 5, 0, i % 37 ? u : u * 1e5f, u * 1e-30f, 100 + u};
+        x[i] = choices[pattern];
+    }
+    return x;
+}
+
+static void expect_near(double got, double wanted, double margin, int length)
+{
+    if (got == wanted || fabs(got - wanted) <= margin) return;
+    if (failures++ < 10) printf("%s, length %d: %g, not %g\n", kernel, length, got, wanted);
+}
+
+static void expect_all_near(const float *got, const float *wanted, int count, double margin)
+{
+    for (int i = 0; i < count; i++) {
+        expect_near(got[i], wanted[i], margin * (1 + fabsf(wanted[i])), count);
+    }
+}
+
+static void compare_row_kernels(const float *x, int count)
+{
+    float *a = make(count, 0), *b = make(count, 0), *got = make(count, 3), *wanted = make(count, 3);
+    kernel = "maximum";
+    float peak = reference.maximum(x, count);
+    expect_near(level.maximum(x, count), peak, 0, count);
+
+    kernel = "exponentiate";
+    float sum = reference.exponentiate(x, count, peak, 0.7f, wanted);
+    expect_near(level.exponentiate(x, count, peak, 0.7f, got), sum, 1e-5 * sum, count);
+    expect_near(level.exponentiate(x, count, peak, 0.7f, NULL), sum, 1e-5 * sum, count);
+    expect_all_near(got, wanted, count, 1e-6);
+
+    kernel = "finish";
+    for (int parts = 0; parts < 8; parts++) {
+        Epilogue epilogue = {parts & 1 ? a : NULL, parts & 2 ? b : NULL,
+                             parts & 4 ? ACTIVATION_GELU : ACTIVATION_NONE};
+        reference.finish(x, count, epilogue, wanted);
+        level.finish(x, count, epilogue, got);
+        expect_all_near(got, wanted, count, 2e-6);
+    }
+
+    kernel = "layer_norm";
+    reference.layer_norm(x, count, a, b, 1e-5f, wanted);
+    level.layer_norm(x, count, a, b, 1e-5f, got);
+    expect_all_near(got, wanted, count, 5e-4);
+    free(a), free(b), free(got), free(wanted);
+}
+
+static void compare_half_kernels(const float *x, int size)
+{
+    enum { ENTRIES = 5 };
+    static const int32_t history[] = {3, 0, 4, 4, 1, 2, 0, 3, 1};
+    uint16_t *halves = calloc((size_t)(ENTRIES + 1) * size, sizeof *halves);
+    kernel = "to_halves";
+    reference.to_halves(x, size, halves);
+    level.to_halves(x, size, halves + ENTRIES * size);
+    for (int i = 0; i < size; i++) expect_near(halves[ENTRIES * size + i], halves[i], 0, size);
+
+    kernel = "attend_halves";
+    float *entries = make((ENTRIES + 1) * size, 0), *query = make(size, 0);
+    float *got = make(size, 3), *wanted = make(size, 3), weights[COUNT_OF(history)];
+    reference.to_halves(entries, (ENTRIES + 1) * size, halves);
+    HalfHistory past = {halves, halves + size, size, history, COUNT_OF(history), size};
+    reference.attend_halves(query, &past, 1 / sqrtf((float)size), weights, wanted);
+    level.attend_halves(query, &past, 1 / sqrtf((float)size), weights, got);
+    expect_all_near(got, wanted, size, 1e-4);
+    free(halves), free(entries), free(query), free(got), free(wanted);
+}
+
+static void compare_quantizers(const float *x, int depth)
+{
+    RowBlock *got = calloc(block_count(depth), sizeof *got);
+    RowBlock *wanted = calloc(block_count(depth), sizeof *wanted);
+    for (int softmax = 0; softmax < 2; softmax++) {
+        kernel = softmax ? "quantize_softmax" : "quantize";
+        if (softmax) {
+            reference.quantize_softmax(x, depth, 0.8f, wanted);
+            level.quantize_softmax(x, depth, 0.8f, got);
+        } else {
+            reference.quantize(x, depth, wanted);
+            level.quantize(x, depth, got);
+        }
+        for (int i = 0; i < depth; i++) {
+            const RowBlock *g = &got[i / BLOCK_DEPTH], *w = &wanted[i / BLOCK_DEPTH];
+            expect_near(g->values[i % BLOCK_DEPTH], w->values[i % BLOCK_DEPTH], softmax, depth);
+            expect_near(g->scale, w->scale, softmax * (0.01 * w->scale + 1e-20), depth);
+            expect_near(g->extra, w->extra, softmax * (0.01 * w->extra + 1e-20), depth);
+        }
+    }
+    free(got), free(wanted);
+}
+
+/* Packing gives the same bytes at every level, which lets them share one cache. */
+static char *compare_packing(const float *x, int columns, int depth, bool centred)
+{
+    kernel = "pack";
+    size_t size = packed_size(columns, depth);
+    char *got = aligned_alloc(64, size), *wanted = aligned_alloc(64, size);
+    for (int first = 0; first < columns; first += PANEL_COLUMNS) {
+        PanelSource source = {x + first * (centred ? 1 : depth),
+                              centred ? 1 : depth,
+                              centred ? columns : 1,
+                              MIN(columns - first, PANEL_COLUMNS),
+                              depth,
+                              centred};
+        reference.pack(&source, wanted + packed_size(first, depth));
+        level.pack(&source, got + packed_size(first, depth));
+    }
+    expect_near(memcmp(got, wanted, size), 0, 0, depth);
+    free(got);
+    return wanted;
+}
+
+static void compare_products(int depth, int pattern, int row_count, int columns)
+{
+    int panel_count = howmany(columns, PANEL_COLUMNS), stride = panel_count * PANEL_COLUMNS + 3;
+    float *weights = make(columns * depth, pattern),
+          *x = make(row_count * depth, pattern == 2 ? 1 : pattern);
+    free(compare_packing(weights, columns, depth, true));
+    char *panels = compare_packing(weights, columns, depth, false);
+    RowBlock *rows = calloc((size_t)row_count * block_count(depth), sizeof *rows);
+    for (int r = 0; r < row_count; r++)
+        level.quantize(x + r * depth, depth, rows + r * block_count(depth));
+
+    kernel = "multiply";
+    float *got = make(row_count * stride, 1), *wanted = make(row_count * stride, 1),
+          *alone = make(stride, 1);
+    reference.multiply(rows, row_count, panels, panel_count, depth, wanted, stride);
+    level.multiply(rows, row_count, panels, panel_count, depth, got, stride);
+    double largest_x = 0, largest_weight = 0;
+    for (int i = 0; i < row_count * depth; i++) largest_x = fmax(largest_x, fabsf(x[i]));
+    for (int i = 0; i < columns * depth; i++)
+        largest_weight = fmax(largest_weight, fabsf(weights[i]));
+    for (int i = 0; i < row_count * stride; i++) {
+        expect_near(got[i], wanted[i], 1e-6 * depth * largest_x * largest_weight + 1e-35, depth);
+    }
+
+    kernel = "multiply, one row and one panel at a time";
+    for (int p = 0; p < panel_count; p++) {
+        level.multiply(rows, 1, panels + p * panel_size(depth), 1, depth, alone + p * PANEL_COLUMNS,
+                       0);
+    }
+    for (int c = 0; c < columns; c++) expect_near(alone[c], got[c], 0, depth);
+    free(weights), free(x), free(panels), free(rows), free(got), free(wanted), free(alone);
+}
+
+static void compare_level(void)
+{
+    int turn = 0;
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        for (int pattern = 0; pattern < PATTERNS; pattern++, turn++) {
+            float *x = make(lengths[i], pattern);
+            compare_row_kernels(x, lengths[i]);
+            compare_half_kernels(x, lengths[i]);
+            compare_quantizers(x, lengths[i]);
+            compare_products(lengths[i], pattern, 1 + turn % MOST_ROWS,
+                             1 + turn * 29 % MOST_COLUMNS);
+            free(x);
+        }
+    }
+}
+
+int main(void)
+{
+    portable_level.install(&reference);
+    level = reference;
+    for (const KernelLevel *const *next = kernel_levels + 1; *next; next++) {
+#ifndef ASR_EMULATE
+        if (!(*next)->supported()) continue;
+#endif
+        (*next)->install(&level);
+        int before = failures;
+        compare_level();
+        printf("%s %s\n", (*next)->name, failures == before ? "agrees" : "DIFFERS");
+    }
+    return failures != 0;
+}
