@@ -8,6 +8,7 @@ set -euo pipefail
 
 # Groups, the Debian package, and how to tell on any system that it is there.
 table='
+build       make                   command  make
 build       gcc                    command  cc
 build       libc6-dev              header   stdio.h
 build       pkg-config             command  pkg-config

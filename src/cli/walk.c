@@ -71,6 +71,21 @@ static bool search(Walk *walk, const char *folder, Error *error)
     return ok;
 }
 
+/* A link to a folder that holds the root is a loop too, and would bring in the root's neighbours.
+ */
+static bool exclude_ancestors(Walk *walk, const char *root, Error *error)
+{
+    char *path = realpath(root, NULL);
+    bool ok = true;
+    for (char *slash; ok && path && path[1] && (slash = strrchr(path, '/'));) {
+        slash[slash == path] = '\0';
+        struct stat status;
+        ok = stat(path, &status) != 0 || file_set_add(&walk->searched, &status, error);
+    }
+    free(path);
+    return ok;
+}
+
 static int compare_paths(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -80,7 +95,7 @@ bool walk_recordings(const char *root, PathList *found, size_t *faults, Error *e
 {
     Walk walk = {.found = found};
     size_t first = found->count, next_folder = 0, next_link = 0;
-    bool ok = search(&walk, root, error);
+    bool ok = exclude_ancestors(&walk, root, error) && search(&walk, root, error);
     while (ok && (next_folder < walk.folders.count || next_link < walk.links.count)) {
         const char *folder = next_folder < walk.folders.count ? walk.folders.items[next_folder++]
                                                               : walk.links.items[next_link++];
