@@ -4,11 +4,10 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 
-extern const Command score_command;
+extern const Command transcribe_command, score_command, info_command, pull_command;
 
 static const Command *const commands[] = {
-    &score_command,
-    NULL,
+    &transcribe_command, &score_command, &info_command, &pull_command, NULL,
 };
 
 static int print_commands(FILE *stream, int status)

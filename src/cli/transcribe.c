@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/batch.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/progress_bar.h"
+#include "cli/runner.h"
 
 typedef struct {
     char *output, *format, *manifest, *language;
@@ -114,8 +114,8 @@ static int carry_out(const Arguments *arguments, const Plan *plan)
         progress_bar_clear(&bar);
     }
     interrupt_forward(recognizer);
-    int status = ready ? batch_run(plan, recognizer, &job_options,
-                                   plan->destination->is_folder ? NULL : &shared)
+    int status = ready ? runner_run(plan, recognizer, &job_options,
+                                    plan->destination->is_folder ? NULL : &shared)
                        : interrupt_report(&error);
     interrupt_forward(NULL);
     asr_recognizer_free(recognizer);

@@ -1,12 +1,12 @@
 /* The loop that takes a plan's inputs through a recogniser and into their outputs. */
-#ifndef ASR_CLI_BATCH_H
-#define ASR_CLI_BATCH_H
+#ifndef ASR_CLI_RUNNER_H
+#define ASR_CLI_RUNNER_H
 
 #include "cli/task.h"
 
 /* Reports faults as they occur, and returns the exit status. `shared` is the open output of every
  * input, or NULL if the destination is a folder. `recognizer` may be NULL if nothing is wanted. */
-int batch_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *options,
-              Output *shared);
+int runner_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *options,
+               Output *shared);
 
 #endif

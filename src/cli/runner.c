@@ -1,0 +1,236 @@
+#include "cli/runner.h"
+
+#include <stdlib.h>
+
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/tally.h"
+
+/* A shared output takes results in input order, so those that finish early wait for their turn.
+ * At any of these limits no new input is started. */
+enum { MAX_OPEN_JOBS = 64, MAX_TASKS = 1024, MAX_WAITING_BYTES = 16 << 20 };
+
+typedef struct {
+    const Plan *plan;
+    asr_recognizer *recognizer;
+    const JobOptions *options;
+    Output *shared;
+    bool shared_failed;
+    size_t next_input;
+    Task *tasks; /* in input order */
+    size_t open_jobs;
+    Tally tally;
+    int status;
+    bool stopped;
+} Runner;
+
+static void report(Runner *runner, const Error *error)
+{
+    progress_bar_clear(&runner->tally.bar);
+    report_error(error);
+    runner->status = EXIT_FAILURE;
+}
+
+static void stop(Runner *runner, const Error *error)
+{
+    if (error->status != ASR_ERROR_CANCELLED && !runner->stopped) report(runner, error);
+    if (error->status == ASR_ERROR_USAGE) runner->status = EXIT_USAGE;
+    runner->stopped = true;
+}
+
+static bool is_working(const Runner *runner)
+{
+    return !runner->stopped && !interrupt_requested();
+}
+
+/* `fault` is NULL if the job ran to its end. */
+static void end_task(Runner *runner, Task *task, Error *fault)
+{
+    if (fault) {
+        task_locate(task, fault);
+        report(runner, fault);
+        runner->tally.failed++;
+    }
+    /* Every row of a manifest gets its row of output. */
+    task_end(task, fault, runner->shared && task->input->row);
+    tally_advance(&runner->tally, task);
+}
+
+static bool has_room(const Runner *runner)
+{
+    if (!runner->tasks) return true;
+    if (runner->open_jobs >= MAX_OPEN_JOBS || !asr_recognizer_wants_job(runner->recognizer)) {
+        return false;
+    }
+    size_t count = 0, bytes = 0;
+    for (const Task *task = runner->tasks; task; task = task->next) {
+        count++;
+        bytes += task->parts[0].transcript.out.size;
+    }
+    return count < MAX_TASKS && bytes < MAX_WAITING_BYTES;
+}
+
+static bool has_more_inputs(Runner *runner)
+{
+    size_t count = runner->plan->inputs->count;
+    while (runner->next_input < count && !runner->plan->wanted[runner->next_input])
+        runner->next_input++;
+    return runner->next_input < count;
+}
+
+static void start_next(Runner *runner)
+{
+    Error error;
+    Task *task = task_create(runner->plan, runner->next_input++, &error);
+    if (!task) {
+        stop(runner, &error);
+        return;
+    }
+    Task **last = &runner->tasks;
+    while (*last) last = &(*last)->next;
+    *last = task;
+    if (task_submit(task, runner->recognizer, runner->options, &error)) {
+        runner->open_jobs++;
+    } else if (interrupt_requested()) {
+        task_end(task, &error, false);
+    } else if (error.status == ASR_ERROR_USAGE && !task->input->row) {
+        /* The options do not suit the model, so every input would fail alike. */
+        stop(runner, &error);
+        task_end(task, &error, false);
+    } else {
+        end_task(runner, task, &error);
+    }
+}
+
+static void collect(Runner *runner, Task *task)
+{
+    bool running = asr_job_running(task->job);
+    task_poll(task);
+    /* A signal also reaches whatever feeds a pipe, whose early end may look like a proper one. */
+    if (running || interrupt_requested()) return;
+    Error fault;
+    runner->open_jobs--;
+    end_task(runner, task, asr_job_status(task->job, &fault) == ASR_OK ? NULL : &fault);
+}
+
+static void deliver_to_files(Runner *runner, Task *task)
+{
+    for (size_t i = 0; i < task->count; i++) {
+        Transcript *transcript = &task->parts[i].transcript;
+        Output *output = &task->parts[i].output;
+        Error error;
+        if (!output->path) {
+            buffer_truncate(&transcript->out, 0);
+        } else if (!transcript_check(transcript, &error) ||
+                   !output_write(output, &transcript->out, &error) ||
+                   (!task->job && !output_close(output, task->complete, &error))) {
+            (output->exhausted ? stop : report)(runner, &error);
+            output_free(output);
+            task->unwritten = true;
+        }
+    }
+}
+
+static void deliver_to_shared(Runner *runner, Task *task)
+{
+    Transcript *transcript = &task->parts[0].transcript;
+    if (transcript->out.size && runner->shared->is_terminal) progress_bar_clear(&runner->tally.bar);
+    Error error;
+    if (!runner->shared_failed && (!transcript_check(transcript, &error) ||
+                                   !output_write(runner->shared, &transcript->out, &error))) {
+        stop(runner, &error);
+        runner->shared_failed = true;
+    }
+    task->unwritten = runner->shared_failed;
+}
+
+/* Writes what may be written, and lets go of the tasks that have nothing more to give. */
+static void deliver(Runner *runner)
+{
+    for (Task **link = &runner->tasks; *link;) {
+        Task *task = *link;
+        (runner->shared ? deliver_to_shared : deliver_to_files)(runner, task);
+        if (task->job) {
+            if (runner->shared) return;
+            link = &task->next;
+            continue;
+        }
+        if (task->complete && !task->unwritten) runner->tally.transcribed++;
+        if (task->complete && task->unwritten && !runner->stopped) runner->tally.failed++;
+        *link = task->next;
+        task_free(task);
+    }
+}
+
+static void work(Runner *runner)
+{
+    while (is_working(runner) && (has_more_inputs(runner) || runner->tasks)) {
+        while (is_working(runner) && has_more_inputs(runner) && has_room(runner))
+            start_next(runner);
+        tally_show(&runner->tally, runner->tasks);
+        Error error;
+        if (runner->open_jobs && is_working(runner) &&
+            asr_recognizer_step(runner->recognizer, &error) != ASR_OK) {
+            stop(runner, &error);
+        }
+        for (Task *task = runner->tasks; task; task = task->next) {
+            if (task->job) collect(runner, task);
+        }
+        deliver(runner);
+    }
+}
+
+/* Keeps what the jobs that are still open have finished. */
+static void abandon_jobs(Runner *runner)
+{
+    Error fault;
+    error_set(&fault, ASR_ERROR_CANCELLED, "interrupted");
+    for (Task *task = runner->tasks; task; task = task->next) {
+        if (task->job) task_end(task, &fault, false);
+    }
+    deliver(runner);
+}
+
+static void write_header(Runner *runner)
+{
+    Buffer header = {0};
+    buffer_append_text(&header, ROWS_HEADER);
+    Error error;
+    if (!buffer_check(&header, &error) || !output_write(runner->shared, &header, &error)) {
+        stop(runner, &error);
+        runner->shared_failed = true;
+    }
+    buffer_free(&header);
+}
+
+/* A manifest's output is complete once every row has had its turn, since failed rows are in it. */
+static void close_shared(Runner *runner, bool reached_end)
+{
+    bool complete = reached_end && (runner->plan->inputs->from_manifest || !runner->status);
+    Error error;
+    if (!runner->shared_failed && !output_close(runner->shared, complete, &error)) {
+        report(runner, &error);
+    }
+}
+
+int runner_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *options,
+               Output *shared)
+{
+    Runner runner = {plan,
+                     recognizer,
+                     options,
+                     shared,
+                     .tally = tally_begin(plan),
+                     .status = plan->inputs->faults ? EXIT_FAILURE : EXIT_SUCCESS};
+    if (plan->destination->formats[0] == &format_row) write_header(&runner);
+    work(&runner);
+    bool reached_end = is_working(&runner);
+    abandon_jobs(&runner);
+    if (shared) close_shared(&runner, reached_end);
+    tally_finish(&runner.tally);
+    if (reached_end || !interrupt_requested()) return runner.status;
+    bool to_files = !shared || !shared->is_stream;
+    fprintf(stderr, "asr: interrupted%s\n",
+            to_files ? "; any unfinished text is in a " PARTIAL_SUFFIX " file" : "");
+    return EXIT_INTERRUPTED;
+}
