@@ -16,6 +16,8 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/support.a $(BUILD)/interna
 	@mkdir -p $(@D)
 	$(LINK) $^ $(libraries) $(shell pkg-config --libs $(TEST_PACKAGES)) -o $@
 
+$(BUILD)/tests/cli/test_install: | $(BUILD)/libasr.so
+
 check: $(BUILD)/asr $(test_programs)
 	@ASR_PROGRAM=$(abspath $(BUILD)/asr) tests/run.sh $(test_programs)
 

@@ -34,7 +34,6 @@ static void report(Runner *runner, const Error *error)
 static void stop(Runner *runner, const Error *error)
 {
     if (error->status != ASR_ERROR_CANCELLED && !runner->stopped) report(runner, error);
-    if (error->status == ASR_ERROR_USAGE) runner->status = EXIT_USAGE;
     runner->stopped = true;
 }
 
@@ -92,10 +91,6 @@ static void start_next(Runner *runner)
     if (task_submit(task, runner->recognizer, runner->options, &error)) {
         runner->open_jobs++;
     } else if (interrupt_requested()) {
-        task_end(task, &error, false);
-    } else if (error.status == ASR_ERROR_USAGE && !task->input->row) {
-        /* The options do not suit the model, so every input would fail alike. */
-        stop(runner, &error);
         task_end(task, &error, false);
     } else {
         end_task(runner, task, &error);

@@ -97,6 +97,20 @@ static bool open_destination(const Plan *plan, Output *shared, Error *error)
            (shared->is_stream || !has_work(plan) || output_probe_file(path, error));
 }
 
+/* The empty job shows, once and not for every input, whether the options suit the model. */
+static bool load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
+                 Error *error)
+{
+    ProgressBar bar = progress_bar_create();
+    asr_job *trial = NULL;
+    bool ok = asr_model_open(library, progress_bar_report, &bar, model, error) == ASR_OK &&
+              asr_recognizer_create(*model, library, recognizer, error) == ASR_OK &&
+              asr_job_submit(*recognizer, library, &trial, error) == ASR_OK;
+    asr_job_free(trial);
+    progress_bar_clear(&bar);
+    return ok;
+}
+
 static int carry_out(const Arguments *arguments, const Plan *plan)
 {
     const Flags *flags = arguments->values;
@@ -105,14 +119,8 @@ static int carry_out(const Arguments *arguments, const Plan *plan)
     Output shared = {0};
     asr_model *model = NULL;
     asr_recognizer *recognizer = NULL;
-    bool ready = open_destination(plan, &shared, &error);
-    if (ready && has_work(plan)) {
-        ProgressBar bar = progress_bar_create();
-        ready = asr_model_open(arguments->library, progress_bar_report, &bar, &model, &error) ==
-                    ASR_OK &&
-                asr_recognizer_create(model, arguments->library, &recognizer, &error) == ASR_OK;
-        progress_bar_clear(&bar);
-    }
+    bool ready = open_destination(plan, &shared, &error) &&
+                 (!has_work(plan) || load(arguments->library, &model, &recognizer, &error));
     interrupt_forward(recognizer);
     int status = ready ? runner_run(plan, recognizer, &job_options,
                                     plan->destination->is_folder ? NULL : &shared)
