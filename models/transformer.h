@@ -5,19 +5,43 @@
 #include "models/parameters.h"
 #include "ops/ops.h"
 
-enum { STEM_STRIDE = 2 }; /* mel frames in one encoder position */
+enum { STEM_STRIDE = 2 }; /* mel frames in one encoder position of Whisper */
+
+/* The fields that hold these are ints, so that a table of options can set them. */
+enum { POSITIONS_LEARNED, POSITIONS_SINUSOIDAL, POSITIONS_ROTARY };
+enum { STEM_1D, STEM_2D };
+enum { NORM_PRE, NORM_POST };
+
+enum { MAX_STEM_HALVINGS = 3 };
 
 typedef struct {
     int layers, heads;
-    int hidden;    /* the feed-forward width */
-    int positions; /* the longest sequence */
+    int hidden;        /* the feed-forward width */
+    int positions;     /* the longest sequence */
+    int position_kind; /* rotary needs an even head size, and sinusoidal an even width */
 } StackConfig;
 
+/* With the later fields at zero, this is Whisper. */
 typedef struct {
     int mel_bins, width, vocabulary;
     StackConfig encoder, decoder;
     bool tied_output; /* the output layer is the token embedding */
+
+    int stem;           /* convolutions over time, or over time and frequency */
+    int extra_halvings; /* of the frame rate, after the first: 0 to MAX_STEM_HALVINGS - 1 */
+    int stem_channels;  /* of a 2-D stem */
+    int norm;
+    int convolution_taps; /* odd, for a Conformer convolution module in each encoder block; or 0 */
+    bool scaled_inputs;   /* by sqrt(width), before positions are added */
+    bool ctc;             /* a second output layer, on the encoder */
 } TransformerConfig;
+
+/* Mel frames in one encoder position. A sequence's positions are its frames over this, rounded up.
+ */
+static inline int transformer_stride(const TransformerConfig *config)
+{
+    return 2 << config->extra_halvings;
+}
 
 typedef struct {
     Norm norm;

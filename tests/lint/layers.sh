@@ -3,8 +3,8 @@
 set -euo pipefail
 
 layers=(src/include src/base frontend src/text src/store src/kernels src/search src/score src/data
-    src/device src/ops models src/transcribe src/api src/cli)
-cli_may_include=" base data score text cli "
+    src/device src/ops models src/transcribe src/train src/api src/cli)
+cli_may_include=" base data score text train cli "
 declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [mpg123.h]=frontend
     [opusfile.h]=frontend [ogg/]=frontend [fftw3.h]=frontend [pcre2.h]=src/text
     [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels

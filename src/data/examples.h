@@ -1,0 +1,20 @@
+/* A batch for training, with no padding. */
+#ifndef ASR_DATA_EXAMPLES_H
+#define ASR_DATA_EXAMPLES_H
+
+#include <stdint.h>
+
+typedef struct {
+    int begin, end;
+} FrameRange;
+
+typedef struct {
+    int count, bins;
+    float *mel;         /* [frame][bins], normalised and augmented */
+    int *frame_offsets; /* [count + 1] */
+    int32_t *tokens;    /* without BOS or EOS */
+    int *token_offsets; /* [count + 1] */
+    FrameRange *speech; /* of each: its frames without the silence around them; never empty */
+} Examples;
+
+#endif
