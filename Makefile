@@ -93,5 +93,5 @@ uninstall:
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk tests/fuzz/fuzz.mk tests/lint/lint.mk
+include tests/tests.mk tests/bench/bench.mk tests/fuzz/fuzz.mk tests/lint/lint.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

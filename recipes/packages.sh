@@ -8,44 +8,44 @@ set -euo pipefail
 
 # Groups, the Debian package, and how to tell on any system that it is there.
 table='
-build       make                   command  make
-build       gcc                    command  cc
-build       libc6-dev              header   stdio.h
-build       pkg-config             command  pkg-config
-build       libsndfile1-dev        module   sndfile
-build       libmpg123-dev          module   libmpg123
-build       libopusfile-dev        module   opusfile
-build       libogg-dev             module   ogg
-build       libsoxr-dev            module   soxr
-build       libfftw3-dev           module   fftw3f
-build       libopenblas-dev        module   openblas
-build       libjansson-dev         module   jansson
-build       libpcre2-dev           module   libpcre2-8
-build       libutf8proc-dev        module   libutf8proc
-build       libcurl4-openssl-dev   module   libcurl
-build       libssl-dev             module   libcrypto
-build       zlib1g-dev             module   zlib
-build       libxxhash-dev          module   libxxhash
-build       libcsv-dev             header   csv.h
-demo,test   ca-certificates        file     /etc/ssl/certs/*.crt
-demo,test   ffmpeg                 command  ffmpeg
-demo        espeak-ng              command  espeak-ng
-test        libcmocka-dev          module   cmocka
-test        libmicrohttpd-dev      module   libmicrohttpd
-test        pocketsphinx-testdata  file     /usr/share/pocketsphinx/test/data/librivox
-test        sctk                   command  sctk
-lint        clang-format           command  clang-format
-lint        clang-tidy             command  clang-tidy
-lint        shellcheck             command  shellcheck
-lint        python3-venv           python   ensurepip
-cross       qemu-user              command  qemu-aarch64
-cross       gcc-aarch64-linux-gnu  command  aarch64-linux-gnu-gcc
-cross       libc6-dev-arm64-cross  file     /usr/aarch64-linux-gnu/include/stdio.h
-cross       libsimde-dev           header   simde/simde-common.h
+build            make                   command  make
+build            gcc                    command  cc
+build            libc6-dev              header   stdio.h
+build            pkg-config             command  pkg-config
+build            libsndfile1-dev        module   sndfile
+build            libmpg123-dev          module   libmpg123
+build            libopusfile-dev        module   opusfile
+build            libogg-dev             module   ogg
+build            libsoxr-dev            module   soxr
+build            libfftw3-dev           module   fftw3f
+build            libopenblas-dev        module   openblas
+build            libjansson-dev         module   jansson
+build            libpcre2-dev           module   libpcre2-8
+build            libutf8proc-dev        module   libutf8proc
+build            libcurl4-openssl-dev   module   libcurl
+build            libssl-dev             module   libcrypto
+build            zlib1g-dev             module   zlib
+build            libxxhash-dev          module   libxxhash
+build            libcsv-dev             header   csv.h
+demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt
+demo,test,bench  ffmpeg                 command  ffmpeg
+demo             espeak-ng              command  espeak-ng
+test             libcmocka-dev          module   cmocka
+test             libmicrohttpd-dev      module   libmicrohttpd
+test,bench       pocketsphinx-testdata  file     /usr/share/pocketsphinx/test/data/librivox
+test             sctk                   command  sctk
+lint             clang-format           command  clang-format
+lint             clang-tidy             command  clang-tidy
+lint             shellcheck             command  shellcheck
+lint,bench       python3-venv           python   ensurepip
+cross            qemu-user              command  qemu-aarch64
+cross            gcc-aarch64-linux-gnu  command  aarch64-linux-gnu-gcc
+cross            libc6-dev-arm64-cross  file     /usr/aarch64-linux-gnu/include/stdio.h
+cross            libsimde-dev           header   simde/simde-common.h
 '
 
 usage() {
-    echo "usage: $0 check|install|modules build|demo|test|lint|cross..." >&2
+    echo "usage: $0 check|install|modules build|demo|test|lint|cross|bench..." >&2
     exit 2
 }
 
@@ -118,7 +118,7 @@ install() {
 action=$1
 shift
 for group in "$@"; do
-    [[ $group =~ ^(build|demo|test|lint|cross)$ ]] || usage
+    [[ $group =~ ^(build|demo|test|lint|cross|bench)$ ]] || usage
 done
 case $action in
 check) check "$@" ;;

@@ -1,0 +1,25 @@
+# `make bench` races the program against other Whisper engines; see docs/benchmark.md.
+
+bench_venv := $(BUILD)/bench/venv
+bench_python = $(or $(PYTHON),$(bench_venv)/bin/python)
+# $(call bench_option,NAME,VARIABLE) passes a variable on if it is set.
+bench_option = $(if $(value $2),--$1='$(subst ','\'',$(value $2))')
+
+.PHONY: bench
+
+$(bench_venv)/ready: tests/bench/requirements.txt
+	@recipes/packages.sh install bench
+	@echo "Installing the peers in $(bench_venv)" >&2
+	@python3 -m venv $(bench_venv)
+	@$(bench_venv)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+bench: $(if $(PYTHON),,$(bench_venv)/ready)
+	@recipes/packages.sh install build bench
+	@$(MAKE) -s $(all_cores) $(BUILD)/asr
+	@$(bench_python) tests/bench/transcription.py --asr=$(BUILD)/asr --folder=$(BUILD)/bench \
+		$(call bench_option,model,MODEL) $(call bench_option,beam,BEAM) \
+		$(call bench_option,threads,THREADS) $(call bench_option,work,WORK) \
+		$(call bench_option,manifest,MANIFEST) $(call bench_option,length,LENGTH) \
+		$(call bench_option,whisper-cpp,WHISPER_CPP) \
+		$(call bench_option,whisper-cpp-model,WHISPER_CPP_MODEL)

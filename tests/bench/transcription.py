@@ -1,0 +1,127 @@
+"""Races `asr transcribe` against other Whisper engines. `make bench` runs this."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+
+import engines
+import workloads
+from process import BenchError, Measurement, cpu_name, output_of, usable_cores
+from workloads import Recording
+
+Engine = Callable[[list[Path]], engines.Result]
+BATCH = 8
+ROW = "{:<30}{:>9}{:>13}{:>10}{:>8}"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--asr", type=Path, required=True)
+    parser.add_argument("--folder", type=Path, required=True, help="keeps converted models")
+    parser.add_argument("--model", default="base")
+    parser.add_argument("--beam", type=int, default=5)
+    parser.add_argument("--threads", type=int, default=usable_cores())
+    parser.add_argument("--work", type=lambda text: text.split(","), default=workloads.NAMES)
+    parser.add_argument("--manifest", type=user_path)
+    parser.add_argument("--length", type=float, default=240, help="seconds of speech")
+    parser.add_argument("--whisper-cpp", type=user_path)
+    parser.add_argument("--whisper-cpp-model", type=user_path)
+    args = parser.parse_args()
+    if not set(args.work) <= set(workloads.NAMES):
+        parser.error(f"WORK takes some of {','.join(workloads.NAMES)}")
+    if bool(args.whisper_cpp) != bool(args.whisper_cpp_model):
+        parser.error("WHISPER_CPP and WHISPER_CPP_MODEL go together")
+    return args
+
+
+def user_path(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
+def word_error_rate(asr: Path, recordings: list[Recording], texts: list[str]) -> float | None:
+    with tempfile.TemporaryDirectory() as folder:
+        tables = Path(folder, "references.tsv"), Path(folder, "hypotheses.tsv")
+        for table, column in zip(tables, ([r.text for r in recordings], texts), strict=True):
+            rows = (f"{i}\t{' '.join(text.split())}\n" for i, text in enumerate(column))
+            table.write_text("id\ttext\n" + "".join(rows), encoding="utf-8")
+        report = output_of([asr, "score", "--normalize", "english", "--json", *tables])
+    return json.loads(report).get("wer")
+
+
+def run_row(asr: Path, name: str, engine: Engine, recordings: list[Recording]) -> Measurement:
+    cost, texts = engine([recording.audio for recording in recordings])
+    wer = word_error_rate(asr, recordings, texts)
+    figures = f"{cost.seconds:.2f}", f"{cost.cpu_seconds:.2f}", f"{cost.peak_megabytes:.0f}"
+    print(ROW.format(name, *figures, "-" if wer is None else f"{wer:.2f}"), flush=True)
+    return cost
+
+
+def race(asr: Path, ours: Engine, peers: dict[str, Engine], recordings: list[Recording]) -> None:
+    """We run first and last, so that drift in the machine shows, and count our slower run."""
+    print(ROW.format("", "seconds", "CPU seconds", "peak MB", "WER"), flush=True)
+    first = run_row(asr, "asr", ours, recordings).seconds
+    times = {name: run_row(asr, name, peer, recordings).seconds for name, peer in peers.items()}
+    last = run_row(asr, "asr, again", ours, recordings).seconds
+    fastest = min(times, key=times.__getitem__)
+    ratio = times[fastest] / max(first, last)
+    print(f"asr is {ratio:.2f} times as fast as the fastest peer ({fastest}).")
+
+
+def prepare_peers(
+    args: argparse.Namespace, model: Path, mel_bins: int, settings: engines.Settings
+) -> dict[str, Engine]:
+    converted = engines.convert_for_ctranslate2(model, mel_bins, args.folder)
+    peers: dict[str, Engine] = {
+        name: partial(engines.run_faster_whisper, converted, batch, settings)
+        for name, batch in (("faster-whisper", 0), (f"faster-whisper, batches of {BATCH}", BATCH))
+    }
+    if args.whisper_cpp:
+        peers["whisper.cpp"] = partial(
+            engines.run_whisper_cpp, args.whisper_cpp, args.whisper_cpp_model, settings
+        )
+    return peers
+
+
+def benchmark(args: argparse.Namespace, scratch: Path) -> None:
+    versions = ", ".join(f"{name} {version(name)}" for name in ("faster-whisper", "ctranslate2"))
+    work = workloads.make(args.manifest, args.length, scratch)
+    # This downloads and packs the model, with its progress and errors on the terminal.
+    info = subprocess.run([args.asr, "info", "--json", args.model], stdout=subprocess.PIPE)
+    if info.returncode:
+        sys.exit(info.returncode)
+    facts = json.loads(info.stdout)
+    model, settings = Path(facts["folder"]), engines.Settings(args.beam, args.threads)
+    ours = partial(engines.run_asr, args.asr, model, settings)
+    peers = prepare_peers(args, model, facts["mel_bins"], settings)
+    # An untimed run brings each engine's code and weights into the page cache.
+    for engine in ours, *peers.values():
+        engine([work["clip"][0].audio])
+
+    print(f"{cpu_name()}, {facts['kernels']} kernels")
+    print(f"Model {args.model}, beam {args.beam}, threads {args.threads}; {versions}")
+    for name in args.work:
+        count, seconds = len(work[name]), sum(recording.seconds for recording in work[name])
+        print(f"\n{name}: {seconds:.1f} s of audio in {count} file{'s' * (count > 1)}")
+        race(args.asr, ours, peers, work[name])
+
+
+def main() -> None:
+    args = parse_arguments()
+    try:
+        args.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=args.folder) as scratch:
+            benchmark(args, Path(scratch))
+    except (BenchError, ImportError, OSError, UnicodeError) as error:
+        sys.exit(f"bench: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()
