@@ -1,0 +1,208 @@
+#include "models/native/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/utf8.h"
+#include "frontend/log_mel.h"
+#include "text/tokenizer.h"
+#include "text/vocabulary.h"
+
+enum { MAX_WIDTH = 8192, MAX_HIDDEN = 32768, MAX_LAYERS = 128, MAX_POSITIONS = 32768 };
+
+typedef enum { KEY_INT, KEY_REAL, KEY_SWITCH, KEY_CHOICE } KeyType;
+
+typedef struct {
+    const char *name;
+    KeyType type;
+    size_t offset;
+    double least, most;
+    const char *choices[3]; /* an int from 0 to `most` is stored as one of these */
+} Key;
+
+#define NETWORK(field) .offset = offsetof(NativeConfig, network.field)
+#define POSITION_KINDS                                                                             \
+    0, 2,                                                                                          \
+    {                                                                                              \
+        "learned", "sinusoidal", "rotary"                                                          \
+    }
+
+static const Key keys[] = {
+    {"mel_bins", KEY_INT, NETWORK(mel_bins), 1, MEL_MAX_BINS, {0}},
+    {"width", KEY_INT, NETWORK(width), 1, MAX_WIDTH, {0}},
+    {"vocabulary", KEY_INT, NETWORK(vocabulary), FIRST_TEXT_TOKEN + 1, TOKENIZER_MAX_SIZE, {0}},
+    {"stem", KEY_CHOICE, NETWORK(stem), 0, 1, {"1d", "2d"}},
+    {"stem_channels", KEY_INT, NETWORK(stem_channels), 0, 1024, {0}},
+    {"extra_halvings", KEY_INT, NETWORK(extra_halvings), 0, MAX_STEM_HALVINGS - 1, {0}},
+    {"encoder_layers", KEY_INT, NETWORK(encoder.layers), 1, MAX_LAYERS, {0}},
+    {"encoder_heads", KEY_INT, NETWORK(encoder.heads), 1, MAX_WIDTH, {0}},
+    {"encoder_hidden", KEY_INT, NETWORK(encoder.hidden), 1, MAX_HIDDEN, {0}},
+    {"encoder_positions", KEY_INT, NETWORK(encoder.positions), 2, MAX_POSITIONS, {0}},
+    {"encoder_position_kind", KEY_CHOICE, NETWORK(encoder.position_kind), POSITION_KINDS},
+    {"decoder_layers", KEY_INT, NETWORK(decoder.layers), 1, MAX_LAYERS, {0}},
+    {"decoder_heads", KEY_INT, NETWORK(decoder.heads), 1, MAX_WIDTH, {0}},
+    {"decoder_hidden", KEY_INT, NETWORK(decoder.hidden), 1, MAX_HIDDEN, {0}},
+    {"decoder_positions", KEY_INT, NETWORK(decoder.positions), 2, MAX_POSITIONS, {0}},
+    {"decoder_position_kind", KEY_CHOICE, NETWORK(decoder.position_kind), POSITION_KINDS},
+    {"norm", KEY_CHOICE, NETWORK(norm), 0, 1, {"pre", "post"}},
+    {"convolution_taps", KEY_INT, NETWORK(convolution_taps), 0, 255, {0}},
+    {"scaled_inputs", KEY_SWITCH, NETWORK(scaled_inputs), 0, 1, {0}},
+    {"tied_output", KEY_SWITCH, NETWORK(tied_output), 0, 1, {0}},
+    {"ctc", KEY_SWITCH, NETWORK(ctc), 0, 1, {0}},
+    {"ctc_weight", KEY_REAL, offsetof(NativeConfig, ctc_weight), 0, 1, {0}},
+    {"longest_seconds", KEY_REAL, offsetof(NativeConfig, longest_seconds), 0.1, 600, {0}},
+};
+
+static double value_of(const Key *key, const NativeConfig *config)
+{
+    const void *field = (const char *)config + key->offset;
+    if (key->type == KEY_REAL) return *(const double *)field;
+    return key->type == KEY_SWITCH ? *(const bool *)field : *(const int *)field;
+}
+
+static bool in_range(const Key *key, double value)
+{
+    return value >= key->least && value <= key->most;
+}
+
+static bool refuse(const Key *key, Error *error)
+{
+    if (key->type == KEY_SWITCH)
+        return FAIL(error, ASR_ERROR_FORMAT, "%s must be true or false", key->name);
+    if (key->type != KEY_CHOICE) {
+        return FAIL(error, ASR_ERROR_FORMAT, "%s must be a %s from %.10g to %.10g", key->name,
+                    key->type == KEY_INT ? "whole number" : "number", key->least, key->most);
+    }
+    const char *const *names = key->choices;
+    return FAIL(error, ASR_ERROR_FORMAT, "%s must be %s or %s%s%s", key->name, names[0], names[1],
+                names[2] ? " or " : "", names[2] ? names[2] : "");
+}
+
+static bool check_stack(const char *name, StackConfig stack, int width, Error *error)
+{
+    if (width % stack.heads) {
+        return FAIL(error, ASR_ERROR_FORMAT, "%s_heads (%d) must divide width (%d)", name,
+                    stack.heads, width);
+    }
+    if (stack.position_kind == POSITIONS_ROTARY && width / stack.heads % 2) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "%s_heads (%d) must divide width (%d) into even parts, for rotary positions",
+                    name, stack.heads, width);
+    }
+    return stack.position_kind != POSITIONS_SINUSOIDAL || width % 2 == 0 ||
+           FAIL(error, ASR_ERROR_FORMAT, "width (%d) must be even, for sinusoidal positions",
+                width);
+}
+
+bool native_config_check(const NativeConfig *config, Error *error)
+{
+    const TransformerConfig *network = &config->network;
+    for (const Key *key = keys; key < keys + COUNT_OF(keys); key++) {
+        if (!in_range(key, value_of(key, config))) return refuse(key, error);
+    }
+    if (network->stem == STEM_2D && !network->stem_channels)
+        return FAIL(error, ASR_ERROR_FORMAT, "stem_channels must be at least 1 for a 2d stem");
+    if (network->convolution_taps && network->convolution_taps % 2 == 0)
+        return FAIL(error, ASR_ERROR_FORMAT, "convolution_taps must be odd, or 0 for none");
+    if (config->language && !utf8_valid(config->language, strlen(config->language)))
+        return FAIL(error, ASR_ERROR_FORMAT, "language must be valid UTF-8");
+    return check_stack("encoder", network->encoder, network->width, error) &&
+           check_stack("decoder", network->decoder, network->width, error);
+}
+
+static json_t *key_to_json(const Key *key, const NativeConfig *config)
+{
+    double value = value_of(key, config);
+    if (key->type == KEY_CHOICE) return json_string(key->choices[(int)value]);
+    if (key->type == KEY_SWITCH) return json_boolean(value != 0);
+    return key->type == KEY_INT ? json_integer((json_int_t)value) : json_real(value);
+}
+
+bool native_config_write(const NativeConfig *config, const char *folder, Error *error)
+{
+    if (!native_config_check(config, error)) return false;
+    json_t *object = json_pack("{ss si ss?}", "model_type", NATIVE_MODEL_TYPE, "format_version",
+                               NATIVE_FORMAT_VERSION, "language", config->language);
+    bool ok = object;
+    for (const Key *key = keys; ok && key < keys + COUNT_OF(keys); key++)
+        ok = json_object_set_new(object, key->name, key_to_json(key, config)) == 0;
+    char *dump = ok ? json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) : NULL;
+    char *text = dump ? text_format(error, "%s\n", dump) : NULL;
+    char *path = text_format(error, "%s/config.json", folder);
+    ok = text && path ? file_write(path, text, strlen(text), error) : FAIL_MEMORY(error);
+    json_decref(object);
+    free(dump);
+    free(text);
+    free(path);
+    return ok;
+}
+
+static bool key_from_json(const Key *key, const json_t *value, NativeConfig *config)
+{
+    void *field = (char *)config + key->offset;
+    switch (key->type) {
+    case KEY_INT:
+        if (!json_is_integer(value) || !in_range(key, json_number_value(value))) return false;
+        *(int *)field = (int)json_integer_value(value);
+        return true;
+    case KEY_REAL:
+        *(double *)field = json_number_value(value);
+        return json_is_number(value);
+    case KEY_SWITCH:
+        *(bool *)field = json_is_true(value);
+        return json_is_boolean(value);
+    case KEY_CHOICE:
+        for (int i = 0; json_is_string(value) && i <= key->most; i++) {
+            *(int *)field = i;
+            if (strcmp(json_string_value(value), key->choices[i]) == 0) return true;
+        }
+    }
+    return false;
+}
+
+static bool check_format(const json_t *object, Error *error)
+{
+    const char *type = json_string_value(json_object_get(object, "model_type"));
+    if (!type || strcmp(type, NATIVE_MODEL_TYPE) != 0) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "model_type is %s, so this is not a model that asr train made",
+                    type ? type : "missing");
+    }
+    json_int_t version = json_integer_value(json_object_get(object, "format_version"));
+    if (version < 1)
+        return FAIL(error, ASR_ERROR_FORMAT, "format_version must be a whole number from 1 up");
+    return version <= NATIVE_FORMAT_VERSION ||
+           FAIL(error, ASR_ERROR_FORMAT,
+                "format_version is %lld, and asr %s reads up to %d; install a newer asr",
+                (long long)version, ASR_VERSION, NATIVE_FORMAT_VERSION);
+}
+
+bool native_config_parse(const json_t *object, NativeConfig *config, Error *error)
+{
+    *config = (NativeConfig){0};
+    if (!check_format(object, error)) return false;
+    for (const Key *key = keys; key < keys + COUNT_OF(keys); key++) {
+        if (!key_from_json(key, json_object_get(object, key->name), config))
+            return refuse(key, error);
+    }
+    if (!native_config_check(config, error)) return false;
+    const json_t *language = json_object_get(object, "language");
+    if (!language || json_is_null(language)) return true;
+    if (!json_is_string(language))
+        return FAIL(error, ASR_ERROR_FORMAT, "language must be a string or null");
+    config->language = text_format(error, "%s", json_string_value(language));
+    return config->language;
+}
+
+bool native_config_read(const char *folder, NativeConfig *config, Error *error)
+{
+    *config = (NativeConfig){0};
+    char *path = text_format(error, "%s/config.json", folder);
+    json_t *object = path ? json_read_object(path, error) : NULL;
+    bool ok = object && native_config_parse(object, config, error);
+    if (object && !ok) error_prefix(error, "%s", path);
+    json_decref(object);
+    free(path);
+    return ok;
+}
