@@ -180,3 +180,21 @@ void log_mel_normalize(const float *values, size_t count, float peak, float *out
     float least = peak - 8;
     for (size_t i = 0; i < count; i++) out[i] = ((values[i] > least ? values[i] : least) + 4) / 4;
 }
+
+void log_mel_centre(float *values, int frames, int bins)
+{
+    size_t count = (size_t)frames * (size_t)bins;
+    float least = log_mel_peak(values, count) - 8;
+    double sums[MEL_MAX_BINS] = {0};
+    for (float *frame = values; frame < values + count; frame += bins) {
+        for (int bin = 0; bin < bins; bin++) {
+            frame[bin] = frame[bin] > least ? frame[bin] : least;
+            sums[bin] += frame[bin];
+        }
+    }
+    float means[MEL_MAX_BINS] = {0};
+    for (int bin = 0; frames && bin < bins; bin++) means[bin] = (float)(sums[bin] / frames);
+    for (float *frame = values; frame < values + count; frame += bins) {
+        for (int bin = 0; bin < bins; bin++) frame[bin] -= means[bin];
+    }
+}

@@ -29,4 +29,8 @@ float log_mel_peak(const float *values, size_t count);
 /* Whisper's clamp and scale: (max(x, peak - 8) + 4) / 4. `out` may be `values`. */
 void log_mel_normalize(const float *values, size_t count, float peak, float *out);
 
+/* Our own models' features, in place: clamps [frames][bins] to its peak - 8, then subtracts each
+ * bin's mean. */
+void log_mel_centre(float *values, int frames, int bins);
+
 #endif
