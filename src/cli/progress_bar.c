@@ -110,9 +110,13 @@ bool progress_bar_report(void *user, const char *activity, uint64_t done, uint64
 {
     ProgressBar *bar = user;
     if (progress_bar_due(bar)) {
-        char detail[64];
-        snprintf(detail, sizeof detail, total ? "%.0f/%.0f MB" : "%.0f MB", (double)done / 1e6,
-                 (double)total / 1e6);
+        char detail[64] = "";
+        if (total) {
+            snprintf(detail, sizeof detail, "%.0f/%.0f MB", (double)done / 1e6,
+                     (double)total / 1e6);
+        } else if (done) {
+            snprintf(detail, sizeof detail, "%.0f MB", (double)done / 1e6);
+        }
         progress_bar_draw(bar, activity, total ? (double)done / (double)total : NAN, detail);
     }
     return !interrupt_requested();
