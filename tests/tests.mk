@@ -21,5 +21,8 @@ $(BUILD)/tests/cli/test_install: | $(BUILD)/libasr.so
 check: $(BUILD)/asr $(test_programs)
 	@ASR_PROGRAM=$(abspath $(BUILD)/asr) tests/run.sh $(test_programs)
 
+# A finding must not pass for the status 1 that a test expects of bad input.
+sanitize: export ASAN_OPTIONS = exitcode=99
+sanitize: export UBSAN_OPTIONS = exitcode=99
 sanitize:
 	$(MAKE) check BUILD=$(BUILD)/sanitize CFLAGS='$(SANITIZE)'
