@@ -1,0 +1,161 @@
+/* In f32, against what tests/reference/whisper_random.py stored from transformers and PyTorch. */
+#include "frontend/log_mel.h"
+#include "models/whisper/languages.h"
+#include "tests/support/models.h"
+
+enum { KEPT_EVERY = 7, MOST_STORED = 10000, TEXT_LENGTH = 9 };
+
+static const int32_t texts[] = {40, 3, 77, 200, 41, 41, 9, 256, 12, 5, 130, 64, 5};
+static float expected[MOST_STORED];
+
+/* Fills `expected`, and returns the count. */
+static size_t read_expected(const char *name)
+{
+    Error error;
+    SafetensorsFile file;
+    assert_ok(safetensors_open(&file, RANDOM_MODEL "-expected.safetensors", &error), error);
+    const StoredTensor *tensor = safetensors_find(&file, name);
+    if (!tensor) fail_msg("%s is not stored", name);
+    size_t count = tensor->count;
+    assert_in_range(count, 1, MOST_STORED);
+    assert_true(stored_tensor_read(tensor, 0, count, expected));
+    safetensors_close(&file);
+    return count;
+}
+
+/* Within `absolute`, plus `relative` times the largest stored value. */
+static void assert_stored(const char *name, const float *values, int count, double absolute,
+                          double relative)
+{
+    size_t stored = read_expected(name);
+    assert_int_equal(stored, howmany(count, KEPT_EVERY));
+    double largest = 0;
+    for (size_t i = 0; i < stored; i++) largest = fmax(largest, fabsf(expected[i]));
+    for (size_t i = 0; i < stored; i++) {
+        float value = values[i * KEPT_EVERY];
+        if (!(fabsf(value - expected[i]) <= absolute + relative * largest))
+            fail_msg("%s[%zu] is %g, not %g", name, i * KEPT_EVERY, value, expected[i]);
+    }
+}
+
+TEST(frames_encoder_output_and_logits_match)
+{
+    const Transformer *network = &random_whisper(false)->network;
+    Context context = context_open(2, false);
+    Tensor mel = signal_input(&context, 80, 3000);
+    assert_stored("mel", mel.data, 600 * 80, 1e-3, 0);
+
+    Sequences audio = {1, (int[]){0, mel.rows}};
+    Tensor encoded = transformer_encode(&context, network, mel, &audio);
+    assert_stored("encoded", encoded.data, encoded.rows * encoded.cols, 1e-3, 0);
+
+    Tensor logits = forced_logits(&context, network, encoded, audio, texts,
+                                  (Sequences){1, (int[]){0, TEXT_LENGTH}});
+    assert_stored("logits", logits.data, logits.rows * logits.cols, 1e-3, 0);
+    context_close(&context);
+}
+
+TEST(every_gradient_matches_on_a_ragged_batch)
+{
+    Error error;
+    Whisper model;
+    assert_ok(whisper_open(&model, RANDOM_MODEL, false, (Progress){0}, &error), error);
+    const ParameterList *parameters = &model.network.parameters;
+    Context context = context_open(2, false);
+    context.recording = true;
+    for (size_t i = 0; i < parameters->count; i++) {
+        Tensor *values = &parameters->items[i].weight->values;
+        values->grad = context_tensor(&context, values->rows, values->cols, true).grad;
+    }
+    Sequences audio = {2, (int[]){0, 231, 291}};
+    Tensor encoded =
+        transformer_encode(&context, &model.network, signal_input(&context, 80, 291), &audio);
+    Tensor logits = forced_logits(&context, &model.network, encoded, audio, texts,
+                                  (Sequences){2, (int[]){0, TEXT_LENGTH, COUNT_OF(texts)}});
+    assert_stored("batch_logits", logits.data, logits.rows * logits.cols, 1e-3, 0);
+
+    for (int i = 0; i < logits.rows * logits.cols; i++) logits.grad[i] = (float)sin(i);
+    context_backward(&context);
+    assert_int_equal(parameters->count, 89);
+    for (size_t i = 0; i < parameters->count; i++) {
+        Tensor values = parameters->items[i].weight->values;
+        assert_stored(parameters->items[i].name, values.grad, values.rows * values.cols, 0, 1e-3);
+    }
+    context_close(&context);
+    whisper_close(&model);
+}
+
+/* The slot has finished, and lasts until the next call. */
+static const Slot *decode_signal(Window window)
+{
+    static Slot slot;
+    const Whisper *model = random_whisper(false);
+    window.mel = signal_frames(80);
+    window.peak = log_mel_peak(window.mel.values, (size_t)window.mel.count * 80);
+    Error error;
+    Batch batch;
+    Context context = context_open(1, false);
+    assert_ok(slot_init(&slot, model, context.device, &error), error);
+    assert_ok(batch_init(&batch, 1, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, &error), error);
+    for (slot_start(&slot, &context, &window); slot.stage != SLOT_DONE; batch_clear(&batch)) {
+        slot_ask(&slot, &batch);
+        batch_run(&batch, &context, &model->network, NULL);
+        assert_ok(slot_listen(&slot, &error), error);
+    }
+    batch_free(&batch);
+    slot_free(&slot);
+    context_close(&context);
+    return &slot;
+}
+
+/* transformers lists the prompt too, and the end token if there was one. */
+static void assert_tokens_stored(const char *name, const Slot *slot)
+{
+    int count = (int)read_expected(name), prompted = slot->prompt.length;
+    count -= (int32_t)expected[count - 1] == slot->model->tokens.end;
+    const Hypothesis *best = &slot->reading.hypotheses[0];
+    assert_int_equal(prompted + best->length, count);
+    for (int i = 0; i < count; i++) {
+        assert_int_equal(i < prompted ? slot->prompt.tokens[i] : best->tokens[i - prompted],
+                         (int32_t)expected[i]);
+    }
+}
+
+TEST(greedy_tokens_are_the_same)
+{
+    Window window = {.settings = options_of("beam=1 no-fallback"), .language = LANGUAGE_ENGLISH};
+    assert_tokens_stored("greedy", decode_signal(window));
+}
+
+TEST(greedy_tokens_are_the_same_in_a_prompted_translation)
+{
+    Error error;
+    Window window = {.settings = options_of("beam=1 no-fallback task=translate"),
+                     .language = language_find("de", &error),
+                     .earlier = (int32_t[]){258, 259},
+                     .earlier_count = 2};
+    assert_tokens_stored("prompted", decode_signal(window));
+}
+
+TEST(the_detected_language_is_the_same)
+{
+    const Slot *slot =
+        decode_signal((Window){.settings = options_of("beam=1 no-fallback"), .language = -1});
+    read_expected("language");
+    assert_int_equal(slot->prompt.tokens[1], (int32_t)expected[0]);
+    char name[16];
+    snprintf(name, sizeof name, "<|%s|>", whisper_languages[slot->window.language].code);
+    assert_int_equal(tokenizer_find_added(slot->model->tokenizer, name), (int32_t)expected[0]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(frames_encoder_output_and_logits_match),
+        cmocka_unit_test(every_gradient_matches_on_a_ragged_batch),
+        cmocka_unit_test(greedy_tokens_are_the_same),
+        cmocka_unit_test(greedy_tokens_are_the_same_in_a_prompted_translation),
+        cmocka_unit_test(the_detected_language_is_the_same),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
