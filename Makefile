@@ -21,7 +21,8 @@ libraries = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm -pthread
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Isrc/include -Isrc -I. $(package_cflags) $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
 	$(if $(WERROR),-Werror)
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffp-contract=off $(CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
+	$(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 sources := $(sort $(shell find src frontend models -name '*.c'))

@@ -18,25 +18,57 @@ static Name join(const char *prefix, const char *part)
 static void add_linear(ParameterList *list, Linear *linear, Name name, int inputs, int outputs,
                        bool biased)
 {
-    parameters_add(list, &linear->weight, name.text, "weight", (Shape){2, {outputs, inputs}}, true);
+    parameters_add(list, &linear->weight, name.text, "weight", (Shape){2, {outputs, inputs}},
+                   ROLE_MATRIX);
     if (biased)
-        parameters_add(list, &linear->bias, name.text, "bias", (Shape){1, {outputs}}, false);
+        parameters_add(list, &linear->bias, name.text, "bias", (Shape){1, {outputs}}, ROLE_BIAS);
 }
 
 static void add_norm(ParameterList *list, Norm *norm, Name name, int width)
 {
-    parameters_add(list, &norm->gain, name.text, "weight", (Shape){1, {width}}, false);
-    parameters_add(list, &norm->bias, name.text, "bias", (Shape){1, {width}}, false);
+    parameters_add(list, &norm->gain, name.text, "weight", (Shape){1, {width}}, ROLE_GAIN);
+    parameters_add(list, &norm->bias, name.text, "bias", (Shape){1, {width}}, ROLE_BIAS);
 }
 
-static void add_convolution(ParameterList *list, Convolution *convolution, const char *name,
-                            int inputs, int outputs, int stride)
+/* A 1-D stem starts with a layer that keeps the frame rate; a 2-D one ends with a projection. */
+static void add_stem(ParameterList *list, Transformer *model)
 {
-    convolution->taps = 3;
-    convolution->stride = stride;
-    parameters_add(list, &convolution->linear.weight, name, "weight",
-                   (Shape){3, {outputs, inputs, convolution->taps}}, true);
-    parameters_add(list, &convolution->linear.bias, name, "bias", (Shape){1, {outputs}}, false);
+    enum { TAPS = 3 };
+    const TransformerConfig *config = &model->config;
+    bool planar = config->stem == STEM_2D;
+    int bins = planar ? config->mel_bins : 0, inputs = planar ? 1 : config->mel_bins;
+    int outputs = planar ? config->stem_channels : config->width;
+    model->stem_depth = config->extra_halvings + (planar ? 1 : 2);
+    for (int i = 0; i < model->stem_depth; i++) {
+        Convolution *layer = &model->stem[i];
+        *layer = (Convolution){.taps = TAPS, .stride = planar || i ? 2 : 1, .bins = bins};
+        char name[40];
+        snprintf(name, sizeof name, "model.encoder.conv%d", i + 1);
+        Shape shape = planar ? (Shape){4, {outputs, TAPS, TAPS, inputs}}
+                             : (Shape){3, {outputs, inputs, TAPS}};
+        parameters_add(list, &layer->linear.weight, name, "weight", shape, ROLE_MATRIX);
+        parameters_add(list, &layer->linear.bias, name, "bias", (Shape){1, {outputs}}, ROLE_BIAS);
+        inputs = outputs;
+        bins = howmany(bins, 2);
+    }
+    if (planar)
+        add_linear(list, &model->stem_output, join("model.encoder", "conv_out"), bins * outputs,
+                   config->width, true);
+}
+
+static void add_convolution_module(ParameterList *list, ConvolutionModule *module,
+                                   const char *layer, int width, int taps)
+{
+    Name name = join(layer, "conv"), filters = join(name.text, "depthwise");
+    add_norm(list, &module->norm, join(layer, "conv_layer_norm"), width);
+    add_linear(list, &module->value, join(name.text, "value_proj"), width, width, true);
+    add_linear(list, &module->gate, join(name.text, "gate_proj"), width, width, true);
+    parameters_add(list, &module->filters.weight, filters.text, "weight", (Shape){2, {taps, width}},
+                   ROLE_FILTERS);
+    parameters_add(list, &module->filters.bias, filters.text, "bias", (Shape){1, {width}},
+                   ROLE_BIAS);
+    add_norm(list, &module->inner_norm, join(name.text, "layer_norm"), width);
+    add_linear(list, &module->output, join(name.text, "out_proj"), width, width, true);
 }
 
 /* A bias on the keys would move all of a query's scores alike, so there is none. */
@@ -50,11 +82,16 @@ static void add_attention(ParameterList *list, Attention *attention, Name name, 
     add_linear(list, &attention->output, join(name.text, "out_proj"), width, width, true);
 }
 
-static void add_stack(ParameterList *list, Stack *stack, const char *name, StackConfig config,
-                      int width, bool listens)
+static void add_stack(ParameterList *list, Transformer *model, bool listens)
 {
-    parameters_add(list, &stack->positions, name, "embed_positions.weight",
-                   (Shape){2, {config.positions, width}}, false);
+    Stack *stack = listens ? &model->decoder : &model->encoder;
+    StackConfig config = listens ? model->config.decoder : model->config.encoder;
+    const char *name = listens ? "model.decoder" : "model.encoder";
+    int width = model->config.width, taps = listens ? 0 : model->config.convolution_taps;
+    if (config.position_kind == POSITIONS_LEARNED) {
+        parameters_add(list, &stack->positions, name, "embed_positions.weight",
+                       (Shape){2, {config.positions, width}}, ROLE_POSITIONS);
+    }
     for (int i = 0; i < config.layers; i++) {
         Block *block = &stack->blocks[i];
         char layer[40];
@@ -64,13 +101,15 @@ static void add_stack(ParameterList *list, Stack *stack, const char *name, Stack
         if (listens)
             add_attention(list, &block->cross, join(layer, "encoder_attn"),
                           join(layer, "encoder_attn_layer_norm"), width);
+        if (taps) add_convolution_module(list, &block->convolution, layer, width, taps);
         add_norm(list, &block->feed_forward.norm, join(layer, "final_layer_norm"), width);
         add_linear(list, &block->feed_forward.expand, join(layer, "fc1"), width, config.hidden,
                    true);
         add_linear(list, &block->feed_forward.contract, join(layer, "fc2"), config.hidden, width,
                    true);
     }
-    add_norm(list, &stack->norm, join(name, "layer_norm"), width);
+    if (model->config.norm == NORM_PRE)
+        add_norm(list, &stack->norm, join(name, "layer_norm"), width);
 }
 
 bool transformer_init(Transformer *model, const TransformerConfig *config, Error *error)
@@ -83,13 +122,15 @@ bool transformer_init(Transformer *model, const TransformerConfig *config, Error
     ParameterList *list = &model->parameters;
     int width = config->width;
     Shape embedding = {2, {config->vocabulary, width}};
-    add_convolution(list, &model->stem[0], "model.encoder.conv1", config->mel_bins, width, 1);
-    add_convolution(list, &model->stem[1], "model.encoder.conv2", width, width, STEM_STRIDE);
-    add_stack(list, &model->encoder, "model.encoder", config->encoder, width, false);
-    add_stack(list, &model->decoder, "model.decoder", config->decoder, width, true);
-    parameters_add(list, &model->tokens, "model.decoder", "embed_tokens.weight", embedding, true);
+    add_stem(list, model);
+    add_stack(list, model, false);
+    add_stack(list, model, true);
+    parameters_add(list, &model->tokens, "model.decoder", "embed_tokens.weight", embedding,
+                   ROLE_TOKENS);
     if (!config->tied_output)
-        parameters_add(list, &model->output, "proj_out", "weight", embedding, true);
+        parameters_add(list, &model->output, "proj_out", "weight", embedding, ROLE_MATRIX);
+    if (config->ctc)
+        add_linear(list, &model->ctc, (Name){"ctc_proj"}, width, config->vocabulary, true);
     return list->error.status == ASR_OK || FAIL_MEMORY(error);
 }
 

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 void parameters_add(ParameterList *list, Weight *weight, const char *prefix, const char *name,
-                    Shape shape, bool packable)
+                    Shape shape, Role role)
 {
     int64_t rows = shape.rank == 1 ? 1 : shape.sizes[0], count = 1;
     for (int i = 0; i < shape.rank; i++) count *= shape.sizes[i];
@@ -16,7 +16,8 @@ void parameters_add(ParameterList *list, Weight *weight, const char *prefix, con
         return;
     }
     Parameter *parameter = &list->items[list->count++];
-    *parameter = (Parameter){.shape = shape, .packable = packable, .weight = weight};
+    *parameter = (Parameter){
+        .shape = shape, .role = role, .packable = role <= ROLE_TOKENS, .weight = weight};
     snprintf(parameter->name, sizeof parameter->name, "%s.%s", prefix, name);
 }
 

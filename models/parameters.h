@@ -9,13 +9,23 @@
 /* In memory, the first dimension is the rows and the rest are the columns; a vector is one row. */
 typedef struct {
     int rank;
-    int64_t sizes[3];
+    int64_t sizes[4];
 } Shape;
+
+typedef enum {
+    ROLE_MATRIX,
+    ROLE_TOKENS, /* may be held in int8 */
+    ROLE_POSITIONS,
+    ROLE_FILTERS,
+    ROLE_BIAS,
+    ROLE_GAIN,
+} Role;
 
 typedef struct {
     char name[80];
+    Role role;
     Shape shape;
-    bool packable; /* may be held in int8 */
+    bool packable;
     Weight *weight;
 } Parameter;
 
@@ -28,7 +38,7 @@ typedef struct {
 
 /* Adds "PREFIX.NAME", and gives the weight its rows and columns. */
 void parameters_add(ParameterList *list, Weight *weight, const char *prefix, const char *name,
-                    Shape shape, bool packable);
+                    Shape shape, Role role);
 void parameters_free(ParameterList *list);
 
 #endif

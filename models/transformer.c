@@ -1,67 +1,132 @@
-/* The forward pass, for inference and for training alike. Blocks are pre-norm. */
+/* The forward pass, for inference and for training alike. */
 #include "models/transformer.h"
+
+#include <math.h>
+
+/* What the blocks of one stack share. */
+typedef struct {
+    Context *context;
+    bool pre_norm;
+    AttentionScope scope;   /* of self-attention */
+    Tensor rotation;        /* with rotary positions */
+    const CacheView *views; /* when decoding */
+} Pass;
 
 static Tensor project(Context *context, Tensor x, const Linear *linear)
 {
-    return op_linear(context, x, linear, ACTIVATION_NONE, (Tensor){0});
+    return op_linear(context, x, linear, (Then){0});
 }
 
-/* Ends a sublayer that began at `mark`: x + linear(y), and nothing else is kept. */
-static Tensor add_back(Context *context, ArenaMark mark, Tensor x, Tensor y, const Linear *linear)
-{
-    return context_keep_only(context, mark, op_linear(context, y, linear, ACTIVATION_NONE, x));
-}
-
-static Tensor feed_forward(Context *context, Tensor x, const FeedForward *layer)
-{
-    ArenaMark mark = context->arena.top;
-    Tensor hidden = op_linear(context, op_norm(context, x, &layer->norm), &layer->expand,
-                              ACTIVATION_GELU, (Tensor){0});
-    return add_back(context, mark, x, hidden, &layer->contract);
-}
-
+/* A sublayer is x + f(norm(x)), or norm(x + f(x)). It keeps nothing but its result. */
 typedef struct {
-    Sequences sequences;
-    int heads;
-    bool causal;
-    const CacheView *views; /* when decoding */
-} SelfScope;
+    Tensor residual, input;
+    const Norm *norm;
+    ArenaMark mark;
+} Sublayer;
 
-static Tensor attend_self(Context *context, Tensor x, const Attention *layer, SelfScope scope,
-                          int index)
+static Sublayer enter(const Pass *pass, Tensor x, const Norm *norm)
 {
-    ArenaMark mark = context->arena.top;
-    Tensor normed = op_norm(context, x, &layer->norm);
-    Tensor queries = project(context, normed, &layer->query);
-    Tensor keys = project(context, normed, &layer->key);
-    Tensor values = project(context, normed, &layer->value);
-    Tensor mixed = scope.views ? op_cache_attention(context, queries, keys, values, scope.views,
-                                                    scope.heads, index)
-                               : op_attention(context, queries, scope.sequences, keys, values,
-                                              scope.sequences, scope.heads, scope.causal);
-    return add_back(context, mark, x, mixed, &layer->output);
+    ArenaMark mark = pass->context->arena.top;
+    return (Sublayer){x, pass->pre_norm ? op_norm(pass->context, x, norm) : x, norm, mark};
+}
+
+static Tensor leave(const Pass *pass, Sublayer sublayer, Tensor y, const Linear *output)
+{
+    y = op_linear(pass->context, y, output, (Then){.dropout = true, .residual = sublayer.residual});
+    if (!pass->pre_norm) y = op_norm(pass->context, y, sublayer.norm);
+    return context_keep_only(pass->context, sublayer.mark, y);
+}
+
+static Tensor feed_forward(const Pass *pass, Tensor x, const FeedForward *layer)
+{
+    Sublayer sublayer = enter(pass, x, &layer->norm);
+    x = op_linear(pass->context, sublayer.input, &layer->expand,
+                  (Then){ACTIVATION_GELU, .dropout = true});
+    return leave(pass, sublayer, x, &layer->contract);
+}
+
+static Tensor convolve(const Pass *pass, Tensor x, const ConvolutionModule *layer)
+{
+    Context *context = pass->context;
+    Sublayer sublayer = enter(pass, x, &layer->norm);
+    Tensor gate =
+        op_linear(context, sublayer.input, &layer->gate, (Then){.activation = ACTIVATION_SIGMOID});
+    x = op_pointwise(context, project(context, sublayer.input, &layer->value), gate, (Then){0});
+    x = op_norm(context, op_depthwise(context, x, pass->scope.queries, &layer->filters),
+                &layer->inner_norm);
+    x = op_pointwise(context, x, (Tensor){0}, (Then){.activation = ACTIVATION_GELU});
+    return leave(pass, sublayer, x, &layer->output);
+}
+
+static Tensor attend_self(const Pass *pass, Tensor x, const Attention *layer, int index)
+{
+    Context *context = pass->context;
+    Sublayer sublayer = enter(pass, x, &layer->norm);
+    Tensor queries = project(context, sublayer.input, &layer->query);
+    Tensor keys = project(context, sublayer.input, &layer->key);
+    Tensor values = project(context, sublayer.input, &layer->value);
+    if (pass->rotation.data) {
+        queries = op_rotate(context, queries, pass->rotation);
+        keys = op_rotate(context, keys, pass->rotation);
+    }
+    x = pass->views ? op_cache_attention(context, queries, keys, values, pass->views,
+                                         pass->scope.heads, index)
+                    : op_attention(context, queries, keys, values, &pass->scope);
+    return leave(pass, sublayer, x, &layer->output);
+}
+
+static Pass start_pass(Context *context, const TransformerConfig *config, StackConfig stack,
+                       Sequences sequences, const int32_t *positions)
+{
+    Pass pass = {context, config->norm == NORM_PRE,
+                 .scope = {sequences, sequences, .heads = stack.heads}};
+    if (stack.position_kind == POSITIONS_ROTARY) {
+        pass.rotation = op_sinusoids(context, positions, sequences.offsets[sequences.count],
+                                     config->width / stack.heads);
+    }
+    return pass;
+}
+
+static Tensor add_positions(Context *context, const TransformerConfig *config, Tensor x, int kind,
+                            const Weight *learned, const int32_t *positions)
+{
+    Then then = {.scale = config->scaled_inputs ? sqrtf((float)config->width) : 0, .dropout = true};
+    if (kind == POSITIONS_LEARNED)
+        then.residual = op_embed(context, learned, positions, x.rows, (Tensor){0});
+    if (kind == POSITIONS_SINUSOIDAL)
+        then.residual = op_sinusoids(context, positions, x.rows, x.cols);
+    return op_pointwise(context, x, (Tensor){0}, then);
 }
 
 Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
                           Sequences *sequences)
 {
+    const TransformerConfig *config = &model->config;
     Tensor x = mel;
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < model->stem_depth; i++)
         x = op_convolve(context, x, sequences, &model->stem[i], ACTIVATION_GELU);
+    if (config->stem == STEM_2D) x = project(context, x, &model->stem_output);
     int32_t *positions = context_push(context, x.rows * sizeof *positions);
     for (int s = 0; positions && s < sequences->count; s++) {
         for (int t = 0; t < sequence_length(*sequences, s); t++)
             positions[sequences->offsets[s] + t] = t;
     }
+    Pass pass = start_pass(context, config, config->encoder, *sequences, positions);
     ArenaMark mark = context->arena.top;
-    x = op_embed(context, &model->encoder.positions, positions, x.rows, x);
-    SelfScope scope = {*sequences, model->config.encoder.heads, false, NULL};
-    for (int i = 0; i < model->config.encoder.layers; i++) {
+    x = add_positions(context, config, x, config->encoder.position_kind, &model->encoder.positions,
+                      positions);
+    for (int i = 0; i < config->encoder.layers; i++) {
         const Block *block = &model->encoder.blocks[i];
-        x = attend_self(context, x, &block->self, scope, i);
-        x = context_keep_only(context, mark, feed_forward(context, x, &block->feed_forward));
+        x = attend_self(&pass, context_keep_only(context, mark, x), &block->self, i);
+        if (config->convolution_taps) x = convolve(&pass, x, &block->convolution);
+        x = feed_forward(&pass, x, &block->feed_forward);
     }
-    return op_norm(context, x, &model->encoder.norm);
+    return pass.pre_norm ? op_norm(context, x, &model->encoder.norm) : x;
+}
+
+Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor encoded)
+{
+    return project(context, encoded, &model->ctc);
 }
 
 void transformer_remember(Context *context, const Transformer *model, Tensor encoded,
@@ -88,37 +153,46 @@ static void show_heads(Context *context, Tensor queries, const DecoderInput *inp
     }
 }
 
-static Tensor attend_audio(Context *context, Tensor x, const Attention *layer,
-                           const DecoderInput *input, int heads, int index)
+static Tensor attend_audio(const Pass *pass, Tensor x, const Transformer *model,
+                           const DecoderInput *input, int index)
 {
-    ArenaMark mark = context->arena.top;
-    Tensor queries = project(context, op_norm(context, x, &layer->norm), &layer->query), mixed;
+    Context *context = pass->context;
+    const Attention *layer = &model->decoder.blocks[index].cross;
+    Sublayer sublayer = enter(pass, x, &layer->norm);
+    Tensor queries = project(context, sublayer.input, &layer->query);
     if (input->views) {
         if (input->probe) show_heads(context, queries, input, index);
-        mixed = op_memory_attention(context, queries, input->sequences, input->memories, index);
+        x = op_memory_attention(context, queries, input->sequences, input->memories, index);
     } else {
+        AttentionScope scope = {input->sequences, input->encoded_sequences, pass->scope.heads,
+                                .charge = input->guide_charge};
+        if (index >= model->config.decoder.layers - input->guided_layers)
+            scope.guide = input->guide;
         Tensor keys = project(context, input->encoded, &layer->key);
-        Tensor values = project(context, input->encoded, &layer->value);
-        mixed = op_attention(context, queries, input->sequences, keys, values,
-                             input->encoded_sequences, heads, false);
+        x = op_attention(context, queries, keys, project(context, input->encoded, &layer->value),
+                         &scope);
     }
-    return add_back(context, mark, x, mixed, &layer->output);
+    return leave(pass, sublayer, x, &layer->output);
 }
 
 Tensor transformer_decode(Context *context, const Transformer *model, const DecoderInput *input)
 {
+    const TransformerConfig *config = &model->config;
+    Pass pass = start_pass(context, config, config->decoder, input->sequences, input->positions);
+    pass.scope.causal = true;
+    pass.views = input->views;
     ArenaMark mark = context->arena.top;
-    int rows = input->sequences.offsets[input->sequences.count];
-    Tensor x = op_embed(context, &model->tokens, input->tokens, rows, (Tensor){0});
-    x = op_embed(context, &model->decoder.positions, input->positions, rows, x);
-    SelfScope scope = {input->sequences, model->config.decoder.heads, true, input->views};
-    for (int i = 0; i < model->config.decoder.layers; i++) {
+    Tensor x = op_embed(context, &model->tokens, input->tokens,
+                        input->sequences.offsets[input->sequences.count], (Tensor){0});
+    x = add_positions(context, config, x, config->decoder.position_kind, &model->decoder.positions,
+                      input->positions);
+    for (int i = 0; i < config->decoder.layers; i++) {
         const Block *block = &model->decoder.blocks[i];
-        x = attend_self(context, x, &block->self, scope, i);
-        x = attend_audio(context, x, &block->cross, input, scope.heads, i);
-        x = context_keep_only(context, mark, feed_forward(context, x, &block->feed_forward));
+        x = attend_self(&pass, context_keep_only(context, mark, x), &block->self, i);
+        x = attend_audio(&pass, x, model, input, i);
+        x = feed_forward(&pass, x, &block->feed_forward);
     }
-    return op_norm(context, x, &model->decoder.norm);
+    return pass.pre_norm ? op_norm(context, x, &model->decoder.norm) : x;
 }
 
 Tensor transformer_logits(Context *context, const Transformer *model, Tensor states,

@@ -53,22 +53,33 @@ typedef struct {
     Linear expand, contract;
 } FeedForward;
 
+/* Conformer's, with a layer norm in place of batch norm, which would tie a result to its batch. */
 typedef struct {
-    Attention self, cross; /* an encoder's block has no `cross` */
+    Norm norm, inner_norm;
+    Linear value, gate, filters, output;
+} ConvolutionModule;
+
+typedef struct {
+    Attention self;
+    Attention cross;               /* in the decoder */
+    ConvolutionModule convolution; /* in the encoder, if it has them */
     FeedForward feed_forward;
 } Block;
 
 typedef struct {
-    Weight positions;
+    Weight positions; /* if they are learned */
     Block *blocks;
-    Norm norm;
+    Norm norm; /* if the blocks are pre-norm */
 } Stack;
 
 typedef struct {
     TransformerConfig config;
-    Convolution stem[2];
+    Convolution stem[MAX_STEM_HALVINGS + 1];
+    int stem_depth;
+    Linear stem_output; /* of a 2-D stem */
     Stack encoder, decoder;
     Weight tokens, output;
+    Linear ctc;
     ParameterList parameters; /* points into this struct, which therefore must not move */
 } Transformer;
 
@@ -79,6 +90,9 @@ void transformer_free(Transformer *model);
 /* mel[frames][mel_bins] to [positions][width]. Replaces `sequences` with those of the result. */
 Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
                           Sequences *sequences);
+
+/* [positions][vocabulary], for a model with a CTC head. */
+Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor encoded);
 
 /* Stores each decoder layer's keys and values for one encoded sequence. */
 void transformer_remember(Context *context, const Transformer *model, Tensor encoded,
@@ -99,6 +113,9 @@ typedef struct {
     /* Teacher forcing: each sequence is one whole text. */
     Tensor encoded;
     Sequences encoded_sequences;
+    Guide guide; /* for the cross-attention of the last `guided_layers` */
+    int guided_layers;
+    double *guide_charge;
 
     /* Decoding, when `views` is set: a sequence is a prompt, or one token of each beam. */
     const CacheView *views;        /* of each row */

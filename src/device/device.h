@@ -5,15 +5,41 @@
 
 #include "device/tensor.h"
 #include "search/candidates.h"
+#include "search/ctc_lattice.h"
 
-/* out = activation(x weight^T + bias) + residual */
+/* out = dropout(activation(sums + bias)) + residual. The backward pass overwrites `out.grad`. */
 typedef struct {
-    Tensor x, out;
-    Weight weight;
+    Tensor out;
     Tensor bias, residual; /* optional */
     Activation activation;
-    Tensor before_activation; /* kept only for the backward pass, which overwrites it */
+    Dropout dropout;
+    Tensor before_activation; /* kept only for the backward pass */
+} Finish;
+
+/* The sums are x weight^T. */
+typedef struct {
+    Tensor x;
+    Weight weight;
+    Finish finish;
 } LinearCall;
+
+/* The sums are x, times `factor` element by element if there is one. */
+typedef struct {
+    Tensor x, factor;
+    Finish finish;
+} PointwiseCall;
+
+/* Turns the pair (i, i + size / 2) in each head by an angle. Each row of `angles` has the sines,
+ * then the cosines. */
+typedef struct {
+    Tensor x, angles, out;
+} RotateCall;
+
+/* out[t][c] = bias[c] + sum over k of weight[k][c] x[t + k - taps / 2][c], within each sequence. */
+typedef struct {
+    Tensor x, weight, bias, out;
+    Sequences sequences;
+} DepthwiseCall;
 
 typedef struct {
     Tensor x, gain, bias, out;
@@ -28,12 +54,24 @@ typedef struct {
     Tensor out;
 } EmbedCall;
 
-/* out[t][channel * taps + k] = x[t * stride + k - taps / 2][channel], or 0 outside t's sequence. */
+/* Gathers what each output of a convolution reads, with zeros beyond its sequence. A row of x is
+ * [bins][channels]. Over time alone there is one bin, and a row of `out` is [channels][taps], which
+ * is PyTorch's order. Over both there is a row for each time and bin, and it is
+ * [taps][taps][channels], whose runs are contiguous. */
 typedef struct {
     Tensor x, out;
-    Sequences x_sequences, out_sequences;
+    Sequences x_sequences, out_sequences; /* count times, not rows */
     int taps, stride;
+    int bins; /* 0 over time alone */
 } UnfoldCall;
+
+/* Charges the first `heads` heads for attention far from where each query should look: the sum over
+ * keys j of the weight times 1 - exp(-(j - centre)^2 / (2 width^2)). */
+typedef struct {
+    int heads;
+    const float *centres, *widths; /* of each query row; an infinite width charges nothing */
+    float weight;                  /* of the charge in the loss */
+} Guide;
 
 /* For each sequence and head, out = softmax(queries keys^T / sqrt(head size)) values. */
 typedef struct {
@@ -42,6 +80,8 @@ typedef struct {
     int heads;
     bool causal;
     Tensor log_sums; /* [query rows][heads], kept only for the backward pass */
+    Guide guide;
+    Tensor charges; /* [query rows][guide.heads] */
 } AttentionCall;
 
 /* The same, where sequence i attends to memories[i][layer]. */
@@ -59,6 +99,41 @@ typedef struct {
     int heads, layer;
 } CacheAttentionCall;
 
+/* A loss is a root of the tape, so it adds `weight` times its gradient to the logits' at once.
+ * Its results are in ordinary memory. */
+typedef struct {
+    Tensor logits;
+    const int32_t *targets;
+    float smoothing, weight;
+    float *losses;        /* of each row */
+    int32_t *predictions; /* of each row */
+} CrossEntropyCall;
+
+/* Overwrites the logits. */
+typedef struct {
+    Tensor logits;
+    Sequences frames, texts;
+    const int32_t *tokens;
+    int32_t blank;
+    float weight;
+    float *losses;  /* of each sequence; infinite, with no gradient, if its tokens do not fit */
+    CtcSpan *spans; /* optional: of each token, on the best path */
+} CtcCall;
+
+/* Flat arrays of `count` floats. */
+typedef struct {
+    float *values, *gradients, *first_moments, *second_moments;
+    size_t count;
+} AdamState;
+
+/* With g the gradient times `gradient_scale`, and m and v the updated moments:
+ * value = value * shrink - step m / (sqrt(v) * second_correction + epsilon). Clears the gradients.
+ */
+typedef struct {
+    AdamState state;
+    float gradient_scale, beta1, beta2, shrink, step, second_correction, epsilon;
+} AdamCall;
+
 typedef struct Device Device;
 
 /* Those that return bool need scratch memory, and return false when there is none. */
@@ -74,6 +149,12 @@ typedef struct {
 
     bool (*linear)(Device *, const LinearCall *);
     void (*linear_backward)(Device *, const LinearCall *);
+    void (*pointwise)(Device *, const PointwiseCall *);
+    void (*pointwise_backward)(Device *, const PointwiseCall *);
+    void (*rotate)(Device *, const RotateCall *);
+    void (*rotate_backward)(Device *, const RotateCall *);
+    void (*depthwise)(Device *, const DepthwiseCall *);
+    void (*depthwise_backward)(Device *, const DepthwiseCall *);
     void (*norm)(Device *, const NormCall *);
     bool (*norm_backward)(Device *, const NormCall *);
     void (*embed)(Device *, const EmbedCall *);
@@ -82,6 +163,11 @@ typedef struct {
     void (*unfold_backward)(Device *, const UnfoldCall *);
     bool (*attention)(Device *, const AttentionCall *);
     bool (*attention_backward)(Device *, const AttentionCall *);
+
+    bool (*cross_entropy)(Device *, const CrossEntropyCall *);
+    bool (*ctc)(Device *, const CtcCall *);
+    double (*sum_of_squares)(Device *, const float *values, size_t count);
+    void (*adam)(Device *, const AdamCall *);
 
     size_t (*memory_size)(const Memory *);
     bool (*memory_store)(Device *, const Memory *, Tensor keys, Tensor values);

@@ -8,14 +8,33 @@
 #include "kernels/quantized.h"
 
 #define LARGEST_HALF 65504.0f
+#define NORMAL_PEAK 0.398942280f /* 1 / sqrt(2 pi) */
 
-typedef enum { ACTIVATION_NONE, ACTIVATION_GELU } Activation;
+typedef enum { ACTIVATION_NONE, ACTIVATION_GELU, ACTIVATION_SIGMOID } Activation;
 
-/* out = activation(sums + bias) + residual. Either addend may be NULL, and `out` may be `sums`. */
+/* Element i is dropped if DROPOUT_HASH(key + i) < threshold, so a mask needs no storage. The others
+ * are multiplied by `scale`. A scale of 0 turns all this off. */
+typedef struct {
+    float scale;
+    uint32_t key, threshold;
+} Dropout;
+
+/* Wellons's lowbias32, in place, on an unsigned 32-bit number or a vector of them. */
+#define DROPOUT_HASH(x)                                                                            \
+    ((x) ^= (x) >> 16, (x) *= 0x7feb352dU, (x) ^= (x) >> 15, (x) *= 0x846ca68bU, (x) ^= (x) >> 16)
+
+/* out = dropout(activation(sums + bias)) + residual. Either addend may be NULL, and `out` may be
+ * `sums`. */
 typedef struct {
     const float *bias, *residual;
     Activation activation;
+    Dropout dropout;
 } Epilogue;
+
+/* The gradients that one row of a norm adds to. */
+typedef struct {
+    float *x, *gain, *bias;
+} NormGradients;
 
 /* One head's keys and values in half precision: entry i starts at `keys + history[i] * stride`. */
 typedef struct {
@@ -40,6 +59,10 @@ typedef struct {
     void (*finish)(const float *sums, int count, Epilogue epilogue, float *out);
     void (*layer_norm)(const float *x, int count, const float *gain, const float *bias,
                        float epsilon, float *out);
+    /* Takes a gradient back through the dropout and the activation, whose input was `before`. */
+    void (*finish_backward)(float *gradient, const float *before, int count, Epilogue epilogue);
+    void (*layer_norm_backward)(const float *x, int count, const float *gain, float epsilon,
+                                const float *above, NormGradients out);
     /* -INFINITY for a count of 0. */
     float (*maximum)(const float *x, int count);
     /* Returns the sum of exp(scale * (x - peak)), for x <= peak, and stores the terms unless `out`

@@ -143,24 +143,83 @@ static void multiply(const RowBlock *rows, int row_count, const void *panels, in
     }
 }
 
+static float normal_below(float x)
+{
+    return 0.5f * erfcf(-x * (float)M_SQRT1_2);
+}
+
+static float sigmoid(float x)
+{
+    return 1 / (1 + expf(-x));
+}
+
+static float dropout_factor(Dropout dropout, int index)
+{
+    if (dropout.scale == 0) return 1;
+    uint32_t bits = dropout.key + index;
+    DROPOUT_HASH(bits);
+    return bits < dropout.threshold ? 0 : dropout.scale;
+}
+
 static void finish(const float *sums, int count, Epilogue epilogue, float *out)
 {
     for (int i = 0; i < count; i++) {
         float x = sums[i] + (epilogue.bias ? epilogue.bias[i] : 0);
-        if (epilogue.activation == ACTIVATION_GELU) x *= 0.5f * erfcf(-x * (float)M_SQRT1_2);
-        out[i] = x + (epilogue.residual ? epilogue.residual[i] : 0);
+        if (epilogue.activation == ACTIVATION_GELU) x *= normal_below(x);
+        if (epilogue.activation == ACTIVATION_SIGMOID) x = sigmoid(x);
+        out[i] = x * dropout_factor(epilogue.dropout, i) +
+                 (epilogue.residual ? epilogue.residual[i] : 0);
     }
+}
+
+/* GELU'(x) = Phi(x) + x phi(x), and sigmoid'(x) = sigmoid(x) sigmoid(-x). */
+static void finish_backward(float *gradient, const float *before, int count, Epilogue epilogue)
+{
+    for (int i = 0; i < count; i++) {
+        gradient[i] *= dropout_factor(epilogue.dropout, i);
+        if (epilogue.activation == ACTIVATION_NONE) continue;
+        float x = before[i];
+        gradient[i] *= epilogue.activation == ACTIVATION_GELU
+                           ? normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK
+                           : sigmoid(x) * sigmoid(-x);
+    }
+}
+
+/* Returns one over the deviation. */
+static float measure_row(const float *x, int count, float epsilon, float *mean)
+{
+    double sum = 0, squares = 0;
+    for (int i = 0; i < count; i++) sum += x[i];
+    *mean = (float)(sum / count);
+    for (int i = 0; i < count; i++) squares += (x[i] - *mean) * (x[i] - *mean);
+    return 1 / sqrtf((float)(squares / count) + epsilon);
 }
 
 static void layer_norm(const float *x, int count, const float *gain, const float *bias,
                        float epsilon, float *out)
 {
-    double sum = 0, squares = 0;
-    for (int i = 0; i < count; i++) sum += x[i];
-    float mean = (float)(sum / count);
-    for (int i = 0; i < count; i++) squares += (x[i] - mean) * (x[i] - mean);
-    float inverse = 1 / sqrtf((float)(squares / count) + epsilon);
+    float mean = 0, inverse = measure_row(x, count, epsilon, &mean);
     for (int i = 0; i < count; i++) out[i] = (x[i] - mean) * inverse * gain[i] + bias[i];
+}
+
+/* With z the standardised row and g = gain * above: dx = (g - mean(g) - z mean(g z)) / deviation,
+ * dgain = above z, and dbias = above. */
+static void layer_norm_backward(const float *x, int count, const float *gain, float epsilon,
+                                const float *above, NormGradients out)
+{
+    float mean = 0, inverse = measure_row(x, count, epsilon, &mean);
+    double mean_g = 0, mean_gz = 0;
+    for (int i = 0; i < count; i++) {
+        double g = (double)gain[i] * above[i] / count;
+        mean_g += g;
+        mean_gz += g * (x[i] - mean) * inverse;
+    }
+    for (int i = 0; i < count; i++) {
+        float z = (x[i] - mean) * inverse;
+        out.x[i] += (float)(gain[i] * above[i] - mean_g - z * mean_gz) * inverse;
+        out.gain[i] += above[i] * z;
+        out.bias[i] += above[i];
+    }
 }
 
 /* Scaling by 2^112 moves a half's exponent bias to a float's, subnormals included. Values beyond
@@ -218,6 +277,8 @@ static void install(Kernels *kernels)
                          .multiply = multiply,
                          .finish = finish,
                          .layer_norm = layer_norm,
+                         .finish_backward = finish_backward,
+                         .layer_norm_backward = layer_norm_backward,
                          .maximum = maximum,
                          .exponentiate = exponentiate,
                          .to_halves = to_halves,

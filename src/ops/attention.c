@@ -18,21 +18,31 @@ static Tensor attend_quantized(Context *context, Tensor queries, Sequences query
     return op_memory_attention(context, queries, query_sequences, &(const Memory *){&memory}, 0);
 }
 
-Tensor op_attention(Context *context, Tensor queries, Sequences query_sequences, Tensor keys,
-                    Tensor values, Sequences key_sequences, int heads, bool causal)
+static void add_charges(Context *context, Tensor charges, double *sum)
 {
-    assert(query_sequences.count == key_sequences.count && queries.cols % heads == 0);
-    if (context->quantized && !causal) {
-        assert(key_sequences.count == 1 && !context->recording);
-        return attend_quantized(context, queries, query_sequences, keys, values, heads);
+    const float *values = op_output(context, charges);
+    for (int i = 0; values && i < charges.rows * charges.cols; i++) *sum += values[i];
+}
+
+Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values,
+                    const AttentionScope *scope)
+{
+    assert(scope->queries.count == scope->keys.count && queries.cols % scope->heads == 0);
+    if (context->quantized && !scope->causal) {
+        assert(scope->keys.count == 1 && !context->recording);
+        return attend_quantized(context, queries, scope->queries, keys, values, scope->heads);
     }
     Tensor out = context_tensor(context, queries.rows, queries.cols,
                                 queries.grad || keys.grad || values.grad);
-    AttentionCall call = {queries,       keys,  values, out, query_sequences,
-                          key_sequences, heads, causal, {0}};
-    if (out.grad) call.log_sums = context_tensor(context, queries.rows, heads, false);
+    AttentionCall call = {queries,      keys,           values,
+                          out,          scope->queries, scope->keys,
+                          scope->heads, scope->causal,  .guide = scope->guide};
+    if (out.grad) call.log_sums = context_tensor(context, queries.rows, scope->heads, false);
+    if (call.guide.heads)
+        call.charges = context_tensor(context, queries.rows, call.guide.heads, false);
     if (!context_ok(context)) return out;
     context_require_memory(context, context->device->table->attention(context->device, &call));
+    if (call.guide.heads) add_charges(context, call.charges, scope->charge);
     context_record(context, out, attention_backward, &call, sizeof call);
     return out;
 }

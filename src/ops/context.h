@@ -17,6 +17,8 @@ typedef struct {
     bool recording;                 /* ops go on the tape, and their results have gradients */
     Record *tape;                   /* the latest op */
     bool quantized;                 /* attention may be done in int8, which has no backward pass */
+    float dropout;                  /* the rate while recording */
+    uint64_t random_key;            /* moves on at each site of dropout */
     const atomic_bool *interrupted; /* optional */
     Error error;
 } Context;

@@ -8,6 +8,14 @@ Tensor op_input(Context *context, const float *values, int rows, int cols)
     return out;
 }
 
+float *op_output(Context *context, Tensor tensor)
+{
+    float *values = context_push(context, tensor_size(tensor));
+    if (values)
+        context->device->table->copy(context->device, values, tensor.data, tensor_size(tensor));
+    return values;
+}
+
 void op_answer_queries(Context *context, Tensor logits, Query *queries)
 {
     if (context_ok(context))

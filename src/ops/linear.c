@@ -1,31 +1,57 @@
+/* The products that end in an epilogue: with a matrix, and element by element. */
 #include <assert.h>
 
+#include "base/random.h"
 #include "ops/ops.h"
+
+static Finish prepare_finish(Context *context, int rows, int cols, bool differentiable, Tensor bias,
+                             Then then)
+{
+    Finish finish = {
+        context_tensor(context, rows, cols, differentiable || bias.grad || then.residual.grad),
+        bias, then.residual, then.activation, .dropout = {.scale = then.scale}};
+    if (finish.out.grad && then.activation != ACTIVATION_NONE)
+        finish.before_activation = context_tensor(context, rows, cols, false);
+    if (then.dropout && context->recording && context->dropout > 0) {
+        context->random_key = random_mix(context->random_key, 0);
+        finish.dropout =
+            (Dropout){(then.scale != 0 ? then.scale : 1) / (1 - context->dropout),
+                      (uint32_t)context->random_key, (uint32_t)(context->dropout * 0x1p32)};
+    }
+    return finish;
+}
 
 static void linear_backward(Context *context, const void *call)
 {
     context->device->table->linear_backward(context->device, call);
 }
 
-Tensor op_linear(Context *context, Tensor x, const Linear *linear, Activation activation,
-                 Tensor residual)
+Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then)
 {
-    Tensor weight = linear->weight.values, bias = linear->bias.values;
+    Tensor weight = linear->weight.values;
     assert(x.cols == weight.cols);
-    LinearCall call = {x,
-                       context_tensor(context, x.rows, weight.rows,
-                                      x.grad || weight.grad || bias.grad || residual.grad),
-                       linear->weight,
-                       bias,
-                       residual,
-                       activation,
-                       {0}};
-    assert(!call.out.grad || !linear->weight.packed);
-    if (call.out.grad && activation != ACTIVATION_NONE) {
-        call.before_activation = context_tensor(context, x.rows, weight.rows, false);
-    }
-    if (!context_ok(context)) return call.out;
+    LinearCall call = {x, linear->weight,
+                       prepare_finish(context, x.rows, weight.rows, x.grad || weight.grad,
+                                      linear->bias.values, then)};
+    assert(!call.finish.out.grad || !linear->weight.packed);
+    if (!context_ok(context)) return call.finish.out;
     context_require_memory(context, context->device->table->linear(context->device, &call));
-    context_record(context, call.out, linear_backward, &call, sizeof call);
-    return call.out;
+    context_record(context, call.finish.out, linear_backward, &call, sizeof call);
+    return call.finish.out;
+}
+
+static void pointwise_backward(Context *context, const void *call)
+{
+    context->device->table->pointwise_backward(context->device, call);
+}
+
+Tensor op_pointwise(Context *context, Tensor x, Tensor factor, Then then)
+{
+    PointwiseCall call = {
+        x, factor,
+        prepare_finish(context, x.rows, x.cols, x.grad || factor.grad, (Tensor){0}, then)};
+    if (!context_ok(context)) return call.finish.out;
+    context->device->table->pointwise(context->device, &call);
+    context_record(context, call.finish.out, pointwise_backward, &call, sizeof call);
+    return call.finish.out;
 }

@@ -13,22 +13,46 @@ typedef struct {
     Weight gain, bias;
 } Norm;
 
-/* Over time, with zero padding. The weight is [outputs][inputs * taps], as PyTorch stores it. */
+/* With zero padding. Over time alone the weight is [outputs][inputs][taps]; over time and frequency
+ * it is [outputs][taps][taps][inputs], and a row of x or of the result is [bins][channels]. */
 typedef struct {
     Linear linear;
     int taps, stride;
+    int bins; /* of its input; 0 over time alone */
 } Convolution;
+
+/* What follows a product: dropout(scale * activation(product)) + residual. All are optional. */
+typedef struct {
+    Activation activation;
+    float scale;  /* 0 means 1 */
+    bool dropout; /* at the context's rate */
+    Tensor residual;
+} Then;
 
 /* Copies values[rows][cols] to the device. */
 Tensor op_input(Context *context, const float *values, int rows, int cols);
+
+/* A copy in ordinary memory, or NULL after an error. */
+float *op_output(Context *context, Tensor tensor);
+
+/* Row r has the sines, then the cosines, of positions[r] / 10000^(2i / width). */
+Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int width);
+
+/* Rotary positions: turns each head of x by the sinusoids of its row, which are one head wide. */
+Tensor op_rotate(Context *context, Tensor x, Tensor sinusoids);
+
+/* The product is x times the optional factor, element by element. */
+Tensor op_pointwise(Context *context, Tensor x, Tensor factor, Then then);
+
+/* A convolution over time of each channel alone. The weight is [taps][channels]. */
+Tensor op_depthwise(Context *context, Tensor x, Sequences sequences, const Linear *filters);
 
 /* Rows `indices` of the table, plus the optional addend. */
 Tensor op_embed(Context *context, const Weight *table, const int32_t *indices, int count,
                 Tensor addend);
 
-/* activation(x weight^T + bias) + the optional residual. */
-Tensor op_linear(Context *context, Tensor x, const Linear *linear, Activation activation,
-                 Tensor residual);
+/* The product is x weight^T + bias. */
+Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then);
 
 Tensor op_norm(Context *context, Tensor x, const Norm *norm);
 
@@ -37,8 +61,37 @@ Tensor op_convolve(Context *context, Tensor x, Sequences *sequences, const Convo
                    Activation activation);
 
 /* Each sequence of queries attends to the same sequence of keys, which must not be empty. */
-Tensor op_attention(Context *context, Tensor queries, Sequences query_sequences, Tensor keys,
-                    Tensor values, Sequences key_sequences, int heads, bool causal);
+typedef struct {
+    Sequences queries, keys;
+    int heads;
+    bool causal;
+    Guide guide;    /* optional */
+    double *charge; /* the guide's charges are added to this, unweighted */
+} AttentionScope;
+
+Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values,
+                    const AttentionScope *scope);
+
+/* The losses are sums, and add `weight` times their gradient to that of the logits. */
+
+typedef struct {
+    double loss;
+    const int32_t *predictions; /* of each row; NULL after an error */
+} CrossEntropy;
+
+/* `smoothing` of each target's mass is spread evenly over the vocabulary. */
+CrossEntropy op_cross_entropy(Context *context, Tensor logits, const int32_t *targets,
+                              float smoothing, float weight);
+
+typedef struct {
+    double loss;
+    int skipped; /* sequences whose tokens do not fit in their frames */
+} CtcLoss;
+
+/* Overwrites the logits. If `spans` is given, it gets each token's place on the best path, or an
+ * empty span in a skipped sequence. */
+CtcLoss op_ctc(Context *context, Tensor logits, Sequences frames, const int32_t *tokens,
+               Sequences texts, int32_t blank, float weight, CtcSpan *spans);
 
 /* The rest are for inference, and have no backward pass. */
 

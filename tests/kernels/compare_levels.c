@@ -56,13 +56,20 @@ static void compare_row_kernels(const float *x, int count)
     expect_near(level.exponentiate(x, count, peak, 0.7f, NULL), sum, 1e-5 * sum, count);
     expect_all_near(got, wanted, count, 1e-6);
 
-    kernel = "finish";
-    for (int parts = 0; parts < 8; parts++) {
-        Epilogue epilogue = {parts & 1 ? a : NULL, parts & 2 ? b : NULL,
-                             parts & 4 ? ACTIVATION_GELU : ACTIVATION_NONE};
+    kernel = "finish and its backward";
+    for (int parts = 0; parts < 24; parts++) {
+        Epilogue epilogue = {parts & 1 ? a : NULL,
+                             parts & 2 ? b : NULL,
+                             (Activation)(parts / 8),
+                             {parts & 4 ? 1.5f : 0, UINT32_MAX - 20, UINT32_MAX / 3 * 2}};
         reference.finish(x, count, epilogue, wanted);
         level.finish(x, count, epilogue, got);
         expect_all_near(got, wanted, count, 2e-6);
+        memcpy(got, a, count * sizeof *a);
+        memcpy(wanted, a, count * sizeof *a);
+        reference.finish_backward(wanted, x, count, epilogue);
+        level.finish_backward(got, x, count, epilogue);
+        expect_all_near(got, wanted, count, 2e-5);
     }
 
     kernel = "layer_norm";
@@ -70,6 +77,19 @@ static void compare_row_kernels(const float *x, int count)
     level.layer_norm(x, count, a, b, 1e-5f, got);
     expect_all_near(got, wanted, count, 5e-4);
     free(a), free(b), free(got), free(wanted);
+}
+
+static void compare_norm_gradients(const float *x, int count)
+{
+    kernel = "layer_norm_backward";
+    float *gain = make(count, 0), *above = make(count, 0), *got = make(3 * count, 1),
+          *wanted = make(3 * count, 1);
+    reference.layer_norm_backward(x, count, gain, 0.1f, above,
+                                  (NormGradients){wanted, wanted + count, wanted + 2 * count});
+    level.layer_norm_backward(x, count, gain, 0.1f, above,
+                              (NormGradients){got, got + count, got + 2 * count});
+    expect_all_near(got, wanted, 3 * count, 5e-4);
+    free(gain), free(above), free(got), free(wanted);
 }
 
 static void compare_half_kernels(const float *x, int size)
@@ -177,6 +197,7 @@ static void compare_level(void)
         for (int pattern = 0; pattern < PATTERNS; pattern++, turn++) {
             float *x = make(lengths[i], pattern);
             compare_row_kernels(x, lengths[i]);
+            compare_norm_gradients(x, lengths[i]);
             compare_half_kernels(x, lengths[i]);
             compare_quantizers(x, lengths[i]);
             compare_products(lengths[i], pattern, 1 + turn % MOST_ROWS,

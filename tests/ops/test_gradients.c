@@ -4,7 +4,7 @@
 
 typedef struct {
     Activation activation;
-    bool extras; /* a bias and a residual */
+    bool extras; /* a bias, a scale and a residual */
 } LinearSettings;
 
 static Tensor linear(Context *context, const Tensor *inputs, const void *argument)
@@ -12,8 +12,9 @@ static Tensor linear(Context *context, const Tensor *inputs, const void *argumen
     const LinearSettings *settings = argument;
     Linear layer = {.weight.values = inputs[1]};
     if (settings->extras) layer.bias.values = inputs[2];
-    return op_linear(context, inputs[0], &layer, settings->activation,
-                     settings->extras ? inputs[3] : (Tensor){0});
+    return op_linear(context, inputs[0], &layer,
+                     (Then){settings->activation, .scale = settings->extras ? 0.7f : 0,
+                            .residual = settings->extras ? inputs[3] : (Tensor){0}});
 }
 
 TEST(linear_with_every_epilogue)
@@ -21,7 +22,8 @@ TEST(linear_with_every_epilogue)
     const int sizes[][3] = {{1, 1, 1}, {5, 7, 3}, {259, 9, 261}, {3, 270, 66}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         int rows = sizes[i][0], in = sizes[i][1], out = sizes[i][2];
-        for (Activation activation = ACTIVATION_NONE; activation <= ACTIVATION_GELU; activation++) {
+        for (Activation activation = ACTIVATION_NONE; activation <= ACTIVATION_SIGMOID;
+             activation++) {
             assert_gradients((GradientCheck){
                 linear, &(LinearSettings){activation, false}, {{rows, in}, {out, in}}});
             assert_gradients((GradientCheck){linear,
@@ -62,7 +64,8 @@ TEST(embed_with_repeated_and_unused_rows)
 static Tensor convolve(Context *context, const Tensor *inputs, const void *stride)
 {
     static const int offsets[] = {0, 1, 132, 132, 140};
-    Convolution layer = {{{.values = inputs[1]}, {.values = inputs[2]}}, 3, *(const int *)stride};
+    Convolution layer = {
+        {{.values = inputs[1]}, {.values = inputs[2]}}, 3, *(const int *)stride, 0};
     return op_convolve(context, inputs[0], &(Sequences){4, offsets}, &layer, ACTIVATION_GELU);
 }
 
@@ -80,8 +83,11 @@ typedef struct {
 static Tensor attention(Context *context, const Tensor *inputs, const void *argument)
 {
     const AttentionSettings *settings = argument;
-    return op_attention(context, inputs[0], (Sequences){3, settings->query_offsets}, inputs[1],
-                        inputs[2], (Sequences){3, settings->key_offsets}, 2, settings->causal);
+    return op_attention(context, inputs[0], inputs[1], inputs[2],
+                        &(AttentionScope){{3, settings->query_offsets},
+                                          {3, settings->key_offsets},
+                                          2,
+                                          .causal = settings->causal});
 }
 
 TEST(attention_to_itself_and_to_other_lengths)
@@ -100,9 +106,11 @@ static Tensor reuse(Context *context, const Tensor *inputs, const void *unused)
     static const int offsets[] = {0, 12};
     Sequences sequences = {1, offsets};
     Linear layer = {.weight.values = inputs[1]};
-    Tensor x = op_linear(context, inputs[0], &layer, ACTIVATION_GELU, inputs[0]);
-    Tensor mixed = op_attention(context, x, sequences, x, x, sequences, 3, true);
-    return op_linear(context, mixed, &layer, ACTIVATION_NONE, x);
+    Tensor x =
+        op_linear(context, inputs[0], &layer, (Then){ACTIVATION_GELU, .residual = inputs[0]});
+    Tensor mixed =
+        op_attention(context, x, x, x, &(AttentionScope){sequences, sequences, 3, .causal = true});
+    return op_linear(context, mixed, &layer, (Then){.residual = x});
 }
 
 TEST(a_tensor_used_several_times_gets_the_sum)

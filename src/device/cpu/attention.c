@@ -94,7 +94,36 @@ static size_t scores_size(const AttentionCall *call)
     int longest = 0;
     for (int s = 0; s < call->key_sequences.count; s++)
         longest = MAX(longest, sequence_length(call->key_sequences, s));
-    return (size_t)QUERY_TILE * longest * sizeof(float);
+    return sizeof(float) * (QUERY_TILE + 1) * longest;
+}
+
+/* A guided head's penalty for each key, as one query row sees them. */
+static void guide_penalties(const Kernels *kernels, const Guide *guide, int row, int length,
+                            float *out)
+{
+    float centre = guide->centres[row], inverse = 1 / guide->widths[row];
+    for (int j = 0; j < length; j++) {
+        float distance = ((float)j - centre) * inverse;
+        out[j] = -0.5f * distance * distance;
+    }
+    kernels->exponentiate(out, length, 0, 1, out);
+    for (int j = 0; j < length; j++) out[j] = 1 - out[j];
+}
+
+/* `weights` are a tile's, not yet divided by their sums, and have a spare row after them. */
+static void charge_tile(const Kernels *kernels, const AttentionCall *call, TilePlace place,
+                        int length, float *weights)
+{
+    float *penalties = weights + (size_t)place.rows * length;
+    for (int row = place.first_row; row < place.first_row + place.rows; row++, weights += length) {
+        guide_penalties(kernels, &call->guide, row, length, penalties);
+        float charge = 0, total = 0;
+        for (int j = 0; j < length; j++) {
+            charge += weights[j] * penalties[j];
+            total += weights[j];
+        }
+        tensor_row(call->charges, row)[place.head] = charge / total;
+    }
 }
 
 static void attend_tile(const Cpu *cpu, const void *argument, int task, void *scratch)
@@ -103,6 +132,8 @@ static void attend_tile(const Cpu *cpu, const void *argument, int task, void *sc
     TilePlace place = tile_place(call->query_sequences, call->heads, task);
     HeadTile tile = locate(call, place, false);
     head_tile_attend(&cpu->kernels, &tile, scratch, log_sums_at(call, place));
+    if (place.head < call->guide.heads)
+        charge_tile(&cpu->kernels, call, place, tile.length, scratch);
 }
 
 bool cpu_attention(Device *device, const AttentionCall *call)
@@ -118,10 +149,15 @@ static void add_product(View out, View a, View b, int rows, int columns, int dep
 }
 
 /* The weights P come back from each row's log-sum-exp. Then dV = P^T dO, and with
- * dS = P (dO V^T - rowsum(dO O)), dQ = dS K and dK = dS^T Q, both times the scale. */
-static void tile_backward(const Kernels *kernels, const HeadTile *tile, const HeadTile *grad,
-                          View log_sums, float *scratch)
+ * dS = P (dP - rowsum(P dP)), dQ = dS K and dK = dS^T Q, both times the scale. Here dP = dO V^T, so
+ * that rowsum(P dP) = rowsum(dO O); a guide adds its penalties to the one and its charge to the
+ * other. */
+static void tile_backward(const Kernels *kernels, const AttentionCall *call, TilePlace place,
+                          float *scratch)
 {
+    HeadTile values = locate(call, place, false), gradients = locate(call, place, true);
+    const HeadTile *tile = &values, *grad = &gradients;
+    View log_sums = log_sums_at(call, place);
     int rows = tile->rows, length = tile->length, size = tile->size;
     View weights = view_of(scratch, length), slopes = view_from(weights, rows, 0);
     head_tile_score(tile, weights.data);
@@ -134,6 +170,12 @@ static void tile_backward(const Kernels *kernels, const HeadTile *tile, const He
                     *above = view_from(grad->out, r, 0).data;
         float expected = 0;
         for (int i = 0; i < size; i++) expected += out[i] * above[i];
+        if (place.head < call->guide.heads) {
+            float *penalties = view_from(slopes, rows, 0).data, weight = call->guide.weight;
+            guide_penalties(kernels, &call->guide, place.first_row + r, length, penalties);
+            for (int j = 0; j < length; j++) slope[j] += weight * penalties[j];
+            expected += weight * tensor_row(call->charges, place.first_row + r)[place.head];
+        }
         for (int j = 0; j < length; j++) slope[j] = p[j] * (slope[j] - expected);
     }
     add_product(grad->values, view_transpose(weights), grad->out, length, size, rows, 1);
@@ -150,8 +192,7 @@ static void head_backward(const Cpu *cpu, const void *argument, int task, void *
     const int *rows = call->query_sequences.offsets + place.sequence;
     for (place.first_row = rows[0]; place.first_row < rows[1]; place.first_row += QUERY_TILE) {
         place.rows = MIN(QUERY_TILE, rows[1] - place.first_row);
-        HeadTile tile = locate(call, place, false), grad = locate(call, place, true);
-        tile_backward(&cpu->kernels, &tile, &grad, log_sums_at(call, place), scratch);
+        tile_backward(&cpu->kernels, call, place, scratch);
     }
 }
 

@@ -24,8 +24,34 @@ void cpu_run(Device *device, CpuTask *run, const void *call, int count);
  * larger size is asked for. */
 bool cpu_reserve_scratch(Device *device, size_t size);
 
+/* Most loops over rows take this many in a task. */
+enum { ROWS_PER_TASK = 64 };
+
+static inline int task_end(int task, int rows)
+{
+    return MIN((task + 1) * ROWS_PER_TASK, rows);
+}
+
+static inline void add_floats(float *restrict out, const float *restrict x, int count)
+{
+    for (int i = 0; i < count; i++) out[i] += x[i];
+}
+
+/* Finishes part of a row from its sums. */
+void cpu_finish(const Kernels *kernels, const Finish *finish, const float *sums, int row,
+                int column, int count);
+
+/* Gives the residual its gradient, and turns a row of `out.grad` into that of the sums. */
+void cpu_finish_backward(const Kernels *kernels, const Finish *finish, int row);
+
 bool cpu_linear(Device *device, const LinearCall *call);
 void cpu_linear_backward(Device *device, const LinearCall *call);
+void cpu_pointwise(Device *device, const PointwiseCall *call);
+void cpu_pointwise_backward(Device *device, const PointwiseCall *call);
+void cpu_rotate(Device *device, const RotateCall *call);
+void cpu_rotate_backward(Device *device, const RotateCall *call);
+void cpu_depthwise(Device *device, const DepthwiseCall *call);
+void cpu_depthwise_backward(Device *device, const DepthwiseCall *call);
 void cpu_norm(Device *device, const NormCall *call);
 bool cpu_norm_backward(Device *device, const NormCall *call);
 void cpu_embed(Device *device, const EmbedCall *call);
@@ -34,6 +60,10 @@ void cpu_unfold(Device *device, const UnfoldCall *call);
 void cpu_unfold_backward(Device *device, const UnfoldCall *call);
 bool cpu_attention(Device *device, const AttentionCall *call);
 bool cpu_attention_backward(Device *device, const AttentionCall *call);
+bool cpu_cross_entropy(Device *device, const CrossEntropyCall *call);
+bool cpu_ctc(Device *device, const CtcCall *call);
+double cpu_sum_of_squares(Device *device, const float *values, size_t count);
+void cpu_adam(Device *device, const AdamCall *call);
 size_t cpu_memory_size(const Memory *memory);
 bool cpu_memory_store(Device *device, const Memory *memory, Tensor keys, Tensor values);
 bool cpu_memory_attention(Device *device, const MemoryAttentionCall *call);

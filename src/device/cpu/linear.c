@@ -1,6 +1,3 @@
-#include <math.h>
-#include <string.h>
-
 #include "device/cpu/blas.h"
 #include "device/cpu/cpu.h"
 
@@ -9,15 +6,8 @@ static void finish_tile(const Cpu *cpu, const LinearCall *call, View sums, int f
                         int first_column, int columns)
 {
     for (int r = 0; r < rows; r++) {
-        const float *row = view_from(sums, r, 0).data;
-        size_t at = (size_t)(first_row + r) * call->out.cols + first_column;
-        Epilogue epilogue = {.bias = call->bias.data ? call->bias.data + first_column : NULL};
-        if (call->before_activation.data) {
-            cpu->kernels.finish(row, columns, epilogue, call->before_activation.data + at);
-        }
-        epilogue.activation = call->activation;
-        epilogue.residual = call->residual.data ? call->residual.data + at : NULL;
-        cpu->kernels.finish(row, columns, epilogue, call->out.data + at);
+        cpu_finish(&cpu->kernels, &call->finish, view_from(sums, r, 0).data, first_row + r,
+                   first_column, columns);
     }
 }
 
@@ -44,7 +34,7 @@ static void run_packed_task(const Cpu *cpu, const void *argument, int task, void
                               quantized + r * block_count(depth));
     }
     int first = task % plan->column_tasks * plan->task_columns;
-    int end = MIN(first + plan->task_columns, call->out.cols);
+    int end = MIN(first + plan->task_columns, call->finish.out.cols);
     for (; first < end; first += TILE_COLUMNS) {
         int columns = MIN(TILE_COLUMNS, end - first);
         cpu->kernels.multiply(quantized, rows,
@@ -62,9 +52,9 @@ static bool run_packed(Device *device, const LinearCall *call)
     if (!cpu_reserve_scratch(device, scratch)) return false;
     int threads = ((Cpu *)device)->threads, row_tasks = howmany(call->x.rows, TASK_ROWS);
     int wanted = threads == 1 ? 1 : howmany(threads * TASKS_PER_THREAD, row_tasks);
-    PackedPlan plan = {call,
-                       .task_columns = roundup(howmany(call->out.cols, wanted), 4 * PANEL_COLUMNS)};
-    plan.column_tasks = howmany(call->out.cols, plan.task_columns);
+    PackedPlan plan = {
+        call, .task_columns = roundup(howmany(call->finish.out.cols, wanted), 4 * PANEL_COLUMNS)};
+    plan.column_tasks = howmany(call->finish.out.cols, plan.task_columns);
     cpu_run(device, run_packed_task, &plan, row_tasks * plan.column_tasks);
     return true;
 }
@@ -73,97 +63,124 @@ static bool run_packed(Device *device, const LinearCall *call)
 
 enum { FLOAT_TILE = 256 };
 
+/* A product in tiles of nearly equal size. */
 typedef struct {
     Product product;
-    const LinearCall *finish; /* optional */
+    int tile_rows, tile_columns, count;
+} Tiling;
+
+/* With `paired` there is an even number of tiles down it, so that two threads finish together. */
+static Tiling tiling_of(Product product, bool paired)
+{
+    if (!product.out.data || !product.rows) return (Tiling){0};
+    int down = howmany(product.rows, FLOAT_TILE), across = howmany(product.columns, FLOAT_TILE);
+    if (paired && product.rows >= ROWS_PER_TASK) down += down % 2;
+    Tiling tiling = {product, roundup(howmany(product.rows, down), 4),
+                     roundup(howmany(product.columns, across), 16), 0};
+    tiling.count =
+        howmany(product.rows, tiling.tile_rows) * howmany(product.columns, tiling.tile_columns);
+    return tiling;
+}
+
+typedef struct {
+    Product product;
+    int row, column;
+} Tile;
+
+static Tile multiply_tile(const Tiling *tiling, int index)
+{
+    Product part = tiling->product;
+    int across = howmany(part.columns, tiling->tile_columns);
+    int row = index / across * tiling->tile_rows, column = index % across * tiling->tile_columns;
+    part.rows = MIN(tiling->tile_rows, part.rows - row);
+    part.columns = MIN(tiling->tile_columns, part.columns - column);
+    part.a = view_from(part.a, row, 0);
+    part.b = view_from(part.b, 0, column);
+    part.out = view_from(part.out, row, column);
+    blas_multiply(&part);
+    return (Tile){part, row, column};
+}
+
+typedef struct {
+    const LinearCall *call;
+    Tiling tiling;
 } FloatPlan;
 
 static void run_float_task(const Cpu *cpu, const void *argument, int task, void *scratch)
 {
     (void)scratch;
     const FloatPlan *plan = argument;
-    Product tile = plan->product;
-    int across = howmany(tile.columns, FLOAT_TILE);
-    int row = task / across * FLOAT_TILE, column = task % across * FLOAT_TILE;
-    tile.rows = MIN(FLOAT_TILE, tile.rows - row);
-    tile.columns = MIN(FLOAT_TILE, tile.columns - column);
-    tile.a = view_from(tile.a, row, 0);
-    tile.b = view_from(tile.b, 0, column);
-    tile.out = view_from(tile.out, row, column);
-    blas_multiply(&tile);
-    if (plan->finish)
-        finish_tile(cpu, plan->finish, tile.out, row, tile.rows, column, tile.columns);
-}
-
-static void run_float(Device *device, Product product, const LinearCall *finish)
-{
-    cpu_run(device, run_float_task, &(FloatPlan){product, finish},
-            howmany(product.rows, FLOAT_TILE) * howmany(product.columns, FLOAT_TILE));
+    Tile tile = multiply_tile(&plan->tiling, task);
+    finish_tile(cpu, plan->call, tile.product.out, tile.row, tile.product.rows, tile.column,
+                tile.product.columns);
 }
 
 bool cpu_linear(Device *device, const LinearCall *call)
 {
     if (call->weight.packed) return run_packed(device, call);
-    Tensor x = call->x, out = call->out;
-    run_float(device,
-              (Product){view_of(x.data, x.cols),
-                        view_transpose(view_of(call->weight.values.data, x.cols)),
-                        view_of(out.data, out.cols), x.rows, out.cols, x.cols, 1, false},
-              call);
+    Tensor x = call->x, out = call->finish.out;
+    Product product = {view_of(x.data, x.cols),
+                       view_transpose(view_of(call->weight.values.data, x.cols)),
+                       view_of(out.data, out.cols),
+                       x.rows,
+                       out.cols,
+                       x.cols,
+                       1,
+                       false};
+    FloatPlan plan = {call, tiling_of(product, true)};
+    cpu_run(device, run_float_task, &plan, plan.tiling.count);
     return true;
 }
 
 /* ---- Backward ---- */
 
-enum { GRADIENT_COLUMNS = 64 };
-
-/* GELU'(x) = Phi(x) + x phi(x) */
-static float gelu_slope(float x)
-{
-    return 0.5f * erfcf(-x * (float)M_SQRT1_2) +
-           x * expf(-0.5f * x * x) * (float)(M_2_SQRTPI * M_SQRT1_2 / 2);
-}
-
-static float *gradient_of_sums(const LinearCall *call)
-{
-    return call->activation == ACTIVATION_NONE ? call->out.grad : call->before_activation.data;
-}
-
-/* Tasks own columns, so that the bias's gradient is summed in one order. */
 static void undo_epilogue(const Cpu *cpu, const void *argument, int task, void *scratch)
 {
+    (void)scratch;
+    const Finish *finish = argument;
+    for (int r = task * ROWS_PER_TASK; r < task_end(task, finish->out.rows); r++)
+        cpu_finish_backward(&cpu->kernels, finish, r);
+}
+
+typedef struct {
+    const Finish *finish;
+    Tiling weight, input;
+} BackwardPlan;
+
+/* One loop holds all three gradients, the longest tasks first, since a small weight is one tile. */
+static void run_backward_task(const Cpu *cpu, const void *argument, int task, void *scratch)
+{
     (void)cpu, (void)scratch;
-    const LinearCall *call = argument;
-    int first = task * GRADIENT_COLUMNS, count = MIN(GRADIENT_COLUMNS, call->out.cols - first);
-    for (int r = 0; r < call->out.rows; r++) {
-        size_t at = (size_t)r * call->out.cols + first;
-        const float *from_above = call->out.grad + at;
-        float *gradient = gradient_of_sums(call) + at;
-        for (int c = 0; c < count; c++) {
-            if (call->residual.grad) call->residual.grad[at + c] += from_above[c];
-            if (call->activation == ACTIVATION_GELU)
-                gradient[c] = from_above[c] * gelu_slope(gradient[c]);
-            if (call->bias.grad) call->bias.grad[first + c] += gradient[c];
-        }
+    const BackwardPlan *plan = argument;
+    if (task < plan->weight.count) {
+        multiply_tile(&plan->weight, task);
+    } else if (task < plan->weight.count + plan->input.count) {
+        multiply_tile(&plan->input, task - plan->weight.count);
+    } else {
+        Tensor out = plan->finish->out;
+        for (int r = 0; r < out.rows; r++)
+            add_floats(plan->finish->bias.grad, tensor_grad_row(out, r), out.cols);
     }
 }
 
-/* With g the gradient of the sums: dx = g weight, and dweight = g^T x. */
+/* With g the gradient of the sums: dx = g weight, dweight = g^T x, and dbias sums g's rows. */
 void cpu_linear_backward(Device *device, const LinearCall *call)
 {
     Tensor x = call->x, weight = call->weight.values;
-    cpu_run(device, undo_epilogue, call, howmany(weight.rows, GRADIENT_COLUMNS));
-    View g = view_of(gradient_of_sums(call), weight.rows);
-    if (x.grad) {
-        run_float(device,
-                  (Product){g, view_of(weight.data, x.cols), view_of(x.grad, x.cols), x.rows,
-                            x.cols, weight.rows, 1, true},
-                  NULL);
-    }
-    if (weight.grad) {
-        run_float(device,
-                  (Product){view_transpose(g), view_of(x.data, x.cols),
-                            view_of(weight.grad, x.cols), weight.rows, x.cols, x.rows, 1, true},
-                  NULL);
-    }
+    cpu_run(device, undo_epilogue, &call->finish, howmany(x.rows, ROWS_PER_TASK));
+    View g = view_of(call->finish.out.grad, weight.rows);
+    Product of_weight = {view_transpose(g),
+                         view_of(x.data, x.cols),
+                         view_of(weight.grad, x.cols),
+                         weight.rows,
+                         x.cols,
+                         x.rows,
+                         1,
+                         true};
+    Product of_input = {
+        g,   view_of(weight.data, x.cols), view_of(x.grad, x.cols), x.rows, x.cols, weight.rows, 1,
+        true};
+    BackwardPlan plan = {&call->finish, tiling_of(of_weight, false), tiling_of(of_input, true)};
+    cpu_run(device, run_backward_task, &plan,
+            plan.weight.count + plan.input.count + (call->finish.bias.grad != NULL));
 }

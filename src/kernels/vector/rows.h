@@ -28,14 +28,54 @@ KERNEL float exponentiate(const float *x, int count, float peak, float scale, fl
     return across_sum(sum);
 }
 
-/* x Phi(x) = max(x, 0) - |x| Phi(-|x|), and log2 Phi(-a) is nearly a polynomial. The absolute error
- * is 6e-7. */
-INLINE Floats gelu(Floats x)
+INLINE Floats choose(Ints condition, Floats yes, Floats no)
+{
+    return (Floats)((condition & (Ints)yes) | (~condition & (Ints)no));
+}
+
+INLINE Floats magnitude(Floats x)
+{
+    return (Floats)((Bits)x & 0x7fffffff);
+}
+
+/* Phi(-a) for 0 <= a <= 6, whose logarithm is nearly a polynomial. GELU's error is 6e-7. */
+INLINE Floats normal_tail(Floats a)
 {
     static const float log_tail[] = {
         -1, -1.15102275f, -0.459531759f, -0.0522095009f, 0.00722390572f, -0.000491615196f};
-    Floats a = vector_min((Floats)((Bits)x & 0x7fffffff), splat(6));
-    return vector_fma(-a, vector_exp2(polynomial(a, log_tail, 5)), vector_max(splat(0), x));
+    return vector_exp2(polynomial(a, log_tail, 5));
+}
+
+/* GELU(x) = x Phi(x) = max(x, 0) - |x| Phi(-|x|). */
+INLINE Floats activate(Floats x, Activation activation)
+{
+    if (activation == ACTIVATION_GELU) {
+        Floats a = vector_min(magnitude(x), splat(6));
+        return vector_fma(-a, normal_tail(a), vector_max(splat(0), x));
+    }
+    Floats small = vector_exp2(magnitude(x) * -LOG2_E);
+    return choose((Ints)(x < 0), small, splat(1)) / (1 + small);
+}
+
+INLINE Floats activation_slope(Floats x, Activation activation)
+{
+    if (activation == ACTIVATION_GELU) {
+        Floats a = vector_min(magnitude(x), splat(6));
+        Floats below_zero = normal_tail(a) - a * NORMAL_PEAK * vector_exp2(a * a * (-LOG2_E / 2));
+        return choose((Ints)(x < 0), below_zero, 1 - below_zero);
+    }
+    Floats small = vector_exp2(magnitude(x) * -LOG2_E);
+    return small / ((1 + small) * (1 + small));
+}
+
+INLINE Floats drop(Floats x, Dropout dropout, int index)
+{
+    static const uint32_t lanes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    Bits bits;
+    memcpy(&bits, lanes, sizeof bits);
+    bits += dropout.key + index;
+    DROPOUT_HASH(bits);
+    return choose((Ints)(bits < dropout.threshold), splat(0), x * dropout.scale);
 }
 
 KERNEL void finish(const float *sums, int count, Epilogue epilogue, float *out)
@@ -43,28 +83,73 @@ KERNEL void finish(const float *sums, int count, Epilogue epilogue, float *out)
     for (int i = 0; i < count; i += LANES) {
         Floats x = load_some(sums + i, count - i, 0);
         if (epilogue.bias) x += load_some(epilogue.bias + i, count - i, 0);
-        if (epilogue.activation == ACTIVATION_GELU) x = gelu(x);
+        if (epilogue.activation != ACTIVATION_NONE) x = activate(x, epilogue.activation);
+        if (epilogue.dropout.scale != 0) x = drop(x, epilogue.dropout, i);
         if (epilogue.residual) x += load_some(epilogue.residual + i, count - i, 0);
         store_some(out + i, count - i, x);
     }
 }
 
-KERNEL void layer_norm(const float *x, int count, const float *gain, const float *bias,
-                       float epsilon, float *out)
+KERNEL void finish_backward(float *gradient, const float *before, int count, Epilogue epilogue)
+{
+    for (int i = 0; i < count; i += LANES) {
+        Floats g = load_some(gradient + i, count - i, 0);
+        if (epilogue.dropout.scale != 0) g = drop(g, epilogue.dropout, i);
+        if (epilogue.activation != ACTIVATION_NONE)
+            g *= activation_slope(load_some(before + i, count - i, 0), epilogue.activation);
+        store_some(gradient + i, count - i, g);
+    }
+}
+
+/* Returns one over the deviation. */
+INLINE float measure_row(const float *x, int count, float epsilon, float *mean)
 {
     Floats sum = {0}, squares = {0};
     for (int i = 0; i < count; i += LANES) sum += load_some(x + i, count - i, 0);
-    float mean = across_sum(sum) / (float)count;
+    *mean = across_sum(sum) / (float)count;
     for (int i = 0; i < count; i += LANES) {
-        Floats deviation = load_some(x + i, count - i, mean) - mean;
+        Floats deviation = load_some(x + i, count - i, *mean) - *mean;
         squares = vector_fma(deviation, deviation, squares);
     }
-    float inverse = 1 / sqrtf(across_sum(squares) / (float)count + epsilon);
+    return 1 / sqrtf(across_sum(squares) / (float)count + epsilon);
+}
+
+KERNEL void layer_norm(const float *x, int count, const float *gain, const float *bias,
+                       float epsilon, float *out)
+{
+    float mean = 0, inverse = measure_row(x, count, epsilon, &mean);
     for (int i = 0; i < count; i += LANES) {
         Floats standard = (load_some(x + i, count - i, 0) - mean) * inverse;
         store_some(out + i, count - i,
                    vector_fma(standard, load_some(gain + i, count - i, 0),
                               load_some(bias + i, count - i, 0)));
+    }
+}
+
+INLINE void add_some(float *out, int count, Floats v)
+{
+    store_some(out, count, load_some(out, count, 0) + v);
+}
+
+KERNEL void layer_norm_backward(const float *x, int count, const float *gain, float epsilon,
+                                const float *above, NormGradients out)
+{
+    float mean = 0, inverse = measure_row(x, count, epsilon, &mean);
+    Floats sum_g = {0}, sum_gz = {0};
+    for (int i = 0; i < count; i += LANES) {
+        Floats g = load_some(gain + i, count - i, 0) * load_some(above + i, count - i, 0);
+        sum_g += g;
+        sum_gz = vector_fma(g, (load_some(x + i, count - i, 0) - mean) * inverse, sum_gz);
+    }
+    float mean_g = across_sum(sum_g) / (float)count, mean_gz = across_sum(sum_gz) / (float)count;
+    for (int i = 0; i < count; i += LANES) {
+        int left = count - i;
+        Floats z = (load_some(x + i, left, 0) - mean) * inverse,
+               from_above = load_some(above + i, left, 0);
+        add_some(out.x + i, left,
+                 (load_some(gain + i, left, 0) * from_above - mean_g - z * mean_gz) * inverse);
+        add_some(out.gain + i, left, from_above * z);
+        add_some(out.bias + i, left, from_above);
     }
 }
 
@@ -139,6 +224,8 @@ static void install_row_kernels(Kernels *kernels)
     kernels->exponentiate = exponentiate;
     kernels->finish = finish;
     kernels->layer_norm = layer_norm;
+    kernels->finish_backward = finish_backward;
+    kernels->layer_norm_backward = layer_norm_backward;
     kernels->to_halves = to_halves;
     kernels->attend_halves = attend_halves;
 }

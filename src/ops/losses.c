@@ -1,0 +1,42 @@
+#include <math.h>
+
+#include "ops/ops.h"
+
+CrossEntropy op_cross_entropy(Context *context, Tensor logits, const int32_t *targets,
+                              float smoothing, float weight)
+{
+    CrossEntropyCall call = {logits, targets, smoothing, weight,
+                             .losses = context_push(context, logits.rows * sizeof(float))};
+    call.predictions = context_push(context, logits.rows * sizeof(int32_t));
+    if (context_ok(context))
+        context_require_memory(context,
+                               context->device->table->cross_entropy(context->device, &call));
+    if (!context_ok(context)) return (CrossEntropy){0};
+    CrossEntropy result = {0, call.predictions};
+    for (int r = 0; r < logits.rows; r++) result.loss += call.losses[r];
+    return result;
+}
+
+CtcLoss op_ctc(Context *context, Tensor logits, Sequences frames, const int32_t *tokens,
+               Sequences texts, int32_t blank, float weight, CtcSpan *spans)
+{
+    CtcCall call = {logits,
+                    frames,
+                    texts,
+                    tokens,
+                    blank,
+                    weight,
+                    context_push(context, frames.count * sizeof(float)),
+                    spans};
+    if (context_ok(context))
+        context_require_memory(context, context->device->table->ctc(context->device, &call));
+    CtcLoss result = {0};
+    for (int s = 0; context_ok(context) && s < frames.count; s++) {
+        if (call.losses[s] == INFINITY) {
+            result.skipped++;
+        } else {
+            result.loss += call.losses[s];
+        }
+    }
+    return result;
+}

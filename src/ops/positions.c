@@ -1,0 +1,31 @@
+#include <math.h>
+
+#include "ops/ops.h"
+
+Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int width)
+{
+    float *values = context_push(context, sizeof *values * count * width);
+    int half = width / 2;
+    for (int i = 0; values && i < half; i++) {
+        float frequency = powf(10000, -(float)i / (float)half);
+        for (int r = 0; r < count; r++) {
+            float *row = values + (size_t)r * width;
+            sincosf((float)positions[r] * frequency, &row[i], &row[half + i]);
+        }
+    }
+    return op_input(context, values, count, width);
+}
+
+static void rotate_backward(Context *context, const void *call)
+{
+    context->device->table->rotate_backward(context->device, call);
+}
+
+Tensor op_rotate(Context *context, Tensor x, Tensor sinusoids)
+{
+    RotateCall call = {x, sinusoids, context_tensor(context, x.rows, x.cols, x.grad)};
+    if (!context_ok(context)) return call.out;
+    context->device->table->rotate(context->device, &call);
+    context_record(context, call.out, rotate_backward, &call, sizeof call);
+    return call.out;
+}

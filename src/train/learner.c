@@ -1,0 +1,133 @@
+#include "train/learner.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/buffer.h"
+#include "base/random.h"
+
+enum { ARRAYS = 4 }; /* values, gradients and two moments, in one reservation */
+
+static size_t count_of(const Parameter *parameter)
+{
+    return tensor_size(parameter->weight->values) / sizeof(float);
+}
+
+/* Random values are uniform within this. Matrices follow PyTorch, at 1 / sqrt(inputs); embeddings
+ * have a deviation of 1 / sqrt(width). */
+static double initial_range(const Parameter *parameter)
+{
+    Tensor values = parameter->weight->values;
+    if (parameter->role == ROLE_MATRIX) return 1 / sqrt(values.cols);
+    if (parameter->role == ROLE_FILTERS) return 1 / sqrt(values.rows);
+    return parameter->role == ROLE_TOKENS || parameter->role == ROLE_POSITIONS
+               ? sqrt(3.0 / values.cols)
+               : 0;
+}
+
+static bool initialize(Device *device, const Parameter *parameter, uint64_t key, Error *error)
+{
+    float *values = allocate(count_of(parameter), sizeof *values, error);
+    if (!values) return false;
+    for (const char *letter = parameter->name; *letter; letter++)
+        key = random_mix(key, (unsigned char)*letter);
+    double range = initial_range(parameter), centre = parameter->role == ROLE_GAIN;
+    for (size_t i = 0; i < count_of(parameter); i++)
+        values[i] = (float)(centre + range * (2 * random_uniform(key, i) - 1));
+    device->table->copy(device, parameter->weight->values.data, values,
+                        count_of(parameter) * sizeof *values);
+    free(values);
+    return true;
+}
+
+bool learner_init(Learner *learner, const TransformerConfig *config, int threads, uint64_t seed,
+                  Error *error)
+{
+    *learner = (Learner){.context = {.device = cpu_device_create(threads, error)}};
+    Device *device = learner->context.device;
+    if (!device || !transformer_init(&learner->network, config, error)) return false;
+    const ParameterList *parameters = &learner->network.parameters;
+    for (size_t i = 0; i < parameters->count; i++)
+        learner->count += count_of(&parameters->items[i]);
+    learner->values = device->table->reserve(device, ARRAYS * sizeof(float) * learner->count);
+    if (!learner->values) return FAIL_MEMORY(error);
+    learner->gradients = learner->values + learner->count;
+    learner->first_moments = learner->gradients + learner->count;
+    learner->second_moments = learner->first_moments + learner->count;
+
+    for (size_t i = 0, offset = 0; i < parameters->count;
+         offset += count_of(&parameters->items[i++])) {
+        Tensor *tensor = &parameters->items[i].weight->values;
+        tensor->data = learner->values + offset;
+        tensor->grad = learner->gradients + offset;
+        if (!initialize(device, &parameters->items[i], seed, error)) return false;
+    }
+    return true;
+}
+
+void learner_free(Learner *learner)
+{
+    Device *device = learner->context.device;
+    if (learner->values)
+        device->table->release(device, learner->values, ARRAYS * sizeof(float) * learner->count);
+    context_free(&learner->context);
+    transformer_free(&learner->network);
+    device_free(device);
+    *learner = (Learner){0};
+}
+
+static bool run_objective(Learner *learner, bool recording, const Objective *objective,
+                          const Examples *examples, uint64_t key, Losses *losses, Error *error)
+{
+    Context *context = &learner->context;
+    context->recording = recording;
+    objective_run(context, &learner->network, objective, examples, key, losses);
+    if (context->error.status == ASR_OK) return true;
+    *error = context->error;
+    return false;
+}
+
+bool learner_accumulate(Learner *learner, const Objective *objective, const Examples *examples,
+                        uint64_t key, Losses *losses, Error *error)
+{
+    return run_objective(learner, true, objective, examples, key, losses, error);
+}
+
+bool learner_evaluate(Learner *learner, const Objective *objective, const Examples *examples,
+                      Losses *losses, Error *error)
+{
+    return run_objective(learner, false, objective, examples, 0, losses, error);
+}
+
+double learner_update(Learner *learner, const AdamSettings *settings, int64_t tokens)
+{
+    Device *device = learner->context.device;
+    double norm = sqrt(device->table->sum_of_squares(device, learner->gradients, learner->count)) /
+                  (double)tokens;
+    if (!isfinite(norm)) {
+        device->table->clear(device, learner->gradients, learner->count * sizeof(float));
+        return norm;
+    }
+    double clipping = settings->clip > 0 && norm > settings->clip ? settings->clip / norm : 1;
+    double updates = (double)++learner->updates;
+    AdamCall call = {
+        .gradient_scale = (float)(clipping / (double)tokens),
+        .beta1 = (float)settings->beta1,
+        .beta2 = (float)settings->beta2,
+        .step = (float)(settings->learning_rate / (1 - pow(settings->beta1, updates))),
+        .second_correction = (float)(1 / sqrt(1 - pow(settings->beta2, updates))),
+        .epsilon = (float)settings->epsilon,
+    };
+    const ParameterList *parameters = &learner->network.parameters;
+    for (size_t i = 0, at = 0; i < parameters->count; at += count_of(&parameters->items[i++])) {
+        const Parameter *parameter = &parameters->items[i];
+        call.state =
+            (AdamState){learner->values + at, learner->gradients + at, learner->first_moments + at,
+                        learner->second_moments + at, count_of(parameter)};
+        call.shrink = parameter->shape.rank > 1
+                          ? (float)(1 - settings->learning_rate * settings->weight_decay)
+                          : 1;
+        device->table->adam(device, &call);
+    }
+    return norm;
+}
