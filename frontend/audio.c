@@ -2,8 +2,6 @@
 #include "frontend/audio.h"
 
 #include <math.h>
-#include <pthread.h>
-#include <soxr.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,6 +9,7 @@
 #include "frontend/ffmpeg.h"
 #include "frontend/mpeg.h"
 #include "frontend/ogg_opus.h"
+#include "frontend/resampler.h"
 #include "frontend/sound_file.h"
 
 enum { BLOCKS_PER_SECOND = 10 };
@@ -78,11 +77,7 @@ static bool begin_stretch(AudioReader *reader, Error *error)
     reader->block = allocate(reader->block_frames * (size_t)channels, sizeof(float), error);
     if (!reader->block) return false;
     if (rate == ASR_SAMPLE_RATE) return true;
-    /* soxr_create writes to a global. */
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    reader->resampler = soxr_create(rate, ASR_SAMPLE_RATE, 1, NULL, NULL, NULL, NULL);
-    pthread_mutex_unlock(&lock);
+    reader->resampler = resampler_create(rate);
     return reader->resampler || FAIL_MEMORY(error);
 }
 

@@ -173,6 +173,13 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
     return true;
 }
 
+bool builder_pass_over(const Builder *builder, const Error *error)
+{
+    if (!builder->bad_rows.report || error->status != ASR_ERROR_FORMAT) return false;
+    builder->bad_rows.report(builder->bad_rows.user, builder->manifest.count, error);
+    return true;
+}
+
 bool builder_finish(Builder *builder, bool ok, Manifest *manifest)
 {
     id_index_free(&builder->ids);

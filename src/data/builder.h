@@ -10,6 +10,7 @@
 /* Start from {.needs = ...}, and end with builder_finish. */
 typedef struct {
     int needs;
+    BadRows bad_rows;        /* with no `report`, the first ends the reading */
     bool hypothesis;         /* the text is COLUMN_PREDICTION, where there is one */
     bool decimal_commas;     /* 1,234 is a little over one */
     const char *folder;      /* put before relative audio paths; ends with a slash, or is empty */
@@ -35,6 +36,9 @@ Span builder_join(Builder *builder, const char *first, const char *second, Error
 
 /* `file` is the path in a Lines from builder_load. */
 bool builder_add(Builder *builder, const Row *row, const char *file, size_t line, Error *error);
+
+/* Given a row's error, returns whether to carry on without the row. */
+bool builder_pass_over(const Builder *builder, const Error *error);
 
 /* Hands the manifest over if `ok`, and otherwise frees it. Returns `ok`. */
 bool builder_finish(Builder *builder, bool ok, Manifest *manifest);

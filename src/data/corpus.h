@@ -33,6 +33,12 @@ bool corpus_open(Corpus *corpus, const char *manifest, const CorpusRules *rules,
  * recordings, else rows. Free the two in any order. Failure changes nothing but to zero `valid`. */
 bool corpus_hold_out(Corpus *train, Corpus *valid, uint64_t seed, Error *error);
 
+/* A row's length at 16 kHz. */
+size_t corpus_samples(const Corpus *corpus, size_t row);
+
+/* Computes what `fingerprint` holds. */
+uint64_t corpus_fingerprint(const Corpus *corpus);
+
 /* Does nothing to a zeroed corpus. */
 void corpus_free(Corpus *corpus);
 

@@ -13,12 +13,7 @@ struct IdEntry {
 
 static IdEntry entry_of(Span id, size_t number)
 {
-    uint64_t hash = id.size;
-    for (size_t at = 0; at < id.size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, id.data + at, id.size - at < sizeof word ? id.size - at : sizeof word);
-        hash = random_mix(hash, word);
-    }
+    uint64_t hash = random_mix_bytes(0, id.data, id.size);
     return (IdEntry){id.data, (uint32_t)id.size, (uint32_t)hash, (uint32_t)number};
 }
 

@@ -97,7 +97,10 @@ bool json_lines_read(Builder *builder, Lines lines, Error *error)
     size_t predicted = 0, unpredicted = 0; /* the latest line of each sort */
     for (Span line; next_content(&lines, &line);) {
         Row row = {0};
-        if (!parse_row(builder, &lines, line, &row, error)) return false;
+        if (!parse_row(builder, &lines, line, &row, error)) {
+            if (builder_pass_over(builder, error)) continue;
+            return false;
+        }
         /* Falling back on the text would score a reference against itself. */
         *(row.cells[COLUMN_PREDICTION].data ? &predicted : &unpredicted) = lines.number;
         if (builder->hypothesis && predicted && unpredicted) {
@@ -105,7 +108,9 @@ bool json_lines_read(Builder *builder, Lines lines, Error *error)
                              "no pred_text, though line %zu has one; add it or remove the row",
                              predicted);
         }
-        if (!builder_add(builder, &row, lines.path, lines.number, error)) return false;
+        if (!builder_add(builder, &row, lines.path, lines.number, error) &&
+            !builder_pass_over(builder, error))
+            return false;
     }
     return true;
 }

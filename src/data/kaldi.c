@@ -23,7 +23,7 @@ typedef struct {
     List recordings, segments, texts, speakers, languages;
 } Folder;
 
-static bool list_parse(List *list, Lines lines, Error *error)
+static bool list_parse(const Builder *builder, List *list, Lines lines, Error *error)
 {
     list->path = lines.path;
     for (Span line; lines_next_filled(&lines, &line);) {
@@ -34,9 +34,11 @@ static bool list_parse(List *list, Lines lines, Error *error)
             !id_index_add(&list->keys, key, list->count, &earlier, error))
             return false;
         if (earlier != ID_ABSENT) {
-            return FAIL_LINE(error, lines.path, lines.number,
-                             "the id '%.200s' is also on line %zu; give each row its own",
-                             span_text(key), list->entries[earlier].line);
+            line_error(error, lines.path, lines.number,
+                       "the id '%.200s' is also on line %zu; give each row its own", span_text(key),
+                       list->entries[earlier].line);
+            if (builder_pass_over(builder, error)) continue;
+            return false;
         }
         list->entries[list->count++] = (Entry){key, line, lines.number, false};
     }
@@ -52,7 +54,7 @@ static bool list_read(Builder *builder, const char *folder, const char *name, bo
     Lines lines;
     bool ok = true;
     if (path_exists(path)) {
-        ok = builder_load(builder, path, &lines, error) && list_parse(list, lines, error);
+        ok = builder_load(builder, path, &lines, error) && list_parse(builder, list, lines, error);
     } else if (needed) {
         ok = FAIL(error, ASR_ERROR_FILE,
                   "%s: not a Kaldi data folder, since it has no file named '%s'; add that, or "
@@ -82,19 +84,22 @@ static void list_free(List *list)
     id_index_free(&list->keys);
 }
 
-static bool check_recordings(const List *list, Error *error)
+static bool check_recordings(const Builder *builder, List *list, Error *error)
 {
     for (size_t i = 0; i < list->count; i++) {
-        Span value = list->entries[i].value;
-        const char *path = span_text(value), *cause = NULL;
-        if (!value.size) {
+        Entry *entry = &list->entries[i];
+        const char *path = span_text(entry->value), *cause = NULL;
+        if (!entry->value.size) {
             cause = "no audio after the id; add the recording's path";
-        } else if (path[0] == '|' || path[value.size - 1] == '|') {
+        } else if (path[0] == '|' || path[entry->value.size - 1] == '|') {
             cause = "a shell pipeline, which is never run; give the recording's path instead";
         } else if (strstr(path, ".ark:")) {
             cause = "a place in a Kaldi archive; give the path of an audio file instead";
         }
-        if (cause) return FAIL_LINE(error, list->path, list->entries[i].line, "%s", cause);
+        if (!cause) continue;
+        line_error(error, list->path, entry->line, "%s", cause);
+        if (!builder_pass_over(builder, error)) return false;
+        entry->value.size = 0;
     }
     return true;
 }
@@ -105,7 +110,7 @@ static bool choose_base(Builder *builder, const List *recordings, Error *error)
 {
     for (size_t i = 0; i < recordings->count; i++) {
         const char *path = recordings->entries[i].value.data;
-        if (path[0] == '/') continue;
+        if (path[0] == '/' || !recordings->entries[i].value.size) continue;
         const char *inside = builder_join(builder, builder->folder, path, error).data;
         if (inside && !path_exists(inside) && path_exists(path)) builder->folder = "";
         return inside != NULL;
@@ -134,32 +139,42 @@ static bool fill_segment(Folder *folder, const Entry *segment, Row *row, Error *
     return true;
 }
 
+static bool add_row(Builder *builder, Folder *folder, const List *utterances, const Entry *entry,
+                    Error *error)
+{
+    Row row = {.cells = {
+                   [COLUMN_ID] = entry->key,
+                   [COLUMN_TEXT] = list_value(&folder->texts, entry->key),
+                   [COLUMN_SPEAKER] = list_value(&folder->speakers, entry->key),
+                   [COLUMN_LANGUAGE] = list_value(&folder->languages, entry->key),
+               }};
+    if (utterances == &folder->recordings) {
+        if (!entry->value.size) return true; /* check_recordings has reported this very line */
+        row.cells[COLUMN_AUDIO] = entry->value;
+    }
+    if (utterances == &folder->segments && !fill_segment(folder, entry, &row, error)) return false;
+    if ((builder->needs & NEED_TEXT) && !row.cells[COLUMN_TEXT].data) {
+        return FAIL_LINE(error, utterances->path, entry->line,
+                         "'%.200s' is not in the file 'text'; add it there or remove it here",
+                         span_text(entry->key));
+    }
+    return builder_add(builder, &row, utterances->path, entry->line, error);
+}
+
 static bool add_rows(Builder *builder, Folder *folder, const List *utterances, Error *error)
 {
     for (size_t i = 0; i < utterances->count; i++) {
-        const Entry *entry = &utterances->entries[i];
-        Row row = {.cells = {
-                       [COLUMN_ID] = entry->key,
-                       [COLUMN_TEXT] = list_value(&folder->texts, entry->key),
-                       [COLUMN_SPEAKER] = list_value(&folder->speakers, entry->key),
-                       [COLUMN_LANGUAGE] = list_value(&folder->languages, entry->key),
-                   }};
-        if (utterances == &folder->recordings) row.cells[COLUMN_AUDIO] = entry->value;
-        if (utterances == &folder->segments && !fill_segment(folder, entry, &row, error))
+        if (!add_row(builder, folder, utterances, &utterances->entries[i], error) &&
+            !builder_pass_over(builder, error))
             return false;
-        if ((builder->needs & NEED_TEXT) && !row.cells[COLUMN_TEXT].data) {
-            return FAIL_LINE(error, utterances->path, entry->line,
-                             "'%.200s' is not in the file 'text'; add it there or remove it here",
-                             span_text(entry->key));
-        }
-        if (!builder_add(builder, &row, utterances->path, entry->line, error)) return false;
     }
     for (size_t i = 0; (builder->needs & NEED_TEXT) && i < folder->texts.count; i++) {
         const Entry *text = &folder->texts.entries[i];
         if (text->used) continue;
-        return FAIL_LINE(error, folder->texts.path, text->line,
-                         "'%.200s' is not in %s; add it there or remove it here",
-                         span_text(text->key), utterances->path);
+        line_error(error, folder->texts.path, text->line,
+                   "'%.200s' is not in %s; add it there or remove it here", span_text(text->key),
+                   utterances->path);
+        if (!builder_pass_over(builder, error)) return false;
     }
     return true;
 }
@@ -169,7 +184,7 @@ static bool read_folder(Builder *builder, const char *path, Folder *folder, Erro
     /* Scoring needs no audio, so it can use a folder of pipelines. */
     bool audio = builder->needs != NEED_TEXT;
     if (audio && !(list_read(builder, path, "wav.scp", true, &folder->recordings, error) &&
-                   check_recordings(&folder->recordings, error) &&
+                   check_recordings(builder, &folder->recordings, error) &&
                    list_read(builder, path, "segments", false, &folder->segments, error)))
         return false;
     if (!list_read(builder, path, "text", builder->needs & NEED_TEXT, &folder->texts, error) ||

@@ -18,7 +18,13 @@ bool manifest_parse(Builder *builder, Lines lines, Error *error)
 
 bool manifest_read(const char *path, int needs, Manifest *manifest, Error *error)
 {
-    Builder builder = {.needs = needs};
+    return manifest_read_good_rows(path, needs, (BadRows){0}, manifest, error);
+}
+
+bool manifest_read_good_rows(const char *path, int needs, BadRows bad_rows, Manifest *manifest,
+                             Error *error)
+{
+    Builder builder = {.needs = needs, .bad_rows = bad_rows};
     Lines lines;
     bool ok = path_is_folder(path) ? kaldi_read_folder(&builder, path, error)
                                    : builder_load(&builder, path, &lines, error) &&

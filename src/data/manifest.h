@@ -29,6 +29,17 @@ enum { NEED_AUDIO = 1, NEED_TEXT = 2 };
  * zeroed. */
 bool manifest_read(const char *path, int needs, Manifest *manifest, Error *error);
 
+/* Hears of each row that is left out, and of how many were kept before it. */
+typedef struct {
+    void (*report)(void *user, size_t rows_before, const Error *bad_row);
+    void *user;
+} BadRows;
+
+/* The same, but carries on past bad rows. It still fails where the whole file is in doubt: its
+ * encoding, its header or its quoting. */
+bool manifest_read_good_rows(const char *path, int needs, BadRows bad_rows, Manifest *manifest,
+                             Error *error);
+
 /* Does nothing to a zeroed manifest. */
 void manifest_free(Manifest *manifest);
 

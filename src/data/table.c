@@ -187,9 +187,9 @@ static bool check_shape(Table *table, const Record *record, Error *error)
     if (record->used > header->used && record->count != header->count)
         return fail_ragged(table, record->line, true, error);
     /* A comma in the text pushes an empty last cell beyond the header, in that row alone. */
-    *(record->count > header->count ? &table->padded_line : &table->exact_line) = record->line;
-    if (table->separator != '\t' && table->padded_line && table->exact_line)
-        return fail_ragged(table, table->padded_line, true, error);
+    bool padded = table->separator != '\t' && record->count > header->count;
+    if (padded && table->exact_line) return fail_ragged(table, record->line, true, error);
+    *(padded ? &table->padded_line : &table->exact_line) = record->line;
     for (size_t i = 0; i < header->used; i++) table->numeric[i] = is_numeric(record->cells[i]);
     table->last_is_numeric = table->numeric[header->used - 1];
     return true;
@@ -202,7 +202,10 @@ static bool take_record(void *user, const Record *record, Error *error)
     bool comment = span_starts_with(record->cells[0], "# ") &&
                    (record->used < table->header.used || record->used == 1);
     if (comment || repeats_header(table, record)) return true;
-    if (!check_shape(table, record, error)) return false;
+    if (!check_shape(table, record, error)) return builder_pass_over(table->builder, error);
+    /* It is too late to leave out the earlier row, which this one shows to be wrong. */
+    if (table->padded_line && table->exact_line)
+        return fail_ragged(table, table->padded_line, true, error);
     char nothing[1] = "";
     Row row = {.has_unknown_columns = table->has_unknown_columns};
     for (Column column = 0; column < COLUMN_COUNT; column++) {
@@ -210,7 +213,8 @@ static bool take_record(void *user, const Record *record, Error *error)
         row.cells[column] = lacks(table, record, column) ? (Span){nothing, 0}
                                                          : record->cells[table->places[column]];
     }
-    return builder_add(table->builder, &row, table->top.path, record->line, error);
+    return builder_add(table->builder, &row, table->top.path, record->line, error) ||
+           builder_pass_over(table->builder, error);
 }
 
 bool table_read(Builder *builder, Lines lines, Error *error)

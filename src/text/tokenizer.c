@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/utf8.h"
+#include "text/spaced_words.h"
 #include "text/tokenizer_tables.h"
 
 int tokenizer_size(const Tokenizer *tokenizer)
@@ -35,32 +37,68 @@ typedef struct {
     Buffer *ids;
 } Encoding;
 
-static bool encode_word(void *user, const char *word, size_t size, Error *error)
+static bool spell_bytes(const Tokenizer *tokenizer, const char *word, size_t size, int32_t *ids,
+                        Error *error)
 {
-    const Encoding *encoding = user;
-    size_t start = encoding->ids->size;
-    int32_t *ids = buffer_extend(encoding->ids, size * sizeof *ids);
-    if (!ids) return FAIL_MEMORY(error);
     for (size_t i = 0; i < size; i++) {
-        ids[i] = encoding->tokenizer->byte_ids[(uint8_t)word[i]];
+        ids[i] = tokenizer->byte_ids[(uint8_t)word[i]];
         if (ids[i] < 0) {
             return FAIL(error, ASR_ERROR_USAGE, "the model's vocabulary cannot spell '%.*s'",
                         size < 80 ? (int)size : 80, word);
         }
     }
-    if (!bpe_merges_apply(&encoding->tokenizer->merges, ids, &size, error)) return false;
+    return true;
+}
+
+/* Returns how many there are. */
+static size_t spell_characters(const Tokenizer *tokenizer, const char *word, size_t size,
+                               int32_t *ids)
+{
+    const int32_t *known = (const int32_t *)tokenizer->character_ids.data;
+    size_t count = 0;
+    for (size_t at = 0, length = 0; at < size; at += length) {
+        int32_t code = 0;
+        length = utf8_next(word + at, size - at, &code);
+        int32_t number = interner_find(&tokenizer->characters, word + at, length);
+        ids[count++] = number < 0 ? tokenizer->unknown : known[number];
+    }
+    return count;
+}
+
+static bool encode_word(void *user, const char *word, size_t size, Error *error)
+{
+    const Encoding *encoding = user;
+    const Tokenizer *tokenizer = encoding->tokenizer;
+    size_t start = encoding->ids->size;
+    int32_t *ids = buffer_extend(encoding->ids, size * sizeof *ids);
+    if (!ids) return FAIL_MEMORY(error);
+    if (tokenizer->over_characters) {
+        size = spell_characters(tokenizer, word, size, ids);
+    } else if (!spell_bytes(tokenizer, word, size, ids, error)) {
+        return false;
+    }
+    if (tokenizer->merges.count && !bpe_merges_apply(&tokenizer->merges, ids, &size, error))
+        return false;
     buffer_truncate(encoding->ids, start + size * sizeof *ids);
     return true;
 }
 
-bool tokenizer_encode(const Tokenizer *tokenizer, const char *text, Buffer *ids, Error *error)
+static bool encode_bytes(Encoding *encoding, const char *text, Error *error)
 {
+    const Tokenizer *tokenizer = encoding->tokenizer;
     bool add_space = tokenizer->add_prefix_space && *text && *text != ' ';
     char *spaced = text_format(error, "%s%s", add_space ? " " : "", text);
-    size_t start = ids->size;
-    bool ok = spaced && bpe_splitter_run(tokenizer->splitter, spaced, encode_word,
-                                         &(Encoding){tokenizer, ids}, error);
-    if (!ok) buffer_truncate(ids, start);
+    bool ok = spaced && bpe_splitter_run(tokenizer->splitter, spaced, encode_word, encoding, error);
     free(spaced);
+    return ok;
+}
+
+bool tokenizer_encode(const Tokenizer *tokenizer, const char *text, Buffer *ids, Error *error)
+{
+    Encoding encoding = {tokenizer, ids};
+    size_t start = ids->size;
+    bool ok = tokenizer->over_characters ? spaced_words_run(text, encode_word, &encoding, error)
+                                         : encode_bytes(&encoding, text, error);
+    if (!ok) buffer_truncate(ids, start);
     return ok;
 }

@@ -1,4 +1,5 @@
-/* Byte-level BPE from a tokenizer.json. Read-only once loaded, so threads may share it. */
+/* BPE from a tokenizer.json: over bytes, as Whisper has it, or over characters, as vocabulary.h
+ * writes it. Read-only once loaded, so threads may share it. */
 #ifndef ASR_TEXT_TOKENIZER_H
 #define ASR_TEXT_TOKENIZER_H
 
@@ -21,7 +22,8 @@ int tokenizer_size(const Tokenizer *tokenizer);
 int tokenizer_find_added(const Tokenizer *tokenizer, const char *content);
 
 /* Appends int32_t ids for UTF-8 text, or nothing on failure. Added tokens are never matched:
- * "<|en|>" in the text is six ordinary characters. */
+ * "<|en|>" in the text is six ordinary characters. Over characters, the text is first spaced as in
+ * spaced_words.h, and a character that the vocabulary lacks becomes its unknown token. */
 bool tokenizer_encode(const Tokenizer *tokenizer, const char *text, Buffer *ids, Error *error);
 
 /* The token's bytes, which may be part of a character and are not NUL-terminated. Never NULL. The

@@ -4,46 +4,11 @@
 #include "base/random.h"
 #include "base/utf8.h"
 #include "text/tokenizer_file.h"
+#include "text/tokenizer_kind.h"
 #include "text/tokenizer_tables.h"
 
 /* The arguments for "%.*s". */
 #define QUOTED(spelling) (spelling).size < 80 ? (int)(spelling).size : 80, (spelling).text
-
-/* ---- Supported kinds ---- */
-
-static bool require_type(const json_t *root, const char *part, const char *wanted, Error *error)
-{
-    const json_t *value = json_object_get(root, part);
-    const char *type = json_string_value(json_object_get(value, "type"));
-    if (!type) type = json_is_object(value) ? "untyped" : "none";
-    return strcmp(type, wanted) == 0 ||
-           FAIL(error, ASR_ERROR_FORMAT, "its %s is '%s', and only '%s' is supported", part, type,
-                wanted);
-}
-
-static bool check_kind(const json_t *root, Error *error)
-{
-    static const char *const unsupported[] = {"dropout", "continuing_subword_prefix",
-                                              "end_of_word_suffix", "ignore_merges"};
-    const json_t *model = json_object_get(root, "model");
-    /* Early files do not name the model's type. */
-    bool untyped_bpe = !json_object_get(model, "type") && json_object_get(model, "merges");
-    if (!(untyped_bpe || require_type(root, "model", "BPE", error)) ||
-        !require_type(root, "normalizer", "none", error) ||
-        !require_type(root, "pre_tokenizer", "ByteLevel", error)) {
-        return false;
-    }
-    if (!json_is_array(json_object_get(model, "merges")))
-        return FAIL(error, ASR_ERROR_FORMAT, "it has no 'merges'");
-    for (size_t i = 0; i < COUNT_OF(unsupported); i++) {
-        const json_t *value = json_object_get(model, unsupported[i]);
-        if (json_is_true(value) || json_number_value(value) != 0 || json_string_length(value)) {
-            return FAIL(error, ASR_ERROR_FORMAT, "BPE with '%s' is not supported", unsupported[i]);
-        }
-    }
-    return !json_is_false(json_object_get(json_object_get(root, "pre_tokenizer"), "use_regex")) ||
-           FAIL(error, ASR_ERROR_FORMAT, "ByteLevel without 'use_regex' is not supported");
-}
 
 /* ---- Tokens ---- */
 
@@ -91,6 +56,17 @@ static Token *token_entry(Tokenizer *tokenizer, int64_t id, Spelling name, Error
     return &tokenizer->tokens[id];
 }
 
+static bool index_character(Tokenizer *tokenizer, const VocabularyEntry *entry, Error *error)
+{
+    Spelling spelling = entry->spelling;
+    int32_t code = 0, id = (int32_t)entry->id;
+    if (!spelling.size || utf8_next(spelling.text, spelling.size, &code) < spelling.size)
+        return true;
+    buffer_append(&tokenizer->character_ids, &id, sizeof id);
+    return buffer_check(&tokenizer->character_ids, error) &&
+           interner_add(&tokenizer->characters, spelling.text, spelling.size, error) >= 0;
+}
+
 static bool load_token(Tokenizer *tokenizer, const VocabularyEntry *entry, Error *error)
 {
     Spelling spelling = entry->spelling;
@@ -102,7 +78,7 @@ static bool load_token(Tokenizer *tokenizer, const VocabularyEntry *entry, Error
     }
     Buffer *bytes = &tokenizer->bytes;
     size_t start = bytes->size;
-    if (append_unspelled(bytes, spelling)) {
+    if (!tokenizer->over_characters && append_unspelled(bytes, spelling)) {
         if (bytes->size == start + 1)
             tokenizer->byte_ids[(uint8_t)bytes->data[start]] = (int32_t)entry->id;
     } else if (utf8_valid(spelling.text, spelling.size)) {
@@ -111,7 +87,8 @@ static bool load_token(Tokenizer *tokenizer, const VocabularyEntry *entry, Error
         return FAIL(error, ASR_ERROR_FORMAT, "token %d is not UTF-8", (int)entry->id);
     }
     *token = (Token){(uint32_t)start, (uint32_t)(bytes->size - start), .in_vocabulary = true};
-    return buffer_check(bytes, error);
+    return buffer_check(bytes, error) &&
+           (!tokenizer->over_characters || index_character(tokenizer, entry, error));
 }
 
 static bool load_added_tokens(Tokenizer *tokenizer, const json_t *list, Error *error)
@@ -210,16 +187,34 @@ static bool load_merges(Tokenizer *tokenizer, const Buffer *table, const Spellin
     return true;
 }
 
-static bool load_parts(Tokenizer *tokenizer, const TokenizerFile *file, Error *error)
+static bool find_unknown(Tokenizer *tokenizer, const json_t *root, const SpellingIndex *index,
+                         Error *error)
 {
-    const json_t *pre_tokenizer = json_object_get(file->root, "pre_tokenizer");
+    const json_t *name = json_object_get(json_object_get(root, "model"), "unk_token");
+    Spelling spelling = {json_string_value(name), json_string_length(name)};
+    const VocabularyEntry *entry = spelling.text ? *find_slot(index, spelling, nothing) : NULL;
+    if (!entry) return FAIL(error, ASR_ERROR_FORMAT, "'unk_token' must name a token in 'vocab'");
+    tokenizer->unknown = (int32_t)entry->id;
+    return true;
+}
+
+static bool create_splitter(Tokenizer *tokenizer, const json_t *root, Error *error)
+{
+    const json_t *pre_tokenizer = json_object_get(root, "pre_tokenizer");
     tokenizer->add_prefix_space = json_is_true(json_object_get(pre_tokenizer, "add_prefix_space"));
     tokenizer->splitter = bpe_splitter_create(error);
+    return tokenizer->splitter != NULL;
+}
+
+static bool load_parts(Tokenizer *tokenizer, const TokenizerFile *file, Error *error)
+{
     SpellingIndex index = {0};
-    bool ok = tokenizer->splitter && check_kind(file->root, error) &&
+    bool ok = tokenizer_kind_check(file->root, &tokenizer->over_characters, error) &&
               load_vocabulary(tokenizer, &file->vocabulary, &index, error) &&
               load_added_tokens(tokenizer, json_object_get(file->root, "added_tokens"), error) &&
-              load_merges(tokenizer, &file->merges, &index, error);
+              load_merges(tokenizer, &file->merges, &index, error) &&
+              (tokenizer->over_characters ? find_unknown(tokenizer, file->root, &index, error)
+                                          : create_splitter(tokenizer, file->root, error));
     free(index.slots);
     return ok;
 }
@@ -246,5 +241,7 @@ void tokenizer_free(Tokenizer *tokenizer)
     buffer_free(&tokenizer->added);
     bpe_merges_free(&tokenizer->merges);
     bpe_splitter_free(tokenizer->splitter);
+    interner_free(&tokenizer->characters);
+    buffer_free(&tokenizer->character_ids);
     free(tokenizer);
 }

@@ -4,6 +4,7 @@
 
 #include "text/bpe_merges.h"
 #include "text/bpe_words.h"
+#include "text/interner.h"
 #include "text/tokenizer.h"
 
 typedef struct {
@@ -15,11 +16,19 @@ struct Tokenizer {
     Token *tokens; /* by id */
     size_t size, capacity;
     Buffer bytes;
-    Buffer added;          /* of int32_t ids */
-    int32_t byte_ids[256]; /* -1 where the vocabulary lacks the byte */
+    Buffer added; /* of int32_t ids */
     BpeMerges merges;
+    bool over_characters;
+
+    /* Over bytes. */
+    int32_t byte_ids[256]; /* -1 where the vocabulary lacks the byte */
     BpeSplitter *splitter;
     bool add_prefix_space;
+
+    /* Over characters. */
+    Interner characters;
+    Buffer character_ids; /* of int32_t, by number in `characters` */
+    int32_t unknown;
 };
 
 #endif

@@ -1,0 +1,18 @@
+/* Turns a batch's plan into its arrays. */
+#ifndef ASR_DATA_ASSEMBLY_H
+#define ASR_DATA_ASSEMBLY_H
+
+#include "data/features.h"
+
+/* Start from {0}. Its memory is kept from batch to batch. */
+typedef struct {
+    Examples examples; /* which points into the rest */
+    Buffer mel, frame_offsets, tokens, token_offsets, speech;
+} Assembly;
+
+/* `tokens` holds every row's, at the epoch's `token_offsets`. */
+bool assembly_fill(Assembly *assembly, const Epoch *epoch, size_t batch, const int32_t *tokens,
+                   FeatureStore *store, Error *error);
+void assembly_free(Assembly *assembly);
+
+#endif

@@ -1,0 +1,17 @@
+/* The audio of a manifest's row. Errors begin with the row's file and line. Safe to use from
+ * several threads. */
+#ifndef ASR_DATA_EXCERPT_H
+#define ASR_DATA_EXCERPT_H
+
+#include "data/manifest.h"
+
+/* Finds the length in samples, or some length above `most` for audio that is longer. Unless it is
+ * to be `thorough` it decodes only the end, which shows a file that is cut short but not one that
+ * is damaged in the middle. */
+bool excerpt_measure(const Utterance *row, size_t most, bool thorough, size_t *length,
+                     Error *error);
+
+/* Fills `samples` with the length that was measured. */
+bool excerpt_read(const Utterance *row, float *samples, size_t length, Error *error);
+
+#endif
