@@ -27,6 +27,7 @@ bool decoder_state_init(DecoderState *state, Device *device, const TransformerCo
     *state = (DecoderState){.device = device,
                             .size = decoder_state_size(device, config, quantized, capacity),
                             .capacity = capacity,
+                            .layers = layers,
                             .positions = config->decoder.positions};
     state->storage = device->table->reserve(device, state->size);
     state->memories = allocate(layers, sizeof *state->memories, error);
@@ -55,6 +56,11 @@ void decoder_state_free(DecoderState *state)
     free(state->histories);
     free(state->spare_histories);
     *state = (DecoderState){0};
+}
+
+void decoder_state_resize(DecoderState *state, int length)
+{
+    for (int i = 0; i < state->layers; i++) state->memories[i].length = length;
 }
 
 void decoder_state_rewind(DecoderState *state)

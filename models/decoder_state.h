@@ -12,7 +12,7 @@ typedef struct {
     Memory *memories; /* of each layer, like `caches` */
     Cache *caches;
     int entries, capacity;
-    int positions;
+    int layers, positions;
     int32_t *histories, *spare_histories; /* [MAX_HYPOTHESES][positions] */
 } DecoderState;
 
@@ -25,6 +25,9 @@ size_t decoder_state_size(const Device *device, const TransformerConfig *config,
 bool decoder_state_init(DecoderState *state, Device *device, const TransformerConfig *config,
                         bool quantized, int capacity, Error *error);
 void decoder_state_free(DecoderState *state);
+
+/* Gives the memories a length, of up to the encoder's positions, before they are stored. */
+void decoder_state_resize(DecoderState *state, int length);
 
 /* Forgets the text, and keeps the audio. */
 void decoder_state_rewind(DecoderState *state);

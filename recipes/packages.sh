@@ -25,6 +25,7 @@ build            libutf8proc-dev        module   libutf8proc
 build            libcurl4-openssl-dev   module   libcurl
 build            libssl-dev             module   libcrypto
 build            zlib1g-dev             module   zlib
+build            libpng-dev             module   libpng
 build            libxxhash-dev          module   libxxhash
 build            libcsv-dev             header   csv.h
 demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt

@@ -1,5 +1,6 @@
 #include "models/whisper/config.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "models/whisper/languages.h"
@@ -45,11 +46,6 @@ static bool read_sizes(const json_t *config, TransformerConfig *shape, Error *er
 
 bool whisper_read_shape(const json_t *config, TransformerConfig *shape, Error *error)
 {
-    const char *type = json_string_value(json_object_get(config, "model_type"));
-    if (!type || strcmp(type, "whisper") != 0) {
-        return FAIL(error, ASR_ERROR_FORMAT, "model_type is %s, and only whisper is supported",
-                    type ? type : "missing");
-    }
     const char *activation = json_string_value(json_object_get(config, "activation_function"));
     if (activation && strcmp(activation, "gelu") != 0) {
         return FAIL(error, ASR_ERROR_FORMAT,
@@ -64,12 +60,12 @@ bool whisper_read_shape(const json_t *config, TransformerConfig *shape, Error *e
 }
 
 /* A fine-tuned model names its language as "hi", "hindi" or "<|hi|>", or forces its token. */
-static bool read_language(const json_t *generation, Whisper *model, Error *error)
+static bool read_language(const json_t *generation, Model *model, Error *error)
 {
     const json_t *declared = json_object_get(generation, "is_multilingual");
     model->multilingual = json_is_boolean(declared)
                               ? json_is_true(declared)
-                              : model->network.config.vocabulary >= FIRST_MULTILINGUAL_VOCABULARY;
+                              : model->network->config.vocabulary >= FIRST_MULTILINGUAL_VOCABULARY;
     model->language = model->multilingual ? -1 : LANGUAGE_ENGLISH;
     if (!model->multilingual) return true;
 
@@ -93,14 +89,14 @@ static bool read_language(const json_t *generation, Whisper *model, Error *error
     return true;
 }
 
-static bool read_suppressed(const json_t *generation, Whisper *model, Error *error)
+static bool read_suppressed(const json_t *generation, Model *model, Error *error)
 {
     const json_t *list = json_object_get(generation, "suppress_tokens");
     model->suppressed = allocate(json_array_size(list), sizeof *model->suppressed, error);
     if (!model->suppressed) return false;
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *token = json_array_get(list, i);
-        if (!in_range(token, 0, model->network.config.vocabulary - 1)) {
+        if (!in_range(token, 0, model->network->config.vocabulary - 1)) {
             return FAIL(error, ASR_ERROR_FORMAT,
                         "suppress_tokens holds something that is not a token");
         }
@@ -112,29 +108,30 @@ static bool read_suppressed(const json_t *generation, Whisper *model, Error *err
 }
 
 /* Distilled models often keep their teacher's list, which names layers that they lack. Such a list
- * counts as none, and then all heads in the upper half of the decoder serve. */
-static bool read_alignment_heads(const json_t *generation, Whisper *model, Error *error)
+ * counts as none. */
+static bool read_alignment_heads(const json_t *generation, Model *model, Error *error)
 {
-    StackConfig decoder = model->network.config.decoder;
-    int count = decoder.layers * decoder.heads;
-    model->alignment_heads = allocate(count, sizeof *model->alignment_heads, error);
-    if (!model->alignment_heads) return false;
+    StackConfig decoder = model->network->config.decoder;
     const json_t *list = json_object_get(generation, "alignment_heads");
+    bool *heads = allocate(decoder.layers, decoder.heads * sizeof *heads, error);
+    if (!heads) return false;
     bool usable = json_array_size(list) > 0;
     for (size_t i = 0; usable && i < json_array_size(list); i++) {
         const json_t *layer = json_array_get(json_array_get(list, i), 0);
         const json_t *head = json_array_get(json_array_get(list, i), 1);
         usable = in_range(layer, 0, decoder.layers - 1) && in_range(head, 0, decoder.heads - 1);
         if (usable)
-            model->alignment_heads[json_integer_value(layer) * decoder.heads +
-                                   json_integer_value(head)] = true;
+            heads[json_integer_value(layer) * decoder.heads + json_integer_value(head)] = true;
     }
-    for (int i = 0; !usable && i < count; i++)
-        model->alignment_heads[i] = i / decoder.heads >= decoder.layers / 2;
+    if (!usable) {
+        free(heads);
+        return model_guess_alignment_heads(model, error);
+    }
+    model->alignment_heads = heads;
     return true;
 }
 
-bool whisper_read_generation(const json_t *generation, Whisper *model, Error *error)
+bool whisper_read_generation(const json_t *generation, Model *model, Error *error)
 {
     return read_language(generation, model, error) && read_suppressed(generation, model, error) &&
            read_alignment_heads(generation, model, error);

@@ -4,13 +4,13 @@
 #define ASR_MODELS_WHISPER_CONFIG_H
 
 #include "base/json.h"
-#include "models/whisper/whisper.h"
+#include "models/model.h"
 
 /* From config.json. */
 bool whisper_read_shape(const json_t *config, TransformerConfig *shape, Error *error);
 
 /* From generation_config.json, or from config.json in a folder that has none: the languages,
  * suppressed tokens and alignment heads of a model whose shape and special tokens are known. */
-bool whisper_read_generation(const json_t *generation, Whisper *model, Error *error);
+bool whisper_read_generation(const json_t *generation, Model *model, Error *error);
 
 #endif

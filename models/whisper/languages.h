@@ -6,6 +6,9 @@
 
 enum { LANGUAGE_COUNT = 100, LANGUAGE_ENGLISH = 0 };
 
+/* Any other, or an unknown one, for a model that needs no token for it. */
+enum { LANGUAGE_UNLISTED = LANGUAGE_COUNT };
+
 typedef struct {
     const char *code, *name;
 } Language;

@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "frontend/log_mel.h"
 #include "models/whisper/config.h"
 #include "models/whisper/languages.h"
+#include "models/whisper/rules.h"
 
-static bool find_special_tokens(Whisper *model, Error *error)
+static bool find_special_tokens(Model *model, Error *error)
 {
     SpecialTokens *tokens = &model->tokens;
     const struct {
@@ -23,83 +25,83 @@ static bool find_special_tokens(Whisper *model, Error *error)
                         in_order[i].content);
         }
     }
+    tokens->text_end = tokens->end;
     /* Files disagree on the first one's name, and some do not list timestamps. */
     tokens->no_speech = tokens->no_timestamps - 1;
     tokens->first_time = tokens->no_timestamps + 1;
     tokens->language_count = MIN(tokens->translate - tokens->start - 1, LANGUAGE_COUNT);
-    if (tokens->language_count < 1 || tokens->first_time + 1 >= model->network.config.vocabulary) {
+    if (tokens->language_count < 1 || tokens->first_time + 1 >= model->network->config.vocabulary) {
         return FAIL(error, ASR_ERROR_FORMAT,
                     "its language and timestamp tokens do not fit the model's vocabulary of %d",
-                    model->network.config.vocabulary);
+                    model->network->config.vocabulary);
     }
     return true;
 }
 
-/* Passes `ok` on, after naming the file in a failure. */
-static bool in_file(const char *path, bool ok, Error *error)
+static bool read_generation(Model *model, const char *folder, const json_t *config, Error *error)
 {
-    if (!ok) error_prefix(error, "%s", path);
+    char *path = text_format(error, "%s/generation_config.json", folder);
+    if (!path) return false;
+    bool separate = path_exists(path);
+    json_t *generation = separate ? json_read_object(path, error) : NULL;
+    bool ok =
+        (!separate || generation) &&
+        in_model_file(folder, separate ? "generation_config.json" : "config.json",
+                      whisper_read_generation(separate ? generation : config, model, error), error);
+    json_decref(generation);
+    free(path);
     return ok;
 }
 
-static bool read_description(Whisper *model, const char *config_path, const char *tokenizer_path,
-                             const char *generation_path, Error *error)
+static bool read_folder(Model *model, const char *folder, const json_t *config, Error *error)
 {
     TransformerConfig shape;
-    json_t *config = json_read_object(config_path, error);
-    bool ok = config && in_file(config_path, whisper_read_shape(config, &shape, error), error) &&
-              transformer_init(&model->network, &shape, error);
-    json_decref(config);
-    if (!ok) return false;
-
-    model->tokenizer = tokenizer_load(tokenizer_path, error);
-    if (!model->tokenizer || !in_file(tokenizer_path, find_special_tokens(model, error), error))
+    if (!in_model_file(folder, "config.json", whisper_read_shape(config, &shape, error), error))
         return false;
-
-    if (!path_exists(generation_path)) generation_path = config_path;
-    json_t *generation = json_read_object(generation_path, error);
-    ok = generation &&
-         in_file(generation_path, whisper_read_generation(generation, model, error), error);
-    json_decref(generation);
-    return ok;
+    model->window_frames = shape.encoder.positions * STEM_STRIDE;
+    return model_create_parts(model, folder, &shape, error) &&
+           in_model_file(folder, "tokenizer.json", find_special_tokens(model, error), error) &&
+           read_generation(model, folder, config, error);
 }
 
-bool whisper_open(Whisper *model, const char *folder, bool quantized, Progress progress,
-                  Error *error)
+static bool admit(const Model *model, const Request *request, int *language, Error *error)
 {
-    *model = (Whisper){.quantized = quantized};
-    char *config = text_format(error, "%s/config.json", folder);
-    char *tokenizer = text_format(error, "%s/tokenizer.json", folder);
-    char *generation = text_format(error, "%s/generation_config.json", folder);
-    /* First, because it knows what to say about a model in another format. */
-    Checkpoint *checkpoint = checkpoint_open(folder, error);
-    bool ok = config && tokenizer && generation && checkpoint &&
-              read_description(model, config, tokenizer, generation, error) &&
-              weights_load(&model->weights, folder, checkpoint, &model->network.parameters,
-                           quantized, progress, error);
-    checkpoint_close(checkpoint);
-    free(config);
-    free(tokenizer);
-    free(generation);
-    return ok;
-}
-
-void whisper_close(Whisper *model)
-{
-    transformer_free(&model->network);
-    weights_free(&model->weights);
-    tokenizer_free(model->tokenizer);
-    free(model->suppressed);
-    free(model->alignment_heads);
-    *model = (Whisper){0};
-}
-
-void whisper_append_bytes(const Whisper *model, const int32_t *tokens, int count, Buffer *bytes)
-{
-    for (int i = 0; i < count; i++) {
-        if (tokens[i] >= model->tokens.end) continue;
-        size_t size = 0;
-        const char *piece = tokenizer_bytes(model->tokenizer, tokens[i], &size);
-        buffer_append(bytes, piece, size);
+    *language = request->detect_language && model->multilingual ? -1 : model->language;
+    if (request->language) {
+        *language = language_find(request->language, error);
+        if (*language < 0) return false;
     }
+    if (!model->multilingual && (*language != LANGUAGE_ENGLISH || request->translate)) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "this model only transcribes English; use one without .en");
+    }
+    if (model->ignores_translate && request->translate) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "turbo was not trained to translate; use small, medium or large-v3");
+    }
+    return *language < model->tokens.language_count ||
+           FAIL(error, ASR_ERROR_USAGE, "this model has no token for %s; use large-v3 or turbo",
+                whisper_languages[*language].name);
 }
+
+/* Every window is padded to the full length. */
+static int make_features(const Model *model, RawFrames raw, float *out)
+{
+    size_t bins = model->network->config.mel_bins, real = raw.count * bins;
+    float padding = 0;
+    if (!raw.pad_with_zeros) log_mel_normalize(&(float){-10}, 1, raw.peak, &padding);
+    log_mel_normalize(raw.values, real, raw.peak, out);
+    for (size_t i = real; i < model->window_frames * bins; i++) out[i] = padding;
+    return model->window_frames;
+}
+
+const Family whisper_family = {
+    .model_type = "whisper",
+    .read = read_folder,
+    .admit = admit,
+    .features = make_features,
+    .prompt = whisper_prompt,
+    .token_limit = whisper_token_limit,
+    .filter = whisper_filter,
+    .falls_back = true,
+};

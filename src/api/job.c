@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "api/status.h"
-#include "models/whisper/languages.h"
 #include "transcribe/scheduler.h"
 
 asr_status asr_job_submit_file(asr_recognizer *recognizer, const asr_options *options,
@@ -57,18 +56,18 @@ bool asr_job_running(const asr_job *job)
 
 asr_status asr_job_status(const asr_job *job, asr_error *error)
 {
-    const Error *cause = job->error.status != ASR_OK ? &job->error : &job->frames.error;
-    return api_status(cause->status == ASR_OK, cause, error);
+    Error cause;
+    return api_status(job_succeeded(job, &cause), &cause, error);
 }
 
 const char *asr_job_language(const asr_job *job)
 {
-    return job->language < 0 ? NULL : whisper_languages[job->language].code;
+    return job_language(job).code;
 }
 
 const char *asr_job_language_name(const asr_job *job)
 {
-    return job->language < 0 ? NULL : whisper_languages[job->language].name;
+    return job_language(job).name;
 }
 
 const char *asr_job_task(const asr_job *job)

@@ -6,6 +6,7 @@
 #include "api/status.h"
 #include "base/json.h"
 #include "base/utf8.h"
+#include "frontend/log_mel.h"
 #include "models/whisper/languages.h"
 #include "store/hub.h"
 #include "transcribe/settings.h"
@@ -24,34 +25,41 @@ static bool is_published_turbo(const char *name)
            strcmp(name, "openai/whisper-large-v3-turbo") == 0;
 }
 
-static bool describe(asr_model *model, const char *folder, Error *error)
+static const char *own_language(const Model *model)
 {
-    const Whisper *whisper = &model->whisper;
-    const TransformerConfig *config = &whisper->network.config;
+    if (model->language < 0) return "auto";
+    if (model->language != LANGUAGE_UNLISTED) return whisper_languages[model->language].code;
+    return model->language_text ? model->language_text : "unknown";
+}
+
+static bool describe(asr_model *handle, const char *folder, Error *error)
+{
+    const Model *model = &handle->model;
+    const TransformerConfig *config = &model->network->config;
     Kernels kernels;
     if (!kernels_init(&kernels, error)) return false;
     json_int_t parameters = 0;
-    for (size_t i = 0; i < whisper->network.parameters.count; i++) {
-        parameters +=
-            (json_int_t)(tensor_size(whisper->network.parameters.items[i].weight->values) /
-                         sizeof(float));
+    for (size_t i = 0; i < model->network->parameters.count; i++) {
+        parameters += (json_int_t)(tensor_size(model->network->parameters.items[i].weight->values) /
+                                   sizeof(float));
     }
     Buffer path = {0};
     utf8_append_repaired(&path, folder, strlen(folder));
-    json_t *facts =
-        json_pack("{ss ss sI si si si si si si si si ss ss sI ss}", "architecture", "whisper",
-                  "folder", buffer_text(&path), "parameters", parameters, "width", config->width,
-                  "encoder_layers", config->encoder.layers, "encoder_heads", config->encoder.heads,
-                  "decoder_layers", config->decoder.layers, "decoder_heads", config->decoder.heads,
-                  "mel_bins", config->mel_bins, "vocabulary", config->vocabulary, "languages",
-                  whisper->multilingual ? whisper->tokens.language_count : 1, "language",
-                  whisper->language < 0 ? "auto" : whisper_languages[whisper->language].code,
-                  "precision", whisper->quantized ? "int8" : "f32", "weight_bytes",
-                  (json_int_t)whisper->weights.size, "kernels", kernels.name);
-    model->description = facts ? json_dumps(facts, 0) : NULL;
+    json_t *facts = json_pack(
+        "{ss ss sI si si si si si si si si ss sf ss sf ss sI ss}", "architecture",
+        model->family->model_type, "folder", buffer_text(&path), "parameters", parameters, "width",
+        config->width, "encoder_layers", config->encoder.layers, "encoder_heads",
+        config->encoder.heads, "decoder_layers", config->decoder.layers, "decoder_heads",
+        config->decoder.heads, "mel_bins", config->mel_bins, "vocabulary", config->vocabulary,
+        "languages", model->multilingual ? model->tokens.language_count : 1, "language",
+        own_language(model), "window_seconds", (double)model->window_frames / MEL_FRAMES_PER_SECOND,
+        "decoders", config->ctc ? "attention, ctc, joint" : "attention", "ctc_weight",
+        model->ctc_weight, "precision", model->quantized ? "int8" : "f32", "weight_bytes",
+        (json_int_t)model->weights.size, "kernels", kernels.name);
+    handle->description = facts ? json_dumps(facts, JSON_REAL_PRECISION(6)) : NULL;
     json_decref(facts);
     buffer_free(&path);
-    return model->description || FAIL_MEMORY(error);
+    return handle->description || FAIL_MEMORY(error);
 }
 
 asr_status asr_model_pull(const asr_options *options, asr_progress *progress, void *user,
@@ -69,13 +77,12 @@ asr_status asr_model_open(const asr_options *options, asr_progress *progress, vo
     char *folder = NULL;
     bool quantized = !options || options->precision == PRECISION_INT8;
     *model = allocate(1, sizeof **model, &cause);
-    bool ok =
-        *model && asr_model_pull(options, progress, user, &folder, &cause) == ASR_OK &&
-        whisper_open(&(*model)->whisper, folder, quantized, (Progress){progress, user}, &cause) &&
-        describe(*model, folder, &cause);
+    bool ok = *model && asr_model_pull(options, progress, user, &folder, &cause) == ASR_OK &&
+              model_open(&(*model)->model, folder, quantized, (Progress){progress, user}, &cause) &&
+              describe(*model, folder, &cause);
     free(folder);
     if (ok) {
-        (*model)->whisper.ignores_translate = is_published_turbo(model_name(options));
+        (*model)->model.ignores_translate = is_published_turbo(model_name(options));
     } else {
         asr_model_free(*model);
         *model = NULL;
@@ -91,7 +98,7 @@ const char *asr_model_describe(const asr_model *model)
 void asr_model_free(asr_model *model)
 {
     if (!model) return;
-    whisper_close(&model->whisper);
+    model_close(&model->model);
     free(model->description);
     free(model);
 }

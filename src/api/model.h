@@ -1,10 +1,10 @@
 #ifndef ASR_API_MODEL_H
 #define ASR_API_MODEL_H
 
-#include "models/whisper/whisper.h"
+#include "models/model.h"
 
 struct asr_model {
-    Whisper whisper;
+    Model model;
     char *description;
 };
 

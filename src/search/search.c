@@ -12,11 +12,19 @@ typedef struct {
     double logprob;
 } Extension;
 
+/* Only the tokens in use, which are few beside the room for them. */
+static void copy_hypothesis(Hypothesis *to, const Hypothesis *from)
+{
+    memcpy(to, from, offsetof(Hypothesis, tokens) + from->length * sizeof *from->tokens);
+}
+
 void search_start(Search *search, const SearchSettings *settings)
 {
     assert(settings->width >= 1 && settings->width <= MAX_HYPOTHESES);
     assert(settings->max_length >= 1 && settings->max_length <= MAX_HYPOTHESIS_LENGTH);
+    assert(settings->proven <= settings->width);
     search->settings = *settings;
+    assert(!settings->ctc || (settings->proven && settings->temperature == 0));
     search->live[0] = (Hypothesis){0};
     search->live_count = 1;
     search->finished_count = 0;
@@ -25,6 +33,21 @@ void search_start(Search *search, const SearchSettings *settings)
 static bool sampling(const Search *search)
 {
     return search->settings.temperature > 0;
+}
+
+static bool proving(const Search *search)
+{
+    return search->settings.proven && !sampling(search);
+}
+
+static int candidates_wanted(const Search *search)
+{
+    const SearchSettings *settings = &search->settings;
+    if (proving(search) && search->live[0].length == settings->max_length) return 0;
+    /* CTC can prefer a token that the decoder ranks low, and scoring one costs little. */
+    if (settings->ctc) return MAX_CANDIDATES;
+    /* A beam may need one more than its width, since one of them can be the end token. */
+    return sampling(search) || settings->width == 1 ? 1 : settings->width + 1;
 }
 
 static int parent_of_query(const Search *search, int index)
@@ -43,11 +66,13 @@ int search_query(const Search *search, int index, Query *query)
     const SearchSettings *settings = &search->settings;
     int parent = parent_of_query(search, index);
     const Hypothesis *hypothesis = &search->live[parent];
-    /* A beam may need one more than its width, since one of them can be the end token. */
+    int wanted = candidates_wanted(search);
     *query =
-        (Query){.wanted = sampling(search) || settings->width == 1 ? 1 : settings->width + 1,
+        (Query){.wanted = wanted,
                 .temperature = settings->temperature,
-                .uniform = random_uniform(random_mix(settings->seed, hypothesis->length), index)};
+                .uniform = random_uniform(random_mix(settings->seed, hypothesis->length), index),
+                .watching = settings->ctc || !wanted,
+                .watched = settings->end_token};
     if (settings->filter.apply) {
         settings->filter.apply(settings->filter.rules, hypothesis->tokens, hypothesis->length,
                                &query->bans);
@@ -55,42 +80,95 @@ int search_query(const Search *search, int index, Query *query)
     return parent;
 }
 
-/* Keeps `finished` in order. The penalty is that of Wu et al., 2016. */
+/* The penalty is that of Wu et al., 2016. */
+static double rank(const Search *search, double logprob, double length)
+{
+    double penalty = search->settings.length_penalty;
+    return logprob / (isnan(penalty) ? fmax(length, 1) : pow((5 + length) / 6, penalty));
+}
+
+/* Keeps `finished` in order. */
 static void finish(Search *search, const Hypothesis *hypothesis, double logprob)
 {
-    if (search->finished_count == search->settings.width) return;
-    double penalty = search->settings.length_penalty, length = hypothesis->length;
-    double score = logprob / (isnan(penalty) ? fmax(length, 1) : pow((5 + length) / 6, penalty));
+    double score = rank(search, logprob, hypothesis->length);
+    if (search->finished_count == search->settings.width) {
+        if (!proving(search) || search->finished[search->finished_count - 1].score >= score) return;
+        search->finished_count--;
+    }
     Hypothesis *place = &search->finished[search->finished_count++];
-    for (; place > search->finished && place[-1].score < score; place--) *place = place[-1];
-    *place = *hypothesis;
+    for (; place > search->finished && place[-1].score < score; place--)
+        copy_hypothesis(place, place - 1);
+    copy_hypothesis(place, hypothesis);
     place->logprob = logprob;
     place->score = score;
 }
 
-/* Beams compete, so theirs are sorted, best first; samples keep their order. */
+static double score_step(const Search *search, int parent, Candidate candidate)
+{
+    const SearchSettings *settings = &search->settings;
+    if (!settings->ctc) return candidate.logprob;
+    double after = candidate.token == settings->end_token
+                       ? ctc_prefixes_score_end(settings->ctc, parent)
+                       : ctc_prefixes_score(settings->ctc, parent, candidate.token);
+    return (1 - settings->ctc_weight) * candidate.logprob +
+           settings->ctc_weight * (after - settings->ctc->prefixes[parent].score);
+}
+
+/* Beams compete, so theirs are sorted, best first; samples keep their order. Returns the count. */
+static int add_extension(const Search *search, int parent, Candidate candidate,
+                         Extension *extensions, int count)
+{
+    double logprob = search->live[parent].logprob + score_step(search, parent, candidate);
+    if (!(logprob > -INFINITY)) return count;
+    int at = count;
+    for (; !sampling(search) && at > 0 && extensions[at - 1].logprob < logprob; at--)
+        extensions[at] = extensions[at - 1];
+    extensions[at] = (Extension){parent, candidate.token, logprob};
+    return count + 1;
+}
+
 static int list_extensions(const Search *search, const Query *answers, Extension *extensions)
 {
     int count = 0;
     for (int index = 0; index < search_query_count(search); index++) {
+        const Query *answer = &answers[index];
         int parent = parent_of_query(search, index);
-        for (int i = 0; i < answers[index].count; i++) {
-            Candidate candidate = answers[index].candidates[i];
-            double logprob = search->live[parent].logprob + candidate.logprob;
-            int at = count++;
-            for (; !sampling(search) && at > 0 && extensions[at - 1].logprob < logprob; at--) {
-                extensions[at] = extensions[at - 1];
-            }
-            extensions[at] = (Extension){parent, candidate.token, logprob};
+        for (int i = 0; i < answer->count; i++) {
+            if (answer->watching && answer->candidates[i].token == answer->watched) continue;
+            count = add_extension(search, parent, answer->candidates[i], extensions, count);
         }
+        Candidate end = {answer->watched, answer->watched_logprob};
+        if (answer->watching) count = add_extension(search, parent, end, extensions, count);
     }
     return count;
+}
+
+/* Log-probabilities only fall, so a live hypothesis does best by growing to full length for free.
+ */
+static bool is_decided(const Search *search, const Hypothesis *best_live)
+{
+    const SearchSettings *settings = &search->settings;
+    if (!proving(search)) return search->finished_count == settings->width;
+    return search->finished_count >= settings->proven &&
+           search->finished[settings->proven - 1].score >=
+               rank(search, best_live->logprob, settings->max_length);
+}
+
+static void extend_prefixes(const Search *search)
+{
+    int parents[MAX_HYPOTHESES];
+    int32_t tokens[MAX_HYPOTHESES];
+    for (int i = 0; i < search->live_count; i++) {
+        parents[i] = search->live[i].parent;
+        tokens[i] = search->live[i].tokens[search->live[i].length - 1];
+    }
+    ctc_prefixes_extend(search->settings.ctc, parents, tokens, search->live_count);
 }
 
 void search_advance(Search *search, const Query *answers)
 {
     const SearchSettings *settings = &search->settings;
-    Extension extensions[MAX_HYPOTHESES * MAX_CANDIDATES];
+    Extension extensions[MAX_HYPOTHESES * (MAX_CANDIDATES + 1)];
     int count = list_extensions(search, answers, extensions), live = 0;
 
     Hypothesis next[MAX_HYPOTHESES];
@@ -101,15 +179,16 @@ void search_advance(Search *search, const Query *answers)
             continue;
         }
         Hypothesis *child = &next[live++];
-        *child = *parent;
+        copy_hypothesis(child, parent);
         child->tokens[child->length++] = extensions[i].token;
         child->parent = extensions[i].parent;
         child->logprob = extensions[i].logprob;
     }
-    if (live && next[0].length == settings->max_length) {
+    if (live && !proving(search) && next[0].length == settings->max_length) {
         for (int i = 0; i < live; i++) finish(search, &next[i], next[i].logprob);
         live = 0;
     }
-    search->live_count = search->finished_count == settings->width ? 0 : live;
-    memcpy(search->live, next, search->live_count * sizeof next[0]);
+    search->live_count = live && !is_decided(search, &next[0]) ? live : 0;
+    for (int i = 0; i < search->live_count; i++) copy_hypothesis(&search->live[i], &next[i]);
+    if (settings->ctc) extend_prefixes(search);
 }

@@ -3,16 +3,16 @@
 #ifndef ASR_SEARCH_SEARCH_H
 #define ASR_SEARCH_SEARCH_H
 
-#include "search/candidates.h"
+#include "search/ctc_prefix.h"
 
-enum { MAX_HYPOTHESIS_LENGTH = 256 };
+enum { MAX_HYPOTHESIS_LENGTH = 1024 };
 
 typedef struct {
-    int32_t tokens[MAX_HYPOTHESIS_LENGTH]; /* without the prompt or the end token */
     int length;
     int parent;     /* its place among the live hypotheses one step ago */
-    double logprob; /* of the end token too, once it has one */
+    double logprob; /* of the end token too, once it has one; with CTC's share in a joint search */
     double score;   /* what finished hypotheses are ranked by */
+    int32_t tokens[MAX_HYPOTHESIS_LENGTH]; /* without the prompt or the end token */
 } Hypothesis;
 
 /* Declares what may not follow a hypothesis. */
@@ -29,6 +29,17 @@ typedef struct {
     int32_t end_token;
     int max_length;
     Filter filter; /* `apply` may be NULL */
+
+    /* At 0, the search stops once `width` hypotheses have finished, as Whisper's does. Above 0, a
+     * beam search goes on until no live one can displace so many of the best, and one that reaches
+     * `max_length` pays for its end token. */
+    int proven;
+
+    /* Optional, for a joint beam search with `proven` above 0: a token then scores
+     * (1 - ctc_weight) log p + ctc_weight (its change to the CTC prefix score). The prefixes must
+     * have just been started, with room for `width`, and then follow the live hypotheses. */
+    CtcPrefixes *ctc;
+    double ctc_weight; /* above 0 */
 } SearchSettings;
 
 typedef struct {

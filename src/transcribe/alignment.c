@@ -3,7 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "search/ctc_lattice.h"
+
 enum { MEDIAN_RADIUS = 3 };
+
+/* CTC marks a token with a short spike. The sound is taken to go on for up to so many frames. */
+enum { CTC_HOLD = 20 };
 
 /* The sum, over the alignment heads, of their filtered attention. */
 typedef struct {
@@ -94,46 +99,111 @@ void warp_path(float *gains, int rows, int columns, int *entries)
 }
 
 /* Returns the row that predicts the first token of the text. */
-static int feed_text(Slot *slot, Batch *batch, const Alignment *alignment)
+static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
 {
-    const SpecialTokens *special = &slot->model->tokens;
+    const Model *model = slot->model;
+    const SpecialTokens *special = &model->tokens;
     Prompt prompt;
-    whisper_prompt(slot->model, NULL, 0, slot->window.language,
-                   slot->window.settings->task == TASK_TRANSLATE, &prompt);
-    prompt.tokens[prompt.length++] = special->no_timestamps;
+    model->family->prompt(model, NULL, 0, slot->window.language,
+                          slot->window.settings->task == TASK_TRANSLATE, &prompt);
+    if (special->no_timestamps != NO_TOKEN) prompt.tokens[prompt.length++] = special->no_timestamps;
     decoder_state_rewind(&slot->state);
     batch_clear(batch);
     batch_add_window(batch, &slot->state);
     int row = 0;
     for (int i = 0; i < prompt.length; i++) row = batch_add_token(batch, 0, i, prompt.tokens[i]);
-    for (int i = 0; i < alignment->count; i++) {
+    for (int i = 0; i < count; i++) {
         Query *query = batch_add_query(batch, row);
-        *query = (Query){.watching = true, .watched = alignment->tokens[i]};
-        bans_add_range(&query->bans, special->end, INT32_MAX);
-        row = batch_add_token(batch, 0, row + 1, alignment->tokens[i]);
+        *query = (Query){.watching = true, .watched = tokens[i]};
+        bans_add_range(&query->bans, special->text_end, INT32_MAX);
+        row = batch_add_token(batch, 0, row + 1, tokens[i]);
     }
-    batch_add_token(batch, 0, row + 1, special->end);
+    if (row + 1 < slot->state.positions) batch_add_token(batch, 0, row + 1, special->end);
     return prompt.length - 1;
 }
 
-void align_tokens(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
+static void align_by_attention(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
 {
-    const Transformer *network = &slot->model->network;
-    int first_row = feed_text(slot, batch, alignment),
-        columns = MAX(1, slot->window.mel.count / STEM_STRIDE);
-    ArenaMark mark = context->arena.top;
+    const Transformer *network = slot->model->network;
+    int first_row = feed_text(slot, batch, alignment->tokens, alignment->count);
+    int stride = transformer_stride(&network->config);
+    int columns = MAX(1, slot->window.mel.count / stride);
     size_t size = sizeof(float) * (batch->row_count + 2) * columns;
     float *memory = context_push(context, size);
     if (!memory) return;
     memset(memory, 0, size);
-    AttentionSum heads = {batch->row_count,     columns, network->config.encoder.positions,
+    AttentionSum heads = {batch->row_count,     columns, slot->state.memories->length,
                           memory + 2 * columns, memory,  memory + columns};
     batch_run(batch, context, network,
               &(AttentionProbe){slot->model->alignment_heads, add_head, &heads});
 
     warp_path(heads.sum + first_row * columns, alignment->count + 1, columns, alignment->frames);
-    for (int i = 0; i <= alignment->count; i++) alignment->frames[i] *= STEM_STRIDE;
-    for (int i = 0; i < alignment->count; i++)
+    for (int i = 0; i <= alignment->count; i++) alignment->frames[i] *= stride;
+    for (int i = 0; i < alignment->count; i++) {
         alignment->probabilities[i] = expf(batch->queries[i].watched_logprob);
+        alignment->gaps[i] = 0;
+    }
+}
+
+static float peak_probability(const CtcOutput *output, int32_t token, CtcSpan span)
+{
+    float peak = -INFINITY;
+    for (int t = span.begin; t < span.end; t++)
+        peak = fmaxf(peak, output->logprobs[(size_t)t * output->vocabulary + token]);
+    return expf(peak);
+}
+
+/* False if the tokens do not fit in CTC's frames. */
+static bool align_by_ctc(const Slot *slot, Context *context, Alignment *alignment)
+{
+    const CtcOutput *output = &slot->ctc.output;
+    int count = alignment->count, stride = transformer_stride(&slot->model->network->config);
+    CtcProblem problem = {output->logprobs,  output->frames, output->vocabulary,
+                          alignment->tokens, count,          output->blank};
+    CtcSpan spans[MAX_HYPOTHESIS_LENGTH];
+    void *scratch = context_push(context, ctc_lattice_size(output->frames, count));
+    if (!scratch) return true;
+    if (!ctc_align(&problem, scratch, spans)) return false;
+    alignment->frames[count] = output->frames * stride;
+    for (int i = count - 1; i >= 0; i--) {
+        alignment->frames[i] = spans[i].begin * stride;
+        alignment->gaps[i] = MAX(0, alignment->frames[i + 1] - spans[i].end * stride - CTC_HOLD);
+        alignment->probabilities[i] = peak_probability(output, alignment->tokens[i], spans[i]);
+    }
+    return true;
+}
+
+void align_tokens(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
+{
+    ArenaMark mark = context->arena.top;
+    if (!slot->model->network->config.ctc || !align_by_ctc(slot, context, alignment))
+        align_by_attention(slot, batch, context, alignment);
     arena_pop_to(&context->arena, mark);
+}
+
+typedef struct {
+    int first_row, rows, columns, stride;
+    int heads; /* seen so far */
+    float *sum;
+} PlainSum;
+
+static void add_plain_head(void *user, float *scores)
+{
+    PlainSum *plain = user;
+    for (int r = 0; r < plain->rows; r++) {
+        float *row = scores + (plain->first_row + r) * plain->stride;
+        softmax(row, plain->columns);
+        for (int t = 0; t < plain->columns; t++) plain->sum[r * plain->columns + t] += row[t];
+    }
+    plain->heads++;
+}
+
+void average_attention(Slot *slot, Batch *batch, Context *context, const int32_t *tokens, int count,
+                       int columns, float *out)
+{
+    int first_row = feed_text(slot, batch, tokens, count);
+    PlainSum plain = {first_row, count + 1, columns, slot->state.memories->length, .sum = out};
+    batch_run(batch, context, slot->model->network,
+              &(AttentionProbe){slot->model->alignment_heads, add_plain_head, &plain});
+    for (int i = 0; plain.heads && i < plain.rows * columns; i++) out[i] /= (float)plain.heads;
 }

@@ -4,30 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/whisper/languages.h"
-
 /* Above this, a reading is too wild to prompt the next window. */
 #define MOST_PROMPT_TEMPERATURE 0.5
 
-static bool choose_language(Job *job, Error *error)
+static bool suit_model(Job *job, Error *error)
 {
-    const Settings *settings = &job->settings;
-    const Whisper *model = job->model;
-    job->language = settings->language && model->multilingual ? -1 : model->language;
-    if (!settings_detect_language(settings))
-        job->language = language_find(settings->language, error);
-    if (!model->multilingual &&
-        (job->language != LANGUAGE_ENGLISH || settings->task == TASK_TRANSLATE)) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "this model only transcribes English; use one without .en");
-    }
-    if (model->ignores_translate && settings->task == TASK_TRANSLATE) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "turbo was not trained to translate; use small, medium or large-v3");
-    }
-    return job->language < model->tokens.language_count ||
-           FAIL(error, ASR_ERROR_USAGE, "this model has no token for %s; use large-v3 or turbo",
-                whisper_languages[job->language].name);
+    Settings *settings = &job->settings;
+    const char *language = settings_language(settings);
+    Request request = {.language = language,
+                       .detect_language = settings->language && !language,
+                       .translate = settings->task == TASK_TRANSLATE,
+                       .prompt = settings->prompt && *settings->prompt,
+                       .reference = settings->reference};
+    return job->model->family->admit(job->model, &request, &job->language, error) &&
+           settings_choose_decoder(settings, job->model, error);
 }
 
 static bool encode_prompt(Job *job, Error *error)
@@ -42,7 +32,7 @@ static bool encode_prompt(Job *job, Error *error)
     free(spaced);
     const int32_t *tokens = (const int32_t *)job->earlier.data;
     for (size_t i = 0; ok && i < job->earlier.size / sizeof *tokens; i++) {
-        ok = tokens[i] < job->model->tokens.end ||
+        ok = tokens[i] < job->model->tokens.text_end ||
              FAIL(error, ASR_ERROR_FORMAT,
                   "the model's tokenizer.json has text among its special tokens");
     }
@@ -60,13 +50,13 @@ static bool set_up(Job *job, const char *path, Error *error)
         return FAIL(error, ASR_ERROR_USAGE, "end (%g) must be after start (%g)", settings->end,
                     settings->start);
     }
-    FrameSettings frames = {job->model->network.config.mel_bins, settings->start, settings->end,
+    FrameSettings frames = {job->model->network->config.mel_bins, settings->start, settings->end,
                             settings->reference};
-    return choose_language(job, error) && encode_prompt(job, error) &&
+    return suit_model(job, error) && encode_prompt(job, error) &&
            frames_open(&job->frames, frames, path, error);
 }
 
-Job *job_create(const Whisper *model, const Settings *settings, const char *path, Error *error)
+Job *job_create(const Model *model, const Settings *settings, const char *path, Error *error)
 {
     Job *job = allocate(1, sizeof *job, error);
     if (!job) return NULL;
@@ -115,7 +105,7 @@ static void deliver(Job *job)
 
 static int frames_needed(const Job *job)
 {
-    int longest = whisper_window_frames(job->model);
+    int longest = job->model->window_frames;
     return job->settings.reference ? longest : pause_lookahead(longest);
 }
 
@@ -129,7 +119,7 @@ static Span *cut_span(Job *job, bool may_wait)
                         frames->settings.bins};
     if (!queued.count) return NULL;
 
-    int longest = whisper_window_frames(job->model);
+    int longest = job->model->window_frames;
     int count = job->settings.reference ? MIN(queued.count, longest) : pause_find(queued, longest);
     size_t size = sizeof(float) * count * queued.bins;
     Span *span = allocate(1, sizeof *span + size, &job->error), **link = &job->spans;
@@ -195,7 +185,7 @@ Span *job_next_window(Job *job, bool may_wait, Window *window)
 bool job_learn_language(Job *job, Span *span, int language)
 {
     job->language = language;
-    span->busy = !job->settings.reference || span->frames == whisper_window_frames(job->model);
+    span->busy = !job->settings.reference || span->frames == job->model->window_frames;
     return span->busy;
 }
 
@@ -209,7 +199,7 @@ void job_finish_window(Job *job, Span *span, const Reading *reading, Coverage co
         }
         size_t kept = reading->temperature > MOST_PROMPT_TEMPERATURE
                           ? 0
-                          : MAX_HYPOTHESIS_LENGTH * sizeof(int32_t);
+                          : MAX_EARLIER_TOKENS * sizeof(int32_t);
         if (job->earlier.size > kept) buffer_consume(&job->earlier, job->earlier.size - kept);
         buffer_check(&job->earlier, &job->error);
     }
@@ -223,6 +213,22 @@ bool job_running(const Job *job)
     if (job->error.status != ASR_OK || job->frames.error.status == ASR_ERROR_CANCELLED)
         return false;
     return job->spans || frames_queued(&job->frames) || !frames_complete(&job->frames);
+}
+
+bool job_succeeded(const Job *job, Error *error)
+{
+    const Error *cause = job->error.status != ASR_OK ? &job->error : &job->frames.error;
+    if (cause->status != ASR_OK) *error = *cause;
+    return cause->status == ASR_OK;
+}
+
+Language job_language(const Job *job)
+{
+    if (job->language < 0) return (Language){0};
+    if (job->language != LANGUAGE_UNLISTED) return whisper_languages[job->language];
+    const char *text = settings_language(&job->settings);
+    if (!text) text = job->model->language_text;
+    return (Language){text, text};
 }
 
 bool job_has_more_windows(const Job *job)

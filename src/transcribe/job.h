@@ -6,6 +6,7 @@
 #ifndef ASR_TRANSCRIBE_JOB_H
 #define ASR_TRANSCRIBE_JOB_H
 
+#include "models/whisper/languages.h"
 #include "transcribe/frames.h"
 #include "transcribe/segments.h"
 
@@ -21,7 +22,7 @@ typedef struct Span {
 typedef struct asr_job {
     struct asr_job *next;
     struct asr_recognizer *scheduler;
-    const Whisper *model;
+    const Model *model;
     Settings settings;
     Frames frames;
     Span *spans;
@@ -35,7 +36,7 @@ typedef struct asr_job {
 } Job;
 
 /* `path` is NULL for audio that will be pushed, and `settings` for the defaults. */
-Job *job_create(const Whisper *model, const Settings *settings, const char *path, Error *error);
+Job *job_create(const Model *model, const Settings *settings, const char *path, Error *error);
 void job_free(Job *job);
 
 /* Reads on, and returns the span of the next window, or NULL if none is ready. */
@@ -52,6 +53,10 @@ void job_finish_window(Job *job, Span *span, const Reading *reading, Coverage co
 void job_fail(Job *job, const Error *error);
 
 bool job_running(const Job *job);
+bool job_succeeded(const Job *job, Error *error);
+
+/* Both strings are NULL while it is unknown. */
+Language job_language(const Job *job);
 
 /* Whether it will have another window soon, without waiting for its caller or for a reading. */
 bool job_has_more_windows(const Job *job);

@@ -8,14 +8,16 @@
  * get this much memory, or as much as the weights, for a usual number of cached tokens. */
 enum { MOST_SLOTS = 8, SLOT_BUDGET = 110 << 20, USUAL_CACHE_ENTRIES = 600 };
 
-static int choose_slot_count(const Whisper *model, const Device *device)
+static int choose_slot_count(const Model *model, const Device *device)
 {
-    size_t each =
-        decoder_state_size(device, &model->network.config, model->quantized, USUAL_CACHE_ENTRIES);
+    const TransformerConfig *config = &model->network->config;
+    size_t each = decoder_state_size(device, config, model->quantized, USUAL_CACHE_ENTRIES);
+    int positions = model->window_frames / transformer_stride(config);
+    if (config->ctc) each += sizeof(float) * positions * config->vocabulary;
     return (int)MAX(2, MIN(MOST_SLOTS, MAX(SLOT_BUDGET, model->weights.size) / each));
 }
 
-Scheduler *scheduler_create(const Whisper *model, int threads, int slots, Error *error)
+Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *error)
 {
     Device *device = cpu_device_create(threads, error);
     if (!device) return NULL;
@@ -86,25 +88,9 @@ bool scheduler_wants_job(const Scheduler *scheduler)
     return find_free_seat(scheduler) < scheduler->seat_count;
 }
 
-static bool fill_seat(Scheduler *scheduler, bool may_wait)
-{
-    int index = find_free_seat(scheduler);
-    if (index == scheduler->seat_count) return false;
-    Seat *seat = &scheduler->seats[index];
-    for (Job *job = scheduler->jobs; job; job = job->next) {
-        Window window;
-        seat->span = job_next_window(job, may_wait, &window);
-        if (!seat->span) continue;
-        seat->job = job;
-        slot_start(&seat->slot, &scheduler->context, &window);
-        return true;
-    }
-    return false;
-}
-
 static bool finish_window(Scheduler *scheduler, Seat *seat, Error *error)
 {
-    const Whisper *model = scheduler->model;
+    const Model *model = scheduler->model;
     Slot *slot = &seat->slot;
     Coverage coverage = reading_coverage(model, &slot->window, &slot->reading);
     SegmentQueue segments = {0};
@@ -129,6 +115,33 @@ static void fail_job(Scheduler *scheduler, Job *job, const Error *error)
     job_fail(job, error);
 }
 
+static void free_seat_if_done(Scheduler *scheduler, Seat *seat)
+{
+    if (!seat->job || seat->slot.stage != SLOT_DONE || !context_ok(&scheduler->context)) return;
+    Error error;
+    if (!finish_window(scheduler, seat, &error)) fail_job(scheduler, seat->job, &error);
+    seat->job = NULL;
+}
+
+static bool fill_seat(Scheduler *scheduler, bool may_wait)
+{
+    int index = find_free_seat(scheduler);
+    if (index == scheduler->seat_count) return false;
+    Seat *seat = &scheduler->seats[index];
+    for (Job *job = scheduler->jobs; job; job = job->next) {
+        Window window;
+        Error error;
+        seat->span = job_next_window(job, may_wait, &window);
+        if (!seat->span) continue;
+        seat->job = job;
+        if (!slot_start(&seat->slot, &scheduler->context, &window, &error))
+            fail_job(scheduler, job, &error);
+        free_seat_if_done(scheduler, seat);
+        return true;
+    }
+    return false;
+}
+
 /* False if no slot has a window. */
 static bool decode_one_token(Scheduler *scheduler)
 {
@@ -138,7 +151,7 @@ static bool decode_one_token(Scheduler *scheduler)
         if (seat->job) slot_ask(&seat->slot, &scheduler->batch);
     }
     if (!scheduler->batch.window_count) return false;
-    batch_run(&scheduler->batch, &scheduler->context, &scheduler->model->network, NULL);
+    batch_run(&scheduler->batch, &scheduler->context, scheduler->model->network, NULL);
 
     Error error;
     for (Seat *seat = seats; seat < end && context_ok(&scheduler->context); seat++) {
@@ -151,11 +164,7 @@ static bool decode_one_token(Scheduler *scheduler)
         }
     }
     /* Only now, since timing the words overwrites the batch's answers. */
-    for (Seat *seat = seats; seat < end && context_ok(&scheduler->context); seat++) {
-        if (!seat->job || seat->slot.stage != SLOT_DONE) continue;
-        if (!finish_window(scheduler, seat, &error)) fail_job(scheduler, seat->job, &error);
-        seat->job = NULL;
-    }
+    for (Seat *seat = seats; seat < end; seat++) free_seat_if_done(scheduler, seat);
     return true;
 }
 

@@ -12,7 +12,7 @@ typedef struct {
 } Seat;
 
 typedef struct asr_recognizer {
-    const Whisper *model;
+    const Model *model;
     Context context;
     Batch batch;
     Job *jobs;
@@ -22,7 +22,7 @@ typedef struct asr_recognizer {
 } Scheduler;
 
 /* `slots` may be 0, to suit the model. */
-Scheduler *scheduler_create(const Whisper *model, int threads, int slots, Error *error);
+Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *error);
 void scheduler_free(Scheduler *scheduler);
 
 void scheduler_add(Scheduler *scheduler, Job *job);

@@ -53,10 +53,10 @@ double window_time(const Window *window, int frame)
     return window->settings->start + (double)(window->first_frame + frame) / MEL_FRAMES_PER_SECOND;
 }
 
-char *text_of_tokens(const Whisper *model, const int32_t *tokens, int count, Error *error)
+char *text_of_tokens(const Model *model, const int32_t *tokens, int count, Error *error)
 {
     Buffer bytes = {0}, text = {0};
-    whisper_append_bytes(model, tokens, count, &bytes);
+    model_append_bytes(model, tokens, count, &bytes);
     utf8_append_repaired(&text, bytes.data, bytes.size);
     text.failed |= bytes.failed;
     buffer_free(&bytes);
@@ -64,18 +64,19 @@ char *text_of_tokens(const Whisper *model, const int32_t *tokens, int count, Err
 }
 
 /* The frame that a timestamp names, or -1 for any other token. */
-static int frame_of(const Whisper *model, int32_t token)
+static int frame_of(const Model *model, int32_t token)
 {
-    return token < model->tokens.first_time ? -1 : (token - model->tokens.first_time) * STEM_STRIDE;
+    int32_t first = model->tokens.first_time;
+    return token < first ? -1 : (token - first) * transformer_stride(&model->network->config);
 }
 
-static bool opens_after_close(const Whisper *model, const int32_t *tokens, int at)
+static bool opens_after_close(const Model *model, const int32_t *tokens, int at)
 {
     return at > 0 && frame_of(model, tokens[at]) >= 0 && frame_of(model, tokens[at - 1]) >= 0;
 }
 
 /* A segment that is opened and never closed says that speech goes on from the last close. */
-Coverage reading_coverage(const Whisper *model, const Window *window, const Reading *reading)
+Coverage reading_coverage(const Model *model, const Window *window, const Reading *reading)
 {
     if (reading_is_silence(reading)) return (Coverage){0, window->mel.count};
     const Hypothesis *best = &reading->hypotheses[0];
@@ -91,7 +92,7 @@ Coverage reading_coverage(const Whisper *model, const Window *window, const Read
     return (Coverage){opening, MIN(frames, whole.frames)};
 }
 
-static bool add_segment(const Whisper *model, const Window *window, const Reading *reading,
+static bool add_segment(const Model *model, const Window *window, const Reading *reading,
                         const int32_t *tokens, int count, SegmentQueue *queue, Error *error)
 {
     Segment *segment = allocate(1, sizeof *segment + count * sizeof *tokens, error);
@@ -104,7 +105,7 @@ static bool add_segment(const Whisper *model, const Window *window, const Readin
     }
     memcpy(segment->tokens, tokens, count * sizeof *tokens);
     /* The model often overshoots the end of the audio. */
-    int start = MIN(frame_of(model, tokens[0]), window->mel.count),
+    int start = MAX(0, MIN(frame_of(model, tokens[0]), window->mel.count)),
         end = frame_of(model, tokens[count - 1]);
     if (end < 0 || end > window->mel.count) end = window->mel.count;
     segment->public = (asr_segment){
@@ -130,7 +131,7 @@ static bool is_listed(const asr_alternative *list, const char *text)
 }
 
 /* Hypotheses that differ only in their timestamps count once. */
-static bool add_alternatives(const Whisper *model, const Window *window, const Reading *reading,
+static bool add_alternatives(const Model *model, const Window *window, const Reading *reading,
                              int frames, asr_segment *segment, Error *error)
 {
     const asr_alternative **link = &segment->alternatives;
@@ -156,7 +157,7 @@ static bool add_alternatives(const Whisper *model, const Window *window, const R
     return true;
 }
 
-bool segments_from_reading(const Whisper *model, const Window *window, const Reading *reading,
+bool segments_from_reading(const Model *model, const Window *window, const Reading *reading,
                            Coverage coverage, SegmentQueue *queue, Error *error)
 {
     const int32_t *tokens = reading->hypotheses[0].tokens;

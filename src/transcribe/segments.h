@@ -1,4 +1,4 @@
-/* Cuts a window's tokens into timed segments. */
+/* Cuts a window's tokens into timed segments. With no timestamps, they make one. */
 #ifndef ASR_TRANSCRIBE_SEGMENTS_H
 #define ASR_TRANSCRIBE_SEGMENTS_H
 
@@ -30,16 +30,16 @@ typedef struct {
     int tokens, frames;
 } Coverage;
 
-Coverage reading_coverage(const Whisper *model, const Window *window, const Reading *reading);
+Coverage reading_coverage(const Model *model, const Window *window, const Reading *reading);
 
 /* Fills an empty queue from the covered tokens, leaving out segments with no text. */
-bool segments_from_reading(const Whisper *model, const Window *window, const Reading *reading,
+bool segments_from_reading(const Model *model, const Window *window, const Reading *reading,
                            Coverage coverage, SegmentQueue *queue, Error *error);
 
 /* The time of a frame of the window, in the recording. */
 double window_time(const Window *window, int frame);
 
 /* The tokens' text as valid UTF-8, which the caller frees. */
-char *text_of_tokens(const Whisper *model, const int32_t *tokens, int count, Error *error);
+char *text_of_tokens(const Model *model, const int32_t *tokens, int count, Error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "transcribe/settings.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -11,9 +12,14 @@
 enum { MAX_PROMPT_BYTES = 1 << 16 };
 #define MAX_SECONDS 1e8
 
+/* Any code passes, such as wo or pt-BR, since our own models may speak what Whisper does not. */
 static bool check_language(const char *text, Error *error)
 {
-    return strcasecmp(text, "auto") == 0 || language_find(text, error) >= 0;
+    size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
+    bool is_code =
+        (letters == 2 || letters == 3) && (!text[letters] || strchr("-_", text[letters]));
+    return (is_code && utf8_valid(text, strlen(text))) || strcasecmp(text, "auto") == 0 ||
+           language_find(text, error) >= 0;
 }
 
 static bool check_prompt(const char *text, Error *error)
@@ -36,6 +42,12 @@ static const Option options[] = {
      .check = check_language},
     {{"task", 0, "transcribe|translate", "transcribe", "translate writes English"},
      FIELD(OPTION_CHOICE, task)},
+    {{"decoder", 0, "auto|attention|ctc|joint", "auto",
+      "auto is joint if the model has a CTC head"},
+     FIELD(OPTION_CHOICE, decoder)},
+    {{"ctc-weight", 0, "X", NULL, "CTC's share of the joint score (default the model's own)"},
+     FIELD(OPTION_REAL, ctc_weight),
+     RANGE(0, 1)},
     {{"beam", 0, "N", "5", "hypotheses kept; 1 is greedy"},
      FIELD(OPTION_INT, beam),
      RANGE(1, MAX_BEAM)},
@@ -49,7 +61,7 @@ static const Option options[] = {
      FIELD(OPTION_INT, nbest),
      RANGE(1, MAX_BEAM)},
     {{"length-penalty", 0, "X", NULL,
-      "rank by log-probability over ((5 + length) / 6)^X (default over length)"},
+      "rank by log-probability over ((5 + length) / 6)^X (default over length; 0 for joint)"},
      FIELD(OPTION_REAL, length_penalty),
      RANGE(0, 4)},
     {{"prompt", 0, "TEXT", NULL, "context that suggests spelling and style"},
@@ -78,7 +90,42 @@ static const Option options[] = {
 
 const OptionTable settings_table = {options, COUNT_OF(options), sizeof(Settings)};
 
-bool settings_detect_language(const Settings *settings)
+const char *settings_language(const Settings *settings)
 {
-    return !settings->language || strcasecmp(settings->language, "auto") == 0;
+    const char *language = settings->language;
+    return language && strcasecmp(language, "auto") != 0 ? language : NULL;
+}
+
+static bool check_decoder(const Settings *settings, const Model *model, Error *error)
+{
+    int decoder = settings->decoder;
+    bool uses_ctc = decoder == DECODER_CTC || decoder == DECODER_JOINT || settings->ctc_weight > 0;
+    if (uses_ctc && !model->network->config.ctc) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "this model has no CTC head, so its only decoder is attention; leave out "
+                    "decoder and ctc-weight");
+    }
+    if ((decoder == DECODER_ATTENTION && settings->ctc_weight > 0) ||
+        (decoder == DECODER_CTC && settings->ctc_weight < 1)) {
+        return FAIL(error, ASR_ERROR_USAGE, "ctc-weight is for the joint decoder; leave it out");
+    }
+    if (uses_ctc && settings->temperature > 0) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "temperature is for the attention decoder; leave it out, or choose that one");
+    }
+    return decoder != DECODER_CTC || settings->nbest == 1 ||
+           FAIL(error, ASR_ERROR_USAGE, "the ctc decoder gives one reading; for nbest, use joint");
+}
+
+bool settings_choose_decoder(Settings *settings, const Model *model, Error *error)
+{
+    if (!check_decoder(settings, model, error)) return false;
+    if (settings->decoder == DECODER_CTC) return true;
+    if (isnan(settings->ctc_weight)) settings->ctc_weight = model->ctc_weight;
+    bool joint = settings->decoder != DECODER_ATTENTION && settings->ctc_weight > 0 &&
+                 settings->temperature == 0;
+    settings->decoder = joint ? DECODER_JOINT : DECODER_ATTENTION;
+    /* CTC already charges for speech that a short hypothesis leaves out. */
+    if (joint && isnan(settings->length_penalty)) settings->length_penalty = 0;
+    return true;
 }

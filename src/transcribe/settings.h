@@ -3,8 +3,10 @@
 #define ASR_TRANSCRIBE_SETTINGS_H
 
 #include "base/options.h"
+#include "models/model.h"
 
 enum { TASK_TRANSCRIBE, TASK_TRANSLATE };
+enum { DECODER_AUTO, DECODER_ATTENTION, DECODER_CTC, DECODER_JOINT };
 enum { PRECISION_INT8, PRECISION_F32 };
 enum { MAX_BEAM = 16, MAX_BATCH = 64 };
 
@@ -16,9 +18,9 @@ typedef struct asr_options {
     int device;
 
     char *language;
-    int task;
+    int task, decoder;
     int beam, nbest, seed;
-    double temperature, length_penalty;
+    double temperature, length_penalty, ctc_weight;
     char *prompt;
     bool word_times, no_fallback, reference;
     double start, end;
@@ -26,7 +28,11 @@ typedef struct asr_options {
 
 extern const OptionTable settings_table;
 
-/* Whether the settings leave the language to be detected. */
-bool settings_detect_language(const Settings *settings);
+/* The language that the settings name, or NULL. */
+const char *settings_language(const Settings *settings);
+
+/* Refuses a decoder that the model or the other settings rule out. Otherwise makes `decoder`,
+ * `ctc_weight` and `length_penalty` what the model will use. */
+bool settings_choose_decoder(Settings *settings, const Model *model, Error *error);
 
 #endif

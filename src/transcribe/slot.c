@@ -7,7 +7,6 @@
 
 #include "base/random.h"
 #include "base/utf8.h"
-#include "frontend/log_mel.h"
 
 _Static_assert((int)MAX_BEAM <= (int)MAX_HYPOTHESES, "a search holds the widest beam");
 
@@ -17,17 +16,19 @@ _Static_assert((int)MAX_BEAM <= (int)MAX_HYPOTHESES, "a search holds the widest 
 #define MOST_NO_SPEECH 0.6
 #define TEMPERATURE_STEP 0.2
 
-bool slot_init(Slot *slot, const Whisper *model, Device *device, Error *error)
+bool slot_init(Slot *slot, const Model *model, Device *device, Error *error)
 {
     slot->model = model;
-    int capacity = SLOT_MAX_ROWS + MAX_HYPOTHESES * whisper_token_limit(model);
-    return decoder_state_init(&slot->state, device, &model->network.config, model->quantized,
+    int limit = model->family->token_limit(model, model->window_frames);
+    int capacity = MAX_PROMPT_LENGTH + MAX_HYPOTHESES * limit;
+    return decoder_state_init(&slot->state, device, &model->network->config, model->quantized,
                               capacity, error);
 }
 
 void slot_free(Slot *slot)
 {
     decoder_state_free(&slot->state);
+    ctc_head_free(&slot->ctc);
 }
 
 static double temperature_of(const Slot *slot, int attempt)
@@ -39,52 +40,111 @@ static void start_attempt(Slot *slot, int attempt)
 {
     const Window *window = &slot->window;
     const Settings *settings = window->settings;
-    whisper_prompt(slot->model, window->earlier, window->earlier_count, window->language,
-                   settings->task == TASK_TRANSLATE, &slot->prompt);
-    int room = slot->model->network.config.decoder.positions - slot->prompt.length;
+    const Model *model = slot->model;
+    model->family->prompt(model, window->earlier, window->earlier_count, window->language,
+                          settings->task == TASK_TRANSLATE, &slot->prompt);
+    int room = model->network->config.decoder.positions - slot->prompt.length;
     search_start(&slot->search,
                  &(SearchSettings){
                      .width = settings->beam,
                      .temperature = (float)temperature_of(slot, attempt),
                      .seed = random_mix(random_mix(settings->seed, window->first_frame), attempt),
                      .length_penalty = settings->length_penalty,
-                     .end_token = slot->model->tokens.end,
-                     .max_length = MIN(whisper_token_limit(slot->model), room),
-                     .filter = whisper_filter(slot->model),
+                     .end_token = model->tokens.end,
+                     .max_length = MIN(model->family->token_limit(model, window->mel.count), room),
+                     .filter = {model->family->filter, model},
+                     .proven = model->family->searches_to_proof ? settings->nbest : 0,
+                     .ctc = settings->decoder == DECODER_JOINT ? &slot->ctc.prefixes : NULL,
+                     .ctc_weight = settings->ctc_weight,
                  });
     decoder_state_rewind(&slot->state);
     slot->attempt = attempt;
     slot->stage = SLOT_PROMPTING;
 }
 
-static Tensor pad_window(Context *context, const Window *window, int frames)
+/* Text that repeats itself compresses unusually well. */
+static bool measure_compression(const Model *model, const Hypothesis *hypothesis, double *ratio,
+                                Error *error)
 {
-    size_t real = (size_t)window->mel.count * window->mel.bins,
-           total = (size_t)frames * window->mel.bins;
-    float *values = context_push(context, total * sizeof *values), padding = 0;
-    if (values) {
-        if (!window->pad_with_zeros) log_mel_normalize(&(float){-10}, 1, window->peak, &padding);
-        log_mel_normalize(window->mel.values, real, window->peak, values);
-        for (size_t i = real; i < total; i++) values[i] = padding;
-    }
-    return op_input(context, values, frames, window->mel.bins);
+    Buffer bytes = {0}, text = {0}, packed = {0};
+    model_append_bytes(model, hypothesis->tokens, hypothesis->length, &bytes);
+    size_t spaces = strspn(buffer_text(&bytes), " ");
+    utf8_append_repaired(&text, buffer_text(&bytes) + spaces, bytes.size - spaces);
+    uLongf size = compressBound(text.size);
+    Bytef *out = buffer_extend(&packed, size);
+    bool ok = out && !bytes.failed && !text.failed &&
+              compress(out, &size, (const Bytef *)buffer_text(&text), text.size) == Z_OK;
+    *ratio = (double)text.size / (double)size;
+    buffer_free(&bytes);
+    buffer_free(&text);
+    buffer_free(&packed);
+    return ok || FAIL_MEMORY(error);
 }
 
-void slot_start(Slot *slot, Context *context, const Window *window)
+/* Completes a reading that has its hypotheses. */
+static bool measure_reading(const Model *model, Reading *reading, Error *error)
 {
-    const Transformer *network = &slot->model->network;
+    const Hypothesis *best = &reading->hypotheses[0];
+    reading->avg_logprob = best->logprob / (best->length + 1);
+    return measure_compression(model, best, &reading->compression_ratio, error);
+}
+
+static bool fail_damaged(Error *error)
+{
+    return FAIL(error, ASR_ERROR_FORMAT,
+                "the model's output is not finite, so its weights are damaged");
+}
+
+static Tensor encode(Context *context, const Model *model, const Window *window)
+{
     ArenaMark mark = context->arena.top;
-    int offsets[] = {0, whisper_window_frames(slot->model)};
-    Tensor encoded = transformer_encode(context, network, pad_window(context, window, offsets[1]),
-                                        &(Sequences){1, offsets});
-    transformer_remember(context, network, context_keep_only(context, mark, encoded),
-                         slot->state.memories);
+    MelFrames mel = window->mel;
+    RawFrames raw = {mel.values, mel.count, window->peak, window->pad_with_zeros};
+    float *values = context_push(context, sizeof *values * model->window_frames * mel.bins);
+    int offsets[] = {0, values ? model->family->features(model, raw, values) : mel.count};
+    Tensor input = op_input(context, values, offsets[1], mel.bins);
+    return context_keep_only(
+        context, mark,
+        transformer_encode(context, model->network, input, &(Sequences){1, offsets}));
+}
+
+static bool read_best_path(Slot *slot, Error *error)
+{
+    slot->reading = (Reading){.count = 1};
+    Hypothesis *best = &slot->reading.hypotheses[0];
+    best->length =
+        ctc_best_path(slot->ctc.output, best->tokens, MAX_HYPOTHESIS_LENGTH, &best->logprob);
+    best->score = best->logprob;
+    slot->stage = SLOT_DONE;
+    return measure_reading(slot->model, &slot->reading, error);
+}
+
+bool slot_start(Slot *slot, Context *context, const Window *window, Error *error)
+{
+    const Model *model = slot->model;
+    const Settings *settings = window->settings;
+    ArenaMark mark = context->arena.top;
+    Tensor encoded = encode(context, model, window);
+    decoder_state_resize(&slot->state, encoded.rows);
+    transformer_remember(context, model->network, encoded, slot->state.memories);
+    bool needs_ctc = model->network->config.ctc &&
+                     (settings->decoder != DECODER_ATTENTION || settings->word_times);
+    bool finite = !needs_ctc || ctc_head_run(&slot->ctc, context, model, encoded, settings->beam);
     arena_pop_to(&context->arena, mark);
+    if (!finite) return fail_damaged(error);
 
     slot->window = *window;
     slot->stage = SLOT_DETECTING;
+    slot->no_speech_prob = 0;
     decoder_state_rewind(&slot->state);
+    if (settings->decoder == DECODER_CTC) return read_best_path(slot, error);
     if (window->language >= 0) start_attempt(slot, 0);
+    return true;
+}
+
+static bool asks_for_no_speech(const Slot *slot)
+{
+    return slot->stage == SLOT_PROMPTING && slot->model->tokens.no_speech != NO_TOKEN;
 }
 
 static void ask_language(Slot *slot, Batch *batch)
@@ -108,7 +168,7 @@ void slot_ask(Slot *slot, Batch *batch)
     if (slot->stage == SLOT_PROMPTING) {
         for (int i = 0; i < slot->prompt.length; i++) {
             rows[0] = batch_add_token(batch, 0, i, slot->prompt.tokens[i]);
-            if (i != slot->prompt.start_at) continue;
+            if (i != slot->prompt.start_at || !asks_for_no_speech(slot)) continue;
             *batch_add_query(batch, rows[0]) =
                 (Query){.watching = true, .watched = slot->model->tokens.no_speech};
         }
@@ -124,25 +184,6 @@ void slot_ask(Slot *slot, Batch *batch)
         int row = rows[search_query(&slot->search, i, &query)];
         *batch_add_query(batch, row) = query;
     }
-}
-
-/* Text that repeats itself compresses unusually well. */
-static bool measure_compression(const Whisper *model, const Hypothesis *hypothesis, double *ratio,
-                                Error *error)
-{
-    Buffer bytes = {0}, text = {0}, packed = {0};
-    whisper_append_bytes(model, hypothesis->tokens, hypothesis->length, &bytes);
-    size_t spaces = strspn(buffer_text(&bytes), " ");
-    utf8_append_repaired(&text, buffer_text(&bytes) + spaces, bytes.size - spaces);
-    uLongf size = compressBound(text.size);
-    Bytef *out = buffer_extend(&packed, size);
-    bool ok = out && !bytes.failed && !text.failed &&
-              compress(out, &size, (const Bytef *)buffer_text(&text), text.size) == Z_OK;
-    *ratio = (double)text.size / (double)size;
-    buffer_free(&bytes);
-    buffer_free(&text);
-    buffer_free(&packed);
-    return ok || FAIL_MEMORY(error);
 }
 
 bool reading_is_silence(const Reading *reading)
@@ -165,15 +206,14 @@ static bool is_better(const Reading *reading, const Reading *than)
 static bool end_attempt(Slot *slot, Error *error)
 {
     const Settings *settings = slot->window.settings;
-    const Hypothesis *best = &slot->search.finished[0];
+    if (!slot->search.finished_count) return fail_damaged(error);
     Reading reading = {.count = slot->search.finished_count,
                        .temperature = temperature_of(slot, slot->attempt),
-                       .avg_logprob = best->logprob / (best->length + 1),
                        .no_speech_prob = slot->no_speech_prob};
-    memcpy(reading.hypotheses, best, reading.count * sizeof *best);
-    if (!measure_compression(slot->model, best, &reading.compression_ratio, error)) return false;
+    memcpy(reading.hypotheses, slot->search.finished, reading.count * sizeof(Hypothesis));
+    if (!measure_reading(slot->model, &reading, error)) return false;
 
-    bool passes = reading_is_silence(&reading) ||
+    bool passes = !slot->model->family->falls_back || reading_is_silence(&reading) ||
                   (!repeats_itself(&reading) && reading.avg_logprob >= LEAST_LOGPROB);
     if (passes || !slot->attempt || settings->reference || is_better(&reading, &slot->reading))
         slot->reading = reading;
@@ -188,11 +228,8 @@ static bool end_attempt(Slot *slot, Error *error)
 bool slot_listen(Slot *slot, Error *error)
 {
     const Query *answers = slot->answers;
-    if (slot->stage == SLOT_PROMPTING) slot->no_speech_prob = expf(answers++->watched_logprob);
-    if (!answers->count) {
-        return FAIL(error, ASR_ERROR_FORMAT,
-                    "the model's output is not finite, so its weights are damaged");
-    }
+    if (asks_for_no_speech(slot)) slot->no_speech_prob = expf(answers++->watched_logprob);
+    if (answers->wanted && !answers->count) return fail_damaged(error);
     if (slot->stage == SLOT_DETECTING) {
         slot->window.language = answers->candidates[0].token - slot->model->tokens.start - 1;
         start_attempt(slot, 0);

@@ -1,16 +1,16 @@
-/* A slot decodes one window, a token at each step: it detects the language or searches, and tries
+/* A slot decodes one window, a token at each step: it detects the language or searches, and may try
  * again at a higher temperature while the result looks wrong. */
 #ifndef ASR_TRANSCRIBE_SLOT_H
 #define ASR_TRANSCRIBE_SLOT_H
 
-#include "models/whisper/rules.h"
 #include "transcribe/batch.h"
+#include "transcribe/ctc_head.h"
 #include "transcribe/pauses.h"
 #include "transcribe/settings.h"
 
 /* What it points to must last while it is in a slot. */
 typedef struct {
-    const Settings *settings;
+    const Settings *settings; /* after settings_choose_decoder */
     MelFrames mel;
     int64_t first_frame; /* counted from the settings' start */
     float peak;          /* for Whisper's clamp */
@@ -30,8 +30,9 @@ typedef struct {
 typedef enum { SLOT_DETECTING, SLOT_PROMPTING, SLOT_SEARCHING, SLOT_DONE } SlotStage;
 
 typedef struct {
-    const Whisper *model;
+    const Model *model;
     DecoderState state;
+    CtcHead ctc; /* if the decoder or the word times need it */
     SlotStage stage;
     Window window;
     Prompt prompt;
@@ -42,14 +43,15 @@ typedef struct {
     Reading reading;      /* once it is done */
 } Slot;
 
-enum { SLOT_MAX_ROWS = MAX_PROMPT_LENGTH + 1, SLOT_MAX_QUERIES = MAX_HYPOTHESIS_LENGTH };
+/* Aligning feeds the longest text between a short prompt and the end token. */
+enum { SLOT_MAX_ROWS = MAX_HYPOTHESIS_LENGTH + 5, SLOT_MAX_QUERIES = MAX_HYPOTHESIS_LENGTH };
 
 /* Call slot_free even if this fails. */
-bool slot_init(Slot *slot, const Whisper *model, Device *device, Error *error);
+bool slot_init(Slot *slot, const Model *model, Device *device, Error *error);
 void slot_free(Slot *slot);
 
-/* Encodes the window. */
-void slot_start(Slot *slot, Context *context, const Window *window);
+/* Encodes the window, which is all that the CTC decoder needs: the slot is then done. */
+bool slot_start(Slot *slot, Context *context, const Window *window, Error *error);
 
 /* A step is slot_ask, then batch_run, then slot_listen. */
 void slot_ask(Slot *slot, Batch *batch);

@@ -6,7 +6,7 @@
 
 #include "base/utf8.h"
 
-enum { LONGEST_MEDIAN = 70 }; /* frames */
+enum { LONGEST_MEDIAN = 70, SHORTEST_WORD = 2 }; /* frames */
 
 /* Tokens `first` to `end` - 1, of which `spoken` to `spoken_end` - 1 are not punctuation. */
 typedef struct {
@@ -21,12 +21,12 @@ typedef struct {
     bool after_space, spoken, opening, unspaced_script;
 } Piece;
 
-void words_list_tokens(const Whisper *model, const SegmentQueue *segments, Alignment *alignment)
+void words_list_tokens(const Model *model, const SegmentQueue *segments, Alignment *alignment)
 {
     alignment->count = 0;
     for (const Segment *segment = segments->first; segment; segment = segment->next) {
         for (size_t i = 0; i < segment->public.token_count; i++) {
-            if (segment->tokens[i] < model->tokens.end)
+            if (segment->tokens[i] < model->tokens.text_end)
                 alignment->tokens[alignment->count++] = segment->tokens[i];
         }
     }
@@ -43,20 +43,20 @@ static bool is_unspaced_script(int32_t code)
     return false;
 }
 
-static bool continues_character(const Whisper *model, int32_t token)
+static bool continues_character(const Model *model, int32_t token)
 {
     size_t size = 0;
     const char *bytes = tokenizer_bytes(model->tokenizer, token, &size);
     return size && (*bytes & 0xc0) == 0x80;
 }
 
-static Piece read_piece(const Whisper *model, const int32_t *tokens, int first, int limit,
+static Piece read_piece(const Model *model, const int32_t *tokens, int first, int limit,
                         Buffer *bytes)
 {
     Piece piece = {.end = first + 1};
     while (piece.end < limit && continues_character(model, tokens[piece.end])) piece.end++;
     buffer_truncate(bytes, 0);
-    whisper_append_bytes(model, tokens + first, piece.end - first, bytes);
+    model_append_bytes(model, tokens + first, piece.end - first, bytes);
     piece.after_space = *buffer_text(bytes) == ' ';
     for (size_t at = 0; at < bytes->size && !piece.spoken;) {
         int32_t code = 0;
@@ -72,7 +72,7 @@ static Piece read_piece(const Whisper *model, const int32_t *tokens, int first, 
 }
 
 /* Punctuation joins the word that it touches. Returns the new number of words. */
-static int split_segment(const Whisper *model, const int32_t *tokens, Word whole, Word *words,
+static int split_segment(const Model *model, const int32_t *tokens, Word whole, Word *words,
                          int count, Buffer *bytes)
 {
     Word *first_word = &words[count], *word = first_word;
@@ -111,7 +111,8 @@ static void time_words(const Alignment *alignment, Word *words, int count, int w
     int lengths[MAX_HYPOTHESIS_LENGTH];
     for (int i = 0; i < count; i++) {
         words[i].start_frame = alignment->frames[words[i].spoken];
-        words[i].end_frame = alignment->frames[words[i].spoken_end];
+        words[i].end_frame =
+            alignment->frames[words[i].spoken_end] - alignment->gaps[words[i].spoken_end - 1];
         lengths[i] = words[i].end_frame - words[i].start_frame;
     }
     qsort(lengths, count, sizeof *lengths, compare_ints);
@@ -126,15 +127,16 @@ static void time_words(const Alignment *alignment, Word *words, int count, int w
         }
         /* Every word gets a length, where the window has room. */
         if (i) word->start_frame = MAX(word->start_frame, word[-1].end_frame);
-        word->end_frame = MAX(word->end_frame, word->start_frame + STEM_STRIDE);
+        word->end_frame = MAX(word->end_frame, word->start_frame + SHORTEST_WORD);
     }
     for (int i = count - 1, limit = window_frames; i >= 0; limit = words[i--].start_frame) {
         words[i].end_frame = MIN(words[i].end_frame, limit);
-        words[i].start_frame = MAX(0, MIN(words[i].start_frame, words[i].end_frame - STEM_STRIDE));
+        words[i].start_frame =
+            MAX(0, MIN(words[i].start_frame, words[i].end_frame - SHORTEST_WORD));
     }
 }
 
-static bool prepend_word(const Whisper *model, const Window *window, const Alignment *alignment,
+static bool prepend_word(const Model *model, const Window *window, const Alignment *alignment,
                          const Word *word, Error *error)
 {
     asr_word *made = allocate(1, sizeof *made, error);
@@ -150,7 +152,7 @@ static bool prepend_word(const Whisper *model, const Window *window, const Align
     return made->text;
 }
 
-bool words_attach(const Whisper *model, const Window *window, const Alignment *alignment,
+bool words_attach(const Model *model, const Window *window, const Alignment *alignment,
                   SegmentQueue *segments, Error *error)
 {
     Word words[MAX_HYPOTHESIS_LENGTH], whole = {0};
@@ -159,7 +161,7 @@ bool words_attach(const Whisper *model, const Window *window, const Alignment *a
     for (Segment *segment = segments->first; segment; segment = segment->next) {
         whole = (Word){segment, .first = whole.end, .end = whole.end};
         for (size_t i = 0; i < segment->public.token_count; i++)
-            whole.end += segment->tokens[i] < model->tokens.end;
+            whole.end += segment->tokens[i] < model->tokens.text_end;
         count = split_segment(model, alignment->tokens, whole, words, count, &bytes);
     }
     bool ok = buffer_check(&bytes, error);

@@ -40,7 +40,7 @@ static void assert_stored(const char *name, const float *values, int count, doub
 
 TEST(frames_encoder_output_and_logits_match)
 {
-    const Transformer *network = &random_whisper(false)->network;
+    const Transformer *network = random_whisper(false)->network;
     Context context = context_open(2, false);
     Tensor mel = signal_input(&context, 80, 3000);
     assert_stored("mel", mel.data, 600 * 80, 1e-3, 0);
@@ -58,9 +58,9 @@ TEST(frames_encoder_output_and_logits_match)
 TEST(every_gradient_matches_on_a_ragged_batch)
 {
     Error error;
-    Whisper model;
-    assert_ok(whisper_open(&model, RANDOM_MODEL, false, (Progress){0}, &error), error);
-    const ParameterList *parameters = &model.network.parameters;
+    Model model;
+    assert_ok(model_open(&model, RANDOM_MODEL, false, (Progress){0}, &error), error);
+    const ParameterList *parameters = &model.network->parameters;
     Context context = context_open(2, false);
     context.recording = true;
     for (size_t i = 0; i < parameters->count; i++) {
@@ -69,8 +69,8 @@ TEST(every_gradient_matches_on_a_ragged_batch)
     }
     Sequences audio = {2, (int[]){0, 231, 291}};
     Tensor encoded =
-        transformer_encode(&context, &model.network, signal_input(&context, 80, 291), &audio);
-    Tensor logits = forced_logits(&context, &model.network, encoded, audio, texts,
+        transformer_encode(&context, model.network, signal_input(&context, 80, 291), &audio);
+    Tensor logits = forced_logits(&context, model.network, encoded, audio, texts,
                                   (Sequences){2, (int[]){0, TEXT_LENGTH, COUNT_OF(texts)}});
     assert_stored("batch_logits", logits.data, logits.rows * logits.cols, 1e-3, 0);
 
@@ -82,14 +82,14 @@ TEST(every_gradient_matches_on_a_ragged_batch)
         assert_stored(parameters->items[i].name, values.grad, values.rows * values.cols, 0, 1e-3);
     }
     context_close(&context);
-    whisper_close(&model);
+    model_close(&model);
 }
 
 /* The slot has finished, and lasts until the next call. */
 static const Slot *decode_signal(Window window)
 {
     static Slot slot;
-    const Whisper *model = random_whisper(false);
+    const Model *model = random_whisper(false);
     window.mel = signal_frames(80);
     window.peak = log_mel_peak(window.mel.values, (size_t)window.mel.count * 80);
     Error error;
@@ -97,9 +97,10 @@ static const Slot *decode_signal(Window window)
     Context context = context_open(1, false);
     assert_ok(slot_init(&slot, model, context.device, &error), error);
     assert_ok(batch_init(&batch, 1, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, &error), error);
-    for (slot_start(&slot, &context, &window); slot.stage != SLOT_DONE; batch_clear(&batch)) {
+    assert_ok(slot_start(&slot, &context, &window, &error), error);
+    for (; slot.stage != SLOT_DONE; batch_clear(&batch)) {
         slot_ask(&slot, &batch);
-        batch_run(&batch, &context, &model->network, NULL);
+        batch_run(&batch, &context, model->network, NULL);
         assert_ok(slot_listen(&slot, &error), error);
     }
     batch_free(&batch);

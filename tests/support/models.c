@@ -13,14 +13,14 @@ void use_scratch_cache(void)
     free(caches);
 }
 
-const Whisper *random_whisper(bool quantized)
+const Model *random_whisper(bool quantized)
 {
-    static Whisper models[2];
-    Whisper *model = &models[quantized];
+    static Model models[2];
+    Model *model = &models[quantized];
     if (model->tokenizer) return model;
     Error error;
     use_scratch_cache();
-    assert_ok(whisper_open(model, RANDOM_MODEL, quantized, (Progress){0}, &error), error);
+    assert_ok(model_open(model, RANDOM_MODEL, quantized, (Progress){0}, &error), error);
     return model;
 }
 

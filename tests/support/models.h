@@ -13,7 +13,7 @@ enum { SIGNAL_SAMPLES = 5 * ASR_SAMPLE_RATE };
 void use_scratch_cache(void);
 
 /* Stays open until the program exits. */
-const Whisper *random_whisper(bool quantized);
+const Model *random_whisper(bool quantized);
 
 /* The chirp that the stored results were computed from: SIGNAL_SAMPLES values. */
 const float *signal_samples(void);

@@ -1,0 +1,87 @@
+#include "models/model.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "models/native/native.h"
+#include "models/whisper/whisper.h"
+
+static const Family *const families[] = {&whisper_family, &native_family};
+
+static bool find_family(Model *model, const json_t *config, Error *error)
+{
+    const char *type = json_string_value(json_object_get(config, "model_type"));
+    for (size_t i = 0; type && i < COUNT_OF(families); i++) {
+        if (strcmp(type, families[i]->model_type) == 0) model->family = families[i];
+    }
+    return model->family ||
+           FAIL(error, ASR_ERROR_FORMAT,
+                "model_type is %s, and only whisper and " NATIVE_MODEL_TYPE " are supported",
+                type ? type : "missing");
+}
+
+static bool read_description(Model *model, const char *folder, Error *error)
+{
+    char *path = text_format(error, "%s/config.json", folder);
+    json_t *config = path ? json_read_object(path, error) : NULL;
+    bool ok = config &&
+              in_model_file(folder, "config.json", find_family(model, config, error), error) &&
+              model->family->read(model, folder, config, error);
+    json_decref(config);
+    free(path);
+    return ok;
+}
+
+bool model_open(Model *model, const char *folder, bool quantized, Progress progress, Error *error)
+{
+    *model = (Model){.quantized = quantized};
+    /* First, because it knows what to say about a model in another format. */
+    Checkpoint *checkpoint = checkpoint_open(folder, error);
+    bool ok = checkpoint && read_description(model, folder, error) &&
+              weights_load(&model->weights, folder, checkpoint, &model->own_network.parameters,
+                           quantized, progress, error);
+    checkpoint_close(checkpoint);
+    return ok;
+}
+
+void model_close(Model *model)
+{
+    transformer_free(&model->own_network);
+    weights_free(&model->weights);
+    tokenizer_free(model->own_tokenizer);
+    free(model->suppressed);
+    free(model->alignment_heads);
+    free(model->language_text);
+    *model = (Model){0};
+}
+
+void model_append_bytes(const Model *model, const int32_t *tokens, int count, Buffer *bytes)
+{
+    for (int i = 0; i < count; i++) {
+        if (tokens[i] >= model->tokens.text_end) continue;
+        size_t size = 0;
+        const char *piece = tokenizer_bytes(model->tokenizer, tokens[i], &size);
+        buffer_append(bytes, piece, size);
+    }
+}
+
+bool model_create_parts(Model *model, const char *folder, const TransformerConfig *shape,
+                        Error *error)
+{
+    if (!transformer_init(&model->own_network, shape, error)) return false;
+    model->network = &model->own_network;
+    char *path = text_format(error, "%s/tokenizer.json", folder);
+    model->tokenizer = model->own_tokenizer = path ? tokenizer_load(path, error) : NULL;
+    free(path);
+    return model->tokenizer;
+}
+
+bool model_guess_alignment_heads(Model *model, Error *error)
+{
+    StackConfig decoder = model->network->config.decoder;
+    int count = decoder.layers * decoder.heads;
+    model->alignment_heads = allocate(count, sizeof *model->alignment_heads, error);
+    for (int i = 0; model->alignment_heads && i < count; i++)
+        model->alignment_heads[i] = i / decoder.heads >= decoder.layers / 2;
+    return model->alignment_heads;
+}

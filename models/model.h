@@ -1,0 +1,120 @@
+/* A recogniser's model: the network, its weights, a tokenizer, and the family that says how to
+ * feed and prompt it. Read-only once open, so threads may share it. */
+#ifndef ASR_MODELS_MODEL_H
+#define ASR_MODELS_MODEL_H
+
+#include "base/json.h"
+#include "models/transformer.h"
+#include "models/weights.h"
+#include "search/search.h"
+#include "text/tokenizer.h"
+
+typedef struct Model Model;
+
+/* Stands for a special token that a model lacks, and is above every real one. */
+enum { NO_TOKEN = INT32_MAX };
+
+/* Text comes before `text_end`, the languages follow `start`, and timestamps come last. */
+typedef struct {
+    int32_t end, start, translate, transcribe, previous, no_speech, no_timestamps, first_time;
+    int32_t text_end;
+    int language_count;
+} SpecialTokens;
+
+/* The longest prompt, with earlier text and a closing no-timestamps token. */
+enum { MAX_EARLIER_TOKENS = 255, MAX_PROMPT_LENGTH = MAX_EARLIER_TOKENS + 5 };
+
+typedef struct {
+    int32_t tokens[MAX_PROMPT_LENGTH];
+    int length;
+    int start_at; /* where the start token is */
+} Prompt;
+
+/* What a job asks for that not every model can do. */
+typedef struct {
+    const char *language; /* as the user wrote it; NULL for the model's own */
+    bool detect_language; /* in place of either */
+    bool translate, prompt, reference;
+} Request;
+
+/* A window's unclamped log-mel. */
+typedef struct {
+    const float *values; /* [count][mel_bins] */
+    int count;
+    float peak;          /* for Whisper's clamp */
+    bool pad_with_zeros; /* else with silence */
+} RawFrames;
+
+typedef struct {
+    const char *model_type; /* in config.json */
+
+    /* Reads all but the weights. `config` is the content of the folder's config.json. */
+    bool (*read)(Model *model, const char *folder, const json_t *config, Error *error);
+
+    /* Refuses what cannot apply. The language is a place in whisper_languages, or
+     * LANGUAGE_UNLISTED, or -1 if it must be detected. */
+    bool (*admit)(const Model *model, const Request *request, int *language, Error *error);
+
+    /* Writes the encoder's input, of at most `window_frames`, and returns its frames. */
+    int (*features)(const Model *model, RawFrames raw, float *out);
+
+    void (*prompt)(const Model *model, const int32_t *earlier, size_t earlier_count, int language,
+                   bool translate, Prompt *prompt);
+
+    /* The most tokens generated for a window of so many frames. */
+    int (*token_limit)(const Model *model, int frames);
+
+    /* A Filter's function, whose rules are the model. */
+    void (*filter)(const void *model, const int32_t *tokens, int length, Bans *bans);
+
+    bool falls_back;        /* a doubtful window is tried again at a higher temperature */
+    bool searches_to_proof; /* see SearchSettings.proven */
+} Family;
+
+struct Model {
+    const Family *family;
+    const Transformer *network;
+    const Tokenizer *tokenizer;
+    bool quantized;
+    SpecialTokens tokens;
+    int32_t *suppressed;
+    int suppressed_count;
+    bool *alignment_heads; /* [decoder layers][heads] */
+    int window_frames;     /* the most mel frames in one window */
+    double ctc_weight;     /* its own, in joint decoding */
+
+    int language;        /* its own, numbered as by `admit` */
+    char *language_text; /* of an unlisted one; may be NULL */
+    bool multilingual;
+    bool ignores_translate; /* set by whoever knows its name */
+
+    /* Unused when the network and the tokenizer are borrowed. */
+    Transformer own_network;
+    Tokenizer *own_tokenizer;
+    Weights weights;
+};
+
+/* `model` must not move afterwards. Call model_close even if this fails. */
+bool model_open(Model *model, const char *folder, bool quantized, Progress progress, Error *error);
+void model_close(Model *model);
+
+/* Appends the bytes of the text tokens among these, which may end inside a character. */
+void model_append_bytes(const Model *model, const int32_t *tokens, int count, Buffer *bytes);
+
+/* For a family's `read`. */
+
+/* Lists the network's parameters and loads the folder's tokenizer. */
+bool model_create_parts(Model *model, const char *folder, const TransformerConfig *shape,
+                        Error *error);
+
+/* All the heads in the upper half of the decoder. */
+bool model_guess_alignment_heads(Model *model, Error *error);
+
+/* Passes `ok` on, after naming FOLDER/FILE in a failure. */
+static inline bool in_model_file(const char *folder, const char *file, bool ok, Error *error)
+{
+    if (!ok) error_prefix(error, "%s/%s", folder, file);
+    return ok;
+}
+
+#endif

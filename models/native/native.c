@@ -1,0 +1,137 @@
+#include "models/native/native.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "frontend/log_mel.h"
+#include "models/whisper/languages.h"
+#include "text/vocabulary.h"
+
+/* Fast speech has about 20 characters a second. */
+enum { MOST_TOKENS_A_SECOND = 30, SPARE_TOKENS = 10 };
+
+/* So that a hypothesis has room for the characters of any window. */
+enum { LONGEST_WINDOW = 40 * MEL_FRAMES_PER_SECOND };
+
+static int number_language(const char *text)
+{
+    Error ignored;
+    int language = text ? language_find(text, &ignored) : -1;
+    return language < 0 ? LANGUAGE_UNLISTED : language;
+}
+
+static bool describe(Model *model, const NativeConfig *config, Error *error)
+{
+    static const int32_t suppressed[] = {TOKEN_PAD, TOKEN_UNK, TOKEN_BOS};
+    const TransformerConfig *shape = &model->network->config;
+    model->tokens = (SpecialTokens){.end = TOKEN_EOS,
+                                    .start = TOKEN_BOS,
+                                    .translate = NO_TOKEN,
+                                    .transcribe = NO_TOKEN,
+                                    .previous = NO_TOKEN,
+                                    .no_speech = NO_TOKEN,
+                                    .no_timestamps = NO_TOKEN,
+                                    .first_time = NO_TOKEN,
+                                    .text_end = shape->vocabulary};
+    int longest = (int)MIN(lround(config->longest_seconds * MEL_FRAMES_PER_SECOND), LONGEST_WINDOW);
+    model->window_frames = MIN(longest, shape->encoder.positions * transformer_stride(shape));
+    model->ctc_weight = shape->ctc ? config->ctc_weight : 0;
+    model->language = number_language(config->language);
+    if (config->language) model->language_text = text_format(error, "%s", config->language);
+    model->suppressed = allocate(1, sizeof suppressed, error);
+    if (!model->suppressed || (config->language && !model->language_text)) return false;
+    memcpy(model->suppressed, suppressed, sizeof suppressed);
+    model->suppressed_count = COUNT_OF(suppressed);
+    return model_guess_alignment_heads(model, error);
+}
+
+static bool check_tokenizer(const Model *model, Error *error)
+{
+    int size = tokenizer_size(model->tokenizer), wanted = model->network->config.vocabulary;
+    return size == wanted ||
+           FAIL(error, ASR_ERROR_FORMAT,
+                "it has %d tokens and the model has %d; use the tokenizer that it was trained with",
+                size, wanted);
+}
+
+static bool read_folder(Model *model, const char *folder, const json_t *object, Error *error)
+{
+    NativeConfig config;
+    bool ok =
+        in_model_file(folder, "config.json", native_config_parse(object, &config, error), error) &&
+        model_create_parts(model, folder, &config.network, error) &&
+        in_model_file(folder, "tokenizer.json", check_tokenizer(model, error), error) &&
+        describe(model, &config, error);
+    free(config.language);
+    return ok;
+}
+
+bool native_borrow(Model *model, const NativeConfig *config, const Transformer *network,
+                   const Tokenizer *tokenizer, Error *error)
+{
+    *model = (Model){.family = &native_family, .network = network, .tokenizer = tokenizer};
+    return describe(model, config, error);
+}
+
+/* The language only labels the transcript. */
+static bool admit(const Model *model, const Request *request, int *language, Error *error)
+{
+    if (request->translate) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "task: this model only writes what it was trained to write; leave task out, "
+                    "or use a Whisper model");
+    }
+    if (request->prompt) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "prompt: this model was not trained to follow one; leave it out");
+    }
+    if (request->reference) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "reference: OpenAI's algorithm needs Whisper's timestamps; leave it out");
+    }
+    *language = request->language ? number_language(request->language) : model->language;
+    return true;
+}
+
+static int make_features(const Model *model, RawFrames raw, float *out)
+{
+    int bins = model->network->config.mel_bins;
+    memcpy(out, raw.values, sizeof *out * raw.count * bins);
+    log_mel_centre(out, raw.count, bins);
+    return raw.count;
+}
+
+static void make_prompt(const Model *model, const int32_t *earlier, size_t earlier_count,
+                        int language, bool translate, Prompt *prompt)
+{
+    (void)earlier, (void)earlier_count, (void)language, (void)translate;
+    prompt->tokens[0] = model->tokens.start;
+    prompt->length = 1;
+    prompt->start_at = 0;
+}
+
+static int token_limit(const Model *model, int frames)
+{
+    int spoken = SPARE_TOKENS + frames * MOST_TOKENS_A_SECOND / MEL_FRAMES_PER_SECOND;
+    return MIN(spoken, MIN(model->network->config.decoder.positions - 1, MAX_HYPOTHESIS_LENGTH));
+}
+
+static void ban_specials(const void *rules, const int32_t *tokens, int length, Bans *bans)
+{
+    (void)tokens, (void)length;
+    const Model *model = rules;
+    bans->tokens = model->suppressed;
+    bans->token_count = model->suppressed_count;
+}
+
+const Family native_family = {
+    .model_type = NATIVE_MODEL_TYPE,
+    .read = read_folder,
+    .admit = admit,
+    .features = make_features,
+    .prompt = make_prompt,
+    .token_limit = token_limit,
+    .filter = ban_specials,
+    .searches_to_proof = true,
+};

@@ -1,0 +1,91 @@
+#include "transcribe/plot.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "transcribe/alignment.h"
+
+static bool check_context(Context *context, Error *error)
+{
+    if (!context_ok(context)) *error = context->error;
+    return context_ok(context);
+}
+
+static bool find_window(Job *job, Context *context, const char *path, Window *window, Error *error)
+{
+    while (job_running(job) && check_context(context, error)) {
+        if (job_next_window(job, true, window)) return true;
+    }
+    return check_context(context, error) && job_succeeded(job, error) &&
+           FAIL(error, ASR_ERROR_FORMAT, "%s: there is no sound to plot", path);
+}
+
+static bool decode(Slot *slot, Scheduler *scheduler, const Window *window, Error *error)
+{
+    Context *context = &scheduler->context;
+    bool ok = slot_start(slot, context, window, error) && check_context(context, error);
+    while (ok && slot->stage != SLOT_DONE) {
+        batch_clear(&scheduler->batch);
+        slot_ask(slot, &scheduler->batch);
+        batch_run(&scheduler->batch, context, slot->model->network, NULL);
+        ok = check_context(context, error) && slot_listen(slot, error);
+    }
+    return ok;
+}
+
+static bool copy_spectrogram(Plot *plot, const Window *window, Error *error)
+{
+    MelFrames mel = window->mel;
+    plot->start = window_time(window, 0);
+    plot->frames = mel.count;
+    plot->bins = mel.bins;
+    plot->spectrogram = allocate(mel.count, mel.bins * sizeof(float), error);
+    for (int i = 0; plot->spectrogram && i < mel.count * mel.bins; i++)
+        plot->spectrogram[i % mel.bins * mel.count + i / mel.bins] = mel.values[i];
+    return plot->spectrogram;
+}
+
+static bool copy_attention(Plot *plot, Slot *slot, Scheduler *scheduler, Error *error)
+{
+    const Model *model = slot->model;
+    const Hypothesis *best = &slot->reading.hypotheses[0];
+    /* CTC's text may be longer than the decoder can read. */
+    int limit = model->family->token_limit(model, plot->frames), count = 0;
+    plot->columns = howmany(plot->frames, transformer_stride(&model->network->config));
+    plot->tokens = allocate(best->length + 1, sizeof *plot->tokens, error);
+    plot->attention = allocate(best->length + 1, plot->columns * sizeof(float), error);
+    if (!plot->tokens || !plot->attention) return false;
+    for (int i = 0; i < best->length && count < limit; i++) {
+        if (best->tokens[i] < model->tokens.text_end) plot->tokens[count++] = best->tokens[i];
+    }
+    plot->tokens[count] = model->tokens.end;
+    plot->rows = count + 1;
+    average_attention(slot, &scheduler->batch, &scheduler->context, plot->tokens, count,
+                      plot->columns, plot->attention);
+    return check_context(&scheduler->context, error);
+}
+
+bool plot_make(Plot *plot, Scheduler *scheduler, const Settings *settings, const char *path,
+               Error *error)
+{
+    *plot = (Plot){.model = scheduler->model};
+    Window window;
+    Slot *slot = allocate(1, sizeof *slot, error);
+    Job *job = slot ? job_create(scheduler->model, settings, path, error) : NULL;
+    bool ok = job && slot_init(slot, scheduler->model, scheduler->context.device, error) &&
+              find_window(job, &scheduler->context, path, &window, error) &&
+              decode(slot, scheduler, &window, error) && copy_spectrogram(plot, &window, error) &&
+              copy_attention(plot, slot, scheduler, error);
+    if (slot) slot_free(slot);
+    if (job) job_free(job);
+    free(slot);
+    return ok;
+}
+
+void plot_free(Plot *plot)
+{
+    free(plot->spectrogram);
+    free(plot->tokens);
+    free(plot->attention);
+    *plot = (Plot){0};
+}
