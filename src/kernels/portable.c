@@ -222,15 +222,16 @@ static void layer_norm_backward(const float *x, int count, const float *gain, fl
     }
 }
 
-/* Scaling by 2^112 moves a half's exponent bias to a float's, subnormals included. Values beyond
- * the largest half become it, not infinity. */
+/* Scaling by 2^112 moves a half's exponent bias to a float's. That would round a subnormal twice,
+ * so those are counted in their unit. Values beyond the largest half become it, not infinity. */
 static uint16_t half_from_float(float x)
 {
+    uint32_t sign = signbit(x) ? 0x8000 : 0, bits = 0;
+    if (fabsf(x) < 0x1p-14f) return (uint16_t)(lrintf(fabsf(x) * 0x1p24f) | sign);
     float scaled = fminf(fabsf(x), LARGEST_HALF) * 0x1p-112f;
-    uint32_t bits = 0;
     memcpy(&bits, &scaled, sizeof bits);
     bits += 0xfff + (bits >> 13 & 1);
-    return (uint16_t)(bits >> 13 | (signbit(x) ? 0x8000 : 0));
+    return (uint16_t)(bits >> 13 | sign);
 }
 
 static float float_from_half(uint16_t half)

@@ -67,13 +67,25 @@ enum { TILE_ROWS = 5, TILE_PANELS = 1 };
 
 /* The dot product takes two signed operands, so rows lose 128 and sums start from 128 times the
  * column's sum. */
-INLINE Ints starting_sums(const TileOperands *operands, int vector, int count)
+INLINE void add_offsets(Ints start[TILE_VECTORS], const TileOperands *operands, int count)
 {
-    Ints sums = {0};
     for (int at = 0; at < count; at += 4) {
-        sums = vdotq_s32(sums, (int8x16_t)column_bytes(operands, vector, at), vdupq_n_s8(1));
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+        {
+            int8x16_t columns = (int8x16_t)column_bytes(operands, v, at);
+            start[v] = vdotq_s32(start[v], columns, vdupq_n_s8(-128));
+        }
     }
-    return sums * 128;
+    UNROLL for (int v = 0; v < TILE_VECTORS; v++) start[v] = -start[v];
+}
+
+/* The intrinsic wants its lane as a literal. */
+INLINE Ints add_dots(Ints sums, int8x16_t columns, int8x16_t row, int lane)
+{
+    if (lane == 0) return vdotq_laneq_s32(sums, columns, row, 0);
+    if (lane == 1) return vdotq_laneq_s32(sums, columns, row, 1);
+    if (lane == 2) return vdotq_laneq_s32(sums, columns, row, 2);
+    return vdotq_laneq_s32(sums, columns, row, 3);
 }
 
 INLINE void add_products(Tile sums, const TileOperands *operands, int at)
@@ -84,18 +96,18 @@ INLINE void add_products(Tile sums, const TileOperands *operands, int at)
         rows[r] =
             (int8x16_t)(vld1q_u8(operands->rows[r * operands->row_blocks].values + at) ^ 0x80);
     }
-    UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+    UNROLL for (int lane = 0; lane < 4; lane++)
     {
-        int8x16_t columns[4];
-        UNROLL for (int i = 0; i < 4; i++) columns[i] =
-            (int8x16_t)column_bytes(operands, v, at + 4 * i);
-        UNROLL for (int r = 0; r < operands->row_count; r++)
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
         {
-            sums[r][v] = vdotq_laneq_s32(sums[r][v], columns[0], rows[r], 0);
-            sums[r][v] = vdotq_laneq_s32(sums[r][v], columns[1], rows[r], 1);
-            sums[r][v] = vdotq_laneq_s32(sums[r][v], columns[2], rows[r], 2);
-            sums[r][v] = vdotq_laneq_s32(sums[r][v], columns[3], rows[r], 3);
+            int8x16_t columns = (int8x16_t)column_bytes(operands, v, at + 4 * lane);
+            UNROLL for (int r = 0; r < operands->row_count; r++)
+            {
+                sums[r][v] = add_dots(sums[r][v], columns, rows[r], lane);
+            }
         }
+        /* Otherwise gcc loads every column first, and the sums no longer fit in registers. */
+        __asm__ volatile("");
     }
 }
 

@@ -8,13 +8,18 @@
 #define KERNEL static
 #define INLINE static inline
 #define UNROLL
+#define UNROLL_PARTLY
 #else
 #define KERNEL static __attribute__((target(TARGET)))
 #define INLINE KERNEL inline __attribute__((always_inline))
+/* UNROLL is for a count that is constant once everything is inlined. Asked for less than `full`,
+ * clang unrolls before it knows the count, and the loop stays. */
 #ifdef __clang__
-#define UNROLL _Pragma("unroll")
+#define UNROLL _Pragma("clang loop unroll(full)")
+#define UNROLL_PARTLY _Pragma("unroll 8")
 #else
 #define UNROLL _Pragma("GCC unroll 32")
+#define UNROLL_PARTLY _Pragma("GCC unroll 8")
 #endif
 #endif
 

@@ -20,8 +20,8 @@ typedef struct {
 /* Adds the products of the DEPTH_STEP values from `at`. */
 INLINE void add_products(Tile sums, const TileOperands *operands, int at);
 
-/* What one vector's sums start from, in a block of `count` values. */
-INLINE Ints starting_sums(const TileOperands *operands, int vector, int count);
+/* Adds what every row's sums start from, in a block of `count` values. */
+INLINE void add_offsets(Ints start[TILE_VECTORS], const TileOperands *operands, int count);
 
 INLINE const PanelBlock *tile_block(const TileOperands *operands, int vector)
 {
@@ -94,9 +94,8 @@ INLINE void multiply_strip(const RowBlock *rows, int row_count, const char *pane
                                  block_count(depth), panel_size(depth),
                                  TILE_ROWS,          panel_count * PANEL_VECTORS};
         int count = block_depth(depth, b), left = row_count;
-        Ints start[TILE_VECTORS];
-        UNROLL for (int v = 0; v < operands.vector_count; v++) start[v] =
-            starting_sums(&operands, v, count);
+        Ints start[TILE_VECTORS] = {0};
+        add_offsets(start, &operands, count);
         float *target = out;
         for (; left >= TILE_ROWS; left -= TILE_ROWS) {
             multiply_tile(operands, TILE_ROWS, start, count, b == 0, target, stride);

@@ -96,7 +96,7 @@ INLINE void gather_columns(const PanelSource *source, int first, int b, Floats *
         if (columns < LANES) memset(x, 0, count * sizeof *x);
         for (int c = 0; c < columns; c++) {
             const float *column = data + (first + c) * source->column_stride;
-            UNROLL for (int i = 0; i < count; i++)
+            UNROLL_PARTLY for (int i = 0; i < count; i++)
             {
                 memcpy((float *)&x[i] + c, column + i * source->depth_stride, sizeof(float));
             }

@@ -180,7 +180,7 @@ INLINE void attend_halves_of_size(const float *query, const HalfHistory *past, i
     for (int t = 0; t < past->length; t++) {
         const uint16_t *key = past->keys + past->history[t] * past->stride;
         Floats sum = {0};
-        UNROLL for (int i = 0; i < size; i += LANES)
+        UNROLL_PARTLY for (int i = 0; i < size; i += LANES)
         {
             sum = vector_fma(load_some(query + i, size - i, 0), load_some_halves(key + i, size - i),
                              sum);

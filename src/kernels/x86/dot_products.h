@@ -4,22 +4,21 @@
 
 #include "kernels/vector/multiply.h"
 
-INLINE Ints starting_sums(const TileOperands *operands, int vector, int count)
+INLINE void add_offsets(Ints start[TILE_VECTORS], const TileOperands *operands, int count)
 {
-    (void)operands, (void)vector, (void)count;
-    return (Ints){0};
+    (void)start, (void)operands, (void)count;
 }
 
 INLINE void add_products(Tile sums, const TileOperands *operands, int at)
 {
-    UNROLL for (int i = at; i < at + DEPTH_STEP; i += 4)
+    UNROLL for (int i = 0; i < DEPTH_STEP; i += 4)
     {
         Ints columns[TILE_VECTORS];
         UNROLL for (int v = 0; v < operands->vector_count; v++) columns[v] =
-            column_bytes(operands, v, i);
+            column_bytes(operands, v, at + i);
         UNROLL for (int r = 0; r < operands->row_count; r++)
         {
-            Ints row = row_bytes(operands, r, i);
+            Ints row = row_bytes(operands, r, at + i);
             UNROLL for (int v = 0; v < operands->vector_count; v++)
             {
                 Ints sum = add_dots(sums[r][v], row, columns[v]);

@@ -7,10 +7,9 @@
 
 typedef int16_t Shorts __attribute__((vector_size(LANES * 4)));
 
-INLINE Ints starting_sums(const TileOperands *operands, int vector, int count)
+INLINE void add_offsets(Ints start[TILE_VECTORS], const TileOperands *operands, int count)
 {
-    (void)operands, (void)vector, (void)count;
-    return (Ints){0};
+    (void)start, (void)operands, (void)count;
 }
 
 INLINE void add_products(Tile sums, const TileOperands *operands, int at)
