@@ -72,7 +72,7 @@ demo:
 	@recipes/demo.sh $(BUILD)
 
 test:
-	@recipes/packages.sh install build test
+	@recipes/packages.sh install build test $(cross_group)
 	@$(MAKE) -s $(all_cores) check
 
 install: all

@@ -2,6 +2,7 @@
 # `make check ONLY=tests/base` runs those under one folder or prefix.
 
 test_sources := $(sort $(shell find tests -name 'test_*.c'))
+include tests/kernels/kernels.mk
 test_programs := $(patsubst %.c,$(BUILD)/%,$(filter $(ONLY)%,$(test_sources)))
 support_objects := $(call objects_of,$(wildcard tests/support/*.c))
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -113,6 +113,26 @@ static void compare_half_kernels(const float *x, int size)
     free(halves), free(entries), free(query), free(got), free(wanted);
 }
 
+/* Halfway between two halves and just either side, among the subnormal ones too. */
+static void compare_half_rounding(void)
+{
+    enum { COUNT = 3 * 8 };
+    kernel = "to_halves, near ties";
+    for (int exponent = -25; exponent < 18; exponent++) {
+        float x[COUNT];
+        uint16_t got[COUNT], wanted[COUNT];
+        for (int i = 0; i < COUNT; i += 3) {
+            x[i] =
+                i < COUNT / 2 ? ldexpf(1 + 2 * i, exponent) : ldexpf(-2049 - 2 * i, exponent - 11);
+            x[i + 1] = nextafterf(x[i], -INFINITY);
+            x[i + 2] = nextafterf(x[i], INFINITY);
+        }
+        reference.to_halves(x, COUNT, wanted);
+        level.to_halves(x, COUNT, got);
+        for (int i = 0; i < COUNT; i++) expect_near(got[i], wanted[i], 0, COUNT);
+    }
+}
+
 static void compare_quantizers(const float *x, int depth)
 {
     RowBlock *got = calloc(block_count(depth), sizeof *got);
@@ -157,6 +177,13 @@ static char *compare_packing(const float *x, int columns, int depth, bool centre
     return wanted;
 }
 
+static double largest_size(const float *x, int count)
+{
+    float largest = 0;
+    for (int i = 0; i < count; i++) largest = MAX(fabsf(x[i]), largest);
+    return largest;
+}
+
 static void compare_products(int depth, int pattern, int row_count, int columns)
 {
     int panel_count = howmany(columns, PANEL_COLUMNS), stride = panel_count * PANEL_COLUMNS + 3;
@@ -173,12 +200,10 @@ static void compare_products(int depth, int pattern, int row_count, int columns)
           *alone = make(stride, 1);
     reference.multiply(rows, row_count, panels, panel_count, depth, wanted, stride);
     level.multiply(rows, row_count, panels, panel_count, depth, got, stride);
-    double largest_x = 0, largest_weight = 0;
-    for (int i = 0; i < row_count * depth; i++) largest_x = fmax(largest_x, fabsf(x[i]));
-    for (int i = 0; i < columns * depth; i++)
-        largest_weight = fmax(largest_weight, fabsf(weights[i]));
+    double largest_term =
+        largest_size(x, row_count * depth) * largest_size(weights, columns * depth);
     for (int i = 0; i < row_count * stride; i++) {
-        expect_near(got[i], wanted[i], 1e-6 * depth * largest_x * largest_weight + 1e-35, depth);
+        expect_near(got[i], wanted[i], 1e-6 * depth * largest_term + 1e-35, depth);
     }
 
     kernel = "multiply, one row and one panel at a time";
@@ -193,6 +218,7 @@ static void compare_products(int depth, int pattern, int row_count, int columns)
 static void compare_level(void)
 {
     int turn = 0;
+    compare_half_rounding();
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         for (int pattern = 0; pattern < PATTERNS; pattern++, turn++) {
             float *x = make(lengths[i], pattern);
@@ -213,7 +239,10 @@ int main(void)
     level = reference;
     for (const KernelLevel *const *next = kernel_levels + 1; *next; next++) {
 #ifndef ASR_EMULATE
-        if (!(*next)->supported()) continue;
+        if (!(*next)->supported()) {
+            printf("%s is not supported\n", (*next)->name);
+            continue;
+        }
 #endif
         (*next)->install(&level);
         int before = failures;
