@@ -104,7 +104,8 @@ void unpack_column(const void *panels, int column, int depth, float *out)
     int c = column % PANEL_COLUMNS;
     for (int i = 0; i < depth; i++) {
         const PanelBlock *block = panel_block(panel, i / BLOCK_DEPTH);
-        out[i] = block->scale[c] * (float)block->values[i % BLOCK_DEPTH / 4][c][i % 4];
+        int8_t value = block->values[i % BLOCK_DEPTH / 4][c][i % 4];
+        out[i] = block->scale[c] * (float)value;
     }
 }
 

@@ -172,7 +172,7 @@ static char *compare_packing(const float *x, int columns, int depth, bool centre
         reference.pack(&source, wanted + packed_size(first, depth));
         level.pack(&source, got + packed_size(first, depth));
     }
-    expect_near(memcmp(got, wanted, size), 0, 0, depth);
+    expect_near(memcmp(got, wanted, size) != 0, 0, 0, depth);
     free(got);
     return wanted;
 }
@@ -184,11 +184,11 @@ static double largest_size(const float *x, int count)
     return largest;
 }
 
-static void compare_products(int depth, int pattern, int row_count, int columns)
+static void compare_products(const float *weights, int depth, int pattern, int row_count,
+                             int columns)
 {
     int panel_count = howmany(columns, PANEL_COLUMNS), stride = panel_count * PANEL_COLUMNS + 3;
-    float *weights = make(columns * depth, pattern),
-          *x = make(row_count * depth, pattern == 2 ? 1 : pattern);
+    float *x = make(row_count * depth, pattern == 2 ? 1 : pattern);
     free(compare_packing(weights, columns, depth, true));
     char *panels = compare_packing(weights, columns, depth, false);
     RowBlock *rows = calloc((size_t)row_count * block_count(depth), sizeof *rows);
@@ -212,13 +212,28 @@ static void compare_products(int depth, int pattern, int row_count, int columns)
                        0);
     }
     for (int c = 0; c < columns; c++) expect_near(alone[c], got[c], 0, depth);
-    free(weights), free(x), free(panels), free(rows), free(got), free(wanted), free(alone);
+    free(x), free(panels), free(rows), free(got), free(wanted), free(alone);
+}
+
+/* Rounding adds most to a group's sum when all its values are just past a half. Each column has
+ * seven equal values and an eighth that is a little larger than in the column before. */
+static void compare_fullest_groups(void)
+{
+    enum { COLUMNS = 256, DEPTH = 2 * DEPTH_STEP };
+    static float weights[COLUMNS][DEPTH];
+    for (int sign = -1; sign <= 1; sign += 2) {
+        for (int c = 0; c < COLUMNS; c++) {
+            for (int i = 0; i < DEPTH; i++) weights[c][i] = sign * (i % DEPTH_STEP ? 1 : c / 64.0f);
+        }
+        compare_products(weights[0], DEPTH, 1, 1, COLUMNS);
+    }
 }
 
 static void compare_level(void)
 {
     int turn = 0;
     compare_half_rounding();
+    compare_fullest_groups();
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         for (int pattern = 0; pattern < PATTERNS; pattern++, turn++) {
             float *x = make(lengths[i], pattern);
@@ -226,9 +241,10 @@ static void compare_level(void)
             compare_norm_gradients(x, lengths[i]);
             compare_half_kernels(x, lengths[i]);
             compare_quantizers(x, lengths[i]);
-            compare_products(lengths[i], pattern, 1 + turn % MOST_ROWS,
-                             1 + turn * 29 % MOST_COLUMNS);
-            free(x);
+            int columns = 1 + turn * 29 % MOST_COLUMNS;
+            float *weights = make(columns * lengths[i], pattern);
+            compare_products(weights, lengths[i], pattern, 1 + turn % MOST_ROWS, columns);
+            free(x), free(weights);
         }
     }
 }

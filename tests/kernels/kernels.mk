@@ -22,12 +22,13 @@ $(BUILD)/cross-packages-found: recipes/packages.sh
 	@mkdir -p $(@D)
 	@touch $@
 
-$(BUILD)/objects/simde/src/kernels/x86/%.o: SHIM = -include tests/kernels/emulate_x86.h
+# SIMDe passes wide vectors without their registers, and asks for loops that -O1 does not vectorise.
+$(BUILD)/objects/simde/src/kernels/x86/%.o: SHIM = -include tests/kernels/emulate_x86.h \
+	-Wno-psabi $(if $(findstring clang,$(shell $(CC) --version)),-Wno-pass-failed)
 
-# -Wpsabi warns of wide vectors passed without their registers, which is the purpose here.
 $(BUILD)/objects/simde/%.o: %.c | $(BUILD)/cross-packages-found
 	@mkdir -p $(@D)
-	$(CC) $(HARNESS_FLAGS) $(CPPFLAGS) -O1 -Wno-psabi -DASR_EMULATE $(SHIM) -c $< -o $@
+	$(CC) $(HARNESS_FLAGS) $(CPPFLAGS) -O1 -DASR_EMULATE $(SHIM) -c $< -o $@
 
 $(BUILD)/objects/arm/%.o: %.c | $(BUILD)/cross-packages-found
 	@mkdir -p $(@D)

@@ -97,8 +97,8 @@ TEST(a_quantised_softmax_sums_to_one_and_keeps_its_faint_blocks)
     portable().quantize_softmax(scores, DEEPEST, 0.5f, row);
     exact_softmax(scores, DEEPEST, 0.5, wanted);
     for (int i = 0; i < DEEPEST; i++) {
-        double weight =
-            (double)row[i / BLOCK_DEPTH].scale * row[i / BLOCK_DEPTH].values[i % BLOCK_DEPTH];
+        const RowBlock *block = &row[i / BLOCK_DEPTH];
+        double weight = (double)block->scale * block->values[i % BLOCK_DEPTH];
         assert_within(weight, wanted[i], wanted[i] * M_E / 255);
         total += weight;
     }
