@@ -7,7 +7,8 @@ harness_sources := tests/kernels/compare_levels.c \
 cross_group := $(and $(filter x86_64-%,$(shell $(CC) -dumpmachine)), \
 	$(if $(findstring -fsanitize,$(CFLAGS)),,cross))
 # Not CFLAGS, which are for this machine.
-HARNESS_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc/include -Isrc $(WARNINGS) -ffp-contract=off -MMD -MP
+HARNESS_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc/include -Isrc $(WARNINGS) -ffp-contract=off \
+	-fno-math-errno -MMD -MP
 ARM_CC ?= aarch64-linux-gnu-gcc
 
 ifeq ($(cross_group),)

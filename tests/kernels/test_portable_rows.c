@@ -17,21 +17,50 @@ TEST(exponentials_over_their_sum_are_the_softmax)
     for (int i = 0; i < COUNT; i++) assert_within(terms[i] / sum, wanted[i], 1e-5 * wanted[i]);
 }
 
-TEST(the_epilogue_is_bias_then_gelu_then_residual)
+static double exact_activation(double x, Activation activation)
+{
+    if (activation == ACTIVATION_GELU) return x * (1 + erf(x / sqrt(2))) / 2;
+    return activation == ACTIVATION_SIGMOID ? (1 + tanh(x / 2)) / 2 : x;
+}
+
+TEST(the_epilogue_is_bias_then_activation_then_residual)
 {
     float sums[COUNT], bias[COUNT], residual[COUNT], out[COUNT];
     fill_uniform(sums, COUNT, -7, 7);
     fill_uniform(bias, COUNT, -1, 1);
     fill_uniform(residual, COUNT, -1, 1);
-    for (int parts = 0; parts < 8; parts++) {
+    for (int parts = 0; parts < 12; parts++) {
         Epilogue epilogue = {parts & 1 ? bias : NULL, parts & 2 ? residual : NULL,
-                             parts & 4 ? ACTIVATION_GELU : ACTIVATION_NONE};
+                             .activation = (Activation)(parts / 4)};
         portable().finish(sums, COUNT, epilogue, out);
         for (int i = 0; i < COUNT; i++) {
-            double x = (double)sums[i] + (parts & 1 ? bias[i] : 0);
-            if (parts & 4) x *= (1 + erf(x / sqrt(2))) / 2;
+            double x =
+                exact_activation((double)sums[i] + (parts & 1 ? bias[i] : 0), epilogue.activation);
             assert_within(out[i], x + (parts & 2 ? residual[i] : 0), 2e-6);
         }
+    }
+}
+
+TEST(the_gradient_is_the_slope_of_what_dropout_kept)
+{
+    float x[COUNT], out[COUNT], above[COUNT], gradient[COUNT];
+    fill_uniform(x, COUNT, -4, 4);
+    fill_uniform(above, COUNT, -1, 1);
+    for (Activation activation = ACTIVATION_NONE; activation <= ACTIVATION_SIGMOID; activation++) {
+        Epilogue epilogue = {.activation = activation, .dropout = {1.25f, 9, UINT32_MAX / 5}};
+        memcpy(gradient, above, sizeof above);
+        portable().finish(x, COUNT, epilogue, out);
+        portable().finish_backward(gradient, x, COUNT, epilogue);
+        int dropped = 0;
+        for (int i = 0; i < COUNT; i++) {
+            double factor = out[i] == 0 ? 0 : 1.25;
+            double rise = exact_activation(x[i] + 1e-5, activation) -
+                          exact_activation(x[i] - 1e-5, activation);
+            assert_within(out[i], factor * exact_activation(x[i], activation), 2e-6);
+            assert_within(gradient[i], factor * above[i] * rise / 2e-5, 2e-6);
+            dropped += out[i] == 0;
+        }
+        assert_within(dropped, COUNT * 0.2, 3 * sqrt(COUNT * 0.2 * 0.8));
     }
 }
 
@@ -127,7 +156,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(exponentials_over_their_sum_are_the_softmax),
-        cmocka_unit_test(the_epilogue_is_bias_then_gelu_then_residual),
+        cmocka_unit_test(the_epilogue_is_bias_then_activation_then_residual),
+        cmocka_unit_test(the_gradient_is_the_slope_of_what_dropout_kept),
         cmocka_unit_test(layer_norm_survives_a_large_mean),
         cmocka_unit_test(every_half_is_written_read_and_rounded_to_exactly),
         cmocka_unit_test(attention_follows_the_history),
