@@ -198,6 +198,21 @@ ASR_API double asr_job_position(const asr_job *job);
 /* Cancels the job if it is still running. */
 ASR_API void asr_job_free(asr_job *job);
 
+/* ---- Plots ---- */
+
+typedef enum asr_plot_format {
+    ASR_PLOT_PNG = 0,
+    ASR_PLOT_SVG = 1, /* the same picture, with its tokens and times labelled */
+    ASR_PLOT_NPY = 2, /* a NumPy record of "start", "spectrogram", "attention" and "tokens" */
+} asr_plot_format;
+
+/* Transcribes the first window of a file that holds any sound, with a job's options, and draws its
+ * spectrogram above the cross-attention of each token. The recogniser's jobs wait meanwhile. The
+ * caller passes `*bytes`, the content of a file in that format, to free(). */
+ASR_API asr_status asr_plot(asr_recognizer *recognizer, const asr_options *options,
+                            const char *path, asr_plot_format format, void **bytes, size_t *size,
+                            asr_error *error);
+
 #ifdef __cplusplus
 }
 #endif
