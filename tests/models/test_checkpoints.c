@@ -1,0 +1,266 @@
+/* The random checkpoint is F16. Saved in any other way, it must compute the same. */
+#include <unistd.h>
+
+#include "models/whisper/languages.h"
+#include "tests/support/checkpoints.h"
+
+#define CONFIG "config.json"
+#define GENERATION "generation_config.json"
+
+enum { VOCABULARY = 1868, LOGITS = 3 * VOCABULARY, FRAMES = 40 };
+
+typedef struct {
+    float values[LOGITS];
+} Logits;
+
+static Whisper model;
+
+static const Whisper *reopen(const char *folder, bool quantized)
+{
+    Error error;
+    whisper_close(&model);
+    assert_ok(whisper_open(&model, folder, quantized, (Progress){0}, &error), error);
+    return &model;
+}
+
+static Logits logits_of(const char *folder, bool quantized)
+{
+    const Transformer *network = &reopen(folder, quantized)->network;
+    Context context = context_open(1, quantized);
+    Tensor mel = context_tensor(&context, FRAMES, network->config.mel_bins, false);
+    for (int i = 0; i < mel.rows * mel.cols; i++)
+        mel.data[i] = random_value(i / mel.cols, i % mel.cols);
+    Sequences audio = {1, (int[]){0, FRAMES}};
+    Tensor encoded = transformer_encode(&context, network, mel, &audio);
+    Tensor out = forced_logits(&context, network, encoded, audio, (int32_t[]){261, 7, 90},
+                               (Sequences){1, (int[]){0, 3}});
+    Logits logits;
+    memcpy(logits.values, out.data, sizeof logits);
+    context_close(&context);
+    return logits;
+}
+
+static double distance(Logits a, Logits b)
+{
+    return relative_error(a.values, b.values, LOGITS);
+}
+
+static void assert_refused(const char *folder, const char *place, const char *cause)
+{
+    for (int quantized = 0; quantized < 2; quantized++) {
+        Error error;
+        whisper_close(&model);
+        assert_false(whisper_open(&model, folder, quantized, (Progress){0}, &error));
+        assert_contains(error.message, place);
+        assert_contains(error.message, cause);
+    }
+}
+
+TEST(f32_shards_and_bare_names_change_nothing)
+{
+    const char *folders[] = {write_variant("f32", (Variant){0}),
+                             write_variant("sharded", (Variant){.sharded = true}),
+                             write_variant("bare", (Variant){.bare = true})};
+    for (int quantized = 0; quantized < 2; quantized++) {
+        Logits original = logits_of(RANDOM_MODEL, quantized);
+        for (size_t i = 0; i < COUNT_OF(folders); i++)
+            assert_near(distance(logits_of(folders[i], quantized), original), 0, 0);
+    }
+}
+
+TEST(bf16_equals_f32_of_the_same_values)
+{
+    Logits halves = logits_of(write_variant("bf16", (Variant){.type = ELEMENT_BF16}), false);
+    Logits floats = logits_of(write_variant("coarse", (Variant){.coarse = true}), false);
+    assert_near(distance(halves, floats), 0, 0);
+    assert_near(distance(halves, logits_of(RANDOM_MODEL, false)), 0, 0.05);
+}
+
+TEST(an_untied_model_uses_its_own_output_layer)
+{
+    const char *folder = write_variant("untied", (Variant){.own_output = true});
+    for (int quantized = 0; quantized < 2; quantized++) {
+        Logits expected = logits_of(RANDOM_MODEL, quantized);
+        set_json(folder, CONFIG, "tie_word_embeddings", "true");
+        assert_near(distance(logits_of(folder, quantized), expected), 0, 0);
+        set_json(folder, CONFIG, "tie_word_embeddings", "false");
+        for (int i = 0; i < LOGITS; i++) expected.values[i] *= -1;
+        assert_near(distance(logits_of(folder, quantized), expected), 0, 1e-6);
+    }
+}
+
+TEST(a_model_may_take_128_mel_bins)
+{
+    const char *folder = write_variant("wide", (Variant){.wide_stem = true});
+    assert_refused(folder, "model.encoder.conv1.weight", "128");
+    set_json(folder, CONFIG, "num_mel_bins", "128");
+    Logits expected = logits_of(RANDOM_MODEL, false);
+    assert_near(distance(logits_of(folder, false), expected), 0, 1e-5);
+    assert_near(distance(logits_of(folder, true), expected), 0, 0.03);
+}
+
+TEST(an_english_model_is_prompted_with_the_start_token_alone)
+{
+    const char *folder = write_variant("english", (Variant){0});
+    set_json(folder, GENERATION, "is_multilingual", "false");
+    Prompt prompt;
+    whisper_prompt(reopen(folder, false), NULL, 0, LANGUAGE_ENGLISH, false, &prompt);
+    assert_int_equal(model.language, LANGUAGE_ENGLISH);
+    assert_int_equal(prompt.length, 1);
+    assert_int_equal(prompt.tokens[0], 261);
+}
+
+TEST(a_fine_tuned_model_names_its_language)
+{
+    const char *folder = write_variant("tuned", (Variant){0});
+    assert_int_equal(reopen(folder, false)->language, -1);
+    set_json(folder, GENERATION, "forced_decoder_ids", "[[1, null], [2, 362]]");
+    assert_int_equal(reopen(folder, false)->language, -1);
+    set_json(folder, GENERATION, "forced_decoder_ids", "[[1, 264], [2, 362]]");
+    assert_string_equal(whisper_languages[reopen(folder, false)->language].code, "de");
+    const char *spellings[] = {"\"hi\"", "\"Hindi\"", "\"<|hi|>\""};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        set_json(folder, GENERATION, "language", spellings[i]);
+        assert_string_equal(whisper_languages[reopen(folder, false)->language].code, "hi");
+    }
+    set_json(folder, GENERATION, "language", "\"yue\"");
+    assert_refused(folder, GENERATION, "'yue'");
+}
+
+static void assert_alignment_heads(const char *folder, const char *expected)
+{
+    reopen(folder, false);
+    for (int i = 0; expected[i]; i++) assert_int_equal(model.alignment_heads[i], expected[i] - '0');
+}
+
+TEST(without_usable_alignment_heads_the_upper_layers_serve)
+{
+    const char *folder = write_variant("distilled", (Variant){0});
+    assert_alignment_heads(folder, "00011010");
+    set_json(folder, GENERATION, "alignment_heads", "[[0, 1], [25, 0]]");
+    assert_alignment_heads(folder, "00001111");
+}
+
+TEST(without_a_generation_config_the_config_serves)
+{
+    const char *folder = write_variant("old", (Variant){0});
+    assert_false(unlink(scratch_path("old/" GENERATION)));
+    set_json(folder, CONFIG, "suppress_tokens", "[5, 9, 261]");
+    assert_alignment_heads(folder, "00001111");
+    assert_false(model.multilingual); /* as its vocabulary is small */
+    assert_int_equal(model.suppressed_count, 2);
+    assert_memory_equal(model.suppressed, ((int32_t[]){5, 9}), 2 * sizeof(int32_t));
+}
+
+TEST(a_missing_or_damaged_tensor_is_named)
+{
+    const char *name = "model.decoder.layers.1.fc2.weight";
+    assert_refused(write_variant("missing", (Variant){.left_out = name}), "missing", name);
+    assert_refused(write_variant("holed", (Variant){.left_out = name, .sharded = true}), "holed",
+                   name);
+    assert_refused(write_variant("nan", (Variant){.altered = name, .value = NAN}), name, "NaN");
+
+    const char *folder = write_variant("headless", (Variant){0});
+    set_json(folder, CONFIG, "tie_word_embeddings", "false");
+    assert_refused(folder, "headless", "proj_out.weight");
+}
+
+TEST(a_config_beyond_the_limits_or_the_weights_is_refused)
+{
+    const char *cases[][3] = {
+        {"d_model", "8193", "d_model must be a whole number from 1 to 8192"},
+        {"d_model", "0", "d_model must"},
+        {"d_model", "\"32\"", "d_model must"},
+        {"d_model", NULL, "d_model must"},
+        {"vocab_size", "4294969164", "vocab_size must"}, /* the right size, in 32 bits */
+        {"vocab_size", "300", "vocabulary of 300"},
+        {"encoder_layers", "1000000", "encoder_layers must"},
+        {"decoder_layers", "128", "model.decoder.layers.2."},
+        {"decoder_attention_heads", "5", "multiple of the number of heads"},
+        {"encoder_ffn_dim", "32768", "model.encoder.layers.0.fc1.weight"},
+        {"num_mel_bins", "257", "num_mel_bins must"},
+        {"max_source_positions", "6001", "max_source_positions must"},
+        {"max_target_positions", "15", "max_target_positions must"},
+        {"model_type", "\"wav2vec2\"", "model_type is wav2vec2"},
+        {"activation_function", "\"relu\"", "activation_function is relu"},
+    };
+    const char *folder = write_variant("limits", (Variant){0});
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        scratch_text("limits/" CONFIG, read_text(RANDOM_MODEL "/" CONFIG));
+        set_json(folder, CONFIG, cases[i][0], cases[i][1]);
+        assert_refused(folder, folder, cases[i][2]);
+    }
+    scratch_text("limits/" CONFIG, read_text(RANDOM_MODEL "/" CONFIG));
+    set_json(folder, GENERATION, "suppress_tokens", "[1868]");
+    assert_refused(folder, GENERATION, "suppress_tokens");
+}
+
+TEST(packed_weights_are_reused_until_the_source_changes)
+{
+    Variant changed = {.altered = "model.decoder.layer_norm.bias", .value = 9};
+    Logits expected = logits_of(write_variant("fresh", changed), true);
+    const char *folder = write_variant("rewritten", (Variant){0});
+    Logits first = logits_of(folder, true);
+    assert_null(model.weights.cached.data);
+    assert_near(distance(logits_of(folder, true), first), 0, 0);
+    assert_non_null(model.weights.cached.data);
+
+    write_variant("rewritten", changed);
+    assert_near(distance(logits_of(folder, true), expected), 0, 0);
+    assert_true(distance(first, expected) > 0.1);
+}
+
+TEST(a_damaged_or_unwritable_cache_changes_nothing)
+{
+    setenv("XDG_CACHE_HOME", scratch_path("abused"), 1);
+    Logits expected = logits_of(RANDOM_MODEL, true);
+    const char *abuses[] = {"printf rubbish | dd of=$file bs=1 seek=9000 conv=notrunc",
+                            "truncate -s 9000 $file", "rm $file && mkdir $file",
+                            "rm -r abused && touch abused"};
+    for (size_t i = 0; i < COUNT_OF(abuses); i++) {
+        assert_int_equal(run_shell("file=$(ls -d abused/asr/*.packed) && %s", abuses[i]).status, 0);
+        assert_near(distance(logits_of(RANDOM_MODEL, true), expected), 0, 0);
+        assert_null(model.weights.cached.data);
+    }
+    use_scratch_cache();
+}
+
+static bool refuse(void *calls, const char *activity, uint64_t done, uint64_t total)
+{
+    assert_string_equal(activity, "packing the model");
+    assert_true(done <= total);
+    return ++*(int *)calls < 5;
+}
+
+TEST(cancelled_packing_leaves_no_cache)
+{
+    const char *folder = write_variant("cancelled", (Variant){0});
+    Error error;
+    int calls = 0;
+    whisper_close(&model);
+    assert_false(whisper_open(&model, folder, true, (Progress){refuse, &calls}, &error));
+    assert_int_equal(error.status, ASR_ERROR_CANCELLED);
+    assert_int_equal(calls, 5);
+    assert_null(reopen(folder, true)->weights.cached.data);
+}
+
+int main(void)
+{
+    use_scratch_cache();
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(f32_shards_and_bare_names_change_nothing),
+        cmocka_unit_test(bf16_equals_f32_of_the_same_values),
+        cmocka_unit_test(an_untied_model_uses_its_own_output_layer),
+        cmocka_unit_test(a_model_may_take_128_mel_bins),
+        cmocka_unit_test(an_english_model_is_prompted_with_the_start_token_alone),
+        cmocka_unit_test(a_fine_tuned_model_names_its_language),
+        cmocka_unit_test(without_usable_alignment_heads_the_upper_layers_serve),
+        cmocka_unit_test(without_a_generation_config_the_config_serves),
+        cmocka_unit_test(a_missing_or_damaged_tensor_is_named),
+        cmocka_unit_test(a_config_beyond_the_limits_or_the_weights_is_refused),
+        cmocka_unit_test(packed_weights_are_reused_until_the_source_changes),
+        cmocka_unit_test(a_damaged_or_unwritable_cache_changes_nothing),
+        cmocka_unit_test(cancelled_packing_leaves_no_cache),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

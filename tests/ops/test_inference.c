@@ -1,0 +1,174 @@
+/* Ops at sizes that the random checkpoint does not reach, against sums in double precision. */
+#include "tests/support/models.h"
+
+static Tensor random_tensor(Context *context, uint64_t key, int rows, int cols)
+{
+    Tensor tensor = context_tensor(context, rows, cols, false);
+    for (int i = 0; i < rows * cols; i++) tensor.data[i] = random_value(key, i);
+    return tensor;
+}
+
+static double dot(const float *a, const float *b, int count)
+{
+    double sum = 0;
+    for (int i = 0; i < count; i++) sum += (double)a[i] * b[i];
+    return sum;
+}
+
+static double error_of(Tensor actual, Tensor expected)
+{
+    return relative_error(actual.data, expected.data, (size_t)expected.rows * expected.cols);
+}
+
+static const void *pack(Context *context, Tensor weight)
+{
+    Error error;
+    Kernels kernels;
+    assert_ok(kernels_init(&kernels, &error), error);
+    char *packed = context_push(context, packed_size(weight.rows, weight.cols));
+    for (int r = 0; r < weight.rows; r += PANEL_COLUMNS) {
+        kernels.pack(&(PanelSource){tensor_row(weight, r), weight.cols, 1,
+                                    MIN(PANEL_COLUMNS, weight.rows - r), weight.cols, false},
+                     packed + packed_size(r, weight.cols));
+    }
+    return packed;
+}
+
+TEST(linear_across_tiles_in_both_precisions)
+{
+    enum { ROWS = 259, IN = 135, OUT = 301 };
+    Context context = context_open(3, false), single = context_open(1, false);
+    Tensor x = random_tensor(&context, 1, ROWS, IN), weight = random_tensor(&context, 2, OUT, IN);
+    Tensor bias = random_tensor(&context, 3, 1, OUT);
+    Tensor residual = random_tensor(&context, 4, ROWS, OUT);
+    Tensor expected = context_tensor(&context, ROWS, OUT, false);
+    for (int i = 0; i < ROWS * OUT; i++) {
+        double sum = dot(tensor_row(x, i / OUT), tensor_row(weight, i % OUT), IN);
+        sum += bias.data[i % OUT];
+        expected.data[i] = (float)(sum * (1 + erf(sum / M_SQRT2)) / 2 + residual.data[i]);
+    }
+    Linear layer = {{.values = weight}, {.values = bias}};
+    assert_near(error_of(op_linear(&context, x, &layer, ACTIVATION_GELU, residual), expected), 0,
+                1e-5);
+
+    layer.weight.packed = pack(&context, weight);
+    Tensor whole = op_linear(&context, x, &layer, ACTIVATION_GELU, residual);
+    assert_near(error_of(whole, expected), 0, 0.03);
+    for (int r = 0; r < ROWS; r += 37) {
+        Tensor alone = op_linear(&single, (Tensor){tensor_row(x, r), NULL, 1, IN}, &layer,
+                                 ACTIVATION_GELU, (Tensor){tensor_row(residual, r), NULL, 1, OUT});
+        assert_memory_equal(alone.data, tensor_row(whole, r), tensor_size(alone));
+    }
+    context_close(&context);
+    context_close(&single);
+}
+
+enum { QUERIES = 113, KEYS = 141, HEADS = 2, HEAD = 40, WIDTH = HEADS * HEAD };
+
+static double score(Tensor queries, Tensor keys, int row, int key, int head)
+{
+    return dot(tensor_row(queries, row) + head * HEAD, tensor_row(keys, key) + head * HEAD, HEAD) /
+           sqrt(HEAD);
+}
+
+static Tensor attend(Context *context, Tensor queries, Tensor keys, Tensor values, bool causal)
+{
+    Tensor out = context_tensor(context, QUERIES, WIDTH, false);
+    for (int i = 0; i < QUERIES * HEADS; i++) {
+        int row = i / HEADS, head = i % HEADS;
+        double sums[HEAD] = {0}, total = 0;
+        for (int key = 0; key < (causal ? row + 1 : KEYS); key++) {
+            double weight = exp(score(queries, keys, row, key, head));
+            total += weight;
+            for (int j = 0; j < HEAD; j++)
+                sums[j] += weight * tensor_row(values, key)[head * HEAD + j];
+        }
+        for (int j = 0; j < HEAD; j++) out.data[i * HEAD + j] = (float)(sums[j] / total);
+    }
+    return out;
+}
+
+/* The keys have a large mean and one wide dimension, as a real model's do. */
+static Tensor random_keys(Context *context)
+{
+    Tensor keys = random_tensor(context, 2, KEYS, WIDTH);
+    for (int i = 0; i < KEYS * WIDTH; i++)
+        keys.data[i] = keys.data[i] * (i % WIDTH == 3 ? 15.0f : 2.0f) + 6;
+    return keys;
+}
+
+TEST(attention_to_stored_keys_and_its_scores)
+{
+    for (int quantized = 0; quantized < 2; quantized++) {
+        Context context = context_open(2, quantized);
+        Tensor queries = random_tensor(&context, 1, QUERIES, WIDTH), keys = random_keys(&context);
+        Tensor values = random_tensor(&context, 3, KEYS, WIDTH);
+        Memory memory = {NULL, KEYS, WIDTH, HEADS, quantized};
+        memory.data = context_push(&context, context.device->table->memory_size(&memory));
+        op_memory_store(&context, &memory, keys, values);
+        Tensor out = op_memory_attention(&context, queries, (Sequences){1, (int[]){0, QUERIES}},
+                                         &(const Memory *){&memory}, 0);
+        assert_near(error_of(out, attend(&context, queries, keys, values, false)), 0,
+                    quantized ? 0.03 : 1e-5);
+
+        const float *scores = op_memory_scores(&context, queries, &memory, 1);
+        for (int i = 0; i < QUERIES * KEYS; i++) {
+            int row = i / KEYS;
+            assert_near(scores[i] - scores[row * KEYS],
+                        score(queries, keys, row, i % KEYS, 1) - score(queries, keys, row, 0, 1),
+                        quantized ? 0.1 : 1e-4);
+        }
+        context_close(&context);
+    }
+}
+
+TEST(causal_attention_with_and_without_a_cache)
+{
+    Context context = context_open(2, false);
+    Tensor queries = random_tensor(&context, 1, QUERIES, WIDTH), keys = random_keys(&context);
+    Tensor values = random_tensor(&context, 3, KEYS, WIDTH);
+    Tensor expected = attend(&context, queries, keys, values, true);
+    Sequences rows = {1, (int[]){0, QUERIES}};
+    Tensor tiled = op_attention(&context, queries, rows, keys, values, rows, HEADS, true);
+    assert_near(error_of(tiled, expected), 0, 1e-5);
+    for (int halves = 0; halves < 2; halves++) {
+        Cache cache = {context_push(&context, 2 * tensor_size(queries)), WIDTH, halves};
+        int32_t history[QUERIES];
+        CacheView views[QUERIES];
+        for (int i = 0; i < QUERIES; i++) {
+            history[i] = i * 7 % QUERIES;
+            views[i] = (CacheView){&cache, history, i};
+        }
+        Tensor cached = op_cache_attention(&context, queries, keys, values, views, HEADS, 0);
+        assert_near(error_of(cached, expected), 0, halves ? 3e-3 : 1e-5);
+    }
+    context_close(&context);
+}
+
+TEST(after_an_error_the_whole_network_does_nothing)
+{
+    for (int quantized = 0; quantized < 2; quantized++) {
+        Context context = context_open(1, quantized);
+        Tensor mel = signal_input(&context, 80, 50);
+        assert_null(context_push(&context, SIZE_MAX - 8));
+        Tensor encoded = transformer_encode(&context, &random_whisper(quantized)->network, mel,
+                                            &(Sequences){1, (int[]){0, 50}});
+        assert_null(encoded.data);
+        assert_int_equal(encoded.cols, 32);
+        context_reset(&context);
+        assert_int_equal(context.error.status, ASR_ERROR_MEMORY);
+        context.error.status = ASR_OK;
+        context_close(&context);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(linear_across_tiles_in_both_precisions),
+        cmocka_unit_test(attention_to_stored_keys_and_its_scores),
+        cmocka_unit_test(causal_attention_with_and_without_a_cache),
+        cmocka_unit_test(after_an_error_the_whole_network_does_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
