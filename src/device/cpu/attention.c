@@ -1,5 +1,6 @@
 #include "device/cpu/attention.h"
 
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -188,6 +189,7 @@ static void tile_backward(const Kernels *kernels, const AttentionCall *call, Til
 static void head_backward(const Cpu *cpu, const void *argument, int task, void *scratch)
 {
     const AttentionCall *call = argument;
+    assert(call->log_sums.data);
     TilePlace place = {.sequence = task / call->heads, .head = task % call->heads};
     const int *rows = call->query_sequences.offsets + place.sequence;
     for (place.first_row = rows[0]; place.first_row < rows[1]; place.first_row += QUERY_TILE) {
