@@ -41,7 +41,7 @@ static bool print_description(const char *text, Error *error)
         if (json_is_string(value)) {
             fputs(json_string_value(value), stdout);
         } else {
-            json_dumpf(value, stdout, JSON_ENCODE_ANY);
+            json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
         }
         putchar('\n');
     }
