@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "models/whisper/languages.h"
+#include "models/whisper/rules.h"
 #include "tests/support/checkpoints.h"
 
 #define CONFIG "config.json"
@@ -13,19 +14,19 @@ typedef struct {
     float values[LOGITS];
 } Logits;
 
-static Whisper model;
+static Model model;
 
-static const Whisper *reopen(const char *folder, bool quantized)
+static const Model *reopen(const char *folder, bool quantized)
 {
     Error error;
-    whisper_close(&model);
-    assert_ok(whisper_open(&model, folder, quantized, (Progress){0}, &error), error);
+    model_close(&model);
+    assert_ok(model_open(&model, folder, quantized, (Progress){0}, &error), error);
     return &model;
 }
 
 static Logits logits_of(const char *folder, bool quantized)
 {
-    const Transformer *network = &reopen(folder, quantized)->network;
+    const Transformer *network = reopen(folder, quantized)->network;
     Context context = context_open(1, quantized);
     Tensor mel = context_tensor(&context, FRAMES, network->config.mel_bins, false);
     for (int i = 0; i < mel.rows * mel.cols; i++)
@@ -49,8 +50,8 @@ static void assert_refused(const char *folder, const char *place, const char *ca
 {
     for (int quantized = 0; quantized < 2; quantized++) {
         Error error;
-        whisper_close(&model);
-        assert_false(whisper_open(&model, folder, quantized, (Progress){0}, &error));
+        model_close(&model);
+        assert_false(model_open(&model, folder, quantized, (Progress){0}, &error));
         assert_contains(error.message, place);
         assert_contains(error.message, cause);
     }
@@ -237,8 +238,8 @@ TEST(cancelled_packing_leaves_no_cache)
     const char *folder = write_variant("cancelled", (Variant){0});
     Error error;
     int calls = 0;
-    whisper_close(&model);
-    assert_false(whisper_open(&model, folder, true, (Progress){refuse, &calls}, &error));
+    model_close(&model);
+    assert_false(model_open(&model, folder, true, (Progress){refuse, &calls}, &error));
     assert_int_equal(error.status, ASR_ERROR_CANCELLED);
     assert_int_equal(calls, 5);
     assert_null(reopen(folder, true)->weights.cached.data);

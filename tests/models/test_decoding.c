@@ -17,14 +17,14 @@ static Tensor encode(Context *context, const Transformer *network, uint64_t seed
     return transformer_encode(context, network, mel, &(Sequences){1, (int[]){0, mel.rows}});
 }
 
-static void beams_open(Beams *beams, Context *context, const Whisper *model, uint64_t seed)
+static void beams_open(Beams *beams, Context *context, const Model *model, uint64_t seed)
 {
     Error error;
     *beams = (Beams){.seed = seed};
-    assert_ok(decoder_state_init(&beams->state, context->device, &model->network.config,
+    assert_ok(decoder_state_init(&beams->state, context->device, &model->network->config,
                                  model->quantized, PROMPT + BEAMS * STEPS, &error),
               error);
-    transformer_remember(context, &model->network, encode(context, &model->network, seed),
+    transformer_remember(context, model->network, encode(context, model->network, seed),
                          beams->state.memories);
     for (int i = 0; i < PROMPT; i++) beams->tokens[0][i] = random_below(seed, i, VOCABULARY);
 }
@@ -50,7 +50,7 @@ static void beams_feed(Beams *beams, Batch *batch, int step)
 }
 
 /* Returns the last step's logits, BEAMS rows a window. Window w starts w steps early. */
-static Tensor decode(Context *context, const Whisper *model, Beams *windows, int count)
+static Tensor decode(Context *context, const Model *model, Beams *windows, int count)
 {
     Error error;
     Batch batch;
@@ -66,8 +66,8 @@ static Tensor decode(Context *context, const Whisper *model, Beams *windows, int
                               batch.positions,
                               .views = batch.views,
                               .memories = batch.memories};
-        Tensor states = transformer_decode(context, &model->network, &input);
-        logits = transformer_logits(context, &model->network, states, NULL, 0);
+        Tensor states = transformer_decode(context, model->network, &input);
+        logits = transformer_logits(context, model->network, states, NULL, 0);
     }
     batch_free(&batch);
     for (int w = 0; w < count; w++) decoder_state_free(&windows[w].state);
@@ -76,8 +76,8 @@ static Tensor decode(Context *context, const Whisper *model, Beams *windows, int
 
 static void assert_near_teacher_forcing(bool quantized, double tolerance)
 {
-    const Whisper *model = random_whisper(quantized);
-    const Transformer *exact = &random_whisper(false)->network;
+    const Model *model = random_whisper(quantized);
+    const Transformer *exact = random_whisper(false)->network;
     Context context = context_open(2, quantized), floats = context_open(1, false);
     Beams windows[2];
     for (int w = 0; w < 2; w++) beams_open(&windows[w], &context, model, w);
@@ -110,7 +110,7 @@ TEST(int8_is_near_f32)
 
 TEST(int8_has_the_same_bits_for_any_batch_and_thread_count)
 {
-    const Whisper *model = random_whisper(true);
+    const Model *model = random_whisper(true);
     static float alone[BEAMS * VOCABULARY];
     const int runs[][2] = {{1, 1}, {1, 3}, {2, 5}, {5, 1}, {7, 2}};
     for (size_t i = 0; i < COUNT_OF(runs); i++) {

@@ -1,4 +1,5 @@
 #include "models/whisper/languages.h"
+#include "models/whisper/rules.h"
 #include "tests/support/models.h"
 
 enum { END = 260, START = 261, TRANSLATE = 361, PREVIOUS = 364, TIME = 367, VOCABULARY = 1868 };
@@ -44,12 +45,11 @@ static int32_t draw_allowed(const int32_t *tokens, int length, uint64_t key)
 
 TEST(bans_follow_the_timestamp_rules)
 {
-    Filter filter = whisper_filter(random_whisper(false));
     for (int walk = 0; walk < 40; walk++) {
         int32_t tokens[16];
         for (int length = 0; length < 16; length++) {
             Bans bans = {0};
-            filter.apply(filter.rules, tokens, length, &bans);
+            whisper_filter(random_whisper(false), tokens, length, &bans);
             assert_int_equal(bans.group, TIME);
             for (int32_t token = 0; token < VOCABULARY; token++) {
                 if (is_banned(&bans, token) == is_allowed(tokens, length, token))

@@ -48,15 +48,15 @@ TEST(linear_across_tiles_in_both_precisions)
         expected.data[i] = (float)(sum * (1 + erf(sum / M_SQRT2)) / 2 + residual.data[i]);
     }
     Linear layer = {{.values = weight}, {.values = bias}};
-    assert_near(error_of(op_linear(&context, x, &layer, ACTIVATION_GELU, residual), expected), 0,
-                1e-5);
+    Then then = {ACTIVATION_GELU, .residual = residual};
+    assert_near(error_of(op_linear(&context, x, &layer, then), expected), 0, 1e-5);
 
     layer.weight.packed = pack(&context, weight);
-    Tensor whole = op_linear(&context, x, &layer, ACTIVATION_GELU, residual);
+    Tensor whole = op_linear(&context, x, &layer, then);
     assert_near(error_of(whole, expected), 0, 0.03);
     for (int r = 0; r < ROWS; r += 37) {
-        Tensor alone = op_linear(&single, (Tensor){tensor_row(x, r), NULL, 1, IN}, &layer,
-                                 ACTIVATION_GELU, (Tensor){tensor_row(residual, r), NULL, 1, OUT});
+        then.residual = (Tensor){tensor_row(residual, r), NULL, 1, OUT};
+        Tensor alone = op_linear(&single, (Tensor){tensor_row(x, r), NULL, 1, IN}, &layer, then);
         assert_memory_equal(alone.data, tensor_row(whole, r), tensor_size(alone));
     }
     context_close(&context);
@@ -129,7 +129,8 @@ TEST(causal_attention_with_and_without_a_cache)
     Tensor values = random_tensor(&context, 3, KEYS, WIDTH);
     Tensor expected = attend(&context, queries, keys, values, true);
     Sequences rows = {1, (int[]){0, QUERIES}};
-    Tensor tiled = op_attention(&context, queries, rows, keys, values, rows, HEADS, true);
+    Tensor tiled = op_attention(&context, queries, keys, values,
+                                &(AttentionScope){rows, rows, HEADS, .causal = true});
     assert_near(error_of(tiled, expected), 0, 1e-5);
     for (int halves = 0; halves < 2; halves++) {
         Cache cache = {context_push(&context, 2 * tensor_size(queries)), WIDTH, halves};
@@ -151,7 +152,7 @@ TEST(after_an_error_the_whole_network_does_nothing)
         Context context = context_open(1, quantized);
         Tensor mel = signal_input(&context, 80, 50);
         assert_null(context_push(&context, SIZE_MAX - 8));
-        Tensor encoded = transformer_encode(&context, &random_whisper(quantized)->network, mel,
+        Tensor encoded = transformer_encode(&context, random_whisper(quantized)->network, mel,
                                             &(Sequences){1, (int[]){0, 50}});
         assert_null(encoded.data);
         assert_int_equal(encoded.cols, 32);
