@@ -1,0 +1,187 @@
+/* On a toy model with two words, whose logits are a random function of the text so far. */
+#include "search/search.h"
+#include "tests/support/numbers.h"
+
+enum { END = 2, VOCABULARY = 3, LONGEST = 3, TEXTS = 15 };
+
+static Search search;
+
+static uint64_t state_after(uint64_t model, const Hypothesis *text, int length)
+{
+    for (int i = 0; i < length; i++) model = random_mix(model, text->tokens[i]);
+    return model;
+}
+
+static float logit(uint64_t state, int32_t token)
+{
+    return 1.5f * random_value(state, 100 + token);
+}
+
+/* Each live hypothesis's state is carried along its parent, as a decoder's cache is. */
+static void run_search(uint64_t model, SearchSettings settings)
+{
+    static Kernels kernels;
+    Error error;
+    assert_ok(kernels.name || kernels_init(&kernels, &error), error);
+    settings.end_token = END;
+    uint64_t states[MAX_HYPOTHESES] = {model}, before[MAX_HYPOTHESES];
+    for (search_start(&search, &settings); search.live_count;) {
+        Query queries[MAX_HYPOTHESES];
+        for (int i = 0; i < search_query_count(&search); i++) {
+            uint64_t state = states[search_query(&search, i, &queries[i])];
+            float logits[] = {logit(state, 0), logit(state, 1), logit(state, END)};
+            query_answer(&queries[i], &kernels, logits, VOCABULARY);
+        }
+        search_advance(&search, queries);
+        memcpy(before, states, sizeof states);
+        for (int i = 0; i < search.live_count; i++) {
+            const Hypothesis *live = &search.live[i];
+            states[i] = random_mix(before[live->parent], live->tokens[live->length - 1]);
+        }
+    }
+}
+
+/* A text of the longest length is cut off, and so has no end token. */
+static double logprob_of(uint64_t model, const Hypothesis *text, int longest)
+{
+    double sum = 0;
+    for (int i = 0; i < MIN(text->length + 1, longest); i++) {
+        uint64_t state = state_after(model, text, i);
+        double total = 0;
+        for (int t = 0; t < VOCABULARY; t++) total += expf(logit(state, t));
+        sum += logit(state, i < text->length ? text->tokens[i] : END) - log(total);
+    }
+    return sum;
+}
+
+/* The texts are numbered from 1, by their words in binary after a leading 1. */
+static Hypothesis text_numbered(int number)
+{
+    Hypothesis text = {0};
+    while (number >> (text.length + 1)) text.length++;
+    for (int i = 0; i < text.length; i++) text.tokens[i] = number >> (text.length - 1 - i) & 1;
+    return text;
+}
+
+static int number_of(const Hypothesis *text)
+{
+    int number = 1;
+    for (int i = 0; i < text->length; i++) number = 2 * number + text->tokens[i];
+    return number;
+}
+
+static int best_first(const void *a, const void *b)
+{
+    return ((const Hypothesis *)a)->score < ((const Hypothesis *)b)->score ? 1 : -1;
+}
+
+TEST(a_wide_beam_ranks_every_text_as_brute_force_does)
+{
+    const double penalties[] = {NAN, 0, 0.6, 3};
+    for (int model = 0; model < 60; model++) {
+        double penalty = penalties[model % 4];
+        Hypothesis all[TEXTS];
+        for (int i = 0; i < TEXTS; i++) {
+            all[i] = text_numbered(i + 1);
+            all[i].logprob = logprob_of(model, &all[i], LONGEST);
+            all[i].score =
+                all[i].logprob /
+                (isnan(penalty) ? MAX(all[i].length, 1) : pow((5 + all[i].length) / 6.0, penalty));
+        }
+        qsort(all, TEXTS, sizeof *all, best_first);
+        run_search(model, (SearchSettings){16, .length_penalty = penalty, .max_length = LONGEST});
+        assert_int_equal(search.finished_count, TEXTS);
+        for (int i = 0; i < TEXTS; i++) {
+            assert_int_equal(number_of(&search.finished[i]), number_of(&all[i]));
+            assert_near(search.finished[i].logprob, all[i].logprob, 1e-5);
+            assert_near(search.finished[i].score, all[i].score, 1e-5);
+        }
+    }
+}
+
+TEST(a_narrow_beam_gives_distinct_texts_with_their_true_probabilities)
+{
+    for (int model = 0; model < 60; model++) {
+        int width = 2 + model % 4;
+        run_search(model, (SearchSettings){width, .length_penalty = NAN, .max_length = 9});
+        assert_int_equal(search.finished_count, width);
+        for (const Hypothesis *text = search.finished; text < search.finished + width; text++) {
+            assert_near(text->logprob, logprob_of(model, text, 9), 1e-5);
+            for (const Hypothesis *better = search.finished; better < text; better++)
+                assert_true(better->score >= text->score && number_of(better) != number_of(text));
+        }
+    }
+}
+
+TEST(one_beam_takes_the_likeliest_token_each_time)
+{
+    for (int model = 0; model < 60; model++) {
+        run_search(model, (SearchSettings){1, .max_length = 9});
+        const Hypothesis *text = &search.finished[0];
+        for (int i = 0; i < MIN(text->length + 1, 9); i++) {
+            uint64_t here = state_after(model, text, i);
+            for (int t = 0; t < VOCABULARY; t++)
+                assert_true(logit(here, i < text->length ? text->tokens[i] : END) >=
+                            logit(here, t));
+        }
+    }
+}
+
+static void ban_repeats_and_ending(const void *rules, const int32_t *tokens, int length, Bans *bans)
+{
+    (void)rules;
+    if (length) bans_add_range(bans, tokens[length - 1], tokens[length - 1] + 1);
+    bans_add_range(bans, END, VOCABULARY);
+}
+
+TEST(a_filter_sees_each_hypothesis)
+{
+    run_search(1, (SearchSettings){5, .max_length = 4, .filter.apply = ban_repeats_and_ending});
+    assert_int_equal(search.finished_count, 2);
+    int first = number_of(&search.finished[0]), second = number_of(&search.finished[1]);
+    assert_int_equal(MIN(first, second), 0x15);
+    assert_int_equal(MAX(first, second), 0x1a);
+}
+
+TEST(samples_follow_the_distribution_of_whole_texts)
+{
+    enum { SEEDS = 1000, WIDTH = 5, DRAWS = SEEDS * WIDTH };
+    int counts[TEXTS + 1] = {0};
+    for (int seed = 0; seed < SEEDS; seed++) {
+        run_search(3, (SearchSettings){WIDTH, 1, seed, .max_length = LONGEST});
+        assert_int_equal(search.finished_count, WIDTH);
+        for (int i = 0; i < WIDTH; i++) counts[number_of(&search.finished[i])]++;
+    }
+    for (int number = 1; number <= TEXTS; number++) {
+        Hypothesis text = text_numbered(number);
+        double p = exp(logprob_of(3, &text, LONGEST));
+        assert_near(counts[number], DRAWS * p, 4 * sqrt(DRAWS * p * (1 - p)));
+    }
+}
+
+static uint64_t digest_of_samples(uint64_t seed)
+{
+    run_search(3, (SearchSettings){16, 1, seed, .max_length = 9});
+    uint64_t digest = 0;
+    for (int i = 0; i < 16; i++) digest = random_mix(digest, number_of(&search.finished[i]));
+    return digest;
+}
+
+TEST(samples_repeat_by_seed)
+{
+    assert_int_equal(digest_of_samples(1), digest_of_samples(1));
+    assert_int_not_equal(digest_of_samples(1), digest_of_samples(2));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_wide_beam_ranks_every_text_as_brute_force_does),
+        cmocka_unit_test(a_narrow_beam_gives_distinct_texts_with_their_true_probabilities),
+        cmocka_unit_test(one_beam_takes_the_likeliest_token_each_time),
+        cmocka_unit_test(a_filter_sees_each_hypothesis),
+        cmocka_unit_test(samples_follow_the_distribution_of_whole_texts),
+        cmocka_unit_test(samples_repeat_by_seed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
