@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,10 +22,10 @@ static long read_number(const char *folder, const char *name, int index)
     return word ? strtol(word, NULL, 10) : 0;
 }
 
-int cores_in_quota(const char *root, const char *group)
+static int cores_in_group(const char *root, const char *hierarchy, const char *group)
 {
     char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s%s", root, group);
+    snprintf(folder, sizeof folder, "%s%s%s", root, hierarchy, group);
     long cores = INT_MAX;
     for (;;) {
         long quota = read_number(folder, "cpu.max", 0), period = read_number(folder, "cpu.max", 1);
@@ -39,22 +40,37 @@ int cores_in_quota(const char *root, const char *group)
     }
 }
 
+static bool lists_cpu(char *controllers)
+{
+    while (controllers) {
+        if (strcmp(strsep(&controllers, ","), "cpu") == 0) return true;
+    }
+    return false;
+}
+
+/* A line reads "number:controllers:group", and names no controller in the second version. */
+int cores_in_quota(const char *root, const char *listing)
+{
+    int cores = INT_MAX;
+    FILE *groups = fopen(listing, "re");
+    for (char line[PATH_MAX]; groups && fgets(line, sizeof line, groups);) {
+        line[strcspn(line, "\n")] = '\0';
+        char *group = line;
+        strsep(&group, ":");
+        char *controllers = strsep(&group, ":");
+        if (!group || (*controllers && !lists_cpu(controllers))) continue;
+        int quota = cores_in_group(root, *controllers ? "/cpu" : "", group);
+        cores = MIN(cores, quota);
+    }
+    if (groups) fclose(groups);
+    return cores;
+}
+
 int cores_available(void)
 {
     cpu_set_t mask;
     int cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask)
                                                               : (int)sysconf(_SC_NPROCESSORS_ONLN);
-    FILE *groups = fopen("/proc/self/cgroup", "re");
-    for (char line[PATH_MAX]; groups && fgets(line, sizeof line, groups);) {
-        line[strcspn(line, "\n")] = '\0';
-        int quota = INT_MAX;
-        if (strncmp(line, "0::", 3) == 0) {
-            quota = cores_in_quota("/sys/fs/cgroup", line + 3);
-        } else if (strstr(line, ":cpu:") || strstr(line, ":cpu,")) {
-            quota = cores_in_quota("/sys/fs/cgroup/cpu", strrchr(line, ':') + 1);
-        }
-        cores = MIN(cores, quota);
-    }
-    if (groups) fclose(groups);
-    return MAX(cores, 1);
+    int quota = cores_in_quota("/sys/fs/cgroup", "/proc/self/cgroup");
+    return MAX(MIN(cores, quota), 1);
 }

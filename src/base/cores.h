@@ -5,8 +5,8 @@
 /* The smaller of its affinity mask and its control groups' CPU quota; at least 1. */
 int cores_available(void);
 
-/* The tightest quota on the group at `root` + `group` and its ancestors, in cores rounded up, or
- * INT_MAX. Reads both versions of the control group files. */
-int cores_in_quota(const char *root, const char *group);
+/* The tightest quota on the groups that the file `listing` names and their ancestors, in cores
+ * rounded up, or INT_MAX. Reads both versions of the control group files under `root`. */
+int cores_in_quota(const char *root, const char *listing);
 
 #endif
