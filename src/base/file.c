@@ -76,6 +76,17 @@ bool file_read(const char *path, size_t limit, Buffer *out, Error *error)
     return ok && buffer_check(out, error);
 }
 
+/* Archives and copies set the time of modification, but nothing can set the time of change. */
+static uint64_t identity_of(const struct stat *status)
+{
+    const uint64_t facts[] = {status->st_size,        status->st_ino,
+                              status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
+                              status->st_ctim.tv_sec, status->st_ctim.tv_nsec};
+    uint64_t identity = 0;
+    for (size_t i = 0; i < COUNT_OF(facts); i++) identity = random_mix(identity, facts[i]);
+    return identity;
+}
+
 static bool map_descriptor(int descriptor, const char *path, MappedFile *file, Error *error)
 {
     struct stat status;
@@ -85,9 +96,7 @@ static bool map_descriptor(int descriptor, const char *path, MappedFile *file, E
     size_t size = (size_t)status.st_size;
     void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
     if (data == MAP_FAILED) return FAIL_ERRNO(error, path, "map");
-    uint64_t identity =
-        random_mix(random_mix(size, status.st_ino), (uint64_t)status.st_mtim.tv_sec);
-    *file = (MappedFile){data, size, random_mix(identity, (uint64_t)status.st_mtim.tv_nsec)};
+    *file = (MappedFile){data, size, identity_of(&status)};
     return true;
 }
 
