@@ -18,7 +18,7 @@ typedef struct {
 /* What matters about the fewest tokens that make whole characters. */
 typedef struct {
     int end;
-    bool after_space, spoken, opening, unspaced_script;
+    bool after_space, spoken, mark, opening, unspaced_script;
 } Piece;
 
 void words_list_tokens(const Model *model, const SegmentQueue *segments, Alignment *alignment)
@@ -62,11 +62,11 @@ static Piece read_piece(const Model *model, const int32_t *tokens, int first, in
         int32_t code = 0;
         at += utf8_next(bytes->data + at, bytes->size - at, &code);
         utf8proc_category_t kind = utf8proc_category(code);
-        bool mark = kind >= UTF8PROC_CATEGORY_MN && kind <= UTF8PROC_CATEGORY_ME;
+        piece.mark = kind >= UTF8PROC_CATEGORY_MN && kind <= UTF8PROC_CATEGORY_ME;
         piece.spoken = kind != UTF8PROC_CATEGORY_ZS && kind != UTF8PROC_CATEGORY_CC &&
                        (kind < UTF8PROC_CATEGORY_PC || kind > UTF8PROC_CATEGORY_PO);
         piece.opening |= kind == UTF8PROC_CATEGORY_PS || kind == UTF8PROC_CATEGORY_PI;
-        piece.unspaced_script = piece.spoken && !mark && is_unspaced_script(code);
+        piece.unspaced_script = piece.spoken && is_unspaced_script(code);
     }
     return piece;
 }
@@ -80,13 +80,14 @@ static int split_segment(const Model *model, const int32_t *tokens, Word whole, 
     bool after_unspaced = false;
     for (int at = whole.first; at < whole.end;) {
         Piece piece = read_piece(model, tokens, at, whole.end, bytes);
-        bool begins = piece.after_space || piece.unspaced_script ||
-                      (after_unspaced && (piece.spoken || piece.opening));
+        bool unspaced =
+            piece.unspaced_script || (after_unspaced && (piece.spoken || piece.opening));
+        bool begins = piece.after_space || (unspaced && !piece.mark);
         if (begins && word->spoken_end) *++word = (Word){whole.segment, .first = at};
         if (piece.spoken) {
             if (!word->spoken_end) word->spoken = at;
             word->spoken_end = piece.end;
-            after_unspaced = piece.unspaced_script;
+            after_unspaced = piece.unspaced_script || (piece.mark && after_unspaced);
         }
         at = word->end = piece.end;
     }

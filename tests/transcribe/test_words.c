@@ -61,6 +61,12 @@ TEST(chinese_splits_by_whole_characters)
     assert_words(" hi| 😀| 世");
 }
 
+TEST(a_combining_mark_stays_with_its_letter)
+{
+    assert_words("กิ|น|ข้|า|ว");
+    assert_words("か\u3099|葛\U000e0100|ok");
+}
+
 TEST(a_broken_character_is_replaced_within_its_word)
 {
     assert_string_equal(list_words(attach("<0> a\xe4\xb8 b\x80<1>", NULL, 3000), false),
@@ -157,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(punctuation_joins_the_word_that_it_touches),
         cmocka_unit_test(chinese_splits_by_whole_characters),
+        cmocka_unit_test(a_combining_mark_stays_with_its_letter),
         cmocka_unit_test(a_broken_character_is_replaced_within_its_word),
         cmocka_unit_test(times_and_probabilities_leave_out_punctuation),
         cmocka_unit_test(a_pause_is_taken_out_of_the_words_at_a_boundary),
