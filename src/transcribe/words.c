@@ -71,24 +71,28 @@ static Piece read_piece(const Model *model, const int32_t *tokens, int first, in
     return piece;
 }
 
-/* Punctuation joins the word that it touches. Returns the new number of words. */
+/* Punctuation joins the word that it touches. Between spaces, as in French, it joins the word
+ * before unless it opens something. Returns the new number of words. */
 static int split_segment(const Model *model, const int32_t *tokens, Word whole, Word *words,
                          int count, Buffer *bytes)
 {
     Word *first_word = &words[count], *word = first_word;
     *word = whole;
-    bool after_unspaced = false;
+    bool after_unspaced = false, after_opening = false;
     for (int at = whole.first; at < whole.end;) {
         Piece piece = read_piece(model, tokens, at, whole.end, bytes);
         bool unspaced =
             piece.unspaced_script || (after_unspaced && (piece.spoken || piece.opening));
         bool begins = piece.after_space || (unspaced && !piece.mark);
+        if (piece.after_space && !word->spoken_end && word > first_word && !after_opening)
+            (--word)->end = at;
         if (begins && word->spoken_end) *++word = (Word){whole.segment, .first = at};
         if (piece.spoken) {
             if (!word->spoken_end) word->spoken = at;
             word->spoken_end = piece.end;
             after_unspaced = piece.unspaced_script || (piece.mark && after_unspaced);
         }
+        after_opening = piece.opening;
         at = word->end = piece.end;
     }
     if (!word->spoken_end && word > first_word) {

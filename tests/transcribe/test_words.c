@@ -51,7 +51,7 @@ TEST(punctuation_joins_the_word_that_it_touches)
     assert_words(" Well,| \"it's| (twenty-one)| 3.5%\"!");
     assert_words(" ¿Qué| pasó?");
     assert_words(" ...");
-    assert_words(" Oui ?");
+    assert_words(" Quoi ?| Il| dit :| « oui »| et| -5 ?");
 }
 
 TEST(chinese_splits_by_whole_characters)
