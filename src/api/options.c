@@ -39,6 +39,12 @@ asr_status asr_options_set(asr_options *options, const char *name, const char *v
     return api_status(options_set(&settings_table, options, name, value, &cause), &cause, error);
 }
 
+asr_status asr_options_check(const asr_options *options, asr_error *error)
+{
+    Error cause;
+    return api_status(!options || settings_check(options, &cause), &cause, error);
+}
+
 void asr_options_free(asr_options *options)
 {
     if (options) options_free(&settings_table, options);

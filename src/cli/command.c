@@ -97,6 +97,7 @@ static bool parse_option(const Command *command, Arguments *arguments, int count
         value = words[*at];
     }
     if (!value) value = "true";
+    arguments->language_given |= strcmp(option->name, "language") == 0;
     Error cause;
     bool ok = index < command->options.count
                   ? options_set(&command->options, arguments->values, option->name, value, &cause)
@@ -120,6 +121,7 @@ static int parse_and_run(const Command *command, Arguments *arguments, int count
             return report_error(&error);
         }
     }
+    if (asr_options_check(arguments->library, &error) != ASR_OK) return report_error(&error);
     return command->run(arguments);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     asr_options *library; /* NULL unless the command takes the library's options */
     char **operands;
     int operand_count;
+    bool language_given; /* among the library's options */
 } Arguments;
 
 typedef struct {

@@ -8,7 +8,7 @@
 #include "cli/runner.h"
 
 typedef struct {
-    char *output, *format, *manifest, *language;
+    char *output, *format, *manifest;
     bool force;
 } Flags;
 
@@ -24,9 +24,6 @@ static const Option options[] = {
      FIELD(OPTION_TEXT, manifest)},
     {{"force", 0, NULL, NULL, "replace outputs that are already in the folder"},
      FIELD(OPTION_SWITCH, force)},
-    /* Taken here and passed on, since the library's options cannot be read back. */
-    {{"language", 'l', "LANGUAGE", NULL, "as below; it overrides the languages in a manifest"},
-     FIELD(OPTION_TEXT, language)},
 };
 
 static bool check_operands(const Arguments *arguments, Error *error)
@@ -55,22 +52,10 @@ static Source source_of(const Arguments *arguments)
     return many ? SOURCE_MANY_FILES : SOURCE_ONE_FILE;
 }
 
-static bool set_library_option(asr_options *library, const char *name, const char *value,
-                               Error *error)
+static bool complete_options(asr_options *library, const Destination *destination, Error *error)
 {
-    Error cause;
-    return asr_options_set(library, name, value, &cause) == ASR_OK ||
-           FAIL(error, cause.status, "--%s", cause.message);
-}
-
-static bool complete_options(const Arguments *arguments, const Destination *destination,
-                             Error *error)
-{
-    const Flags *flags = arguments->values;
-    return (!flags->language ||
-            set_library_option(arguments->library, "language", flags->language, error)) &&
-           (!destination_needs_word_times(destination) ||
-            set_library_option(arguments->library, "word-times", "true", error));
+    return !destination_needs_word_times(destination) ||
+           asr_options_set(library, "word-times", "true", error) == ASR_OK;
 }
 
 static bool gather_inputs(const Arguments *arguments, Inputs *inputs, Error *error)
@@ -113,8 +98,7 @@ static bool load(const asr_options *library, asr_model **model, asr_recognizer *
 
 static int carry_out(const Arguments *arguments, const Plan *plan)
 {
-    const Flags *flags = arguments->values;
-    JobOptions job_options = {arguments->library, .language_given = flags->language != NULL};
+    JobOptions job_options = {arguments->library, arguments->language_given};
     Error error;
     Output shared = {0};
     asr_model *model = NULL;
@@ -143,7 +127,7 @@ static int run(const Arguments *arguments)
     bool planned = check_operands(arguments, &error) &&
                    destination_choose(flags->output, flags->format, source_of(arguments),
                                       &destination, &error) &&
-                   complete_options(arguments, &destination, &error) &&
+                   complete_options(arguments->library, &destination, &error) &&
                    gather_inputs(arguments, &inputs, &error) &&
                    plan_make(&inputs, &destination, flags->manifest, flags->force, &plan, &error);
     int status = planned ? carry_out(arguments, &plan) : interrupt_report(&error);

@@ -75,6 +75,11 @@ ASR_API asr_status asr_options_copy(const asr_options *options, asr_options **co
                                     asr_error *error);
 ASR_API asr_status asr_options_set(asr_options *options, const char *name, const char *value,
                                    asr_error *error);
+
+/* Finds values that cannot go together, before a model is opened. Submitting a job does this too.
+ */
+ASR_API asr_status asr_options_check(const asr_options *options, asr_error *error);
+
 ASR_API void asr_options_free(asr_options *options);
 
 /* ---- Models ---- */

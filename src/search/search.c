@@ -87,6 +87,20 @@ static double rank(const Search *search, double logprob, double length)
     return logprob / (isnan(penalty) ? fmax(length, 1) : pow((5 + length) / 6, penalty));
 }
 
+static bool has_twin(const Search *search, const Hypothesis *hypothesis, const Hypothesis *others,
+                     int count)
+{
+    int32_t alike = search->settings.alike_from;
+    for (const Hypothesis *other = others; alike > 0 && !sampling(search) && other < others + count;
+         other++) {
+        bool same = other->length == hypothesis->length;
+        for (int i = hypothesis->length - 1; same && i >= 0; i--)
+            same = MIN(other->tokens[i], alike) == MIN(hypothesis->tokens[i], alike);
+        if (same) return true;
+    }
+    return false;
+}
+
 /* Keeps `finished` in order. */
 static void finish(Search *search, const Hypothesis *hypothesis, double logprob)
 {
@@ -183,6 +197,7 @@ void search_advance(Search *search, const Query *answers)
         child->tokens[child->length++] = extensions[i].token;
         child->parent = extensions[i].parent;
         child->logprob = extensions[i].logprob;
+        if (has_twin(search, child, next, live - 1)) live--;
     }
     if (live && !proving(search) && next[0].length == settings->max_length) {
         for (int i = 0; i < live; i++) finish(search, &next[i], next[i].logprob);

@@ -30,6 +30,10 @@ typedef struct {
     int max_length;
     Filter filter; /* `apply` may be NULL */
 
+    /* If above 0, tokens from here up count as one, and a beam keeps only the best of the
+     * hypotheses that are then the same. Otherwise timestamps fill it with copies of one text. */
+    int32_t alike_from;
+
     /* At 0, the search stops once `width` hypotheses have finished, as Whisper's does. Above 0, a
      * beam search goes on until no live one can displace so many of the best, and one that reaches
      * `max_length` pays for its end token. */

@@ -42,17 +42,9 @@ static bool encode_prompt(Job *job, Error *error)
 static bool set_up(Job *job, const char *path, Error *error)
 {
     const Settings *settings = &job->settings;
-    if (settings->nbest > settings->beam) {
-        return FAIL(error, ASR_ERROR_USAGE, "nbest (%d) cannot be more than beam (%d)",
-                    settings->nbest, settings->beam);
-    }
-    if (settings->end <= settings->start) {
-        return FAIL(error, ASR_ERROR_USAGE, "end (%g) must be after start (%g)", settings->end,
-                    settings->start);
-    }
     FrameSettings frames = {job->model->network->config.mel_bins, settings->start, settings->end,
                             settings->reference};
-    return suit_model(job, error) && encode_prompt(job, error) &&
+    return settings_check(settings, error) && suit_model(job, error) && encode_prompt(job, error) &&
            frames_open(&job->frames, frames, path, error);
 }
 

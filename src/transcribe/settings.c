@@ -129,3 +129,14 @@ bool settings_choose_decoder(Settings *settings, const Model *model, Error *erro
     if (joint && isnan(settings->length_penalty)) settings->length_penalty = 0;
     return true;
 }
+
+bool settings_check(const Settings *settings, Error *error)
+{
+    if (settings->nbest > settings->beam) {
+        return FAIL(error, ASR_ERROR_USAGE, "nbest (%d) cannot be more than beam (%d)",
+                    settings->nbest, settings->beam);
+    }
+    return !(settings->end <= settings->start) ||
+           FAIL(error, ASR_ERROR_USAGE, "end (%g) must be after start (%g)", settings->end,
+                settings->start);
+}

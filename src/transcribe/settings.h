@@ -28,6 +28,9 @@ typedef struct asr_options {
 
 extern const OptionTable settings_table;
 
+/* Refuses values that cannot go together, whatever the model. */
+bool settings_check(const Settings *settings, Error *error);
+
 /* The language that the settings name, or NULL. */
 const char *settings_language(const Settings *settings);
 

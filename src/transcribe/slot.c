@@ -53,6 +53,7 @@ static void start_attempt(Slot *slot, int attempt)
                      .end_token = model->tokens.end,
                      .max_length = MIN(model->family->token_limit(model, window->mel.count), room),
                      .filter = {model->family->filter, model},
+                     .alike_from = settings->nbest > 1 ? model->tokens.first_time : 0,
                      .proven = model->family->searches_to_proof ? settings->nbest : 0,
                      .ctc = settings->decoder == DECODER_JOINT ? &slot->ctc.prefixes : NULL,
                      .ctc_weight = settings->ctc_weight,

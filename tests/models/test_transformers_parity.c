@@ -29,8 +29,8 @@ static void assert_stored(const char *name, const float *values, int count, doub
 {
     size_t stored = read_expected(name);
     assert_int_equal(stored, howmany(count, KEPT_EVERY));
-    double largest = 0;
-    for (size_t i = 0; i < stored; i++) largest = fmax(largest, fabsf(expected[i]));
+    float largest = 0; /* gcc 12 for Arm crashes on this loop with a double and fmax */
+    for (size_t i = 0; i < stored; i++) largest = MAX(largest, fabsf(expected[i]));
     for (size_t i = 0; i < stored; i++) {
         float value = values[i * KEPT_EVERY];
         if (!(fabsf(value - expected[i]) <= absolute + relative * largest))

@@ -173,6 +173,22 @@ TEST(samples_repeat_by_seed)
     assert_int_not_equal(digest_of_samples(1), digest_of_samples(2));
 }
 
+TEST(hypotheses_that_differ_only_in_alike_tokens_are_merged)
+{
+    Query answer = {.candidates = {{11, -1}, {10, -2}, {5, -3}, {6, -4}}, .count = 4};
+    SearchSettings settings = {3, .end_token = END, .max_length = 9, .alike_from = 10};
+    search_start(&search, &settings);
+    search_advance(&search, &answer);
+    assert_int_equal(search.live_count, 3);
+    const int32_t kept[] = {11, 5, 6};
+    for (int i = 0; i < 3; i++) assert_int_equal(search.live[i].tokens[0], kept[i]);
+
+    settings.alike_from = 0;
+    search_start(&search, &settings);
+    search_advance(&search, &answer);
+    assert_int_equal(search.live[1].tokens[0], 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +198,7 @@ int main(void)
         cmocka_unit_test(a_filter_sees_each_hypothesis),
         cmocka_unit_test(samples_follow_the_distribution_of_whole_texts),
         cmocka_unit_test(samples_repeat_by_seed),
+        cmocka_unit_test(hypotheses_that_differ_only_in_alike_tokens_are_merged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
