@@ -58,16 +58,23 @@ static bool choose_column(Report *report, Error *error)
         return FAIL(error, ASR_ERROR_FORMAT, "%s: holds no references; give a file that does",
                     report->path);
     }
-    const Utterance *lacking = NULL;
+    const Utterance *lacking = NULL, *textless = NULL;
     bool any = false;
     for (size_t i = reference->count; i--;) {
         const char *translation = reference->rows[i].translation;
         if (!translation) lacking = &reference->rows[i];
+        if (!reference->rows[i].text) textless = &reference->rows[i];
         any = any || translation;
     }
     int against = report->options->against;
     report->uses_translation =
         against == AGAINST_AUTO ? report->options->bleu && any : against == AGAINST_TRANSLATION;
+    if (!report->uses_translation && textless) {
+        return FAIL(
+            error, ASR_ERROR_FORMAT,
+            "%s:%zu: '%s' has no text; add it in a 'text' column, or pass --against translation",
+            textless->file, textless->line, textless->id);
+    }
     if (!report->uses_translation || !lacking) return true;
     return FAIL(error, ASR_ERROR_FORMAT,
                 "%s:%zu: '%s' has no translation; add it in a 'translation' column, or pass "

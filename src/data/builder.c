@@ -159,7 +159,8 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
         .file = file,
         .line = line,
     };
-    if (!utterance.text && (builder->needs & NEED_TEXT))
+    bool translated = builder->reference && row->cells[COLUMN_TRANSLATION].data;
+    if (!utterance.text && !translated && (builder->needs & NEED_TEXT))
         return FAIL_LINE(error, file, line, "no text; give the transcript under the name 'text'");
     if (!array_reserve(&manifest->rows, &builder->capacity, manifest->count + 1, sizeof utterance,
                        error) ||

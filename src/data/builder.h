@@ -11,6 +11,7 @@
 typedef struct {
     int needs;
     BadRows bad_rows;        /* with no `report`, the first ends the reading */
+    bool reference;          /* a translation may stand in for the text */
     bool hypothesis;         /* the text is COLUMN_PREDICTION, where there is one */
     bool decimal_commas;     /* 1,234 is a little over one */
     const char *folder;      /* put before relative audio paths; ends with a slash, or is empty */

@@ -128,8 +128,9 @@ static bool take_header(Table *table, const Record *record, Error *error)
         table->places[name->column] = i;
     }
     bool predicted = table->builder->hypothesis && table->names[COLUMN_PREDICTION];
+    bool translated = table->builder->reference && table->names[COLUMN_TRANSLATION];
     return check_column(table, NEED_AUDIO, COLUMN_AUDIO, error) &&
-           (predicted || check_column(table, NEED_TEXT, COLUMN_TEXT, error)) &&
+           (predicted || translated || check_column(table, NEED_TEXT, COLUMN_TEXT, error)) &&
            check_title(table, error) && find_clips(table, error);
 }
 

@@ -120,7 +120,7 @@ bool transcripts_read(const char *const *paths, size_t count, const TranscriptFo
     if (!inputs) return false;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        inputs[i].builder = (Builder){.needs = NEED_TEXT, .hypothesis = i > 0};
+        inputs[i].builder = (Builder){.needs = NEED_TEXT, .reference = i == 0, .hypothesis = i > 0};
         inputs[i].form = forms ? forms[i] : FORM_AUTO;
         ok = open_input(&inputs[i], paths[i], error);
     }

@@ -16,8 +16,9 @@ typedef enum {
  * from first words; where that is in doubt, the error names the option --form.
  *
  * Each array has `count` items. `forms` may be NULL for all FORM_AUTO, and `found` may be NULL.
- * Every row has an id and a text, but rows are not paired, and an empty file has none. Free each of
- * `out` with manifest_free; failure leaves them zeroed. Each file is read once, so pipes work. */
+ * Every row has an id, and a text unless it is a reference with a column for a translation. Rows
+ * are not paired, and an empty file has none. Free each of `out` with manifest_free; failure leaves
+ * them zeroed. Each file is read once, so pipes work. */
 bool transcripts_read(const char *const *paths, size_t count, const TranscriptForm *forms,
                       Manifest *out, TranscriptForm *found, Error *error);
 

@@ -25,7 +25,7 @@ static bool require_value(const json_t *root, const char *part, const char *text
     json_t *wanted = json_parse_object(text, strlen(text), part, error);
     bool ok = wanted && (json_equal(json_object_get(root, part), wanted) ||
                          FAIL(error, ASR_ERROR_FORMAT,
-                              "with Metaspace, the only %s that is supported is %s", part, text));
+                              "with 'Metaspace', the only %s that is supported is %s", part, text));
     json_decref(wanted);
     return ok;
 }

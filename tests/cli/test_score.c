@@ -139,6 +139,14 @@ TEST(translations_are_scored_against_their_column)
     expect_json("--bleu --against text ref.tsv fr.tsv", "{'bleu':0.0, 'against':'text'}");
     expect_json("--bleu fr.tsv fr.tsv", "{'bleu':100.0, 'against':'text'}");
     expect_failure("--against translation hyp.tsv fr.tsv", 1, "hyp.tsv:2: 'u3' has no translation");
+
+    run_shell("cut -f 1,4 ref.tsv >only.tsv");
+    expect_json("--bleu only.tsv fr.tsv", "{'bleu':89.48, 'against':'translation'}");
+    expect_json("--against translation only.tsv fr.tsv", "{'wer':10.0}");
+    expect_failure("only.tsv fr.tsv", 1, "only.tsv:2: 'u1' has no text");
+    expect_failure("--bleu fr.tsv only.tsv", 1, "only.tsv:1: no column is named 'text'");
+    scratch_text("only.jsonl", "{\"id\": \"u3\", \"translation\": \"Oui\"}\n");
+    expect_json("--against translation only.jsonl fr.tsv", "{'words':1, 'deletions':1}");
 }
 
 TEST(two_systems_are_compared)

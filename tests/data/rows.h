@@ -43,7 +43,7 @@ static inline void assert_manifest(const char *path, int needs, const char *expe
     assert_rows(&manifest, expected);
 }
 
-static inline void assert_refused(const char *path, int needs, const char *message)
+static inline void assert_bad_manifest(const char *path, int needs, const char *message)
 {
     Error error;
     Manifest manifest;

@@ -6,7 +6,7 @@ TEST(joins_the_files_by_id)
 {
     scratch_text("a/wav.scp", "\ufeffu2 /my talks/b.wav\r\n\r\nu1\ta.wav\r\n");
     assert_manifest("a", NEED_AUDIO, "u2|/my talks/b.wav|~\nu1|a/a.wav|~\n");
-    assert_refused("a", BOTH, "a: not a Kaldi data folder, since it has no file named 'text'");
+    assert_bad_manifest("a", BOTH, "a: not a Kaldi data folder, since it has no file named 'text'");
     scratch_text("a/text", "u1  one two\nu2\n");
     scratch_text("a/utt2spk", "u1 ann\nu9 bob\n");
     scratch_text("a/utt2lang", "u2 de\n");
@@ -30,18 +30,18 @@ TEST(segments_cut_recordings)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         scratch_text("b/segments", cases[i][0]);
-        assert_refused("b", NEED_AUDIO, cases[i][1]);
+        assert_bad_manifest("b", NEED_AUDIO, cases[i][1]);
     }
 }
 
 TEST(refuses_what_is_not_a_path)
 {
     scratch_text("c/wav.scp", "u1 a.ark:12\n");
-    assert_refused("c", NEED_AUDIO, "c/wav.scp:1: a place in a Kaldi archive");
+    assert_bad_manifest("c", NEED_AUDIO, "c/wav.scp:1: a place in a Kaldi archive");
     scratch_text("c/wav.scp", "u1\n");
-    assert_refused("c", NEED_AUDIO, "c/wav.scp:1: no audio");
+    assert_bad_manifest("c", NEED_AUDIO, "c/wav.scp:1: no audio");
     scratch_text("c/wav.scp", "u1 a.wav\nu2 flac -cd b.flac | \r\n");
-    assert_refused("c", NEED_AUDIO, "c/wav.scp:2: a shell pipeline");
+    assert_bad_manifest("c", NEED_AUDIO, "c/wav.scp:2: a shell pipeline");
     scratch_text("c/text", "u1 one\n");
     assert_manifest("c", NEED_TEXT, "u1|~|one\n");
 }
@@ -51,9 +51,9 @@ TEST(needed_text_must_match_the_audio)
     scratch_text("d/wav.scp", "u1 /a.wav\nu2 /b.wav\n");
     scratch_text("d/text", "u1 one\nu3 three\n");
     assert_manifest("d", NEED_AUDIO, "u1|/a.wav|one\nu2|/b.wav|~\n");
-    assert_refused("d", BOTH, "d/wav.scp:2: 'u2' is not in the file 'text'");
+    assert_bad_manifest("d", BOTH, "d/wav.scp:2: 'u2' is not in the file 'text'");
     scratch_text("d/wav.scp", "u1 /a.wav\n");
-    assert_refused("d", BOTH, "d/text:2: 'u3' is not in d/wav.scp");
+    assert_bad_manifest("d", BOTH, "d/text:2: 'u3' is not in d/wav.scp");
 }
 
 TEST(paths_may_start_from_the_recipe)

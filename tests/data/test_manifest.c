@@ -14,7 +14,7 @@ static void reads_as(const char *content, const char *expected)
 static void refuses(const char *content, const char *message)
 {
     scratch_text("m", content);
-    assert_refused("m", BOTH, message);
+    assert_bad_manifest("m", BOTH, message);
 }
 
 TEST(reads_every_column)
@@ -168,10 +168,10 @@ TEST(refuses_what_would_be_misread)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) refuses(cases[i][0], cases[i][1]);
     scratch_file("m", "audio\na\n\0b\n", 11);
-    assert_refused("m", 0, ":3: not UTF-8");
+    assert_bad_manifest("m", 0, ":3: not UTF-8");
     scratch_file("m", "i\0d\0", 4);
-    assert_refused("m", 0, ":1: not UTF-8");
-    assert_refused("absent", 0, "absent: cannot open");
+    assert_bad_manifest("m", 0, ":1: not UTF-8");
+    assert_bad_manifest("absent", 0, "absent: cannot open");
 }
 
 static void write_repeated(const char *before, char filler, size_t count, const char *after)
@@ -193,13 +193,13 @@ TEST(has_limits_above_real_use)
     assert_int_equal(strlen(manifest.rows[0].text), 2000000);
     manifest_free(&manifest);
     write_repeated("audio\n", 'x', LINES_MAX_LINE_BYTES + 1, "\n");
-    assert_refused("m", 0, ":2: longer than the limit of 16 MB");
+    assert_bad_manifest("m", 0, ":2: longer than the limit of 16 MB");
     write_repeated("audio,text", ',', 2000, "x\n");
-    assert_refused("m", 0, ":1: over the limit of 1000 columns");
+    assert_bad_manifest("m", 0, ":1: over the limit of 1000 columns");
     write_repeated("audio,text\na,x", ',', 2000, "\n");
     assert_manifest("m", 0, "a|a|x\n");
     assert_int_equal(truncate("m", (off_t)LINES_MAX_FILE_BYTES + 1), 0);
-    assert_refused("m", 0, "larger than the limit of 2000 MB");
+    assert_bad_manifest("m", 0, "larger than the limit of 2000 MB");
 }
 
 enum { RANDOM_ROWS = 3000 };

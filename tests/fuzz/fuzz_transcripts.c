@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         Manifest out[2];
         if (!transcripts_read(paths, 2, (TranscriptForm[]){form, FORM_AUTO}, out, NULL, &error))
             continue;
-        check_and_free(&out[0], NEED_TEXT);
+        check_and_free(&out[0], 0); /* it may have translations alone */
         check_and_free(&out[1], NEED_TEXT);
     }
     return 0;
