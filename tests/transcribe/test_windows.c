@@ -1,0 +1,105 @@
+/* Which windows a job offers, given hand-made readings of the earlier ones. */
+#include "tests/transcribe/readings.h"
+#include "transcribe/job.h"
+
+/* 70 seconds, of which the last five are ten times as loud. */
+static Job *start_job(const char *options)
+{
+    Error error;
+    Job *job = job_create(random_whisper(false), options_of("%s", options), NULL, &error);
+    assert_ok(job, error);
+    static float samples[SIGNAL_SAMPLES];
+    memcpy(samples, signal_samples(), sizeof samples);
+    for (int part = 0; part < 14; part++) {
+        for (int i = 0; part == 13 && i < SIGNAL_SAMPLES; i++) samples[i] *= 10;
+        assert_ok(frames_push(&job->frames, samples, SIGNAL_SAMPLES, &error), error);
+    }
+    frames_end_audio(&job->frames);
+    return job;
+}
+
+typedef struct {
+    Window window;
+    Span *span;
+} Offer;
+
+static Offer next_offer(Job *job)
+{
+    Offer offer = {0};
+    offer.span = job_next_window(job, true, &offer.window);
+    return offer;
+}
+
+static void finish(Job *job, Offer offer, const char *script, double temperature)
+{
+    Error error;
+    SegmentQueue segments = {0};
+    Reading reading = {{hypothesis_of(script)}, .count = 1, .temperature = temperature};
+    Coverage coverage = reading_coverage(job->model, &offer.window, &reading);
+    assert_ok(
+        segments_from_reading(job->model, &offer.window, &reading, coverage, &segments, &error),
+        error);
+    job_finish_window(job, offer.span, &reading, coverage, &segments);
+}
+
+static Offer expect_offer(Job *job, int first_frame, int frames, const char *prompt)
+{
+    Offer offer = next_offer(job);
+    Hypothesis expected = hypothesis_of(prompt);
+    assert_non_null(offer.span);
+    assert_int_equal(offer.window.first_frame, first_frame);
+    assert_int_equal(offer.window.mel.count, frames);
+    assert_int_equal(offer.window.earlier_count, expected.length);
+    for (int i = 0; i < expected.length; i++)
+        assert_int_equal(offer.window.earlier[i], expected.tokens[i]);
+    return offer;
+}
+
+TEST(the_reference_goes_on_from_each_reading_and_is_prompted_by_it)
+{
+    Job *job = start_job("reference language=en prompt=x");
+    Offer first = expect_offer(job, 0, 3000, " x");
+    assert_null(next_offer(job).span);
+    finish(job, first, "<0>b<2><2>c<8><8>d", 0);
+    finish(job, expect_offer(job, 800, 3000, " x<0>b<2><2>c<8>"), "<1>e<3>", 0.4);
+    finish(job, expect_offer(job, 3800, 3000, " x<0>b<2><2>c<8><1>e<3>"), "<0>f<20><20>", 0.6);
+    Offer last = expect_offer(job, 5800, 1200, "");
+    assert_true(last.window.pad_with_zeros);
+    assert_near(first.window.peak, last.window.peak, 0);
+    assert_near(last.window.peak, log_mel_peak(last.window.mel.values, 1200 * 80), 0);
+    finish(job, last, "<0>g<1>", 0);
+    assert_false(job_running(job));
+    job_free(job);
+}
+
+TEST(independent_windows_wait_for_the_language_and_are_delivered_in_order)
+{
+    Job *job = start_job("prompt=x");
+    Offer first = next_offer(job);
+    assert_null(next_offer(job).span);
+    assert_true(job_learn_language(job, first.span, 2));
+    Offer second = next_offer(job);
+    assert_int_equal(second.window.language, 2);
+    assert_int_equal(second.window.first_frame, first.window.mel.count);
+    assert_int_equal(second.window.earlier_count, 2);
+
+    finish(job, second, "<0>c<1>", 0);
+    assert_null(job_poll(job));
+    finish(job, first, "<0>a<4><4>z", 0);
+    assert_string_equal(job_poll(job)->text, "a");
+    assert_null(job_poll(job));
+    finish(job, expect_offer(job, 400, first.window.mel.count - 400, " x"), "<0>b<1>", 0);
+    assert_string_equal(job_poll(job)->text, "b");
+    assert_string_equal(job_poll(job)->text, "c");
+    assert_true(job_running(job));
+    job_free(job);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_reference_goes_on_from_each_reading_and_is_prompted_by_it),
+        cmocka_unit_test(independent_windows_wait_for_the_language_and_are_delivered_in_order),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
