@@ -32,6 +32,14 @@ static double loss_of(Context *context, const Problem *problem, const Tensor *in
     return loss;
 }
 
+Tensor with_loss(Context *context, Tensor x, double loss)
+{
+    Tensor out = op_pointwise(context, x, (Tensor){0}, (Then){0});
+    assert_ok(out.data, context->error);
+    out.data[0] += (float)(loss / random_value(LOSS_KEY, 0));
+    return out;
+}
+
 /* Gives gradients, which the caller frees, to the inputs whose bits are set. */
 static void differentiate(Context *context, const Problem *problem, unsigned wanted, Tensor *inputs)
 {

@@ -17,4 +17,8 @@ typedef struct {
  * changing the thread count changes none, and that nothing is recorded when all are frozen. */
 void assert_gradients(GradientCheck check);
 
+/* For a `forward` whose ops add a loss's gradient by themselves: a copy of x that makes the check
+ * count `loss` too. */
+Tensor with_loss(Context *context, Tensor x, double loss);
+
 #endif

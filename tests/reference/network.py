@@ -1,0 +1,218 @@
+"""The network in ordinary PyTorch, on padded batches. The benchmark times it too."""
+
+import math
+import re
+from collections.abc import Callable
+from types import SimpleNamespace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+Config = SimpleNamespace
+# Takes values [utterance, position, channel], and which positions are not padding.
+Dropout = Callable[[Tensor, Tensor], Tensor]
+
+
+def read_config(ini: str, overrides: list[str]) -> Config:
+    """The keys of `asr train`, with overrides of the form KEY=VALUE."""
+    texts = dict(re.findall(r"^(\w+) *= *(\S+)", ini, re.MULTILINE))
+    texts.update(override.split("=") for override in overrides)
+    return Config(**{key: typed(text) for key, text in texts.items()})
+
+
+def typed(text: str) -> int | float | bool | str:
+    for kind in int, float:
+        try:
+            return kind(text)
+        except ValueError:
+            pass
+    return {"true": True, "false": False}.get(text, text)
+
+
+def no_dropout(x: Tensor, valid: Tensor) -> Tensor:
+    return x
+
+
+def mask_of(lengths: Tensor, size: int) -> Tensor:
+    return torch.arange(size) < lengths[:, None]
+
+
+def angles(count: int, width: int) -> Tensor:
+    return torch.outer(torch.arange(count), 10000 ** (-torch.arange(0, width, 2) / width))
+
+
+class Attention(nn.Module):
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.q_proj, self.v_proj, self.out_proj = (nn.Linear(width, width) for _ in range(3))
+        self.k_proj = nn.Linear(width, width, bias=False)
+
+    def forward(
+        self,
+        x: Tensor,
+        source: Tensor,
+        valid: Tensor | None,
+        turn: tuple[Tensor, Tensor] | None = None,
+        maps: list[Tensor] | None = None,
+    ) -> Tensor:
+        """Causal if there is no mask of the source. The weights are appended to `maps`."""
+        q, k, v = (
+            y.unflatten(2, (self.heads, -1)).transpose(1, 2)
+            for y in (self.q_proj(x), self.k_proj(source), self.v_proj(source))
+        )
+        if turn:
+            q, k = (torch.addcmul(y * turn[0], y.roll(y.size(3) // 2, 3), turn[1]) for y in (q, k))
+        mask = None if valid is None else valid[:, None, None]
+        if maps is None:
+            mixed = F.scaled_dot_product_attention(q, k, v, mask, is_causal=mask is None)
+        else:
+            scores = q / math.sqrt(q.size(3)) @ k.mT
+            maps.append(scores.masked_fill(~mask, -math.inf).softmax(3))
+            mixed = maps[-1] @ v
+        return self.out_proj(mixed.transpose(1, 2).flatten(2))
+
+
+class ConvolutionModule(nn.Module):
+    def __init__(self, width: int, taps: int) -> None:
+        super().__init__()
+        self.value_proj, self.gate_proj, self.out_proj = (nn.Linear(width, width) for _ in range(3))
+        # One row high, since only Conv2d takes channels last without a copy.
+        self.depthwise = nn.Conv2d(width, width, (1, taps), padding=(0, taps // 2), groups=width)
+        self.layer_norm = nn.LayerNorm(width)
+
+    def forward(self, x: Tensor, valid: Tensor) -> Tensor:
+        x = self.value_proj(x) * self.gate_proj(x).sigmoid() * valid[..., None]
+        x = self.depthwise(x[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1).squeeze(1)
+        return self.out_proj(F.gelu(self.layer_norm(x)))
+
+
+class Block(nn.Module):
+    def __init__(self, config: Config, heads: int, hidden: int, listens: bool) -> None:
+        super().__init__()
+        width, self.pre_norm = config.width, config.norm == "pre"
+        self.self_attn, self.self_attn_layer_norm = Attention(width, heads), nn.LayerNorm(width)
+        self.conv = None
+        if listens:
+            self.encoder_attn = Attention(width, heads)
+            self.encoder_attn_layer_norm = nn.LayerNorm(width)
+        elif config.convolution_taps:
+            self.conv = ConvolutionModule(width, config.convolution_taps)
+            self.conv_layer_norm = nn.LayerNorm(width)
+        self.fc1, self.fc2 = nn.Linear(width, hidden), nn.Linear(hidden, width)
+        self.final_layer_norm = nn.LayerNorm(width)
+
+    def forward(
+        self,
+        x: Tensor,
+        valid: Tensor,
+        turn: tuple[Tensor, Tensor] | None,
+        drop: Dropout,
+        audio: tuple[Tensor, Tensor] | None,
+        maps: list[Tensor] | None,
+    ) -> Tensor:
+        def residual(x: Tensor, norm: nn.Module, layer: Callable[[Tensor], Tensor]) -> Tensor:
+            if self.pre_norm:
+                return x + drop(layer(norm(x)), valid)
+            return norm(x + drop(layer(x), valid))
+
+        keys = None if audio else valid
+        x = residual(x, self.self_attn_layer_norm, lambda y: self.self_attn(y, y, keys, turn))
+        if audio:
+            norm = self.encoder_attn_layer_norm
+            x = residual(x, norm, lambda y: self.encoder_attn(y, *audio, maps=maps))
+        if self.conv:
+            x = residual(x, self.conv_layer_norm, lambda y: self.conv(y, valid))
+        norm = self.final_layer_norm
+        return residual(x, norm, lambda y: self.fc2(drop(F.gelu(self.fc1(y)), valid)))
+
+
+class Stack(nn.Module):
+    def __init__(self, config: Config, name: str, positions: int) -> None:
+        super().__init__()
+        layers, self.heads, hidden, self.kind = (
+            getattr(config, f"{name}_{key}")
+            for key in ("layers", "heads", "feed_forward", "positions")
+        )
+        if self.kind == "learned":
+            self.embed_positions = nn.Embedding(positions, config.width)
+        self.layers = nn.ModuleList(
+            Block(config, self.heads, hidden, name == "decoder") for _ in range(layers)
+        )
+        self.layer_norm = nn.LayerNorm(config.width) if config.norm == "pre" else nn.Identity()
+
+    def run_blocks(
+        self,
+        x: Tensor,
+        valid: Tensor,
+        drop: Dropout,
+        audio: tuple[Tensor, Tensor] | None = None,
+        shown: int = 0,
+    ) -> tuple[Tensor, list[Tensor]]:
+        """Also returns the cross-attention weights of the last `shown` layers."""
+        _, length, width = x.shape
+        x, turn, maps = drop(x * math.sqrt(width), valid), None, []
+        if self.kind == "learned":
+            x = x + self.embed_positions.weight[:length]
+        elif self.kind == "sinusoidal":
+            angle = angles(length, width)
+            x = x + torch.cat([angle.sin(), angle.cos()], 1)
+        else:
+            angle = angles(length, width // self.heads)
+            turn = angle.cos().repeat(1, 2), torch.cat([-angle.sin(), angle.sin()], 1)
+        for i, layer in enumerate(self.layers):
+            x = layer(x, valid, turn, drop, audio, maps if i + shown >= len(self.layers) else None)
+        return self.layer_norm(x), maps
+
+
+class Encoder(Stack):
+    def __init__(self, config: Config, positions: int) -> None:
+        super().__init__(config, "encoder", positions)
+        halvings, width, bins = int(math.log2(config.subsampling)), config.width, config.mel_bins
+        self.planar = config.stem == "2d"
+        if self.planar:
+            channels = config.stem_channels
+            self.stem = [
+                nn.Conv2d(channels if i else 1, channels, 3, 2, 1) for i in range(halvings)
+            ]
+            self.conv_out = nn.Linear(math.ceil(bins / config.subsampling) * channels, width)
+        else:
+            self.stem = [nn.Conv1d(bins, width, 3, 1, 1)]
+            self.stem += [nn.Conv1d(width, width, 3, 2, 1) for _ in range(halvings)]
+        for number, layer in enumerate(self.stem, 1):
+            self.add_module(f"conv{number}", layer)
+
+    def forward(self, mel: Tensor, lengths: Tensor, drop: Dropout) -> tuple[Tensor, Tensor]:
+        """The states, and which of them are not padding."""
+        x = mel[..., None].permute(0, 3, 1, 2) if self.planar else mel.mT
+        for layer in self.stem:
+            x = layer(x)
+            lengths = (lengths - 1) // layer.stride[0] + 1
+            valid = mask_of(lengths, x.size(2))
+            if layer is not self.stem[-1]:
+                x.mul_(valid[:, None, :, None] if self.planar else valid[:, None])
+            x = F.gelu(x)
+        x = self.conv_out(x.permute(0, 2, 3, 1).flatten(2)) if self.planar else x.mT
+        return self.run_blocks(x, valid, drop)[0], valid
+
+
+class Network(nn.Module):
+    def __init__(self, config: Config, vocabulary: int, positions: int) -> None:
+        super().__init__()
+        decoder = Stack(config, "decoder", positions)
+        decoder.embed_tokens = nn.Embedding(vocabulary, config.width)
+        self.model = nn.ModuleDict({"encoder": Encoder(config, positions), "decoder": decoder})
+        self.proj_out = nn.Linear(config.width, vocabulary, bias=False)
+        if config.tied_output:
+            self.proj_out.weight = decoder.embed_tokens.weight
+        if config.ctc_weight:
+            self.ctc_proj = nn.Linear(config.width, vocabulary)
+        self.to(memory_format=torch.channels_last)
+
+    def decode(
+        self, tokens: Tensor, valid: Tensor, audio: tuple[Tensor, Tensor], drop: Dropout, shown: int
+    ) -> tuple[Tensor, list[Tensor]]:
+        decoder = self.model.decoder
+        states, maps = decoder.run_blocks(decoder.embed_tokens(tokens), valid, drop, audio, shown)
+        return self.proj_out(states), maps

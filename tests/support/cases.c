@@ -1,0 +1,86 @@
+#include "tests/support/cases.h"
+
+#include "train/config_file.h"
+
+enum { MOST_CASES = 64, MOST_OVERRIDES = 32, VOCABULARY = 9, POSITIONS = 128 };
+
+/* Large enough that AdamW does not magnify the rounding of gradients near zero. */
+#define EPSILON 1e-4
+
+static Case cases[MOST_CASES];
+
+static Case parse_case(char *line)
+{
+    Case item = {.name = strsep(&line, " ")};
+    char *overrides[MOST_OVERRIDES];
+    int count = 0;
+    while (line && count < MOST_OVERRIDES) overrides[count++] = strsep(&line, " ");
+    Error error;
+    assert_ok(train_config_load(&item.config, CASES_FOLDER "/base.ini", overrides, count, &error),
+              error);
+    TransformerConfig *network = &item.config.model.network;
+    network->vocabulary = VOCABULARY;
+    network->encoder.positions = network->decoder.positions = POSITIONS;
+    item.config.loop.adam.epsilon = EPSILON;
+    return item;
+}
+
+static int load_cases(void)
+{
+    static int count;
+    if (count) return count;
+    for (char *rest = strdup(read_text(CASES_FOLDER "/cases.txt")); rest && *rest; count++) {
+        assert_true(count < MOST_CASES);
+        cases[count] = parse_case(strsep(&rest, "\n"));
+    }
+    return count;
+}
+
+int run_on_every_case(CMUnitTestFunction test)
+{
+    struct CMUnitTest tests[MOST_CASES];
+    int count = load_cases();
+    for (int i = 0; i < count; i++)
+        tests[i] = (struct CMUnitTest){cases[i].name, test, .initial_state = &cases[i]};
+    /* The public macro takes its count from the array's size. */
+    return _cmocka_run_group_tests("cases", tests, count, NULL, NULL);
+}
+
+const Case *case_named(const char *name)
+{
+    for (int i = 0, count = load_cases(); i < count; i++) {
+        if (strcmp(cases[i].name, name) == 0) return &cases[i];
+    }
+    fail_msg("there is no case %s", name);
+    return NULL;
+}
+
+void case_start(const Case *item, int threads, Learner *learner)
+{
+    Error error;
+    assert_ok(learner_init(learner, &item->config.model.network, threads, 0, &error), error);
+    synthetic_parameters(learner);
+}
+
+Examples case_batch(const Case *item, int number)
+{
+    static const int frames[] = {61, 9, 1, 210, 24}, counts[] = {5, 6, 0, 17, 1};
+    return synthetic_batch(&item->config.model.network, 100 * (uint64_t)number, number % 2 ? 3 : 5,
+                           frames, counts);
+}
+
+Losses accumulate(Learner *learner, const Objective *objective, const Examples *batch, uint64_t key)
+{
+    Error error;
+    Losses losses = {0};
+    assert_ok(learner_accumulate(learner, objective, batch, key, &losses, &error), error);
+    return losses;
+}
+
+Losses evaluate(Learner *learner, const Objective *objective, const Examples *batch)
+{
+    Error error;
+    Losses losses = {0};
+    assert_ok(learner_evaluate(learner, objective, batch, &losses, &error), error);
+    return losses;
+}

@@ -1,0 +1,115 @@
+#include "tests/support/cases.h"
+
+static double step(const Case *item, Learner *learner, const Examples *batch, uint64_t key)
+{
+    Losses losses = accumulate(learner, &item->config.objective, batch, key);
+    return learner_update(learner, &item->config.loop.adam, losses.tokens);
+}
+
+static void assert_same_state(const Learner *a, const Learner *b)
+{
+    size_t size = a->count * sizeof(float);
+    assert_int_equal(a->updates, b->updates);
+    assert_int_equal(memcmp(a->values, b->values, size), 0);
+    assert_int_equal(memcmp(a->gradients, b->gradients, size), 0);
+    assert_int_equal(memcmp(a->first_moments, b->first_moments, size), 0);
+    assert_int_equal(memcmp(a->second_moments, b->second_moments, size), 0);
+}
+
+/* The model and the batch are large enough for every op to have several tasks. */
+static void assert_threads_do_not_matter(Case item)
+{
+    TransformerConfig *config = &item.config.model.network;
+    config->width = 48;
+    config->encoder.hidden = 300;
+    Examples batch = synthetic_batch(config, 0, 4, (int[]){500, 7, 450, 200}, (int[]){110, 9, 3, 20});
+    Learner learners[3];
+    for (int i = 0; i < 3; i++) {
+        case_start(&item, 1 + i * i, &learners[i]);
+        for (int key = 0; key < 2; key++)
+            assert_true(isfinite(step(&item, &learners[i], &batch, key)));
+        assert_same_state(&learners[0], &learners[i]);
+    }
+    for (int i = 0; i < 3; i++) learner_free(&learners[i]);
+    synthetic_batch_free(&batch);
+}
+
+TEST(any_number_of_threads_gives_the_same_bits)
+{
+    assert_threads_do_not_matter(*case_named("everything_pre_norm"));
+    assert_threads_do_not_matter(*case_named("everything_post_norm"));
+}
+
+/* Resuming relies on this: nothing is carried from batch to batch but the learner's arrays. */
+TEST(a_pass_depends_on_its_key_and_not_on_earlier_ones)
+{
+    const Case *item = case_named("everything_pre_norm");
+    const Objective *objective = &item->config.objective;
+    Examples batch = case_batch(item, 0);
+    Learner fresh, used;
+    case_start(item, 1, &fresh);
+    case_start(item, 1, &used);
+    double other = accumulate(&used, objective, &batch, 1).total;
+    memset(used.gradients, 0, used.count * sizeof(float));
+    evaluate(&used, objective, &batch);
+    double loss = accumulate(&fresh, objective, &batch, 2).total;
+    assert_true(loss != other && loss == accumulate(&used, objective, &batch, 2).total);
+    assert_same_state(&fresh, &used);
+    learner_free(&fresh);
+    learner_free(&used);
+    synthetic_batch_free(&batch);
+}
+
+TEST(a_gradient_that_is_not_finite_changes_nothing)
+{
+    const Case *item = case_named("everything_pre_norm");
+    Examples batch = case_batch(item, 0), spoilt = case_batch(item, 0);
+    Learner spared, hit;
+    case_start(item, 1, &spared);
+    case_start(item, 1, &hit);
+    const float poisons[] = {NAN, INFINITY, -INFINITY};
+    for (size_t i = 0; i < COUNT_OF(poisons); i++) {
+        assert_true(step(item, &spared, &batch, i) == step(item, &hit, &batch, i));
+        spoilt.mel[40] = poisons[i];
+        assert_false(isfinite(step(item, &hit, &spoilt, i)));
+        assert_same_state(&spared, &hit);
+
+        hit.gradients[hit.count - 1] = poisons[i];
+        assert_false(isfinite(step(item, &hit, &batch, i)));
+        assert_same_state(&spared, &hit);
+    }
+    learner_free(&spared);
+    learner_free(&hit);
+    synthetic_batch_free(&batch);
+    synthetic_batch_free(&spoilt);
+}
+
+TEST(first_values_depend_on_the_seed_and_the_name_alone)
+{
+    const char *names[] = {"ctc", "everything_pre_norm", "ctc"};
+    Learner learners[3];
+    Tensor heads[3];
+    for (int i = 0; i < 3; i++) {
+        Error error;
+        const TransformerConfig *config = &case_named(names[i])->config.model.network;
+        assert_ok(learner_init(&learners[i], config, 1, i / 2, &error), error);
+        heads[i] = learners[i].network.ctc.weight.values;
+    }
+    assert_memory_equal(heads[0].data, heads[1].data, tensor_size(heads[0]));
+    assert_true(relative_error(heads[0].data, heads[2].data, heads[0].cols) > 0.5);
+    const Attention *attention = &learners[0].network.encoder.blocks[0].self;
+    assert_true(relative_error(attention->query.weight.values.data,
+                               attention->key.weight.values.data, heads[0].cols) > 0.5);
+    for (int i = 0; i < 3; i++) learner_free(&learners[i]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(any_number_of_threads_gives_the_same_bits),
+        cmocka_unit_test(a_pass_depends_on_its_key_and_not_on_earlier_ones),
+        cmocka_unit_test(a_gradient_that_is_not_finite_changes_nothing),
+        cmocka_unit_test(first_values_depend_on_the_seed_and_the_name_alone),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
