@@ -1,11 +1,18 @@
-# `make bench` races the program against other Whisper engines; see docs/benchmark.md.
+# `make bench` races the program against other Whisper engines and PyTorch; see docs/benchmark.md.
 
 bench_venv := $(BUILD)/bench/venv
 bench_python = $(or $(PYTHON),$(bench_venv)/bin/python)
 # $(call bench_option,NAME,VARIABLE) passes a variable on if it is set.
 bench_option = $(if $(value $2),--$1='$(subst ','\'',$(value $2))')
+comma := ,
+bench_trains = $(if $(WORK),$(filter train,$(subst $(comma), ,$(WORK))),train)
 
 .PHONY: bench
+
+$(BUILD)/bench/train_steps: $(call objects_of,tests/bench/train_steps.c tests/support/synthetic.c) \
+		$(BUILD)/internal.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(libraries) -o $@
 
 $(bench_venv)/ready: tests/bench/requirements.txt
 	@recipes/packages.sh install bench
@@ -16,10 +23,12 @@ $(bench_venv)/ready: tests/bench/requirements.txt
 
 bench: $(if $(PYTHON),,$(bench_venv)/ready)
 	@recipes/packages.sh install build bench
-	@$(MAKE) -s $(all_cores) $(BUILD)/asr
+	@$(MAKE) -s $(all_cores) $(BUILD)/asr $(BUILD)/bench/train_steps
 	@$(bench_python) tests/bench/transcription.py --asr=$(BUILD)/asr --folder=$(BUILD)/bench \
 		$(call bench_option,model,MODEL) $(call bench_option,beam,BEAM) \
 		$(call bench_option,threads,THREADS) $(call bench_option,work,WORK) \
 		$(call bench_option,manifest,MANIFEST) $(call bench_option,length,LENGTH) \
 		$(call bench_option,whisper-cpp,WHISPER_CPP) \
 		$(call bench_option,whisper-cpp-model,WHISPER_CPP_MODEL)
+	@$(if $(bench_trains),$(bench_python) tests/bench/training.py --program=$(BUILD)/bench/train_steps \
+		$(call bench_option,threads,THREADS) $(call bench_option,steps,STEPS))

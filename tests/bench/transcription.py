@@ -33,8 +33,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--whisper-cpp", type=user_path)
     parser.add_argument("--whisper-cpp-model", type=user_path)
     args = parser.parse_args()
+    args.work = [name for name in args.work if name != "train"]  # that one is training.py's
     if not set(args.work) <= set(workloads.NAMES):
-        parser.error(f"WORK takes some of {','.join(workloads.NAMES)}")
+        parser.error(f"WORK takes some of {','.join(workloads.NAMES)},train")
     if bool(args.whisper_cpp) != bool(args.whisper_cpp_model):
         parser.error("WHISPER_CPP and WHISPER_CPP_MODEL go together")
     return args
@@ -113,6 +114,8 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> None:
 
 def main() -> None:
     args = parse_arguments()
+    if not args.work:
+        return
     try:
         args.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=args.folder) as scratch:

@@ -1,0 +1,91 @@
+/* Our side of training.py: takes the steps that a plan lists, and prints their mean time on a
+ * second pass. */
+#include <stdio.h>
+#include <time.h>
+
+#include "base/json.h"
+#include "tests/support/synthetic.h"
+#include "train/config_file.h"
+
+enum { MOST_UTTERANCES = 4096 };
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static int integer_at(const json_t *object, const char *key)
+{
+    return (int)json_integer_value(json_object_get(object, key));
+}
+
+static Examples make_batch(const TransformerConfig *config, const json_t *utterances, uint64_t key)
+{
+    static int frames[MOST_UTTERANCES], counts[MOST_UTTERANCES];
+    int count = (int)MIN(json_array_size(utterances), MOST_UTTERANCES);
+    for (int i = 0; i < count; i++) {
+        frames[i] = integer_at(json_array_get(utterances, i), "frames");
+        counts[i] = integer_at(json_array_get(utterances, i), "tokens");
+    }
+    return synthetic_batch(config, key, count, frames, counts);
+}
+
+static bool take_steps(Learner *learner, const TrainConfig *config, const json_t *batches,
+                       double *seconds, Error *error)
+{
+    *seconds = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < json_array_size(batches); i++) {
+        Examples batch = make_batch(&config->model.network, json_array_get(batches, i), i);
+        Losses losses = {0};
+        double start = now();
+        ok = learner_accumulate(learner, &config->objective, &batch, i, &losses, error);
+        if (ok) learner_update(learner, &config->loop.adam, losses.tokens);
+        *seconds += now() - start;
+        synthetic_batch_free(&batch);
+    }
+    return ok;
+}
+
+static bool run(const json_t *plan, const char *source, Learner *learner, Error *error)
+{
+    TrainConfig config;
+    if (!train_config_load(&config, source, NULL, 0, error)) return false;
+    config.model.network.vocabulary = integer_at(plan, "vocabulary");
+    if (!learner_init(learner, &config.model.network, integer_at(plan, "threads"), 0, error))
+        return false;
+    synthetic_parameters(learner);
+
+    const json_t *batches = json_object_get(plan, "batches");
+    Examples batch = make_batch(&config.model.network, json_array_get(batches, 0), 0);
+    Losses first = {0};
+    bool ok = learner_evaluate(learner, &config.objective, &batch, &first, error);
+    synthetic_batch_free(&batch);
+
+    double seconds = 0;
+    for (int pass = 0; ok && pass < 2; pass++)
+        ok = take_steps(learner, &config, batches, &seconds, error);
+    if (ok) {
+        printf("{\"parameters\": %zu, \"first_loss\": %.6f, \"seconds\": %.6f}\n", learner->count,
+               first.total / (double)first.tokens, seconds / (double)json_array_size(batches));
+    }
+    return ok;
+}
+
+int main(int count, char **words)
+{
+    if (count != 3) {
+        fputs("usage: train_steps PLAN CONFIG\n", stderr);
+        return 2;
+    }
+    Error error;
+    Learner learner = {0};
+    json_t *plan = json_read_object(words[1], &error);
+    bool ok = plan && run(plan, words[2], &learner, &error);
+    if (!ok) fprintf(stderr, "%s\n", error.message);
+    learner_free(&learner);
+    json_decref(plan);
+    return !ok;
+}
