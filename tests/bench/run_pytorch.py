@@ -19,15 +19,15 @@ def batch_of(plan: dict, config: Config, number: int) -> Batch:
     return make_batch(number, frames, counts, config.mel_bins, plan["vocabulary"])
 
 
-def take_steps(
-    plan: dict, config: Config, network: Network, optimiser: torch.optim.AdamW
-) -> float:
+def take_steps(plan: dict, config: Config, network: Network, optimiser: torch.optim.AdamW) -> float:
     """Returns their mean time."""
     seconds = 0.0
     for number in range(len(plan["batches"])):
         batch = batch_of(plan, config, number)
         start = time.perf_counter()
-        losses = losses_of(network, config, batch, lambda x, _: F.dropout(x, config.dropout), number)
+        losses = losses_of(
+            network, config, batch, lambda x, _: F.dropout(x, config.dropout), number
+        )
         (losses.total / losses.tokens).backward()
         update(network, config, optimiser)
         seconds += time.perf_counter() - start

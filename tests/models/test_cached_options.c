@@ -15,7 +15,10 @@ static Tensor feed(Context *context, const Transformer *network, DecoderState *s
         positions[i] = first + i;
         views[i] = decoder_state_append(state, 0, first + i);
     }
-    DecoderInput input = {{1, (int[]){0, count}}, tokens + first, positions, .views = views,
+    DecoderInput input = {{1, (int[]){0, count}},
+                          tokens + first,
+                          positions,
+                          .views = views,
                           .memories = &(const Memory *){state->memories}};
     return transformer_logits(context, network, transformer_decode(context, network, &input), NULL,
                               0);

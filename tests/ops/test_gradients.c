@@ -124,7 +124,8 @@ static Tensor pointwise(Context *context, const Tensor *inputs, const void *argu
 {
     const LinearSettings *settings = argument;
     if (!settings->extras)
-        return op_pointwise(context, inputs[0], (Tensor){0}, (Then){.activation = settings->activation});
+        return op_pointwise(context, inputs[0], (Tensor){0},
+                            (Then){.activation = settings->activation});
     return op_pointwise(context, inputs[0], inputs[1],
                         (Then){settings->activation, 0.7f, .residual = inputs[2]});
 }
@@ -193,8 +194,11 @@ static Tensor guided_attention(Context *context, const Tensor *inputs, const voi
         widths[r] = r % 5 ? 2 + random_value(2, r) : INFINITY;
     }
     double charge = 0;
-    AttentionScope scope = {{2, query_offsets}, {2, key_offsets}, 3,
-                            .guide = {*(const int *)heads, centres, widths, 1.5f}, &charge};
+    AttentionScope scope = {{2, query_offsets},
+                            {2, key_offsets},
+                            3,
+                            .guide = {*(const int *)heads, centres, widths, 1.5f},
+                            &charge};
     Tensor out = op_attention(context, inputs[0], inputs[1], inputs[2], &scope);
     return with_loss(context, out, scope.guide.weight * charge);
 }

@@ -52,8 +52,9 @@ static CtcProblem random_problem(uint64_t key)
 {
     static float logprobs[MOST_FRAMES * VOCABULARY];
     static int32_t tokens[MOST_TOKENS];
-    CtcProblem problem = {logprobs, 1 + random_below(key, 0, MOST_FRAMES), VOCABULARY, tokens,
-                          random_below(key, 1, MOST_TOKENS + 1), random_below(key, 2, VOCABULARY)};
+    CtcProblem problem = {
+        logprobs, 1 + random_below(key, 0, MOST_FRAMES), VOCABULARY,
+        tokens,   random_below(key, 1, MOST_TOKENS + 1), random_below(key, 2, VOCABULARY)};
     for (int i = 0; i < MOST_TOKENS; i++)
         tokens[i] = (problem.blank + 1 + random_below(key, 3 + i, VOCABULARY - 1)) % VOCABULARY;
     double sharpness = pow(5, (double)(key % 3));

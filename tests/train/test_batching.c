@@ -5,8 +5,13 @@ static Examples utterance_of(const Examples *batch, int index, int *frames, int 
 {
     frames[1] = batch->frame_offsets[index + 1] - batch->frame_offsets[index];
     tokens[1] = batch->token_offsets[index + 1] - batch->token_offsets[index];
-    return (Examples){1, batch->bins, batch->mel + batch->frame_offsets[index] * batch->bins, frames,
-                      batch->tokens + batch->token_offsets[index], tokens, batch->speech + index};
+    return (Examples){1,
+                      batch->bins,
+                      batch->mel + batch->frame_offsets[index] * batch->bins,
+                      frames,
+                      batch->tokens + batch->token_offsets[index],
+                      tokens,
+                      batch->speech + index};
 }
 
 static void a_batch_equals_its_utterances(void **state)

@@ -22,7 +22,8 @@ static void assert_threads_do_not_matter(Case item)
     TransformerConfig *config = &item.config.model.network;
     config->width = 48;
     config->encoder.hidden = 300;
-    Examples batch = synthetic_batch(config, 0, 4, (int[]){500, 7, 450, 200}, (int[]){110, 9, 3, 20});
+    Examples batch =
+        synthetic_batch(config, 0, 4, (int[]){500, 7, 450, 200}, (int[]){110, 9, 3, 20});
     Learner learners[3];
     for (int i = 0; i < 3; i++) {
         case_start(&item, 1 + i * i, &learners[i]);

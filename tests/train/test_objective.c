@@ -22,16 +22,18 @@ static double charge_for(const int *targets, int count, float width)
     double charge = 0;
     Tensor memory = {(float *)keys, NULL, SIDE, SIDE};
     op_attention(&context, (Tensor){(float *)queries, NULL, count, SIDE}, memory, memory,
-                 &(AttentionScope){{1, (int[]){0, count}}, {1, (int[]){0, SIDE}}, 1,
-                                   .guide = {1, centres, widths, 1}, &charge});
+                 &(AttentionScope){{1, (int[]){0, count}},
+                                   {1, (int[]){0, SIDE}},
+                                   1,
+                                   .guide = {1, centres, widths, 1},
+                                   &charge});
     context_close(&context);
     return charge;
 }
 
 TEST(the_charge_grows_with_distance_and_is_zero_on_the_diagonal)
 {
-    for (int j = 0; j < SIDE; j++)
-        assert_near(charge_for(&j, 1, SIDE * SIGMA), penalties[j], 1e-4);
+    for (int j = 0; j < SIDE; j++) assert_near(charge_for(&j, 1, SIDE * SIGMA), penalties[j], 1e-4);
     assert_near(charge_for((int[]){0, 1, 2, 3, 4}, SIDE, SIDE * SIGMA), 0, 1e-6);
     assert_near(charge_for((int[]){4, 3, 2, 1, 0}, SIDE, INFINITY), 0, 1e-6);
 }
