@@ -45,6 +45,8 @@ $(BUILD)/objects/%.o: %.c | $(BUILD)/packages-found
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
+$(call objects_of,models/presets.c): $(wildcard models/presets/*.ini)
+
 $(BUILD)/internal.a: $(library_objects) $(filter-out %/main.o,$(cli_objects))
 	rm -f $@
 	$(AR) qcs $@ $^

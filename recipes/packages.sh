@@ -27,6 +27,7 @@ build            libssl-dev             module   libcrypto
 build            zlib1g-dev             module   zlib
 build            libpng-dev             module   libpng
 build            libxxhash-dev          module   libxxhash
+build            libinih-dev            module   inih
 build            libcsv-dev             header   csv.h
 demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt
 demo,test,bench  ffmpeg                 command  ffmpeg

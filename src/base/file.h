@@ -33,6 +33,9 @@ bool file_map(const char *path, MappedFile *file, Error *error);
 void file_release_pages(const MappedFile *file);
 void file_unmap(MappedFile *file);
 
+/* The names that a killed process can leave behind, for fnmatch. */
+#define NEW_FILE_PATTERN ".asr-*.tmp"
+
 /* Written under a hidden name beside its target, synced, then renamed. */
 typedef struct {
     FILE *stream;

@@ -10,7 +10,7 @@
 
 enum { GRACE_MICROSECONDS = 600 * 1000 };
 
-static atomic_bool requested;
+static atomic_bool requested, saving_awaited;
 static asr_recognizer *_Atomic forwarded_to;
 
 static void on_grace_over(int number)
@@ -27,7 +27,7 @@ static void on_request(int number)
     asr_recognizer *recognizer = forwarded_to;
     if (recognizer) {
         asr_recognizer_interrupt(recognizer);
-    } else if (!repeated) {
+    } else if (!repeated && !saving_awaited) {
         setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = GRACE_MICROSECONDS}, NULL);
     }
     errno = saved;
@@ -56,6 +56,16 @@ void interrupt_install(void)
 bool interrupt_requested(void)
 {
     return requested;
+}
+
+const atomic_bool *interrupt_flag(void)
+{
+    return &requested;
+}
+
+void interrupt_wait_for_saving(void)
+{
+    saving_awaited = true;
 }
 
 void interrupt_forward(asr_recognizer *recognizer)

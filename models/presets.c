@@ -1,0 +1,19 @@
+#include "models/presets.h"
+
+#include <stddef.h>
+
+/* C11 has no #embed, so the assembler reads the file. */
+#define EMBED(symbol, path)                                                                        \
+    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");      \
+    extern const char(symbol)[]
+
+EMBED(preset_tiny, "models/presets/tiny.ini");
+EMBED(preset_small, "models/presets/small.ini");
+EMBED(preset_librispeech_100, "models/presets/librispeech-100.ini");
+
+const Preset presets[] = {
+    {"tiny", preset_tiny},
+    {"small", preset_small},
+    {"librispeech-100", preset_librispeech_100},
+    {NULL, NULL},
+};

@@ -1,0 +1,19 @@
+/* Writes a safetensors file of floats. */
+#ifndef ASR_STORE_SAFETENSORS_WRITE_H
+#define ASR_STORE_SAFETENSORS_WRITE_H
+
+#include "base/json.h"
+
+typedef struct {
+    char name[128];
+    int rank;
+    const int64_t *shape;
+    const float *values;
+} NewTensor;
+
+/* Stores the tensors in this order. `metadata` is an object of strings. Refuses NaN and infinity,
+ * and on any failure leaves what was at `path`. */
+bool safetensors_write(const char *path, const NewTensor *tensors, size_t count, json_t *metadata,
+                       Error *error);
+
+#endif

@@ -1,0 +1,144 @@
+#include "train/config.h"
+
+#include <assert.h>
+#include <limits.h>
+#include <math.h>
+#include <sys/param.h>
+
+#include "text/vocabulary.h"
+#include "train/history.h"
+
+#define KEY(name, argument, kind, field, help)                                                     \
+    .info = {name, 0, argument, NULL, help}, .type = (kind), .offset = offsetof(TrainConfig, field)
+#define WHOLE(name, field, from, to, help)                                                         \
+    {                                                                                              \
+        KEY(name, "N", OPTION_INT, field, help), .least = (from), .most = (to)                     \
+    }
+#define REAL(name, field, from, to, help)                                                          \
+    {                                                                                              \
+        KEY(name, "X", OPTION_REAL, field, help), .least = (from), .most = (to)                    \
+    }
+#define CHOICE(name, field, choices, help)                                                         \
+    {                                                                                              \
+        KEY(name, choices, OPTION_CHOICE, field, help)                                             \
+    }
+#define SWITCH(name, field, help)                                                                  \
+    {                                                                                              \
+        KEY(name, "true|false", OPTION_SWITCH, field, help)                                        \
+    }
+
+#define POSITION_CHOICES "learned|sinusoidal|rotary"
+#define ADAM_EPSILON 1e-8
+
+enum { FRAMES_PER_SECOND = 100, MOST_CHARACTERS_PER_SECOND = 30, SHORTEST_TEXT_LIMIT = 64 };
+
+/* The defaults are in models/presets/tiny.ini. */
+static const Option keys[] = {
+    WHOLE("mel_bins", model.network.mel_bins, 8, 128, "bands in the spectrogram"),
+    CHOICE("stem", model.network.stem, "1d|2d", "convolve over time, or time and frequency"),
+    CHOICE("subsampling", model.network.extra_halvings, "2|4|8",
+           "10 ms frames in one encoder position"),
+    WHOLE("stem_channels", model.network.stem_channels, 1, 1024, "of a 2d stem"),
+    WHOLE("width", model.network.width, 2, 4096, "of the encoder and the decoder"),
+    WHOLE("encoder_layers", model.network.encoder.layers, 1, 64, "blocks in the encoder"),
+    WHOLE("decoder_layers", model.network.decoder.layers, 1, 64, "blocks in the decoder"),
+    WHOLE("encoder_heads", model.network.encoder.heads, 1, 64, "must divide the width"),
+    WHOLE("decoder_heads", model.network.decoder.heads, 1, 64, "must divide the width"),
+    WHOLE("encoder_feed_forward", model.network.encoder.hidden, 1, 16384, "hidden units a block"),
+    WHOLE("decoder_feed_forward", model.network.decoder.hidden, 1, 16384, "hidden units a block"),
+    CHOICE("encoder_positions", model.network.encoder.position_kind, POSITION_CHOICES,
+           "how the encoder knows order"),
+    CHOICE("decoder_positions", model.network.decoder.position_kind, POSITION_CHOICES,
+           "how the decoder knows order"),
+    CHOICE("norm", model.network.norm, "pre|post", "normalise before or after each residual"),
+    WHOLE("convolution_taps", model.network.convolution_taps, 0, 127,
+          "odd, for a Conformer convolution module; 0 for none"),
+    SWITCH("tied_output", model.network.tied_output, "the output layer is the token embedding"),
+    WHOLE("vocabulary", vocabulary, 0, 65536, "BPE tokens to learn; 0 for characters"),
+    REAL("longest_seconds", model.longest_seconds, 1, 120,
+         "of a training utterance, and of a window in recognition"),
+
+    REAL("dropout", objective.dropout, 0, 0.9, "the chance that a value is dropped"),
+    REAL("label_smoothing", objective.label_smoothing, 0, 0.9, "of the decoder's targets"),
+    REAL("ctc_weight", objective.ctc_weight, 0, 1, "CTC's share of the loss; 0 for no CTC head"),
+    REAL("decode_ctc_weight", model.ctc_weight, 0, 1, "CTC's share of the score in decoding"),
+    REAL("scheduled_sampling", objective.sampling, 0, 1,
+         "the final chance that the decoder is fed its own guess"),
+    CHOICE("guide", objective.guide, "none|diagonal|ctc", "where cross-attention is drawn to"),
+    REAL("guide_weight", objective.guide_weight, 0, 1000, "of the guide's penalty"),
+    REAL("guide_diagonal_width", objective.diagonal_width, 0.001, 10,
+         "sigma, as a share of the speech"),
+    REAL("guide_ctc_width", objective.ctc_width, 0.1, 1000, "sigma, in encoder positions"),
+    WHOLE("guide_layers", objective.guide_layers, 1, 64, "guide at most this many last layers"),
+    WHOLE("guide_heads", objective.guide_heads, 1, 64, "and at most this many heads of each"),
+
+    WHOLE("epochs", loop.epochs, 1, MAX_EPOCHS, "passes over the training data"),
+    WHOLE("most_updates", loop.most_updates, 0, INT_MAX,
+          "plan fewer epochs to stay within this; 0 for no limit"),
+    WHOLE("seed", loop.seed, 0, INT_MAX, "for weights, order, augmentation and dropout"),
+    REAL("batch_seconds", loader.batch_seconds, 0.1, 3600, "audio in a batch"),
+    WHOLE("accumulate", loop.accumulate, 1, 4096, "batches in an update"),
+    REAL("learning_rate", loop.adam.learning_rate, 0, 10, "AdamW's, at its peak"),
+    WHOLE("warmup", loop.warmup, 0, INT_MAX, "updates to the peak; at most a tenth of the run"),
+    CHOICE("decay", loop.decay, "cosine|linear|inverse-sqrt", "of the rate, after its peak"),
+    REAL("beta1", loop.adam.beta1, 0, 0.99999, "AdamW's memory of the gradient"),
+    REAL("beta2", loop.adam.beta2, 0, 0.99999, "AdamW's memory of its square"),
+    REAL("weight_decay", loop.adam.weight_decay, 0, 10, "of matrices"),
+    REAL("clip", loop.adam.clip, 0, 1e6, "the largest norm of the gradient; 0 for no limit"),
+    WHOLE("average", loop.average, 1, MAX_AVERAGED, "best epochs to average at the end"),
+    WHOLE("patience", loop.patience, 0, MAX_EPOCHS,
+          "stop after this many epochs with no better WER; 0 for never"),
+    WHOLE("valid_beam", valid_beam, 1, 16, "the beam in validation"),
+    WHOLE("valid_every", loop.valid_every, 1, MAX_EPOCHS,
+          "epochs between validations, until the last `average`"),
+    REAL("checkpoint_minutes", loop.checkpoint_minutes, 0, 1440,
+         "between checkpoints within an epoch"),
+
+    REAL("speed", loader.speed, 0, 0.5, "also play this much slower and faster"),
+    REAL("join", loader.join, 0, 1, "the chance that an utterance is joined to another"),
+    WHOLE("frequency_masks", loader.frequency_masks, 0, 64, "SpecAugment's, in an utterance"),
+    WHOLE("frequency_mask_width", loader.frequency_mask_width, 0, 128, "the most bins in one"),
+    REAL("time_masks_per_second", loader.time_masks_per_second, 0, 20, "SpecAugment's"),
+    WHOLE("time_mask_width", loader.time_mask_width, 0, 1000, "the most frames in one"),
+};
+
+static_assert(COUNT_OF(keys) <= TRAIN_MAX_KEYS, "raise TRAIN_MAX_KEYS");
+const OptionTable train_config_table = {keys, COUNT_OF(keys), sizeof(TrainConfig)};
+
+static void derive(TrainConfig *config)
+{
+    TransformerConfig *network = &config->model.network;
+    Objective *objective = &config->objective;
+    double seconds = config->model.longest_seconds;
+    config->longest_text = MAX((int)(seconds * MOST_CHARACTERS_PER_SECOND), SHORTEST_TEXT_LIMIT);
+
+    config->loader.bins = network->mel_bins;
+    config->loader.augment = true;
+    config->loader.longest_seconds = seconds;
+    config->loader.longest_tokens = config->longest_text + 1; /* with the first word's space */
+    config->loader.seed = (uint64_t)config->loop.seed;
+    config->loop.adam.epsilon = ADAM_EPSILON;
+
+    network->vocabulary = MAX(config->vocabulary, FIRST_TEXT_TOKEN + 1);
+    network->scaled_inputs = true;
+    network->ctc = objective->ctc_weight > 0;
+    network->encoder.positions =
+        howmany((int)ceil(seconds * FRAMES_PER_SECOND), transformer_stride(network));
+    network->decoder.positions = config->loader.longest_tokens + 2; /* BOS and EOS */
+    if (!network->ctc) config->model.ctc_weight = 0;
+    objective->guide_layers = MIN(objective->guide_layers, network->decoder.layers);
+    objective->guide_heads = MIN(objective->guide_heads, network->decoder.heads);
+}
+
+bool train_config_complete(TrainConfig *config, Error *error)
+{
+    derive(config);
+    if (config->objective.guide == GUIDE_CTC && !config->model.network.ctc) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "guide=ctc needs a CTC head; set ctc_weight above 0, or guide to none or "
+                    "diagonal");
+    }
+    if (native_config_check(&config->model, error)) return true;
+    error->status = ASR_ERROR_USAGE;
+    return false;
+}

@@ -1,0 +1,27 @@
+/* The keys that describe a model and how to train it from scratch. */
+#ifndef ASR_TRAIN_CONFIG_H
+#define ASR_TRAIN_CONFIG_H
+
+#include "base/options.h"
+#include "data/loader.h"
+#include "models/native/config.h"
+#include "train/schedule.h"
+
+/* Owns no memory. */
+typedef struct {
+    NativeConfig model; /* all but the language, and the vocabulary's true size */
+    int vocabulary;     /* as asked for */
+    Objective objective;
+    LoopSettings loop;
+    LoaderSettings loader;
+    int valid_beam;
+    int longest_text; /* in characters */
+} TrainConfig;
+
+enum { TRAIN_MAX_KEYS = 128 };
+extern const OptionTable train_config_table;
+
+/* Fills in what follows from the keys, and refuses keys that contradict each other. */
+bool train_config_complete(TrainConfig *config, Error *error);
+
+#endif

@@ -1,0 +1,159 @@
+#include "train/config_file.h"
+
+#include <ini.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/option_text.h"
+#include "base/suggest.h"
+#include "data/lines.h"
+#include "models/presets.h"
+
+enum { HELP_COLUMN = 32 };
+
+typedef struct {
+    TrainConfig *config;
+    Lines lines;
+    size_t set_at[TRAIN_MAX_KEYS]; /* the line that set each key, or 0 */
+    bool any_set;
+    Error *error;
+    size_t failed_at; /* the line that `error` is about, or 0 */
+} Parser;
+
+static bool apply_preset(TrainConfig *config, const Preset *preset, Error *error);
+
+static const Preset *find_preset(const char *name, const char *what, Error *error)
+{
+    Suggestion suggestion = {.typed = name};
+    Buffer names = {0};
+    const Preset *preset = presets;
+    for (; preset->name && strcmp(preset->name, name) != 0; preset++) {
+        suggestion_offer(&suggestion, preset->name);
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", preset->name);
+    }
+    if (!preset->name && suggestion.nearest) {
+        error_set(error, ASR_ERROR_USAGE, "%s: no such %s; did you mean %s?", name, what,
+                  suggestion.nearest);
+    } else if (!preset->name) {
+        error_set(error, ASR_ERROR_USAGE, "%s: no such %s; the presets are %s", name, what,
+                  buffer_text(&names));
+    }
+    buffer_free(&names);
+    return preset->name ? preset : NULL;
+}
+
+static bool set_key(Parser *parser, const char *key, const char *value, Error *error)
+{
+    if (strcmp(key, "preset") == 0) {
+        if (parser->any_set) {
+            return FAIL(error, ASR_ERROR_USAGE, "preset must be the first key; move it to the top");
+        }
+        const Preset *preset = find_preset(value, "preset", error);
+        return preset && apply_preset(parser->config, preset, error);
+    }
+    if (!options_set(&train_config_table, parser->config, key, value, error)) return false;
+    size_t index = 0;
+    while (strcmp(train_config_table.options[index].info.name, key) != 0) index++;
+    if (parser->set_at[index]) {
+        return FAIL(error, ASR_ERROR_USAGE, "%s is already set on line %zu; keep one of them", key,
+                    parser->set_at[index]);
+    }
+    parser->set_at[index] = parser->lines.number;
+    return true;
+}
+
+/* Sections only group keys for the reader. */
+static int on_pair(void *user, const char *section, const char *key, const char *value)
+{
+    (void)section;
+    Parser *parser = user;
+    if (!set_key(parser, key, value, parser->error)) parser->failed_at = parser->lines.number;
+    parser->any_set = true;
+    return !parser->failed_at;
+}
+
+/* inih would take an indented line to continue the last value, split a long comment in two, and
+ * keep a # comment in a value, so it is given each line without either. */
+static char *next_line(char *out, int capacity, void *user)
+{
+    Parser *parser = user;
+    Span line;
+    if (parser->failed_at || !lines_next(&parser->lines, &line)) return NULL;
+    size_t size = 0;
+    while (size < line.size && !strchr("#;", line.data[size])) size++;
+    line = span_trim((Span){line.data, size});
+    if (snprintf(out, (size_t)capacity, "%.*s", (int)line.size, line.data) < capacity) return out;
+    error_set(parser->error, ASR_ERROR_USAGE, "longer than %d bytes; expected KEY = VALUE",
+              capacity - 1);
+    parser->failed_at = parser->lines.number;
+    return NULL;
+}
+
+static bool apply_lines(TrainConfig *config, Lines lines, Error *error)
+{
+    Parser parser = {.config = config, .lines = lines, .error = error};
+    int first_bad = ini_parse_stream(next_line, &parser, on_pair, &parser);
+    if (first_bad < 0) return FAIL_MEMORY(error);
+    if (first_bad && (size_t)first_bad != parser.failed_at) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "%s:%d: expected KEY = VALUE, a [section] or a # comment", lines.path,
+                    first_bad);
+    }
+    if (parser.failed_at) error_prefix(error, "%s:%zu", lines.path, parser.failed_at);
+    return !parser.failed_at;
+}
+
+static bool apply_preset(TrainConfig *config, const Preset *preset, Error *error)
+{
+    char *text = text_format(error, "%s", preset->text);
+    bool ok = text && apply_lines(config, (Lines){.path = preset->name, .rest = text}, error);
+    free(text);
+    return ok;
+}
+
+/* A preset wins over a file of its name, which may well be the last run's folder. */
+static bool apply_source(TrainConfig *config, const char *source, Error *error)
+{
+    const Preset *preset = find_preset(source, "file or preset", error);
+    if (preset) return apply_preset(config, preset, error);
+    if (!path_exists(source)) return false;
+    Lines lines;
+    char *text = lines_load(source, &lines, error);
+    bool ok = text && apply_lines(config, lines, error);
+    free(text);
+    return ok;
+}
+
+static bool apply_override(TrainConfig *config, const char *word, Error *error)
+{
+    const char *equals = strchr(word, '=');
+    if (!equals || equals == word) {
+        return FAIL(error, ASR_ERROR_USAGE, "%s: expected KEY=VALUE, with no spaces", word);
+    }
+    char *key = text_format(error, "%.*s", (int)(equals - word), word);
+    bool ok = key && options_set(&train_config_table, config, key, equals + 1, error);
+    free(key);
+    return ok;
+}
+
+bool train_config_load(TrainConfig *config, const char *source, char *const *overrides, int count,
+                       Error *error)
+{
+    bool ok = options_init(&train_config_table, config, error) &&
+              apply_preset(config, &presets[0], error) && apply_source(config, source, error);
+    for (int i = 0; ok && i < count; i++) ok = apply_override(config, overrides[i], error);
+    return ok && train_config_complete(config, error);
+}
+
+void train_config_describe(const TrainConfig *config, Buffer *out)
+{
+    for (size_t i = 0; i < train_config_table.count; i++) {
+        const Option *key = &train_config_table.options[i];
+        char setting[128];
+        snprintf(setting, sizeof setting, "%s = %s", key->info.name, option_text(key, config).text);
+        buffer_printf(out, "%-*s # %s", HELP_COLUMN, setting, key->info.help);
+        if (key->type == OPTION_CHOICE) buffer_printf(out, ": %s", key->info.argument);
+        buffer_append_text(out, "\n");
+    }
+}

@@ -1,0 +1,33 @@
+/* The training loop: updates, validation, checkpoints and the final average. It knows nothing of
+ * what is being learned. */
+#ifndef ASR_TRAIN_LOOP_H
+#define ASR_TRAIN_LOOP_H
+
+#include "train/observer.h"
+#include "train/run_folder.h"
+#include "train/validation.h"
+
+/* What a learner is taught and tested on. For a run to resume exactly, each function's result may
+ * depend only on the weights, its arguments and the batch's place in the run. */
+typedef struct {
+    void *user;
+
+    /* Writes the files that make the folder a model, all but its weights. */
+    bool (*describe_model)(void *user, const RunFolder *folder, Error *error);
+
+    /* Here `epoch` counts from 0. Gives the number of batches in the whole epoch. */
+    bool (*start_epoch)(void *user, int epoch, int first_batch, int *batches, Error *error);
+
+    /* Adds the next batch to the learner's gradient, to `losses` and to `audio_seconds`. */
+    bool (*learn_batch)(void *user, double progress, uint64_t key, Losses *losses,
+                        double *audio_seconds, Error *error);
+
+    bool (*validate)(void *user, Validation *validation, Error *error);
+} Course;
+
+/* Trains to the end, from the folder's checkpoint if it has one. An interruption gives
+ * ASR_ERROR_CANCELLED, after saving. */
+bool loop_run(Learner *learner, const Course *course, const LoopSettings *settings,
+              const RunFolder *folder, const Observer *observer, Error *error);
+
+#endif

@@ -1,0 +1,217 @@
+#include "train/scratch.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/cores.h"
+#include "base/option_text.h"
+#include "frontend/log_mel.h"
+#include "text/vocabulary.h"
+#include "train/config_file.h"
+#include "train/loop.h"
+#include "train/material.h"
+#include "train/warm_start.h"
+#include "transcribe/offline.h"
+
+typedef struct {
+    TrainConfig config;
+    const Observer *observer;
+    Material material;
+    Buffer vocabulary; /* the content of tokenizer.json */
+    WarmStart warm_start;
+    RunFolder folder;
+    Tokenizer *tokenizer;
+    Learner learner;
+    Loader *train_loader, *valid_loader;
+    Offline *recognizer;
+} Run;
+
+/* ---- The course ---- */
+
+static bool describe_model(void *user, const RunFolder *folder, Error *error)
+{
+    const Run *run = user;
+    Buffer keys = {0};
+    train_config_describe(&run->config, &keys);
+    bool ok = buffer_check(&keys, error) &&
+              file_write(run_folder_file(folder, RUN_KEYS).text, keys.data, keys.size, error) &&
+              native_config_write(&run->config.model, folder->path, error);
+    buffer_free(&keys);
+    return ok;
+}
+
+static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Error *error)
+{
+    const Run *run = user;
+    return loader_start_epoch(run->train_loader, epoch, first_batch, batches, error);
+}
+
+static bool learn_batch(void *user, double progress, uint64_t key, Losses *losses,
+                        double *audio_seconds, Error *error)
+{
+    Run *run = user;
+    const Examples *examples = loader_next(run->train_loader, error);
+    if (!examples) return false;
+    *audio_seconds += (double)examples->frame_offsets[examples->count] / MEL_FRAMES_PER_SECOND;
+    /* An untrained decoder's guesses are only noise. */
+    Objective objective = run->config.objective;
+    objective.sampling *= progress;
+    return learner_accumulate(&run->learner, &objective, examples, key, losses, error);
+}
+
+static bool measure_losses(Run *run, Losses *losses, Error *error)
+{
+    int batches = 0;
+    bool ok = loader_start_epoch(run->valid_loader, 0, 0, &batches, error);
+    for (int i = 0; ok && i < batches; i++) {
+        if (*run->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
+        const Examples *examples = loader_next(run->valid_loader, error);
+        ok = examples &&
+             learner_evaluate(&run->learner, &run->config.objective, examples, losses, error);
+    }
+    return ok;
+}
+
+/* A row that cannot be drawn, such as a silent one, is no reason to stop training. */
+static void draw_alignments(Run *run, Validation *validation)
+{
+    const Manifest *rows = &run->material.valid.manifest;
+    size_t count = MIN(rows->count, VALIDATION_PICTURES);
+    for (size_t i = 0; i < count; i++) {
+        AlignmentPicture *picture = &validation->pictures[validation->picture_count];
+        picture->row = &rows->rows[i * rows->count / count];
+        Error ignored;
+        if (offline_picture(run->recognizer, picture->row, &picture->png, &ignored)) {
+            validation->picture_count++;
+        } else {
+            buffer_free(&picture->png);
+        }
+    }
+}
+
+static bool validate(void *user, Validation *validation, Error *error)
+{
+    Run *run = user;
+    const Manifest *rows = &run->material.valid.manifest;
+    char **heard = allocate(rows->count, sizeof *heard, error);
+    bool ok = heard && measure_losses(run, &validation->losses, error) &&
+              offline_transcribe(run->recognizer, rows->rows, rows->count, heard, error) &&
+              validation_score(validation, rows->rows, heard, rows->count, error);
+    for (size_t i = 0; heard && i < rows->count; i++) free(heard[i]);
+    free(heard);
+    if (ok) draw_alignments(run, validation);
+    return ok;
+}
+
+/* ---- Setting up ---- */
+
+static bool learn_vocabulary(Run *run, Error *error)
+{
+    const Manifest *rows = &run->material.train.manifest;
+    const char **texts = allocate(rows->count, sizeof *texts, error);
+    if (!texts) return false;
+    for (size_t i = 0; i < rows->count; i++) texts[i] = rows->rows[i].text;
+    bool ok = vocabulary_learn(texts, rows->count, run->config.vocabulary, &run->vocabulary, error);
+    free(texts);
+    return ok;
+}
+
+static json_t *fingerprint_text(const Corpus *corpus)
+{
+    return json_sprintf("%016" PRIx64, corpus->fingerprint);
+}
+
+/* All that decides the weights. A resumed run has no need of the model that it began from. */
+static json_t *identify(const Run *run, const TrainRequest *request)
+{
+    json_t *settings = json_pack("{ss}", "--init", request->init ? "given" : "none");
+    for (size_t i = 0; settings && i < train_config_table.count; i++) {
+        const Option *key = &train_config_table.options[i];
+        if (key->offset == offsetof(TrainConfig, loop.checkpoint_minutes)) continue;
+        json_object_set_new(settings, key->info.name,
+                            json_string(option_text(key, &run->config).text));
+    }
+    return json_pack("{so s{so so}}", "settings", settings, "data", "training data",
+                     fingerprint_text(&run->material.train), "validation data",
+                     fingerprint_text(&run->material.valid));
+}
+
+static bool open_folder(Run *run, const TrainRequest *request, Error *error)
+{
+    json_t *identity = identify(run, request);
+    bool ok = identity ? run_folder_open(&run->folder, request->out, identity, error)
+                       : FAIL_MEMORY(error);
+    json_decref(identity);
+    if (!ok) return false;
+    RunPath path = run_folder_file(&run->folder, RUN_TOKENIZER);
+    if (!path_exists(path.text) &&
+        !file_write(path.text, run->vocabulary.data, run->vocabulary.size, error)) {
+        return false;
+    }
+    run->tokenizer = tokenizer_load(path.text, error);
+    return run->tokenizer;
+}
+
+static bool create_parts(Run *run, int threads, Error *error)
+{
+    TrainConfig *config = &run->config;
+    config->model.network.vocabulary = tokenizer_size(run->tokenizer);
+    if (!learner_init(&run->learner, &config->model.network, threads, (uint64_t)config->loop.seed,
+                      error)) {
+        return false;
+    }
+    NOTE(run->observer, "the model has %.2f million parameters and %d tokens",
+         (double)run->learner.count / 1e6, config->model.network.vocabulary);
+    LoaderSettings plain = config->loader;
+    plain.augment = false;
+    run->train_loader = loader_create(&run->material.train, run->tokenizer, &config->loader, error);
+    if (!run->train_loader) return false;
+    run->valid_loader = loader_create(&run->material.valid, run->tokenizer, &plain, error);
+    if (!run->valid_loader) return false;
+    run->recognizer = offline_create(&config->model, &run->learner.network, run->tokenizer, threads,
+                                     config->valid_beam, run->observer->interrupted, error);
+    return run->recognizer;
+}
+
+static bool prepare(Run *run, const TrainRequest *request, Error *error)
+{
+    const Observer *observer = run->observer;
+    int threads = request->threads ? MIN(request->threads, cores_available()) : cores_available();
+    CorpusRules rules = {run->config.model.longest_seconds, run->config.longest_text,
+                         request->skip_bad_rows, .threads = threads};
+    if (!material_open(&run->material, request->train, request->valid, rules, observer, error))
+        return false;
+    const char *language =
+        request->language ? request->language : material_language(&run->material);
+    if (language) run->config.model.language = text_format(error, "%s", language);
+    if (language && !run->config.model.language) return false;
+
+    RunPath checkpoint = run_folder_file(&(RunFolder){.path = request->out}, RUN_CHECKPOINT);
+    bool warm = request->init && !path_exists(checkpoint.text);
+    return native_config_check(&run->config.model, error) && learn_vocabulary(run, error) &&
+           (!warm || warm_start_open(&run->warm_start, request->init, observer->progress, error)) &&
+           open_folder(run, request, error) && create_parts(run, threads, error) &&
+           (!warm ||
+            warm_start_apply(&run->warm_start, &run->learner, &run->vocabulary, observer, error));
+}
+
+bool train_from_scratch(const TrainConfig *config, const TrainRequest *request,
+                        const Observer *observer, Error *error)
+{
+    Run run = {.config = *config, .observer = observer};
+    Course course = {&run, describe_model, start_epoch, learn_batch, validate};
+    bool ok = prepare(&run, request, error);
+    warm_start_close(&run.warm_start);
+    ok = ok && loop_run(&run.learner, &course, &run.config.loop, &run.folder, observer, error);
+    offline_free(run.recognizer);
+    loader_free(run.valid_loader);
+    loader_free(run.train_loader);
+    learner_free(&run.learner);
+    tokenizer_free(run.tokenizer);
+    run_folder_close(&run.folder);
+    buffer_free(&run.vocabulary);
+    material_free(&run.material);
+    free(run.config.model.language);
+    return ok;
+}

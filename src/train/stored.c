@@ -1,0 +1,79 @@
+#include "train/stored.h"
+
+#include <stdlib.h>
+
+#include "store/safetensors_write.h"
+
+static const char *const prefixes[] = {"", "first_moment.", "second_moment."};
+
+static size_t tensor_count(const Learner *learner, StoredParts parts)
+{
+    return learner->network.parameters.count * (parts == STORED_WEIGHTS ? 1 : COUNT_OF(prefixes));
+}
+
+/* Describes the `index`th tensor, and returns where its values lie. */
+static float *locate(const Learner *learner, size_t index, NewTensor *tensor)
+{
+    const ParameterList *list = &learner->network.parameters;
+    const Parameter *parameter = &list->items[index % list->count];
+    size_t part = index / list->count;
+    float *arrays[] = {learner->values, learner->first_moments, learner->second_moments};
+    float *values = arrays[part] + (parameter->weight->values.data - learner->values);
+    *tensor = (NewTensor){"", parameter->shape.rank, parameter->shape.sizes, values};
+    snprintf(tensor->name, sizeof tensor->name, "%s%s", prefixes[part], parameter->name);
+    return values;
+}
+
+bool stored_write(const Learner *learner, StoredParts parts, json_t *metadata, const char *path,
+                  Error *error)
+{
+    size_t count = tensor_count(learner, parts);
+    NewTensor *tensors = allocate(count, sizeof *tensors, error);
+    if (!tensors) return false;
+    for (size_t i = 0; i < count; i++) locate(learner, i, &tensors[i]);
+    bool ok = safetensors_write(path, tensors, count, metadata, error);
+    free(tensors);
+    return ok;
+}
+
+bool stored_read(Learner *learner, StoredParts parts, const SafetensorsFile *file, Error *error)
+{
+    for (size_t i = 0; i < tensor_count(learner, parts); i++) {
+        NewTensor wanted;
+        float *values = locate(learner, i, &wanted);
+        const StoredTensor *found =
+            safetensors_require(file, wanted.name, wanted.rank, wanted.shape, error);
+        if (!found) return false;
+        if (!stored_tensor_read(found, 0, found->count, values)) {
+            return FAIL(error, ASR_ERROR_FORMAT, "%s: tensor %s holds NaN or infinity", file->path,
+                        wanted.name);
+        }
+    }
+    return true;
+}
+
+bool stored_write_model(const Learner *learner, const char *path, Error *error)
+{
+    /* transformers looks for this. */
+    json_t *metadata = json_pack("{ss}", "format", "pt");
+    bool ok = stored_write(learner, STORED_WEIGHTS, metadata, path, error);
+    json_decref(metadata);
+    return ok;
+}
+
+bool stored_read_mean(Learner *learner, const RunFolder *folder, const int *epochs, int count,
+                      Error *error)
+{
+    double *sums = allocate(learner->count, sizeof *sums, error);
+    bool ok = sums;
+    for (int i = 0; ok && i < count; i++) {
+        SafetensorsFile file = {0};
+        ok = safetensors_open(&file, run_folder_epoch(folder, epochs[i]).text, error) &&
+             stored_read(learner, STORED_WEIGHTS, &file, error);
+        safetensors_close(&file);
+        for (size_t j = 0; ok && j < learner->count; j++) sums[j] += learner->values[j];
+    }
+    for (size_t j = 0; ok && j < learner->count; j++) learner->values[j] = (float)(sums[j] / count);
+    free(sums);
+    return ok;
+}
