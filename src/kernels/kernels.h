@@ -5,6 +5,7 @@
 #define ASR_KERNELS_KERNELS_H
 
 #include "base/error.h"
+#include "kernels/floats.h"
 #include "kernels/quantized.h"
 
 #define LARGEST_HALF 65504.0f
@@ -55,6 +56,9 @@ typedef struct {
     /* out[row_count][panel_count * PANEL_COLUMNS], with rows `stride` apart. */
     void (*multiply)(const RowBlock *rows, int row_count, const void *panels, int panel_count,
                      int depth, float *out, size_t stride);
+
+    /* NULL in portable C, which leaves it to a BLAS. */
+    void (*multiply_floats)(const Product *product);
 
     void (*finish)(const float *sums, int count, Epilogue epilogue, float *out);
     void (*layer_norm)(const float *x, int count, const float *gain, const float *bias,

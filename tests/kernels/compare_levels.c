@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/buffer.h"
 #include "base/random.h"
@@ -229,11 +230,49 @@ static void compare_fullest_groups(void)
     }
 }
 
+/* Portable C has no float product, so this is against doubles. Each operand ends where its
+ * allocation does, and `out` has a margin that must stay as it is. */
+static void compare_float_product(int rows, int columns, int depth, int variant)
+{
+    kernel = "multiply_floats";
+    bool a_turned = variant & 1, b_turned = variant & 2, add = variant & 4;
+    int a_stride = roundup(a_turned ? rows : depth, variant & 8 ? 512 : 1), stride = columns + 2;
+    float *a = make(a_turned ? (depth - 1) * a_stride + rows : (rows - 1) * a_stride + depth, 0);
+    float *b = make(depth * columns, 0), *out = make(rows * stride, 1),
+          *old = make(rows * stride, 1);
+    Product product = {{a, a_stride, a_turned},
+                       {b, b_turned ? depth : columns, b_turned},
+                       view_of(out, stride),
+                       rows,
+                       columns,
+                       depth,
+                       0.5f,
+                       add};
+    level.multiply_floats(&product);
+    for (int i = 0; i < rows * stride; i++) {
+        int r = i / stride, c = i % stride;
+        double wanted = add || c >= columns ? old[i] : 0;
+        for (int k = 0; k < depth && c < columns; k++)
+            wanted += 0.5 * *view_from(product.a, r, k).data * *view_from(product.b, k, c).data;
+        expect_near(out[i], wanted, 2e-6 * (depth + 1), depth);
+    }
+    free(a), free(b), free(out), free(old);
+}
+
+static void compare_float_products(void)
+{
+    static const int shapes[][3] = {{1, 1, 1},   {13, 37, 7},  {5, 32, 193},
+                                    {149, 8, 9}, {8, 19, 391}, {3, 80, 4}};
+    for (size_t i = 0; i < 16 * COUNT_OF(shapes); i++)
+        compare_float_product(shapes[i / 16][0], shapes[i / 16][1], shapes[i / 16][2], (int)i % 16);
+}
+
 static void compare_level(void)
 {
     int turn = 0;
     compare_half_rounding();
     compare_fullest_groups();
+    compare_float_products();
     for (size_t i = 0; i < COUNT_OF(lengths); i++) {
         for (int pattern = 0; pattern < PATTERNS; pattern++, turn++) {
             float *x = make(lengths[i], pattern);

@@ -30,11 +30,11 @@ static float score_scale(const HeadTile *tile)
     return 1 / sqrtf((float)tile->size);
 }
 
-void head_tile_score(const HeadTile *tile, float *scores)
+void head_tile_score(const Kernels *kernels, const HeadTile *tile, float *scores)
 {
-    blas_multiply(&(Product){tile->queries, view_transpose(tile->keys),
-                             view_of(scores, tile->length), tile->rows, tile->length, tile->size,
-                             score_scale(tile), false});
+    kernels->multiply_floats(&(Product){tile->queries, view_transpose(tile->keys),
+                                        view_of(scores, tile->length), tile->rows, tile->length,
+                                        tile->size, score_scale(tile), false});
 }
 
 /* Masks a row of scores, and returns how many it sees. */
@@ -48,7 +48,7 @@ static int mask_row(const HeadTile *tile, int row, float *weights)
 void head_tile_attend(const Kernels *kernels, const HeadTile *tile, float *scores, View log_sums)
 {
     float totals[QUERY_TILE];
-    head_tile_score(tile, scores);
+    head_tile_score(kernels, tile, scores);
     for (int r = 0; r < tile->rows; r++) {
         float *weights = scores + (size_t)r * tile->length;
         int seen = mask_row(tile, r, weights);
@@ -56,8 +56,8 @@ void head_tile_attend(const Kernels *kernels, const HeadTile *tile, float *score
         totals[r] = kernels->exponentiate(weights, seen, peak, 1, weights);
         if (log_sums.data) *view_from(log_sums, r, 0).data = peak + logf(totals[r]);
     }
-    blas_multiply(&(Product){view_of(scores, tile->length), tile->values, tile->out, tile->rows,
-                             tile->size, tile->length, 1, false});
+    kernels->multiply_floats(&(Product){view_of(scores, tile->length), tile->values, tile->out,
+                                        tile->rows, tile->size, tile->length, 1, false});
     for (int r = 0; r < tile->rows; r++) {
         float *out = view_from(tile->out, r, 0).data;
         for (int i = 0; i < tile->size; i++) out[i] /= totals[r];
@@ -144,9 +144,11 @@ bool cpu_attention(Device *device, const AttentionCall *call)
     return true;
 }
 
-static void add_product(View out, View a, View b, int rows, int columns, int depth, float scale)
+static void add_product(const Kernels *kernels, View out, View a, View b, int rows, int columns,
+                        int depth, float scale)
 {
-    if (out.data) blas_multiply(&(Product){a, b, out, rows, columns, depth, scale, true});
+    if (out.data)
+        kernels->multiply_floats(&(Product){a, b, out, rows, columns, depth, scale, true});
 }
 
 /* The weights P come back from each row's log-sum-exp. Then dV = P^T dO, and with
@@ -161,8 +163,8 @@ static void tile_backward(const Kernels *kernels, const AttentionCall *call, Til
     View log_sums = log_sums_at(call, place);
     int rows = tile->rows, length = tile->length, size = tile->size;
     View weights = view_of(scratch, length), slopes = view_from(weights, rows, 0);
-    head_tile_score(tile, weights.data);
-    blas_multiply(
+    head_tile_score(kernels, tile, weights.data);
+    kernels->multiply_floats(
         &(Product){grad->out, view_transpose(tile->values), slopes, rows, length, size, 1, false});
     for (int r = 0; r < rows; r++) {
         float *p = view_from(weights, r, 0).data, *slope = view_from(slopes, r, 0).data;
@@ -179,9 +181,9 @@ static void tile_backward(const Kernels *kernels, const AttentionCall *call, Til
         }
         for (int j = 0; j < length; j++) slope[j] = p[j] * (slope[j] - expected);
     }
-    add_product(grad->values, view_transpose(weights), grad->out, length, size, rows, 1);
-    add_product(grad->queries, slopes, tile->keys, rows, size, length, score_scale(tile));
-    add_product(grad->keys, view_transpose(slopes), tile->queries, length, size, rows,
+    add_product(kernels, grad->values, view_transpose(weights), grad->out, length, size, rows, 1);
+    add_product(kernels, grad->queries, slopes, tile->keys, rows, size, length, score_scale(tile));
+    add_product(kernels, grad->keys, view_transpose(slopes), tile->queries, length, size, rows,
                 score_scale(tile));
 }
 

@@ -2,7 +2,6 @@
 #ifndef ASR_DEVICE_CPU_ATTENTION_H
 #define ASR_DEVICE_CPU_ATTENTION_H
 
-#include "device/cpu/blas.h"
 #include "device/cpu/cpu.h"
 
 enum { QUERY_TILE = 100 };
@@ -14,7 +13,7 @@ typedef struct {
 } HeadTile;
 
 /* scores[rows][length], scaled and unmasked. */
-void head_tile_score(const HeadTile *tile, float *scores);
+void head_tile_score(const Kernels *kernels, const HeadTile *tile, float *scores);
 
 /* `scores` is scratch of that size. `log_sums` is a column, and may have no data. */
 void head_tile_attend(const Kernels *kernels, const HeadTile *tile, float *scores, View log_sums);

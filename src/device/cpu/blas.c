@@ -12,13 +12,7 @@ static void configure(void)
     openblas_set_num_threads(1);
 }
 
-void blas_init(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, configure);
-}
-
-void blas_multiply(const Product *product)
+static void blas_multiply(const Product *product)
 {
     /* The OpenMP build keeps a thread count for each thread that calls it. */
     static _Thread_local bool thread_is_configured;
@@ -33,4 +27,12 @@ void blas_multiply(const Product *product)
                 product->depth, product->scale, a.data, a.stride, b.data, b.stride,
                 product->add ? 1 : 0, out.data, out.stride);
     if (build == OPENBLAS_SEQUENTIAL) pthread_mutex_unlock(&lock);
+}
+
+void blas_install(Kernels *kernels)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (kernels->multiply_floats) return;
+    pthread_once(&once, configure);
+    kernels->multiply_floats = blas_multiply;
 }

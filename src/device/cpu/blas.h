@@ -1,47 +1,12 @@
-/* Float matrix products, on OpenBLAS. Each runs on the thread that calls it; our pool does the
- * sharing out. */
+/* Float matrix products: on the level's own kernel, or on OpenBLAS where it has none. Each runs on
+ * the thread that calls it; our pool does the sharing out. */
 #ifndef ASR_DEVICE_CPU_BLAS_H
 #define ASR_DEVICE_CPU_BLAS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "kernels/kernels.h"
 
-/* Part of a larger row-major matrix, or the transpose of that. */
-typedef struct {
-    float *data;
-    int stride;
-    bool transposed;
-} View;
-
-static inline View view_of(const float *data, int stride)
-{
-    return (View){(float *)data, stride, false};
-}
-
-static inline View view_transpose(View view)
-{
-    return (View){view.data, view.stride, !view.transposed};
-}
-
-/* The part from a row and a column on, counted as the view sees them. */
-static inline View view_from(View view, int row, int column)
-{
-    size_t stride = (size_t)view.stride;
-    view.data += view.transposed ? column * stride + row : row * stride + column;
-    return view;
-}
-
-/* out[rows][columns] = scale * a[rows][depth] b[depth][columns], plus out if `add`. */
-typedef struct {
-    View a, b, out;
-    int rows, columns, depth;
-    float scale;
-    bool add;
-} Product;
-
-/* Turns off OpenBLAS's own threads, for the whole process. */
-void blas_init(void);
-
-void blas_multiply(const Product *product);
+/* Fills in `multiply_floats` if it is NULL, and then turns off OpenBLAS's own threads for the whole
+ * process. */
+void blas_install(Kernels *kernels);
 
 #endif

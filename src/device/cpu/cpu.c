@@ -128,8 +128,8 @@ Device *cpu_device_create(int threads, Error *error)
     if (!cpu) return NULL;
     cpu->device.table = &table;
     cpu->threads = threads;
-    blas_init();
     if (kernels_init(&cpu->kernels, error)) cpu->pool = pool_create(threads, error);
+    blas_install(&cpu->kernels);
     if (cpu->pool && (cpu_reserve_scratch(&cpu->device, 1) || FAIL_MEMORY(error)))
         return &cpu->device;
     destroy(&cpu->device);

@@ -1,4 +1,3 @@
-#include "device/cpu/blas.h"
 #include "device/cpu/cpu.h"
 
 /* Runs the epilogue on a tile of sums while it is still in the cache. */
@@ -75,7 +74,7 @@ static Tiling tiling_of(Product product, bool paired)
     if (!product.out.data || !product.rows) return (Tiling){0};
     int down = howmany(product.rows, FLOAT_TILE), across = howmany(product.columns, FLOAT_TILE);
     if (paired && product.rows >= ROWS_PER_TASK) down += down % 2;
-    Tiling tiling = {product, roundup(howmany(product.rows, down), 4),
+    Tiling tiling = {product, roundup(howmany(product.rows, down), 6),
                      roundup(howmany(product.columns, across), 16), 0};
     tiling.count =
         howmany(product.rows, tiling.tile_rows) * howmany(product.columns, tiling.tile_columns);
@@ -87,7 +86,7 @@ typedef struct {
     int row, column;
 } Tile;
 
-static Tile multiply_tile(const Tiling *tiling, int index)
+static Tile multiply_tile(const Cpu *cpu, const Tiling *tiling, int index)
 {
     Product part = tiling->product;
     int across = howmany(part.columns, tiling->tile_columns);
@@ -97,7 +96,7 @@ static Tile multiply_tile(const Tiling *tiling, int index)
     part.a = view_from(part.a, row, 0);
     part.b = view_from(part.b, 0, column);
     part.out = view_from(part.out, row, column);
-    blas_multiply(&part);
+    cpu->kernels.multiply_floats(&part);
     return (Tile){part, row, column};
 }
 
@@ -110,7 +109,7 @@ static void run_float_task(const Cpu *cpu, const void *argument, int task, void 
 {
     (void)scratch;
     const FloatPlan *plan = argument;
-    Tile tile = multiply_tile(&plan->tiling, task);
+    Tile tile = multiply_tile(cpu, &plan->tiling, task);
     finish_tile(cpu, plan->call, tile.product.out, tile.row, tile.product.rows, tile.column,
                 tile.product.columns);
 }
@@ -150,12 +149,12 @@ typedef struct {
 /* One loop holds all three gradients, the longest tasks first, since a small weight is one tile. */
 static void run_backward_task(const Cpu *cpu, const void *argument, int task, void *scratch)
 {
-    (void)cpu, (void)scratch;
+    (void)scratch;
     const BackwardPlan *plan = argument;
     if (task < plan->weight.count) {
-        multiply_tile(&plan->weight, task);
+        multiply_tile(cpu, &plan->weight, task);
     } else if (task < plan->weight.count + plan->input.count) {
-        multiply_tile(&plan->input, task - plan->weight.count);
+        multiply_tile(cpu, &plan->input, task - plan->weight.count);
     } else {
         Tensor out = plan->finish->out;
         for (int r = 0; r < out.rows; r++)

@@ -208,15 +208,15 @@ bool cpu_memory_attention(Device *device, const MemoryAttentionCall *call)
 
 bool cpu_memory_scores(Device *device, const Memory *memory, Tensor queries, int head, float *out)
 {
+    const Cpu *cpu = (Cpu *)device;
     int size = memory->width / memory->heads;
     View rows = view_of(queries.data + head * size, queries.cols);
     if (!memory->quantized) {
         HeadTile tile = float_head(memory, head, rows, queries.rows);
-        head_tile_score(&tile, out);
+        head_tile_score(&cpu->kernels, &tile, out);
         return true;
     }
     if (!cpu_reserve_scratch(device, scratch_size(memory))) return false;
-    const Cpu *cpu = (Cpu *)device;
     PackedHead packed = packed_head(memory, head);
     Workspace space = lay_out(packed, cpu->scratch);
     float scale = 1 / sqrtf((float)size);

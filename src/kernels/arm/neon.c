@@ -58,6 +58,7 @@ INLINE void store_bytes(uint8_t *out, const Ints v[4])
     vst1q_u8(out, vqmovun_high_s16(vqmovun_s16(low), high));
 }
 
+#include "kernels/vector/multiply_floats.h"
 #include "kernels/vector/quantize.h"
 #include "kernels/vector/rows.h"
 
@@ -121,6 +122,7 @@ static void install(Kernels *kernels)
     install_row_kernels(kernels);
     install_quantizers(kernels);
     kernels->multiply = multiply;
+    kernels->multiply_floats = multiply_floats;
 }
 
 const KernelLevel neon_level = {"neon", supported, install};

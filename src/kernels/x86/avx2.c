@@ -16,6 +16,7 @@ INLINE Ints widen_pairs(Ints pairs)
     return (Ints)_mm256_madd_epi16((__m256i)pairs, _mm256_set1_epi16(1));
 }
 
+#include "kernels/vector/multiply_floats.h"
 #include "kernels/vector/quantize.h"
 #include "kernels/vector/rows.h"
 #include "kernels/x86/pair_products.h"
@@ -31,6 +32,7 @@ static void install(Kernels *kernels)
     install_row_kernels(kernels);
     install_quantizers(kernels);
     kernels->multiply = multiply;
+    kernels->multiply_floats = multiply_floats;
 }
 
 const KernelLevel avx2_level = {"avx2", supported, install};
