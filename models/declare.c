@@ -73,13 +73,33 @@ static void add_convolution_module(ParameterList *list, ConvolutionModule *modul
 
 /* A bias on the keys would move all of a query's scores alike, so there is none. */
 static void add_attention(ParameterList *list, Attention *attention, Name name, Name norm,
-                          int width)
+                          int width, bool scores)
 {
     add_norm(list, &attention->norm, norm, width);
-    add_linear(list, &attention->query, join(name.text, "q_proj"), width, width, true);
-    add_linear(list, &attention->key, join(name.text, "k_proj"), width, width, false);
+    if (scores) {
+        add_linear(list, &attention->query, join(name.text, "q_proj"), width, width, true);
+        add_linear(list, &attention->key, join(name.text, "k_proj"), width, width, false);
+    }
     add_linear(list, &attention->value, join(name.text, "v_proj"), width, width, true);
     add_linear(list, &attention->output, join(name.text, "out_proj"), width, width, true);
+}
+
+/* A stop's energy passes through no softmax, so its keys have a bias, which learns the offset. */
+static void add_cross_attention(ParameterList *list, Block *block, const char *layer,
+                                const TransformerConfig *config)
+{
+    const CrossConfig *cross = &config->cross;
+    Name name = join(layer, "encoder_attn");
+    int width = config->width;
+    add_attention(list, &block->cross, name, join(layer, "encoder_attn_layer_norm"), width,
+                  cross->kind != ATTENTION_HARD);
+    if (cross->kind == ATTENTION_LOCATION) {
+        parameters_add(list, &block->location_filters, name.text, "location_filters",
+                       (Shape){2, {config->decoder.heads, cross->location_taps}}, ROLE_BIAS);
+    }
+    if (!cross_has_stops(cross)) return;
+    add_linear(list, &block->stop_query, join(name.text, "stop_q_proj"), width, width, true);
+    add_linear(list, &block->stop_key, join(name.text, "stop_k_proj"), width, width, true);
 }
 
 static void add_stack(ParameterList *list, Transformer *model, bool listens)
@@ -97,10 +117,9 @@ static void add_stack(ParameterList *list, Transformer *model, bool listens)
         char layer[40];
         snprintf(layer, sizeof layer, "%s.layers.%d", name, i);
         add_attention(list, &block->self, join(layer, "self_attn"),
-                      join(layer, "self_attn_layer_norm"), width);
-        if (listens)
-            add_attention(list, &block->cross, join(layer, "encoder_attn"),
-                          join(layer, "encoder_attn_layer_norm"), width);
+                      join(layer, "self_attn_layer_norm"), width, true);
+        if (listens && i >= model->config.cross.text_only_layers)
+            add_cross_attention(list, block, layer, &model->config);
         if (taps) add_convolution_module(list, &block->convolution, layer, width, taps);
         add_norm(list, &block->feed_forward.norm, join(layer, "final_layer_norm"), width);
         add_linear(list, &block->feed_forward.expand, join(layer, "fc1"), width, config.hidden,

@@ -6,18 +6,43 @@
 
 #include "base/buffer.h"
 
+static_assert(TRAIL_ENTRIES >= 2 * MAX_HYPOTHESES, "a step must not overwrite its parents' trails");
+
+/* The parts of one layer's storage, in their order, and in bytes. */
+typedef struct {
+    size_t memory, stop_keys, trails, cache;
+} LayerSizes;
+
 static Memory describe_memory(const TransformerConfig *config, bool quantized)
 {
-    return (Memory){NULL, config->encoder.positions, config->width, config->decoder.heads,
-                    quantized};
+    return (Memory){
+        NULL, config->encoder.positions, config->width, config->decoder.heads, quantized, NULL};
+}
+
+/* A place in the audio, and each head's stop or weights. */
+static int trail_size(const TransformerConfig *config)
+{
+    bool located = config->cross.kind == ATTENTION_LOCATION;
+    return 1 + config->decoder.heads * (located ? config->encoder.positions : 1);
+}
+
+static LayerSizes layer_sizes(const Device *device, const TransformerConfig *config, bool quantized,
+                              int entries)
+{
+    Memory memory = describe_memory(config, quantized);
+    return (LayerSizes){
+        device->table->memory_size(&memory),
+        cross_has_stops(&config->cross) ? sizeof(float) * memory.length * memory.width : 0,
+        roundup(sizeof(float) * TRAIL_ENTRIES * trail_size(config), 64),
+        (quantized ? sizeof(uint16_t) : sizeof(float)) * 2 * config->width * entries};
 }
 
 size_t decoder_state_size(const Device *device, const TransformerConfig *config, bool quantized,
                           int entries)
 {
-    Memory memory = describe_memory(config, quantized);
-    size_t cache = (quantized ? sizeof(uint16_t) : sizeof(float)) * 2 * config->width * entries;
-    return config->decoder.layers * roundup(device->table->memory_size(&memory) + cache, 64);
+    LayerSizes sizes = layer_sizes(device, config, quantized, entries);
+    return config->decoder.layers *
+           roundup(sizes.memory + sizes.stop_keys + sizes.trails + sizes.cache, 64);
 }
 
 bool decoder_state_init(DecoderState *state, Device *device, const TransformerConfig *config,
@@ -38,12 +63,15 @@ bool decoder_state_init(DecoderState *state, Device *device, const TransformerCo
         !state->spare_histories) {
         return FAIL_MEMORY(error);
     }
+    LayerSizes sizes = layer_sizes(device, config, quantized, capacity);
     for (int i = 0; i < layers; i++) {
         char *layer = (char *)state->storage + state->size / layers * i;
+        char *trails = layer + sizes.memory + sizes.stop_keys;
         state->memories[i] = describe_memory(config, quantized);
         state->memories[i].data = layer;
-        state->caches[i] = (Cache){layer + device->table->memory_size(&state->memories[i]),
-                                   config->width, quantized};
+        if (sizes.stop_keys) state->memories[i].stop_keys = (float *)(layer + sizes.memory);
+        state->caches[i] = (Cache){trails + sizes.trails, config->width, quantized, (float *)trails,
+                                   trail_size(config)};
     }
     return true;
 }

@@ -35,6 +35,7 @@ typedef struct {
     const char *language; /* as the user wrote it; NULL for the model's own */
     bool detect_language; /* in place of either */
     bool translate, prompt, reference;
+    bool window; /* on the cross-attention */
 } Request;
 
 /* A window's unclamped log-mel. */
@@ -67,6 +68,8 @@ typedef struct {
     /* A Filter's function, whose rules are the model. */
     void (*filter)(const void *model, const int32_t *tokens, int length, Bans *bans);
 
+    /* Else attention stays in floats whatever the weights are, as windows and stops need. */
+    bool attends_in_int8;
     bool falls_back;        /* a doubtful window is tried again at a higher temperature */
     bool searches_to_proof; /* see SearchSettings.proven */
 } Family;
@@ -97,6 +100,11 @@ struct Model {
 /* `model` must not move afterwards. Call model_close even if this fails. */
 bool model_open(Model *model, const char *folder, bool quantized, Progress progress, Error *error);
 void model_close(Model *model);
+
+static inline bool model_attends_in_int8(const Model *model)
+{
+    return model->quantized && model->family->attends_in_int8;
+}
 
 /* Appends the bytes of the text tokens among these, which may end inside a character. */
 void model_append_bytes(const Model *model, const int32_t *tokens, int count, Buffer *bytes);

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "models/cross_attention.h"
+
 /* What the blocks of one stack share. */
 typedef struct {
     Context *context;
@@ -69,9 +71,9 @@ static Tensor attend_self(const Pass *pass, Tensor x, const Attention *layer, in
         queries = op_rotate(context, queries, pass->rotation);
         keys = op_rotate(context, keys, pass->rotation);
     }
-    x = pass->views ? op_cache_attention(context, queries, keys, values, pass->views,
-                                         pass->scope.heads, index)
-                    : op_attention(context, queries, keys, values, &pass->scope);
+    x = pass->views
+            ? op_cache_attention(context, queries, keys, values, pass->views, &pass->scope, index)
+            : op_attention(context, queries, keys, values, &pass->scope);
     return leave(pass, sublayer, x, &layer->output);
 }
 
@@ -79,7 +81,7 @@ static Pass start_pass(Context *context, const TransformerConfig *config, StackC
                        Sequences sequences, const int32_t *positions)
 {
     Pass pass = {context, config->norm == NORM_PRE,
-                 .scope = {sequences, sequences, .heads = stack.heads}};
+                 .scope = {sequences, sequences, .heads = stack.heads, .context = stack.context}};
     if (stack.position_kind == POSITIONS_ROTARY) {
         pass.rotation = op_sinusoids(context, positions, sequences.offsets[sequences.count],
                                      config->width / stack.heads);
@@ -129,49 +131,12 @@ Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor
     return project(context, encoded, &model->ctc);
 }
 
-void transformer_remember(Context *context, const Transformer *model, Tensor encoded,
-                          const Memory *layers)
-{
-    ArenaMark mark = context->arena.top;
-    for (int i = 0; i < model->config.decoder.layers; i++) {
-        const Attention *layer = &model->decoder.blocks[i].cross;
-        Tensor keys = project(context, encoded, &layer->key);
-        op_memory_store(context, &layers[i], keys, project(context, encoded, &layer->value));
-        arena_pop_to(&context->arena, mark);
-    }
-}
-
-static void show_heads(Context *context, Tensor queries, const DecoderInput *input, int index)
-{
-    const Memory *memory = &input->memories[0][index];
-    ArenaMark mark = context->arena.top;
-    for (int head = 0; head < memory->heads; head++) {
-        if (!input->probe->heads[index * memory->heads + head]) continue;
-        float *scores = op_memory_scores(context, queries, memory, head);
-        if (scores) input->probe->observe(input->probe->user, scores);
-        arena_pop_to(&context->arena, mark);
-    }
-}
-
 static Tensor attend_audio(const Pass *pass, Tensor x, const Transformer *model,
                            const DecoderInput *input, int index)
 {
-    Context *context = pass->context;
     const Attention *layer = &model->decoder.blocks[index].cross;
     Sublayer sublayer = enter(pass, x, &layer->norm);
-    Tensor queries = project(context, sublayer.input, &layer->query);
-    if (input->views) {
-        if (input->probe) show_heads(context, queries, input, index);
-        x = op_memory_attention(context, queries, input->sequences, input->memories, index);
-    } else {
-        AttentionScope scope = {input->sequences, input->encoded_sequences, pass->scope.heads,
-                                .charge = input->guide_charge};
-        if (index >= model->config.decoder.layers - input->guided_layers)
-            scope.guide = input->guide;
-        Tensor keys = project(context, input->encoded, &layer->key);
-        x = op_attention(context, queries, keys, project(context, input->encoded, &layer->value),
-                         &scope);
-    }
+    x = cross_attend(pass->context, model, input, index, sublayer.input);
     return leave(pass, sublayer, x, &layer->output);
 }
 
@@ -189,7 +154,7 @@ Tensor transformer_decode(Context *context, const Transformer *model, const Deco
     for (int i = 0; i < config->decoder.layers; i++) {
         const Block *block = &model->decoder.blocks[i];
         x = attend_self(&pass, context_keep_only(context, mark, x), &block->self, i);
-        x = attend_audio(&pass, x, model, input, i);
+        if (i >= config->cross.text_only_layers) x = attend_audio(&pass, x, model, input, i);
         x = feed_forward(&pass, x, &block->feed_forward);
     }
     return pass.pre_norm ? op_norm(context, x, &model->decoder.norm) : x;

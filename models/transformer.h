@@ -3,7 +3,7 @@
 #define ASR_MODELS_TRANSFORMER_H
 
 #include "models/parameters.h"
-#include "ops/ops.h"
+#include "ops/alignment.h"
 
 enum { STEM_STRIDE = 2 }; /* mel frames in one encoder position of Whisper */
 
@@ -11,6 +11,13 @@ enum { STEM_STRIDE = 2 }; /* mel frames in one encoder position of Whisper */
 enum { POSITIONS_LEARNED, POSITIONS_SINUSOIDAL, POSITIONS_ROTARY };
 enum { STEM_1D, STEM_2D };
 enum { NORM_PRE, NORM_POST };
+enum {
+    ATTENTION_ORDINARY,
+    ATTENTION_LOCATION,
+    ATTENTION_HARD,
+    ATTENTION_CHUNK,
+    ATTENTION_LOOKBACK
+};
 
 enum { MAX_STEM_HALVINGS = 3 };
 
@@ -19,7 +26,22 @@ typedef struct {
     int hidden;        /* the feed-forward width */
     int positions;     /* the longest sequence */
     int position_kind; /* rotary needs an even head size, and sinusoidal an even width */
+    int context;       /* the most positions that self-attention sees on either side; 0 for all */
 } StackConfig;
+
+/* The decoder's attention to the audio. Each kind reads only its own fields. */
+typedef struct {
+    int kind;
+    int text_only_layers;         /* the lowest, which have none */
+    int location_taps;            /* odd */
+    int stop_heads;               /* a divisor of the decoder's heads */
+    int chunk_width, stop_spread; /* as in StopRules */
+} CrossConfig;
+
+static inline bool cross_has_stops(const CrossConfig *cross)
+{
+    return cross->kind >= ATTENTION_HARD;
+}
 
 /* With the later fields at zero, this is Whisper. */
 typedef struct {
@@ -34,6 +56,7 @@ typedef struct {
     int convolution_taps; /* odd, for a Conformer convolution module in each encoder block; or 0 */
     bool scaled_inputs;   /* by sqrt(width), before positions are added */
     bool ctc;             /* a second output layer, on the encoder */
+    CrossConfig cross;
 } TransformerConfig;
 
 /* Mel frames in one encoder position. A sequence's positions are its frames over this, rounded up.
@@ -62,6 +85,8 @@ typedef struct {
 typedef struct {
     Attention self;
     Attention cross;               /* in the decoder */
+    Linear stop_query, stop_key;   /* for monotonic heads there */
+    Weight location_filters;       /* for location-aware ones */
     ConvolutionModule convolution; /* in the encoder, if it has them */
     FeedForward feed_forward;
 } Block;
@@ -116,11 +141,17 @@ typedef struct {
     Guide guide; /* for the cross-attention of the last `guided_layers` */
     int guided_layers;
     double *guide_charge;
+    StopTeaching stop_teaching;
+    StopCharges *stop_charges; /* optional */
+    float head_drop;           /* of monotonic heads */
 
     /* Decoding, when `views` is set: a sequence is a prompt, or one token of each beam. */
     const CacheView *views;        /* of each row */
     const Memory *const *memories; /* of each sequence */
     const AttentionProbe *probe;   /* optional */
+    const KeyWindow *windows;      /* of each sequence; optional */
+    int *reached; /* optional: gets each row's place in the audio, if stops, filters or a window
+                     follow it */
 } DecoderInput;
 
 /* The final state of each row. */

@@ -18,7 +18,7 @@ typedef struct {
     KeyType type;
     size_t offset;
     double least, most;
-    const char *choices[3]; /* an int from 0 to `most` is stored as one of these */
+    const char *choices[5]; /* an int from 0 to `most` is stored as one of these */
 } Key;
 
 #define NETWORK(field) .offset = offsetof(NativeConfig, network.field)
@@ -52,6 +52,21 @@ static const Key keys[] = {
     {"ctc", KEY_SWITCH, NETWORK(ctc), 0, 1, {0}},
     {"ctc_weight", KEY_REAL, offsetof(NativeConfig, ctc_weight), 0, 1, {0}},
     {"longest_seconds", KEY_REAL, offsetof(NativeConfig, longest_seconds), 0.1, 600, {0}},
+
+    /* From here on a key may be absent, and is then 0. */
+    {"encoder_context", KEY_INT, NETWORK(encoder.context), 0, MAX_POSITIONS, {0}},
+    {"decoder_context", KEY_INT, NETWORK(decoder.context), 0, MAX_POSITIONS, {0}},
+    {"attention",
+     KEY_CHOICE,
+     NETWORK(cross.kind),
+     0,
+     4,
+     {"ordinary", "location", "hard", "chunk", "lookback"}},
+    {"text_only_layers", KEY_INT, NETWORK(cross.text_only_layers), 0, MAX_LAYERS, {0}},
+    {"location_taps", KEY_INT, NETWORK(cross.location_taps), 0, 1023, {0}},
+    {"stop_heads", KEY_INT, NETWORK(cross.stop_heads), 0, MAX_WIDTH, {0}},
+    {"chunk_width", KEY_INT, NETWORK(cross.chunk_width), 0, MAX_POSITIONS, {0}},
+    {"stop_spread", KEY_INT, NETWORK(cross.stop_spread), 0, MAX_POSITIONS, {0}},
 };
 
 static double value_of(const Key *key, const NativeConfig *config)
@@ -74,9 +89,12 @@ static bool refuse(const Key *key, Error *error)
         return FAIL(error, ASR_ERROR_FORMAT, "%s must be a %s from %.10g to %.10g", key->name,
                     key->type == KEY_INT ? "whole number" : "number", key->least, key->most);
     }
-    const char *const *names = key->choices;
-    return FAIL(error, ASR_ERROR_FORMAT, "%s must be %s or %s%s%s", key->name, names[0], names[1],
-                names[2] ? " or " : "", names[2] ? names[2] : "");
+    error_set(error, ASR_ERROR_FORMAT, "%s must be %s", key->name, key->choices[0]);
+    for (int i = 1; i <= key->most; i++) {
+        Error so_far = *error;
+        error_set(error, ASR_ERROR_FORMAT, "%s or %s", so_far.message, key->choices[i]);
+    }
+    return false;
 }
 
 static bool check_stack(const char *name, StackConfig stack, int width, Error *error)
@@ -95,6 +113,24 @@ static bool check_stack(const char *name, StackConfig stack, int width, Error *e
                 width);
 }
 
+static bool check_cross_attention(const CrossConfig *cross, StackConfig decoder, Error *error)
+{
+    if (cross->text_only_layers >= decoder.layers) {
+        return FAIL(
+            error, ASR_ERROR_FORMAT,
+            "text_only_layers (%d) must be less than decoder_layers (%d), or nothing listens",
+            cross->text_only_layers, decoder.layers);
+    }
+    if (cross->kind == ATTENTION_LOCATION && cross->location_taps % 2 == 0)
+        return FAIL(error, ASR_ERROR_FORMAT, "location_taps must be odd");
+    if (cross->kind == ATTENTION_CHUNK && !cross->chunk_width)
+        return FAIL(error, ASR_ERROR_FORMAT, "chunk_width must be at least 1");
+    return !cross_has_stops(cross) ||
+           (cross->stop_heads && decoder.heads % cross->stop_heads == 0) ||
+           FAIL(error, ASR_ERROR_FORMAT, "stop_heads (%d) must divide decoder_heads (%d)",
+                cross->stop_heads, decoder.heads);
+}
+
 bool native_config_check(const NativeConfig *config, Error *error)
 {
     const TransformerConfig *network = &config->network;
@@ -108,7 +144,8 @@ bool native_config_check(const NativeConfig *config, Error *error)
     if (config->language && !utf8_valid(config->language, strlen(config->language)))
         return FAIL(error, ASR_ERROR_FORMAT, "language must be valid UTF-8");
     return check_stack("encoder", network->encoder, network->width, error) &&
-           check_stack("decoder", network->decoder, network->width, error);
+           check_stack("decoder", network->decoder, network->width, error) &&
+           check_cross_attention(&network->cross, network->decoder, error);
 }
 
 static json_t *key_to_json(const Key *key, const NativeConfig *config)
@@ -182,9 +219,11 @@ bool native_config_parse(const json_t *object, NativeConfig *config, Error *erro
 {
     *config = (NativeConfig){0};
     if (!check_format(object, error)) return false;
+    bool required = true;
     for (const Key *key = keys; key < keys + COUNT_OF(keys); key++) {
-        if (!key_from_json(key, json_object_get(object, key->name), config))
-            return refuse(key, error);
+        const json_t *value = json_object_get(object, key->name);
+        required &= key->offset != offsetof(NativeConfig, network.encoder.context);
+        if ((value || required) && !key_from_json(key, value, config)) return refuse(key, error);
     }
     if (!native_config_check(config, error)) return false;
     const json_t *language = json_object_get(object, "language");

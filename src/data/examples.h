@@ -4,9 +4,7 @@
 
 #include <stdint.h>
 
-typedef struct {
-    int begin, end;
-} FrameRange;
+#include "frontend/speech_range.h"
 
 typedef struct {
     int count, bins;

@@ -8,11 +8,6 @@
 #include "frontend/augment.h"
 #include "frontend/log_mel.h"
 
-enum { SUSTAIN_FRAMES = 6, MARGIN_FRAMES = 5 };
-
-#define SPEECH_SHARE 0.35F /* of the way from the quietest level to the loudest */
-#define SPEECH_RANGE 3.0F  /* 30 dB: below digital silence's share, mere noise would pass */
-
 struct FeatureStore {
     const Corpus *corpus;
     const LoaderSettings *settings;
@@ -60,31 +55,6 @@ static float *make_room(Buffer *buffer, size_t count, Error *error)
     return buffer_check(buffer, error) ? floats : NULL;
 }
 
-/* From the first loud stretch to the last. A stretch's level is that of its quietest frame, so
- * that a click is not taken for speech. */
-static FrameRange find_speech(const float *mel, int frames, int bins, float *levels)
-{
-    for (int frame = 0; frame < frames; frame++) {
-        float sum = 0;
-        for (int bin = 0; bin < bins; bin++) sum += *mel++;
-        levels[frame] = sum / (float)bins;
-    }
-    int stretches = frames - SUSTAIN_FRAMES + 1;
-    if (stretches < 1) return (FrameRange){0, frames};
-    float quietest = INFINITY, loudest = -INFINITY;
-    for (int at = 0; at < stretches; at++) {
-        for (int i = 1; i < SUSTAIN_FRAMES; i++) levels[at] = fminf(levels[at], levels[at + i]);
-        quietest = fminf(quietest, levels[at]);
-        loudest = fmaxf(loudest, levels[at]);
-    }
-    float least = fmaxf(quietest + SPEECH_SHARE * (loudest - quietest), loudest - SPEECH_RANGE);
-    int first = 0, last = stretches - 1;
-    while (first < last && levels[first] < least) first++;
-    while (first < last && levels[last] < least) last--;
-    int begin = first - MARGIN_FRAMES, end = last + SUSTAIN_FRAMES + MARGIN_FRAMES;
-    return (FrameRange){begin > 0 ? begin : 0, end < frames ? end : frames};
-}
-
 static const float *read_samples(FeatureStore *store, Piece piece, size_t *count, Error *error)
 {
     size_t length = corpus_samples(store->corpus, piece.row);
@@ -111,7 +81,7 @@ static bool compute(FeatureStore *store, Piece piece, Features *features, Error 
     float *levels = make_room(&store->levels, (size_t)frames, error);
     if (!levels || !buffer_check(&store->frames, error)) return false;
     log_mel_centre(mel, frames, bins);
-    *features = (Features){mel, frames, find_speech(mel, frames, bins, levels)};
+    *features = (Features){mel, frames, speech_range(mel, frames, bins, levels)};
     return true;
 }
 

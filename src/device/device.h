@@ -3,7 +3,7 @@
 #ifndef ASR_DEVICE_DEVICE_H
 #define ASR_DEVICE_DEVICE_H
 
-#include "device/tensor.h"
+#include "device/alignment_calls.h"
 #include "search/candidates.h"
 #include "search/ctc_lattice.h"
 
@@ -65,20 +65,13 @@ typedef struct {
     int bins; /* 0 over time alone */
 } UnfoldCall;
 
-/* Charges the first `heads` heads for attention far from where each query should look: the sum over
- * keys j of the weight times 1 - exp(-(j - centre)^2 / (2 width^2)). */
-typedef struct {
-    int heads;
-    const float *centres, *widths; /* of each query row; an infinite width charges nothing */
-    float weight;                  /* of the charge in the loss */
-} Guide;
-
 /* For each sequence and head, out = softmax(queries keys^T / sqrt(head size)) values. */
 typedef struct {
     Tensor queries, keys, values, out;
     Sequences query_sequences, key_sequences;
     int heads;
     bool causal;
+    int context;     /* the most keys seen on either side of a query's own; 0 for all */
     Tensor log_sums; /* [query rows][heads], kept only for the backward pass */
     Guide guide;
     Tensor charges; /* [query rows][guide.heads] */
@@ -97,6 +90,7 @@ typedef struct {
     Tensor queries, keys, values, out;
     const CacheView *views;
     int heads, layer;
+    int context; /* the most earlier positions seen; 0 for all */
 } CacheAttentionCall;
 
 /* A loss is a root of the tape, so it adds `weight` times its gradient to the logits' at once.
@@ -163,6 +157,19 @@ typedef struct {
     void (*unfold_backward)(Device *, const UnfoldCall *);
     bool (*attention)(Device *, const AttentionCall *);
     bool (*attention_backward)(Device *, const AttentionCall *);
+
+    void (*score)(Device *, const ScoreCall *);
+    void (*score_backward)(Device *, const ScoreCall *);
+    void (*mix)(Device *, const MixCall *);
+    void (*mix_backward)(Device *, const MixCall *);
+    void (*locate)(Device *, const LocateCall *);
+    void (*locate_backward)(Device *, const LocateCall *);
+    void (*expect_stops)(Device *, const StopCall *);
+    bool (*expect_stops_backward)(Device *, const StopCall *);
+    bool (*chunk)(Device *, const ChunkCall *);
+    bool (*chunk_backward)(Device *, const ChunkCall *);
+    bool (*map_guide)(Device *, const MapGuideCall *);
+    bool (*track)(Device *, const TrackCall *);
 
     bool (*cross_entropy)(Device *, const CrossEntropyCall *);
     bool (*ctc)(Device *, const CtcCall *);

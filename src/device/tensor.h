@@ -52,13 +52,20 @@ typedef struct {
     void *data;
     int length, width, heads;
     bool quantized;
+    float *stop_keys; /* [length][width], for monotonic heads */
 } Memory;
+
+/* A row's parent is one of the rows of the step before, so few trails need to be kept. */
+enum { TRAIL_ENTRIES = 32 };
 
 /* One layer's self-attention keys and values: [entry][key, value][width]. */
 typedef struct {
     void *data;
     int width;
     bool halves; /* else floats */
+    /* Where each entry's cross-attention was: [entry % TRAIL_ENTRIES][trail_size]. */
+    float *trails;
+    int trail_size;
 } Cache;
 
 /* What one row of a batch sees of the cache: `history[p]` is the entry for position p, and the row

@@ -12,16 +12,10 @@ static void attention_backward(Context *context, const void *call)
 static Tensor attend_quantized(Context *context, Tensor queries, Sequences query_sequences,
                                Tensor keys, Tensor values, int heads)
 {
-    Memory memory = {NULL, keys.rows, keys.cols, heads, true};
+    Memory memory = {NULL, keys.rows, keys.cols, heads, true, NULL};
     memory.data = context_push(context, context->device->table->memory_size(&memory));
     op_memory_store(context, &memory, keys, values);
     return op_memory_attention(context, queries, query_sequences, &(const Memory *){&memory}, 0);
-}
-
-static void add_charges(Context *context, Tensor charges, double *sum)
-{
-    const float *values = op_output(context, charges);
-    for (int i = 0; values && i < charges.rows * charges.cols; i++) *sum += values[i];
 }
 
 Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values,
@@ -29,20 +23,22 @@ Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values
 {
     assert(scope->queries.count == scope->keys.count && queries.cols % scope->heads == 0);
     if (context->quantized && !scope->causal) {
-        assert(scope->keys.count == 1 && !context->recording);
+        assert(scope->keys.count == 1 && !scope->context && !context->recording);
         return attend_quantized(context, queries, scope->queries, keys, values, scope->heads);
     }
     Tensor out = context_tensor(context, queries.rows, queries.cols,
                                 queries.grad || keys.grad || values.grad);
-    AttentionCall call = {queries,      keys,           values,
-                          out,          scope->queries, scope->keys,
-                          scope->heads, scope->causal,  .guide = scope->guide};
+    AttentionCall call = {queries,        keys,
+                          values,         out,
+                          scope->queries, scope->keys,
+                          scope->heads,   scope->causal,
+                          scope->context, .guide = scope->guide};
     if (out.grad) call.log_sums = context_tensor(context, queries.rows, scope->heads, false);
     if (call.guide.heads)
         call.charges = context_tensor(context, queries.rows, call.guide.heads, false);
     if (!context_ok(context)) return out;
     context_require_memory(context, context->device->table->attention(context->device, &call));
-    if (call.guide.heads) add_charges(context, call.charges, scope->charge);
+    if (call.guide.heads) *scope->charge += op_sum(context, call.charges, 0, 1);
     context_record(context, out, attention_backward, &call, sizeof call);
     return out;
 }

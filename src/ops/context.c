@@ -3,6 +3,8 @@
 #include <stdalign.h>
 #include <string.h>
 
+#include "base/random.h"
+
 struct Record {
     Record *previous;
     Backward *backward;
@@ -19,6 +21,11 @@ bool context_ok(Context *context)
 void context_require_memory(Context *context, bool ok)
 {
     if (!ok && context_ok(context)) error_set(&context->error, ASR_ERROR_MEMORY, "out of memory");
+}
+
+uint64_t context_next_key(Context *context)
+{
+    return context->random_key = random_mix(context->random_key, 0);
 }
 
 void *context_push(Context *context, size_t size)

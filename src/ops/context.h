@@ -18,7 +18,7 @@ typedef struct {
     Record *tape;                   /* the latest op */
     bool quantized;                 /* attention may be done in int8, which has no backward pass */
     float dropout;                  /* the rate while recording */
-    uint64_t random_key;            /* moves on at each site of dropout */
+    uint64_t random_key;            /* moves on at each site of dropout or noise */
     const atomic_bool *interrupted; /* optional */
     Error error;
 } Context;
@@ -28,6 +28,9 @@ bool context_ok(Context *context);
 
 /* Notes that memory ran out, unless `ok`. */
 void context_require_memory(Context *context, bool ok);
+
+/* The key for the next site of randomness. */
+uint64_t context_next_key(Context *context);
 
 /* Temporary memory; NULL after an error. */
 void *context_push(Context *context, size_t size);

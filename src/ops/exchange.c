@@ -16,6 +16,14 @@ float *op_output(Context *context, Tensor tensor)
     return values;
 }
 
+double op_sum(Context *context, Tensor tensor, int first, int step)
+{
+    const float *values = op_output(context, tensor);
+    double sum = 0;
+    for (int i = first; values && i < tensor.rows * tensor.cols; i += step) sum += values[i];
+    return sum;
+}
+
 void op_answer_queries(Context *context, Tensor logits, Query *queries)
 {
     if (context_ok(context))

@@ -1,7 +1,6 @@
 /* The products that end in an epilogue: with a matrix, and element by element. */
 #include <assert.h>
 
-#include "base/random.h"
 #include "ops/ops.h"
 
 static Finish prepare_finish(Context *context, int rows, int cols, bool differentiable, Tensor bias,
@@ -13,10 +12,9 @@ static Finish prepare_finish(Context *context, int rows, int cols, bool differen
     if (finish.out.grad && then.activation != ACTIVATION_NONE)
         finish.before_activation = context_tensor(context, rows, cols, false);
     if (then.dropout && context->recording && context->dropout > 0) {
-        context->random_key = random_mix(context->random_key, 0);
         finish.dropout =
             (Dropout){(then.scale != 0 ? then.scale : 1) / (1 - context->dropout),
-                      (uint32_t)context->random_key, (uint32_t)(context->dropout * 0x1p32)};
+                      (uint32_t)context_next_key(context), (uint32_t)(context->dropout * 0x1p32)};
     }
     return finish;
 }

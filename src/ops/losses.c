@@ -30,7 +30,7 @@ CtcLoss op_ctc(Context *context, Tensor logits, Sequences frames, const int32_t 
                     spans};
     if (context_ok(context))
         context_require_memory(context, context->device->table->ctc(context->device, &call));
-    CtcLoss result = {0};
+    CtcLoss result = {.each = context_ok(context) ? call.losses : NULL};
     for (int s = 0; context_ok(context) && s < frames.count; s++) {
         if (call.losses[s] == INFINITY) {
             result.skipped++;

@@ -35,6 +35,9 @@ Tensor op_input(Context *context, const float *values, int rows, int cols);
 /* A copy in ordinary memory, or NULL after an error. */
 float *op_output(Context *context, Tensor tensor);
 
+/* Of every `step`th value from `first` on; 0 after an error. */
+double op_sum(Context *context, Tensor tensor, int first, int step);
+
 /* Row r has the sines, then the cosines, of positions[r] / 10000^(2i / width). */
 Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int width);
 
@@ -65,6 +68,7 @@ typedef struct {
     Sequences queries, keys;
     int heads;
     bool causal;
+    int context;    /* in self-attention, the most keys seen on either side; 0 for all */
     Guide guide;    /* optional */
     double *charge; /* the guide's charges are added to this, unweighted */
 } AttentionScope;
@@ -85,7 +89,8 @@ CrossEntropy op_cross_entropy(Context *context, Tensor logits, const int32_t *ta
 
 typedef struct {
     double loss;
-    int skipped; /* sequences whose tokens do not fit in their frames */
+    int skipped;       /* sequences whose tokens do not fit in their frames */
+    const float *each; /* sequence's loss; NULL after an error */
 } CtcLoss;
 
 /* Overwrites the logits. If `spans` is given, it gets each token's place on the best path, or an
@@ -105,9 +110,9 @@ Tensor op_memory_attention(Context *context, Tensor queries, Sequences sequences
  * A row is right up to a constant, which a softmax removes. */
 float *op_memory_scores(Context *context, Tensor queries, const Memory *memory, int head);
 
-/* Appends each row to its cache, and attends to its history. */
+/* Appends each row to its cache, and attends to its history with the scope's heads and context. */
 Tensor op_cache_attention(Context *context, Tensor queries, Tensor keys, Tensor values,
-                          const CacheView *views, int heads, int layer);
+                          const CacheView *views, const AttentionScope *scope, int layer);
 
 /* Answers a query from each row of the logits, which are overwritten. */
 void op_answer_queries(Context *context, Tensor logits, Query *queries);

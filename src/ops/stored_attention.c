@@ -32,11 +32,11 @@ float *op_memory_scores(Context *context, Tensor queries, const Memory *memory, 
 }
 
 Tensor op_cache_attention(Context *context, Tensor queries, Tensor keys, Tensor values,
-                          const CacheView *views, int heads, int layer)
+                          const CacheView *views, const AttentionScope *scope, int layer)
 {
     CacheAttentionCall call = {
-        queries, keys,  values, context_tensor(context, queries.rows, queries.cols, false),
-        views,   heads, layer};
+        queries, keys,         values, context_tensor(context, queries.rows, queries.cols, false),
+        views,   scope->heads, layer,  scope->context};
     if (!context_ok(context)) return call.out;
     context_require_memory(context,
                            context->device->table->cache_attention(context->device, &call));

@@ -55,8 +55,24 @@ static const Option keys[] = {
           "odd, for a Conformer convolution module; 0 for none"),
     SWITCH("tied_output", model.network.tied_output, "the output layer is the token embedding"),
     WHOLE("vocabulary", vocabulary, 0, 65536, "BPE tokens to learn; 0 for characters"),
-    REAL("longest_seconds", model.longest_seconds, 1, 120,
-         "of a training utterance, and of a window in recognition"),
+    REAL("longest_seconds", loader.longest_seconds, 1, 120, "of a training utterance"),
+    REAL("window_seconds", window_seconds, 0, 40,
+         "heard at once in recognition; 0 to suit the training utterances"),
+    WHOLE("encoder_context", model.network.encoder.context, 0, 32768,
+          "positions that self-attention sees on each side; 0 for all"),
+    WHOLE("decoder_context", model.network.decoder.context, 0, 32768,
+          "earlier tokens that self-attention sees; 0 for all"),
+    CHOICE("attention", model.network.cross.kind, "ordinary|location|hard|chunk|lookback",
+           "how the decoder moves through the audio"),
+    WHOLE("text_only_layers", model.network.cross.text_only_layers, 0, 63,
+          "lowest decoder layers, with no cross-attention"),
+    WHOLE("location_taps", model.network.cross.location_taps, 1, 1023,
+          "odd: the width of a location filter"),
+    WHOLE("stop_heads", model.network.cross.stop_heads, 1, 64,
+          "monotonic heads in a layer; must divide decoder_heads"),
+    WHOLE("chunk_width", model.network.cross.chunk_width, 1, 1024, "positions that end at a stop"),
+    WHOLE("stop_spread", model.network.cross.stop_spread, 0, 1024,
+          "how far one stop may lead another in decoding; 0 for no limit"),
 
     REAL("dropout", objective.dropout, 0, 0.9, "the chance that a value is dropped"),
     REAL("label_smoothing", objective.label_smoothing, 0, 0.9, "of the decoder's targets"),
@@ -69,12 +85,18 @@ static const Option keys[] = {
     REAL("guide_diagonal_width", objective.diagonal_width, 0.001, 10,
          "sigma, as a share of the speech"),
     REAL("guide_ctc_width", objective.ctc_width, 0.1, 1000, "sigma, in encoder positions"),
+    REAL("guide_ctc_doubt", objective.ctc_doubt, 0, 1000,
+         "follow CTC where its loss is below this share of a blind guess's"),
     WHOLE("guide_layers", objective.guide_layers, 1, 64, "guide at most this many last layers"),
     WHOLE("guide_heads", objective.guide_heads, 1, 64, "and at most this many heads of each"),
+    REAL("stop_noise", objective.stop_noise, 0, 100, "the deviation of noise in a stop's energy"),
+    REAL("quantity_weight", objective.quantity_weight, 0, 1000, "of tokens that never stop"),
+    REAL("head_drop", objective.head_drop, 0, 0.9, "the chance that a monotonic head is dropped"),
 
-    WHOLE("epochs", loop.epochs, 1, MAX_EPOCHS, "passes over the training data"),
-    WHOLE("most_updates", loop.most_updates, 0, INT_MAX,
-          "plan fewer epochs to stay within this; 0 for no limit"),
+    WHOLE("epochs", loop.epochs, 0, MAX_EPOCHS,
+          "passes over the training data; 0 to follow `updates`"),
+    WHOLE("updates", loop.updates, 1, INT_MAX,
+          "with epochs at 0, about this many, in up to 200 epochs"),
     WHOLE("seed", loop.seed, 0, INT_MAX, "for weights, order, augmentation and dropout"),
     REAL("batch_seconds", loader.batch_seconds, 0.1, 3600, "audio in a batch"),
     WHOLE("accumulate", loop.accumulate, 1, 4096, "batches in an update"),
@@ -109,12 +131,12 @@ static void derive(TrainConfig *config)
 {
     TransformerConfig *network = &config->model.network;
     Objective *objective = &config->objective;
-    double seconds = config->model.longest_seconds;
+    double seconds = fmax(config->loader.longest_seconds, config->window_seconds);
+    config->model.longest_seconds = config->window_seconds > 0 ? config->window_seconds : seconds;
     config->longest_text = MAX((int)(seconds * MOST_CHARACTERS_PER_SECOND), SHORTEST_TEXT_LIMIT);
 
     config->loader.bins = network->mel_bins;
     config->loader.augment = true;
-    config->loader.longest_seconds = seconds;
     config->loader.longest_tokens = config->longest_text + 1; /* with the first word's space */
     config->loader.seed = (uint64_t)config->loop.seed;
     config->loop.adam.epsilon = ADAM_EPSILON;
@@ -138,6 +160,8 @@ bool train_config_complete(TrainConfig *config, Error *error)
                     "guide=ctc needs a CTC head; set ctc_weight above 0, or guide to none or "
                     "diagonal");
     }
+    if (config->window_seconds > 0 && config->window_seconds < 1)
+        return FAIL(error, ASR_ERROR_USAGE, "window_seconds must be 0, or at least 1");
     if (native_config_check(&config->model, error)) return true;
     error->status = ASR_ERROR_USAGE;
     return false;

@@ -9,8 +9,9 @@
 
 /* Owns no memory. */
 typedef struct {
-    NativeConfig model; /* all but the language, and the vocabulary's true size */
-    int vocabulary;     /* as asked for */
+    NativeConfig model;    /* all but the language, and the vocabulary's true size */
+    int vocabulary;        /* as asked for */
+    double window_seconds; /* the same */
     Objective objective;
     LoopSettings loop;
     LoaderSettings loader;

@@ -54,6 +54,22 @@ static void mix_in_predictions(Context *context, const Transformer *model, Teach
     arena_pop_to(&context->arena, mark);
 }
 
+static int listening_layers(const Transformer *model)
+{
+    return model->config.decoder.layers - model->config.cross.text_only_layers;
+}
+
+/* An untrained CTC crowds its tokens at the start, and a guide that followed it would teach the
+ * encoder to keep them there. So a text's spans are emptied unless CTC explains it well. */
+static void drop_doubtful_spans(Sequences texts, const float *losses, double most_per_token,
+                                CtcSpan *spans)
+{
+    for (int s = 0; s < texts.count; s++) {
+        if (losses[s] <= most_per_token * sequence_length(texts, s)) continue;
+        for (int i = texts.offsets[s]; i < texts.offsets[s + 1]; i++) spans[i] = (CtcSpan){0};
+    }
+}
+
 /* Says where each row should attend: along the diagonal of the speech, or, given CTC's spans, at
  * its token. CTC has no place for EOS, which then goes free. */
 static void place_guide(Context *context, const Transformer *model, const Objective *objective,
@@ -79,10 +95,58 @@ static void place_guide(Context *context, const Transformer *model, const Object
             }
         }
     }
-    input->guided_layers = MIN(objective->guide_layers, model->config.decoder.layers);
-    int heads = MIN(objective->guide_heads, model->config.decoder.heads);
+    const CrossConfig *cross = &model->config.cross;
+    input->guided_layers = MIN(objective->guide_layers, listening_layers(model));
+    int heads = MIN(objective->guide_heads,
+                    cross_has_stops(cross) ? cross->stop_heads : model->config.decoder.heads);
     input->guide = (Guide){heads, centres, widths,
                            (float)objective->guide_weight / (float)(heads * input->guided_layers)};
+}
+
+/* Each row should stop where CTC first marks its token, and EOS should find no more to stop at. */
+static const int *place_stops(Context *context, const Examples *examples, const CtcSpan *spans,
+                              const Teacher *teacher)
+{
+    int *targets = context_push(context, teacher->rows * sizeof *targets);
+    for (int s = 0, row = 0; targets && s < examples->count; s++) {
+        const CtcSpan *own = spans + examples->token_offsets[s];
+        int count = sequence_length(teacher->input.sequences, s) - 1;
+        int frames = sequence_length(teacher->input.encoded_sequences, s);
+        bool skipped = count && !own[0].end;
+        for (int i = 0; i <= count; i++, row++) {
+            targets[row] = i < count ? own[i].begin : frames;
+            if (skipped) targets[row] = -1;
+        }
+    }
+    return targets;
+}
+
+/* What the attention is charged, before weighting. */
+typedef struct {
+    double guide;
+    StopCharges stops;
+    int stop_heads; /* in all layers; at least 1 */
+} Charges;
+
+static void teach_attention(Context *context, const Transformer *model, const Objective *objective,
+                            const Examples *examples, const CtcSpan *spans, Teacher *teacher,
+                            Charges *charges)
+{
+    DecoderInput *input = &teacher->input;
+    const CrossConfig *cross = &model->config.cross;
+    *charges = (Charges){.stop_heads = MAX(cross->stop_heads * listening_layers(model), 1)};
+    input->guide_charge = &charges->guide;
+    input->stop_charges = &charges->stops;
+    input->head_drop = (float)objective->head_drop;
+    input->stop_teaching =
+        (StopTeaching){.noise = (float)objective->stop_noise,
+                       .quantity_weight = (float)(objective->quantity_weight / charges->stop_heads),
+                       .target_weight = (float)(objective->guide_weight / charges->stop_heads)};
+    if (spans && cross_has_stops(cross)) {
+        input->stop_teaching.targets = place_stops(context, examples, spans, teacher);
+    } else if (objective->guide != GUIDE_NONE) {
+        place_guide(context, model, objective, examples, spans, teacher);
+    }
 }
 
 static void run(Context *context, const Transformer *model, const Objective *objective,
@@ -104,13 +168,15 @@ static void run(Context *context, const Transformer *model, const Objective *obj
             spans = context_push(context, teacher.rows * sizeof *spans);
         ctc = op_ctc(context, transformer_ctc_logits(context, model, input->encoded), frames,
                      examples->tokens, texts, TOKEN_PAD, (float)objective->ctc_weight, spans);
+        if (spans && ctc.each) {
+            drop_doubtful_spans(texts, ctc.each,
+                                objective->ctc_doubt * log(model->config.vocabulary), spans);
+        }
     }
     if (context->recording && objective->sampling > 0)
         mix_in_predictions(context, model, &teacher, objective->sampling, key);
-    double charge = 0;
-    input->guide_charge = &charge;
-    if (objective->guide != GUIDE_NONE)
-        place_guide(context, model, objective, examples, spans, &teacher);
+    Charges charges;
+    teach_attention(context, model, objective, examples, spans, &teacher, &charges);
 
     Tensor logits =
         transformer_logits(context, model, transformer_decode(context, model, input), NULL, 0);
@@ -120,9 +186,11 @@ static void run(Context *context, const Transformer *model, const Objective *obj
     context_backward(context);
     if (!attention.predictions) return;
 
-    double guide = charge / MAX(input->guide.heads * input->guided_layers, 1);
+    double guide = charges.guide / MAX(input->guide.heads * input->guided_layers, 1) +
+                   charges.stops.target / charges.stop_heads;
     losses->total += (1 - objective->ctc_weight) * attention.loss +
-                     objective->ctc_weight * ctc.loss + objective->guide_weight * guide;
+                     objective->ctc_weight * ctc.loss + objective->guide_weight * guide +
+                     objective->quantity_weight * charges.stops.quantity / charges.stop_heads;
     losses->attention += attention.loss;
     losses->ctc += ctc.loss;
     losses->guide += guide;

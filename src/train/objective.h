@@ -15,9 +15,13 @@ typedef struct {
     /* Penalises cross-attention that strays from the diagonal, or from CTC's alignment. */
     int guide;
     double guide_weight;
-    double diagonal_width;         /* sigma, as a share of the speech */
-    double ctc_width;              /* sigma, in encoder positions */
+    double diagonal_width; /* sigma, as a share of the speech */
+    double ctc_width;      /* sigma, in encoder positions */
+    double ctc_doubt;      /* the most CTC loss that is followed, as a share of a blind guess's */
     int guide_layers, guide_heads; /* the last layers, and their first heads */
+
+    /* For monotonic heads, all of which a CTC guide teaches where to stop. */
+    double stop_noise, quantity_weight, head_drop;
 } Objective;
 
 /* Sums, which batches add to. Divide by `tokens`. */

@@ -82,7 +82,8 @@ static void list_differences(json_t *stored, json_t *identity, const char *group
     json_object_foreach(json_object_get(identity, group), key, value)
     {
         json_t *old = json_object_get(json_object_get(stored, group), key);
-        if (json_equal(old, value)) continue;
+        /* A run has no word on keys that are newer than it is. */
+        if (!old || json_equal(old, value)) continue;
         if (out->size) buffer_append_text(out, "; ");
         if (strcmp(group, "settings") == 0 && json_is_string(old)) {
             buffer_printf(out, "%s=%s, not %s", key, json_string_value(old),

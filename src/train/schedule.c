@@ -3,10 +3,12 @@
 #include <math.h>
 #include <sys/param.h>
 
+enum { MOST_PLANNED_EPOCHS = 200 };
+
 Schedule schedule_plan(const LoopSettings *settings, int batches)
 {
     int each = MAX(howmany(batches, settings->accumulate), 1), epochs = settings->epochs;
-    if (settings->most_updates) epochs = MIN(epochs, MAX(settings->most_updates / each, 1));
+    if (!epochs) epochs = MAX(MIN(settings->updates / each, MOST_PLANNED_EPOCHS), 1);
     int64_t updates = (int64_t)epochs * each;
     return (Schedule){settings, epochs, updates, MAX(MIN(settings->warmup, updates / 10), 1)};
 }

@@ -8,7 +8,7 @@ enum { DECAY_COSINE, DECAY_LINEAR, DECAY_INVERSE_SQRT };
 
 /* What the loop reads of a configuration; config.c describes each field. */
 typedef struct {
-    int epochs, most_updates, seed, accumulate;
+    int epochs, updates, seed, accumulate;
     AdamSettings adam; /* with the peak learning rate */
     int warmup, decay;
     int average, patience, valid_every;
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     const LoopSettings *settings;
-    int epochs;      /* after `most_updates` */
+    int epochs;      /* never 0 */
     int64_t updates; /* about: augmentation moves the number of batches from epoch to epoch */
     int64_t warmup;
 } Schedule;

@@ -1,6 +1,7 @@
 #include "train/scratch.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -174,14 +175,24 @@ static bool create_parts(Run *run, int threads, Error *error)
     return run->recognizer;
 }
 
+/* A model loses its way in audio much longer than any that it has heard. */
+static void suit_window(TrainConfig *config, const Corpus *train)
+{
+    double longest = 0;
+    for (size_t i = 0; i < train->manifest.count; i++) longest = fmax(longest, train->seconds[i]);
+    if (config->window_seconds == 0)
+        config->model.longest_seconds = fmin(config->model.longest_seconds, ceil(1.25 * longest));
+}
+
 static bool prepare(Run *run, const TrainRequest *request, Error *error)
 {
     const Observer *observer = run->observer;
     int threads = request->threads ? MIN(request->threads, cores_available()) : cores_available();
-    CorpusRules rules = {run->config.model.longest_seconds, run->config.longest_text,
+    CorpusRules rules = {run->config.loader.longest_seconds, run->config.longest_text,
                          request->skip_bad_rows, .threads = threads};
     if (!material_open(&run->material, request->train, request->valid, rules, observer, error))
         return false;
+    suit_window(&run->config, &run->material.train);
     const char *language =
         request->language ? request->language : material_language(&run->material);
     if (language) run->config.model.language = text_format(error, "%s", language);

@@ -109,7 +109,7 @@ static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
     if (special->no_timestamps != NO_TOKEN) prompt.tokens[prompt.length++] = special->no_timestamps;
     decoder_state_rewind(&slot->state);
     batch_clear(batch);
-    batch_add_window(batch, &slot->state);
+    batch_add_window(batch, &slot->state, slot->leash);
     int row = 0;
     for (int i = 0; i < prompt.length; i++) row = batch_add_token(batch, 0, i, prompt.tokens[i]);
     for (int i = 0; i < count; i++) {

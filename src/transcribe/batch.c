@@ -12,20 +12,27 @@ bool batch_init(Batch *batch, int windows, int rows, int queries, Error *error)
     *batch = (Batch){
         .offsets = allocate(windows + 1, sizeof(int), error),
         .memories = allocate(windows, sizeof(const Memory *), error),
+        .leashes = allocate(windows, sizeof(Leash), error),
+        .key_windows = allocate(windows, sizeof(KeyWindow), error),
+        .reached = allocate(windows, rows * sizeof(int), error),
         .tokens = allocate(windows, rows * sizeof(int32_t), error),
         .positions = allocate(windows, rows * sizeof(int32_t), error),
         .views = allocate(windows, rows * sizeof(CacheView), error),
         .queries = allocate(windows, queries * sizeof(Query), error),
         .query_rows = allocate(windows, queries * sizeof(int32_t), error),
     };
-    return batch->offsets && batch->memories && batch->tokens && batch->positions && batch->views &&
-           batch->queries && batch->query_rows;
+    return batch->offsets && batch->memories && batch->leashes && batch->key_windows &&
+           batch->reached && batch->tokens && batch->positions && batch->views && batch->queries &&
+           batch->query_rows;
 }
 
 void batch_free(Batch *batch)
 {
     free(batch->offsets);
     free(batch->memories);
+    free(batch->leashes);
+    free(batch->key_windows);
+    free(batch->reached);
     free(batch->tokens);
     free(batch->positions);
     free(batch->views);
@@ -39,9 +46,11 @@ void batch_clear(Batch *batch)
     batch->window_count = batch->row_count = batch->query_count = 0;
 }
 
-void batch_add_window(Batch *batch, DecoderState *state)
+void batch_add_window(Batch *batch, DecoderState *state, Leash leash)
 {
     batch->state = state;
+    batch->leashes[batch->window_count] = leash;
+    batch->key_windows[batch->window_count] = leash.keys;
     batch->memories[batch->window_count++] = state->memories;
 }
 
@@ -62,6 +71,18 @@ Query *batch_add_query(Batch *batch, int row)
     return &batch->queries[batch->query_count++];
 }
 
+/* A query that wants no candidates is only scoring, or its hypothesis has no room to go on. */
+static void ban_early_ends(Batch *batch)
+{
+    for (int i = 0, window = 0; i < batch->query_count; i++) {
+        int row = batch->query_rows[i];
+        while (row >= batch->offsets[window + 1]) window++;
+        const Leash *leash = &batch->leashes[window];
+        if (batch->queries[i].wanted && batch->reached[row] < leash->speech_end)
+            bans_add_range(&batch->queries[i].bans, leash->end_token, leash->end_token + 1);
+    }
+}
+
 void batch_run(Batch *batch, Context *context, const Transformer *model,
                const AttentionProbe *probe)
 {
@@ -71,8 +92,11 @@ void batch_run(Batch *batch, Context *context, const Transformer *model,
                           batch->positions,
                           .views = batch->views,
                           .memories = batch->memories,
-                          .probe = probe};
+                          .probe = probe,
+                          .windows = batch->key_windows,
+                          .reached = batch->reached};
     Tensor states = transformer_decode(context, model, &input);
+    ban_early_ends(batch);
     ArenaMark after_states = context->arena.top;
     for (int first = 0; first < batch->query_count; first += LOGIT_ROWS_AT_ONCE) {
         int count = MIN(LOGIT_ROWS_AT_ONCE, batch->query_count - first);

@@ -4,10 +4,20 @@
 
 #include "models/decoder_state.h"
 
+/* Holds a window's hypotheses to its audio. With {0} they are free. */
+typedef struct {
+    KeyWindow keys;
+    int speech_end; /* the encoder position that attention must reach before the end token */
+    int32_t end_token;
+} Leash;
+
 typedef struct {
     int window_count, row_count, query_count;
     int *offsets;
     const Memory **memories;
+    Leash *leashes;
+    KeyWindow *key_windows;
+    int *reached; /* of each row */
     int32_t *tokens, *positions;
     CacheView *views;
     Query *queries;
@@ -22,7 +32,7 @@ void batch_free(Batch *batch);
 void batch_clear(Batch *batch);
 
 /* The rows that follow belong to this window. */
-void batch_add_window(Batch *batch, DecoderState *state);
+void batch_add_window(Batch *batch, DecoderState *state, Leash leash);
 
 /* Feeds a token to a hypothesis, and returns its row. */
 int batch_add_token(Batch *batch, int hypothesis, int position, int32_t token);

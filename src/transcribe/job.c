@@ -15,7 +15,8 @@ static bool suit_model(Job *job, Error *error)
                        .detect_language = settings->language && !language,
                        .translate = settings->task == TASK_TRANSLATE,
                        .prompt = settings->prompt && *settings->prompt,
-                       .reference = settings->reference};
+                       .reference = settings->reference,
+                       .window = settings->attention == GUARD_MONOTONIC};
     return job->model->family->admit(job->model, &request, &job->language, error) &&
            settings_choose_decoder(settings, job->model, error);
 }

@@ -11,7 +11,8 @@ enum { MOST_SLOTS = 8, SLOT_BUDGET = 110 << 20, USUAL_CACHE_ENTRIES = 600 };
 static int choose_slot_count(const Model *model, const Device *device)
 {
     const TransformerConfig *config = &model->network->config;
-    size_t each = decoder_state_size(device, config, model->quantized, USUAL_CACHE_ENTRIES);
+    size_t each =
+        decoder_state_size(device, config, model_attends_in_int8(model), USUAL_CACHE_ENTRIES);
     int positions = model->window_frames / transformer_stride(config);
     if (config->ctc) each += sizeof(float) * positions * config->vocabulary;
     return (int)MAX(2, MIN(MOST_SLOTS, MAX(SLOT_BUDGET, model->weights.size) / each));
@@ -28,8 +29,9 @@ Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *e
         return NULL;
     }
     scheduler->model = model;
-    scheduler->context = (Context){
-        .device = device, .quantized = model->quantized, .interrupted = &scheduler->interrupted};
+    scheduler->context = (Context){.device = device,
+                                   .quantized = model_attends_in_int8(model),
+                                   .interrupted = &scheduler->interrupted};
     scheduler->seat_count = slots;
     bool ok = batch_init(&scheduler->batch, slots, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, error);
     for (int i = 0; ok && i < slots; i++)

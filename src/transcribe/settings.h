@@ -7,6 +7,7 @@
 
 enum { TASK_TRANSCRIBE, TASK_TRANSLATE };
 enum { DECODER_AUTO, DECODER_ATTENTION, DECODER_CTC, DECODER_JOINT };
+enum { GUARD_AUTO, GUARD_MONOTONIC, GUARD_FREE };
 enum { PRECISION_INT8, PRECISION_F32 };
 enum { MAX_BEAM = 16, MAX_BATCH = 64 };
 
@@ -18,7 +19,7 @@ typedef struct asr_options {
     int device;
 
     char *language;
-    int task, decoder;
+    int task, decoder, attention;
     int beam, nbest, seed;
     double temperature, length_penalty, ctc_weight;
     char *prompt;

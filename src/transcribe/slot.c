@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "base/utf8.h"
+#include "transcribe/leash.h"
 
 _Static_assert((int)MAX_BEAM <= (int)MAX_HYPOTHESES, "a search holds the widest beam");
 
@@ -21,8 +22,8 @@ bool slot_init(Slot *slot, const Model *model, Device *device, Error *error)
     slot->model = model;
     int limit = model->family->token_limit(model, model->window_frames);
     int capacity = MAX_PROMPT_LENGTH + MAX_HYPOTHESES * limit;
-    return decoder_state_init(&slot->state, device, &model->network->config, model->quantized,
-                              capacity, error);
+    return decoder_state_init(&slot->state, device, &model->network->config,
+                              model_attends_in_int8(model), capacity, error);
 }
 
 void slot_free(Slot *slot)
@@ -96,13 +97,14 @@ static bool fail_damaged(Error *error)
                 "the model's output is not finite, so its weights are damaged");
 }
 
-static Tensor encode(Context *context, const Model *model, const Window *window)
+static Tensor encode(Context *context, const Model *model, const Window *window, Leash *leash)
 {
     ArenaMark mark = context->arena.top;
     MelFrames mel = window->mel;
     RawFrames raw = {mel.values, mel.count, window->peak, window->pad_with_zeros};
     float *values = context_push(context, sizeof *values * model->window_frames * mel.bins);
     int offsets[] = {0, values ? model->family->features(model, raw, values) : mel.count};
+    if (values) *leash = leash_for(context, model, window->settings, values, offsets[1]);
     Tensor input = op_input(context, values, offsets[1], mel.bins);
     return context_keep_only(
         context, mark,
@@ -125,7 +127,7 @@ bool slot_start(Slot *slot, Context *context, const Window *window, Error *error
     const Model *model = slot->model;
     const Settings *settings = window->settings;
     ArenaMark mark = context->arena.top;
-    Tensor encoded = encode(context, model, window);
+    Tensor encoded = encode(context, model, window, &slot->leash);
     decoder_state_resize(&slot->state, encoded.rows);
     transformer_remember(context, model->network, encoded, slot->state.memories);
     bool needs_ctc = model->network->config.ctc &&
@@ -159,7 +161,7 @@ static void ask_language(Slot *slot, Batch *batch)
 
 void slot_ask(Slot *slot, Batch *batch)
 {
-    batch_add_window(batch, &slot->state);
+    batch_add_window(batch, &slot->state, slot->leash);
     slot->answers = batch->queries + batch->query_count;
     if (slot->stage == SLOT_DETECTING) {
         ask_language(slot, batch);

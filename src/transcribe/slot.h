@@ -33,6 +33,7 @@ typedef struct {
     const Model *model;
     DecoderState state;
     CtcHead ctc; /* if the decoder or the word times need it */
+    Leash leash;
     SlotStage stage;
     Window window;
     Prompt prompt;

@@ -77,7 +77,8 @@ def race(args: argparse.Namespace, plan: Path) -> None:
     share = max(first["megabytes"], last["megabytes"]) / peer["megabytes"]
     print(
         f"asr is {ratio:.2f} times as fast as PyTorch on {first['parameters']:,} parameters, "
-        f"in {share:.0%} of the memory (importing PyTorch takes {peer['imported_megabytes']:.0f} MB)."
+        f"in {share:.0%} of the memory "
+        f"(importing PyTorch takes {peer['imported_megabytes']:.0f} MB)."
     )
 
 

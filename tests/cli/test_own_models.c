@@ -120,6 +120,7 @@ TEST(options_that_cannot_apply_are_refused_with_the_reason)
         {"-m whisper --decoder joint", "no CTC head"},
         {"-m whisper --decoder ctc", "no CTC head"},
         {"-m whisper --ctc-weight 0.3", "no CTC head"},
+        {"-m whisper --attention monotonic", "for models from asr train"},
         {"-m whisper -l wo", "unknown language"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

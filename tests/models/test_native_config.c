@@ -27,8 +27,8 @@ TEST(every_field_survives_writing)
     static const NativeConfig config = {{41,
                                          48,
                                          77,
-                                         {3, 4, 50, 60, POSITIONS_ROTARY},
-                                         {5, 6, 70, 80, POSITIONS_SINUSOIDAL},
+                                         {3, 4, 50, 60, POSITIONS_ROTARY, 11},
+                                         {5, 6, 70, 80, POSITIONS_SINUSOIDAL, 12},
                                          .tied_output = true,
                                          STEM_2D,
                                          2,
@@ -36,7 +36,8 @@ TEST(every_field_survives_writing)
                                          NORM_POST,
                                          9,
                                          true,
-                                         true},
+                                         true,
+                                         {ATTENTION_LOOKBACK, 4, 13, 2, 14, 15}},
                                         .ctc_weight = 0.35,
                                         .longest_seconds = 12.34};
     Error error;
@@ -44,6 +45,7 @@ TEST(every_field_survives_writing)
     assert_ok(native_config_write(&config, scratch_path("."), &error), error);
     assert_ok(native_config_read(scratch_path("."), &read, &error), error);
     assert_memory_equal(&read.network, &config.network, offsetof(TransformerConfig, tied_output));
+    assert_memory_equal(&read.network.cross, &config.network.cross, sizeof(CrossConfig));
     const TransformerConfig *network = &read.network;
     assert_true(network->tied_output && network->stem == STEM_2D && network->extra_halvings == 2);
     assert_true(network->stem_channels == 7 && network->norm == NORM_POST);
@@ -66,6 +68,11 @@ TEST(impossible_configs_are_refused_by_key)
         {"{\"stem\":\"3d\"}", "stem must be 1d or 2d"},
         {"{\"stem_channels\":0}", "stem_channels must be"},
         {"{\"convolution_taps\":4}", "convolution_taps must be odd"},
+        {"{\"attention\":\"soft\"}", "attention must be ordinary or location or hard or chunk or"},
+        {"{\"attention\":\"hard\"}", "stop_heads (0) must divide"},
+        {"{\"attention\":\"chunk\",\"stop_heads\":1}", "chunk_width must be"},
+        {"{\"attention\":\"location\"}", "location_taps must be odd"},
+        {"{\"text_only_layers\":2}", "or nothing listens"},
         {"{\"ctc\":1}", "ctc must be true or false"},
         {"{\"ctc_weight\":1.5}", "ctc_weight must be"},
         {"{\"longest_seconds\":0}", "longest_seconds must be"},

@@ -163,6 +163,7 @@ TEST(dropout_uses_the_same_masks_both_ways)
 typedef struct {
     int query_offsets[4], key_offsets[4];
     bool causal;
+    int context;
 } AttentionSettings;
 
 static Tensor attention(Context *context, const Tensor *inputs, const void *argument)
@@ -172,16 +173,17 @@ static Tensor attention(Context *context, const Tensor *inputs, const void *argu
                         &(AttentionScope){{3, settings->query_offsets},
                                           {3, settings->key_offsets},
                                           2,
-                                          .causal = settings->causal});
+                                          .causal = settings->causal,
+                                          settings->context});
 }
 
 TEST(attention_to_itself_and_to_other_lengths)
 {
-    for (int causal = 0; causal < 2; causal++) {
-        AttentionSettings self = {{0, 1, 208, 215}, {0, 1, 208, 215}, causal};
+    for (int i = 0; i < 4; i++) {
+        AttentionSettings self = {{0, 1, 208, 215}, {0, 1, 208, 215}, i % 2, i / 2 * 4};
         assert_gradients((GradientCheck){attention, &self, {{215, 10}, {215, 10}, {215, 10}}});
     }
-    AttentionSettings cross = {{0, 103, 103, 107}, {0, 9, 12, 140}, false};
+    AttentionSettings cross = {{0, 103, 103, 107}, {0, 9, 12, 140}, false, 0};
     assert_gradients((GradientCheck){attention, &cross, {{107, 10}, {140, 10}, {140, 10}}});
 }
 

@@ -103,7 +103,7 @@ TEST(attention_to_stored_keys_and_its_scores)
         Context context = context_open(2, quantized);
         Tensor queries = random_tensor(&context, 1, QUERIES, WIDTH), keys = random_keys(&context);
         Tensor values = random_tensor(&context, 3, KEYS, WIDTH);
-        Memory memory = {NULL, KEYS, WIDTH, HEADS, quantized};
+        Memory memory = {NULL, KEYS, WIDTH, HEADS, quantized, NULL};
         memory.data = context_push(&context, context.device->table->memory_size(&memory));
         op_memory_store(&context, &memory, keys, values);
         Tensor out = op_memory_attention(&context, queries, (Sequences){1, (int[]){0, QUERIES}},
@@ -133,14 +133,15 @@ TEST(causal_attention_with_and_without_a_cache)
                                 &(AttentionScope){rows, rows, HEADS, .causal = true});
     assert_near(error_of(tiled, expected), 0, 1e-5);
     for (int halves = 0; halves < 2; halves++) {
-        Cache cache = {context_push(&context, 2 * tensor_size(queries)), WIDTH, halves};
+        Cache cache = {context_push(&context, 2 * tensor_size(queries)), WIDTH, .halves = halves};
         int32_t history[QUERIES];
         CacheView views[QUERIES];
         for (int i = 0; i < QUERIES; i++) {
             history[i] = i * 7 % QUERIES;
             views[i] = (CacheView){&cache, history, i};
         }
-        Tensor cached = op_cache_attention(&context, queries, keys, values, views, HEADS, 0);
+        Tensor cached = op_cache_attention(&context, queries, keys, values, views,
+                                           &(AttentionScope){.heads = HEADS}, 0);
         assert_near(error_of(cached, expected), 0, halves ? 3e-3 : 1e-5);
     }
     context_close(&context);

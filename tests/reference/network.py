@@ -5,12 +5,15 @@ import re
 from collections.abc import Callable
 from types import SimpleNamespace
 
+import alignment
 import torch
 import torch.nn.functional as F
+from synthetic import uniform
 from torch import Tensor, nn
 
 Config = SimpleNamespace
-# Takes values [utterance, position, channel], and which positions are not padding.
+# Takes values [utterance, position, channel], and which positions are not padding. One that has
+# `next_key` also supplies the noise and the dropped heads of monotonic attention.
 Dropout = Callable[[Tensor, Tensor], Tensor]
 
 
@@ -42,10 +45,19 @@ def angles(count: int, width: int) -> Tensor:
     return torch.outer(torch.arange(count), 10000 ** (-torch.arange(0, width, 2) / width))
 
 
+def split_heads(x: Tensor, heads: int) -> Tensor:
+    return x.unflatten(1, (heads, -1)).transpose(0, 1)
+
+
+def products(queries: Tensor, keys: Tensor, heads: int) -> Tensor:
+    scale = math.sqrt(heads / keys.size(1))
+    return scale * split_heads(queries, heads) @ split_heads(keys, heads).mT
+
+
 class Attention(nn.Module):
-    def __init__(self, width: int, heads: int) -> None:
+    def __init__(self, width: int, heads: int, context: int = 0) -> None:
         super().__init__()
-        self.heads = heads
+        self.heads, self.context = heads, context
         self.q_proj, self.v_proj, self.out_proj = (nn.Linear(width, width) for _ in range(3))
         self.k_proj = nn.Linear(width, width, bias=False)
 
@@ -65,6 +77,10 @@ class Attention(nn.Module):
         if turn:
             q, k = (torch.addcmul(y * turn[0], y.roll(y.size(3) // 2, 3), turn[1]) for y in (q, k))
         mask = None if valid is None else valid[:, None, None]
+        if self.context:
+            behind = torch.arange(q.size(2))[:, None] - torch.arange(q.size(2))
+            mask = (behind.abs() <= self.context) & (behind >= 0 if mask is None else mask)
+            mask = mask | (behind == 0)  # Padding must see something.
         if maps is None:
             mixed = F.scaled_dot_product_attention(q, k, v, mask, is_causal=mask is None)
         else:
@@ -72,6 +88,72 @@ class Attention(nn.Module):
             maps.append(scores.masked_fill(~mask, -math.inf).softmax(3))
             mixed = maps[-1] @ v
         return self.out_proj(mixed.transpose(1, 2).flatten(2))
+
+
+class MovingAttention(nn.Module):
+    """Location-aware or monotonic. The stops of its latest call stay in `logits` and `passed`."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        self.config, width = config, config.width
+        self.v_proj, self.out_proj = nn.Linear(width, width), nn.Linear(width, width)
+        if config.attention != "hard":
+            self.q_proj, self.k_proj = nn.Linear(width, width), nn.Linear(width, width, bias=False)
+        if config.attention == "location":
+            shape = config.decoder_heads, config.location_taps
+            self.location_filters = nn.Parameter(torch.zeros(shape))
+        else:
+            self.stop_q_proj, self.stop_k_proj = nn.Linear(width, width), nn.Linear(width, width)
+
+    def weigh(
+        self, x: Tensor, source: Tensor, first_row: int, noise_key: int | None
+    ) -> tuple[Tensor, Tensor]:
+        """For one utterance: the weights that a guide sees, and those that mix the values."""
+        config = self.config
+        if config.attention != "hard":
+            scores = products(self.q_proj(x), self.k_proj(source), config.decoder_heads)
+        if config.attention == "location":
+            return (alignment.locate(scores, self.location_filters),) * 2
+        logits = products(self.stop_q_proj(x), self.stop_k_proj(source), config.stop_heads)
+        logits = logits + alignment.STOP_OFFSET
+        if noise_key is not None:
+            logits = logits + config.stop_noise * alignment.stop_noise(noise_key, first_row, logits)
+        stops = alignment.expected_stops(logits)
+        self.logits.append(logits)
+        self.passed.append((1 - stops[:, :-1].sum(2)).sum())
+        stops = alignment.ending_at_last_frame(stops)
+        if config.attention == "hard":
+            return stops, stops
+        width = config.chunk_width if config.attention == "chunk" else len(source)
+        return stops, alignment.chunked(stops, scores, width)
+
+    def forward(
+        self,
+        x: Tensor,
+        valid: Tensor,
+        audio: tuple[Tensor, Tensor],
+        drop: Dropout,
+        maps: list[Tensor] | None,
+    ) -> Tensor:
+        config, (source, heard) = self.config, audio
+        random = config.attention != "location" and hasattr(drop, "next_key")
+        noise_key = drop.next_key() if random and config.stop_noise else None
+        self.logits, self.passed, guided, mixed = [], [], [], []
+        for i in range(len(x)):
+            own = source[i, heard[i]]
+            seen, weights = self.weigh(x[i, valid[i]], own, int(valid[:i].sum()), noise_key)
+            rows = x.size(1) - seen.size(1)
+            guided.append(F.pad(seen, (0, source.size(1) - len(own), 0, rows)))
+            result = weights @ split_heads(self.v_proj(own), len(weights))
+            mixed.append(F.pad(result.transpose(0, 1).flatten(1), (0, 0, 0, rows)))
+        if maps is not None:
+            maps.append(torch.stack(guided))
+        y = torch.stack(mixed)
+        if random and config.head_drop:
+            kept = (uniform(drop.next_key(), config.stop_heads) >= config.head_drop).to(y)
+            scales = kept * len(kept) / kept.sum().clamp(min=1)
+            y = y * scales.repeat_interleave(config.width // len(kept))
+        return self.out_proj(y)
 
 
 class ConvolutionModule(nn.Module):
@@ -89,15 +171,20 @@ class ConvolutionModule(nn.Module):
 
 
 class Block(nn.Module):
-    def __init__(self, config: Config, heads: int, hidden: int, listens: bool) -> None:
+    def __init__(self, config: Config, stack: str, listens: bool) -> None:
         super().__init__()
         width, self.pre_norm = config.width, config.norm == "pre"
-        self.self_attn, self.self_attn_layer_norm = Attention(width, heads), nn.LayerNorm(width)
-        self.conv = None
+        heads, hidden, context = (
+            getattr(config, f"{stack}_{key}") for key in ("heads", "feed_forward", "context")
+        )
+        self.self_attn = Attention(width, heads, context)
+        self.self_attn_layer_norm = nn.LayerNorm(width)
+        self.conv = self.encoder_attn = None
         if listens:
-            self.encoder_attn = Attention(width, heads)
+            ordinary = config.attention == "ordinary"
+            self.encoder_attn = Attention(width, heads) if ordinary else MovingAttention(config)
             self.encoder_attn_layer_norm = nn.LayerNorm(width)
-        elif config.convolution_taps:
+        if stack == "encoder" and config.convolution_taps:
             self.conv = ConvolutionModule(width, config.convolution_taps)
             self.conv_layer_norm = nn.LayerNorm(width)
         self.fc1, self.fc2 = nn.Linear(width, hidden), nn.Linear(hidden, width)
@@ -119,7 +206,10 @@ class Block(nn.Module):
 
         keys = None if audio else valid
         x = residual(x, self.self_attn_layer_norm, lambda y: self.self_attn(y, y, keys, turn))
-        if audio:
+        if isinstance(self.encoder_attn, MovingAttention):
+            norm = self.encoder_attn_layer_norm
+            x = residual(x, norm, lambda y: self.encoder_attn(y, valid, audio, drop, maps))
+        elif self.encoder_attn:
             norm = self.encoder_attn_layer_norm
             x = residual(x, norm, lambda y: self.encoder_attn(y, *audio, maps=maps))
         if self.conv:
@@ -131,14 +221,14 @@ class Block(nn.Module):
 class Stack(nn.Module):
     def __init__(self, config: Config, name: str, positions: int) -> None:
         super().__init__()
-        layers, self.heads, hidden, self.kind = (
-            getattr(config, f"{name}_{key}")
-            for key in ("layers", "heads", "feed_forward", "positions")
+        layers, self.heads, self.kind = (
+            getattr(config, f"{name}_{key}") for key in ("layers", "heads", "positions")
         )
         if self.kind == "learned":
             self.embed_positions = nn.Embedding(positions, config.width)
         self.layers = nn.ModuleList(
-            Block(config, self.heads, hidden, name == "decoder") for _ in range(layers)
+            Block(config, name, name == "decoder" and i >= config.text_only_layers)
+            for i in range(layers)
         )
         self.layer_norm = nn.LayerNorm(config.width) if config.norm == "pre" else nn.Identity()
 

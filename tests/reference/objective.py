@@ -1,10 +1,12 @@
 """The losses and the optimiser of `asr train`, from PyTorch's own parts."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from alignment import stop_lessons
 from network import Config, Dropout, Network, mask_of, no_dropout
 from synthetic import BLANK, BOS, EOS, Batch, uniform
 from torch import Tensor
@@ -58,6 +60,15 @@ def ctc_distances(config: Config, logprobs: Tensor, frames: Tensor, batch: Batch
     return (places - centres).nan_to_num(0) / config.guide_ctc_width
 
 
+def ctc_stops(logprobs: Tensor, frames: Tensor, batch: Batch) -> list[list[int]]:
+    """Each token's first frame, and then for EOS one past the last."""
+    states = best_states(logprobs, frames, batch)
+    return [
+        [*(int((own == 2 * i + 1).int().argmax()) for i in range(count)), length]
+        for own, count, length in zip(states, batch.counts.tolist(), frames.tolist(), strict=True)
+    ]
+
+
 def diagonal_distances(config: Config, positions: int, batch: Batch) -> Tensor:
     begin, end = batch.speech.T[..., None, None]
     heard = (torch.arange(positions) * config.subsampling - begin) / (end - begin)
@@ -90,17 +101,29 @@ def losses_of(
         reduction="sum",
         label_smoothing=config.label_smoothing,
     )
-    ctc = guide = skipped = torch.zeros(())
+    ctc = guide = quantity = skipped = torch.zeros(())
     if config.ctc_weight:
         logprobs = network.ctc_proj(encoded).log_softmax(2)
         each = F.ctc_loss(
             logprobs.transpose(0, 1), batch.tokens, frames, batch.counts, BLANK, "none", True
         )
         ctc, skipped = each.sum(), each == 0
-    if maps:
+        blind = math.log(logprobs.size(2)) * batch.counts
+        doubted = (skipped | (each > config.guide_ctc_doubt * blind)) & (batch.counts > 0)
+    monotonic = config.attention in ("hard", "chunk", "lookback")
+    if monotonic:
+        blocks = network.model.decoder.layers[config.text_only_layers :]
+        layers = [block.encoder_attn for block in blocks]
+        stop_heads = len(layers) * config.stop_heads
+        quantity = sum(sum(layer.passed) for layer in layers) / stop_heads
+    if monotonic and config.guide == "ctc":
+        for i, stops in enumerate(ctc_stops(logprobs.detach(), frames, batch)):
+            for layer in [] if doubted[i] else layers:
+                guide = guide + stop_lessons(layer.logits[i], stops) / stop_heads
+    elif maps:
         if config.guide == "ctc":
             distances = ctc_distances(config, logprobs.detach(), frames, batch)
-            distances[skipped] = 0
+            distances[doubted] = 0
         else:
             distances = diagonal_distances(config, heard.size(1), batch)
         penalties = (1 - torch.exp(-(distances**2) / 2)) * valid[..., None]
@@ -108,6 +131,7 @@ def losses_of(
         guide = (weights.mean(1) * penalties).sum()
 
     total = attention + config.ctc_weight * (ctc - attention) + config.guide_weight * guide
+    total = total + config.quantity_weight * quantity
     correct = (logits.argmax(2) == targets).sum()
     return Losses(total, attention, ctc, guide, valid.sum(), correct, skipped.sum())
 

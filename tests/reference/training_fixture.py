@@ -24,9 +24,14 @@ class HashedDropout:
     def __init__(self, rate: float, key: int) -> None:
         self.rate, self.key = float(np.float32(rate)), key
 
-    def __call__(self, x: Tensor, valid: Tensor) -> Tensor:
+    def next_key(self) -> int:
         self.key = mix(self.key, 0)
-        bits = np.arange(x[valid].numel(), dtype=np.uint32) + self.key % 2**32
+        return self.key
+
+    def __call__(self, x: Tensor, valid: Tensor) -> Tensor:
+        if not self.rate:
+            return x
+        bits = np.arange(x[valid].numel(), dtype=np.uint32) + self.next_key() % 2**32
         bits = (bits ^ bits >> 16) * 0x7FEB352D
         bits = (bits ^ bits >> 15) * 0x846CA68B
         kept = torch.zeros_like(x, dtype=torch.bool)

@@ -18,7 +18,8 @@ static void a_batch_equals_its_utterances(void **state)
 {
     const Case *item = *state;
     Objective objective = item->config.objective;
-    objective.dropout = objective.sampling = 0; /* they follow a row's place in its batch */
+    /* These follow a row's place in its batch. */
+    objective.dropout = objective.sampling = objective.stop_noise = 0;
     Learner together, apart;
     case_start(item, 1, &together);
     case_start(item, 1, &apart);

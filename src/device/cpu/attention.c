@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "device/cpu/maps.h"
+
 int tile_count(Sequences sequences, int heads)
 {
     int count = 0;
@@ -37,12 +39,18 @@ void head_tile_score(const Kernels *kernels, const HeadTile *tile, float *scores
                                         tile->size, score_scale(tile), false});
 }
 
-/* Masks a row of scores, and returns how many it sees. */
-static int mask_row(const HeadTile *tile, int row, float *weights)
+typedef struct {
+    float *scores;
+    int count;
+} Seen;
+
+/* Zeroes the scores that a row does not see, and returns the rest. */
+static Seen mask_row(const HeadTile *tile, int row, float *scores)
 {
-    int seen = MIN(tile->first_sees + row, tile->length);
-    memset(weights + seen, 0, (tile->length - seen) * sizeof *weights);
-    return seen;
+    int begin = MAX(tile->first_begin + row, 0), end = MIN(tile->first_end + row, tile->length);
+    memset(scores, 0, begin * sizeof *scores);
+    memset(scores + end, 0, (tile->length - end) * sizeof *scores);
+    return (Seen){scores + begin, end - begin};
 }
 
 void head_tile_attend(const Kernels *kernels, const HeadTile *tile, float *scores, View log_sums)
@@ -50,10 +58,9 @@ void head_tile_attend(const Kernels *kernels, const HeadTile *tile, float *score
     float totals[QUERY_TILE];
     head_tile_score(kernels, tile, scores);
     for (int r = 0; r < tile->rows; r++) {
-        float *weights = scores + (size_t)r * tile->length;
-        int seen = mask_row(tile, r, weights);
-        float peak = kernels->maximum(weights, seen);
-        totals[r] = kernels->exponentiate(weights, seen, peak, 1, weights);
+        Seen seen = mask_row(tile, r, scores + (size_t)r * tile->length);
+        float peak = kernels->maximum(seen.scores, seen.count);
+        totals[r] = kernels->exponentiate(seen.scores, seen.count, peak, 1, seen.scores);
         if (log_sums.data) *view_from(log_sums, r, 0).data = peak + logf(totals[r]);
     }
     kernels->multiply_floats(&(Product){view_of(scores, tile->length), tile->values, tile->out,
@@ -73,7 +80,9 @@ static HeadTile locate(const AttentionCall *call, TilePlace place, bool gradient
                      .length = sequence_length(call->key_sequences, place.sequence),
                      .size = size};
     int position = place.first_row - call->query_sequences.offsets[place.sequence];
-    tile.first_sees = call->causal ? position + 1 : tile.length;
+    tile.first_begin = call->context ? position - call->context : -QUERY_TILE;
+    tile.first_end = call->context ? position + 1 + call->context : tile.length;
+    if (call->causal) tile.first_end = position + 1;
     const Tensor tensors[] = {call->queries, call->out, call->keys, call->values};
     View *const views[] = {&tile.queries, &tile.out, &tile.keys, &tile.values};
     for (int i = 0; i < 4; i++) {
@@ -96,19 +105,6 @@ static size_t scores_size(const AttentionCall *call)
     for (int s = 0; s < call->key_sequences.count; s++)
         longest = MAX(longest, sequence_length(call->key_sequences, s));
     return sizeof(float) * (QUERY_TILE + 1) * longest;
-}
-
-/* A guided head's penalty for each key, as one query row sees them. */
-static void guide_penalties(const Kernels *kernels, const Guide *guide, int row, int length,
-                            float *out)
-{
-    float centre = guide->centres[row], inverse = 1 / guide->widths[row];
-    for (int j = 0; j < length; j++) {
-        float distance = ((float)j - centre) * inverse;
-        out[j] = -0.5f * distance * distance;
-    }
-    kernels->exponentiate(out, length, 0, 1, out);
-    for (int j = 0; j < length; j++) out[j] = 1 - out[j];
 }
 
 /* `weights` are a tile's, not yet divided by their sums, and have a spare row after them. */
@@ -168,7 +164,9 @@ static void tile_backward(const Kernels *kernels, const AttentionCall *call, Til
         &(Product){grad->out, view_transpose(tile->values), slopes, rows, length, size, 1, false});
     for (int r = 0; r < rows; r++) {
         float *p = view_from(weights, r, 0).data, *slope = view_from(slopes, r, 0).data;
-        kernels->exponentiate(p, mask_row(tile, r, p), *view_from(log_sums, r, 0).data, 1, p);
+        Seen seen = mask_row(tile, r, p);
+        kernels->exponentiate(seen.scores, seen.count, *view_from(log_sums, r, 0).data, 1,
+                              seen.scores);
         const float *out = view_from(tile->out, r, 0).data,
                     *above = view_from(grad->out, r, 0).data;
         float expected = 0;

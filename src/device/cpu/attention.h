@@ -9,7 +9,8 @@ enum { QUERY_TILE = 100 };
 typedef struct {
     View queries, keys, values, out;
     int rows, length, size; /* queries, keys, and the head's width */
-    int first_sees;         /* keys that the first query sees; each later one sees one more */
+    /* The keys that the first query sees. Each later one's lie one further on. */
+    int first_begin, first_end;
 } HeadTile;
 
 /* scores[rows][length], scaled and unmasked. */

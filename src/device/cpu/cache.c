@@ -42,7 +42,11 @@ static void attend_floats(const Kernels *kernels, const float *query, const floa
 static void attend_row(const Cpu *cpu, const void *argument, int row, void *scratch)
 {
     const CacheAttentionCall *call = argument;
-    const CacheView *view = &call->views[row];
+    CacheView recent = call->views[row], *view = &recent;
+    if (call->context && recent.position > call->context) {
+        recent.history += recent.position - call->context;
+        recent.position = call->context;
+    }
     const Cache *cache = &view->layers[call->layer];
     int width = cache->width, size = width / call->heads;
     for (int column = 0; column < width; column += size) {

@@ -169,7 +169,8 @@ static HeadTile float_head(const Memory *memory, int head, View queries, int row
                       .rows = rows,
                       .length = memory->length,
                       .size = size,
-                      .first_sees = memory->length};
+                      .first_begin = -rows,
+                      .first_end = memory->length};
 }
 
 static void attend_tile(const Cpu *cpu, const void *argument, int task, void *scratch)

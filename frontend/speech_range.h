@@ -1,0 +1,13 @@
+/* Where the speech in an utterance begins and ends, judged by loudness alone. */
+#ifndef ASR_FRONTEND_SPEECH_RANGE_H
+#define ASR_FRONTEND_SPEECH_RANGE_H
+
+typedef struct {
+    int begin, end;
+} FrameRange;
+
+/* For centred log-mel, [frames][bins], with `levels[frames]` as scratch. Never empty, if there is a
+ * frame. */
+FrameRange speech_range(const float *mel, int frames, int bins, float *levels);
+
+#endif

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Trains a recogniser on AN4 and scores it: download, prepare, train, decode, score.
+#
+# usage: run.sh [--corpus FOLDER] [--work FOLDER] [--name NAME] [--threads N] [KEY=VALUE...]
+#
+#   --corpus    AN4's folder, with etc/ and wav/ in it (default: download it)
+#   --work      for everything that this writes (default build/an4)
+#   --name      of the model's folder there (default tiny)
+#   KEY=VALUE   changes to the tiny preset
+#
+# Run it again to resume.
+set -euo pipefail
+here=$(dirname "$(readlink -f "$0")")
+# shellcheck source=recipes/common.sh
+source "$here/../common.sh"
+# shellcheck source=recipes/an4/data.sh
+source "$here/data.sh"
+
+corpus='' work=$project/build/an4 name=tiny threads=$(nproc)
+option_names='corpus work name threads'
+parse_options "$@"
+data=$work/data model=$work/$name
+
+prepare_data "$corpus" "$work"
+"$program" train tiny --train "$data/train.tsv" --valid "$data/valid.tsv" --out "$model" \
+    --language en --threads "$threads" "${operands[@]}"
+for decoder in auto attention; do
+    produce "$model/test-$decoder.tsv" "$program" transcribe --model "$model" \
+        --threads "$threads" --decoder "$decoder" --manifest "$data/test.tsv"
+    "$program" score "$data/test.tsv" "$model/test-$decoder.tsv"
+done
