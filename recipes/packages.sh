@@ -31,6 +31,7 @@ build            libinih-dev            module   inih
 build            libcsv-dev             header   csv.h
 demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt
 demo,test,bench  ffmpeg                 command  ffmpeg
+test             curl                   command  curl
 demo             espeak-ng              command  espeak-ng
 test             libcmocka-dev          module   cmocka
 test             libmicrohttpd-dev      module   libmicrohttpd

@@ -19,7 +19,7 @@ lint-c: $(tidy_targets) $(analyse_targets)
 
 lint: lint-c
 	tests/lint/layers.sh
-	shellcheck $(wildcard .ci/run) $(shell find .ci recipes tests -name '*.sh')
+	shellcheck -x $(wildcard .ci/run) $(shell find .ci recipes tests -name '*.sh')
 	ruff check tests
 	ruff format --check tests
 
