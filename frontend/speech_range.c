@@ -17,7 +17,10 @@ FrameRange speech_range(const float *mel, int frames, int bins, float *levels)
         levels[frame] = sum / (float)bins;
     }
     int stretches = frames - SUSTAIN_FRAMES + 1;
-    if (stretches < 1) return (FrameRange){0, frames};
+    if (stretches < 1) {
+        for (int frame = 0; frame < frames; frame++) levels[frame] = 0;
+        return (FrameRange){0, frames};
+    }
     float quietest = INFINITY, loudest = -INFINITY;
     for (int at = 0; at < stretches; at++) {
         for (int i = 1; i < SUSTAIN_FRAMES; i++) levels[at] = fminf(levels[at], levels[at + i]);
@@ -25,9 +28,10 @@ FrameRange speech_range(const float *mel, int frames, int bins, float *levels)
         loudest = fmaxf(loudest, levels[at]);
     }
     float least = fmaxf(quietest + SPEECH_SHARE * (loudest - quietest), loudest - SPEECH_RANGE);
+    for (int frame = 0; frame < frames; frame++) levels[frame] -= least;
     int first = 0, last = stretches - 1;
-    while (first < last && levels[first] < least) first++;
-    while (first < last && levels[last] < least) last--;
+    while (first < last && levels[first] < 0) first++;
+    while (first < last && levels[last] < 0) last--;
     int begin = first - MARGIN_FRAMES, end = last + SUSTAIN_FRAMES + MARGIN_FRAMES;
     return (FrameRange){begin > 0 ? begin : 0, end < frames ? end : frames};
 }

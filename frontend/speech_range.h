@@ -6,8 +6,8 @@ typedef struct {
     int begin, end;
 } FrameRange;
 
-/* For centred log-mel, [frames][bins], with `levels[frames]` as scratch. Never empty, if there is a
- * frame. */
+/* For centred log-mel, [frames][bins], and never empty if there is a frame. Leaves
+ * `levels[frames]` below 0 where it is too quiet for speech. */
 FrameRange speech_range(const float *mel, int frames, int bins, float *levels);
 
 #endif

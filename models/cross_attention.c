@@ -112,12 +112,12 @@ static void show_heads(const Listening *layer, Tensor queries, float *weights)
     }
 }
 
-static bool has_a_window(const DecoderInput *input)
+static int count_windows(const DecoderInput *input)
 {
-    for (int s = 0; input->windows && s < input->sequences.count; s++) {
-        if (input->windows[s].ahead) return true;
-    }
-    return false;
+    int count = 0;
+    for (int s = 0; input->windows && s < input->sequences.count; s++)
+        count += input->windows[s].ahead > 0;
+    return count;
 }
 
 static Tensor attend_remembered(const Listening *layer, Tensor x)
@@ -136,11 +136,12 @@ static Tensor attend_remembered(const Listening *layer, Tensor x)
     if (cross->kind != ATTENTION_HARD)
         call.queries = project(context, x, &layer->block->cross.query);
     if (call.stops.heads) call.stop_queries = project(context, x, &layer->block->stop_query);
-    bool ordinary = cross->kind == ATTENTION_ORDINARY;
-    call.out = ordinary ? op_memory_attention(context, call.queries, input->sequences,
-                                              input->memories, layer->index)
-                        : context_tensor(context, x.rows, x.cols, false);
-    if (!ordinary || has_a_window(input)) {
+    int tracked = cross->kind == ATTENTION_ORDINARY ? count_windows(input) : input->sequences.count;
+    call.out = tracked < input->sequences.count
+                   ? op_memory_attention(context, call.queries, input->sequences, input->memories,
+                                         layer->index)
+                   : context_tensor(context, x.rows, x.cols, false);
+    if (tracked) {
         const Memory *first = &input->memories[0][layer->index];
         size_t size = sizeof(float) * first->heads * x.rows * first->length;
         if (input->probe) call.weights = context_push(context, size);

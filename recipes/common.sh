@@ -46,8 +46,14 @@ produce() {
     shift
     [ ! -e "$file" ] || return 0
     mkdir -p "$(dirname "$file")"
-    "$@" >"$file.partial"
+    "$@" >"$file.partial" || return
     mv "$file.partial" "$file"
+}
+
+# Sets `audio` to the recording that has this path and some extension.
+find_audio() {
+    for audio in "$1".{flac,wav,sph,opus}; do [ ! -f "$audio" ] || return 0; done
+    fail "$1: there is no such .flac, .wav, .sph or .opus file"
 }
 
 # unpack URL FOLDER: downloads a .tar.gz archive, resuming if it was begun, into a new folder.

@@ -5,13 +5,15 @@ url=${AN4_URL:-https://github.com/cmusphinx/an4/archive/refs/heads/master.tar.gz
 
 # list_utterances CORPUS train|test: a manifest's rows, from lines of "<s> TEXT </s> (ID)".
 list_utterances() {
-    local list=$1/etc/an4_$2 path line id text audio
-    [ -f "$list.fileids" ] || fail "$list.fileids is missing, so $1 is not AN4's folder"
+    local list=$1/etc/an4_$2 path line id text audio=''
+    for path in "$list".{fileids,transcription}; do
+        [ -f "$path" ] || fail "$path is missing, so $1 is not AN4's folder"
+    done
     while IFS=$'\t' read -r path line; do
         id=${path##*/}
         [[ $line == *"($id)" ]] || fail "$list.transcription has no line for $id in its place"
         text=${line%"($id)"} text=${text#<s>} text=${text%</s>*}
-        for audio in "$1/wav/$path".{flac,sph,wav}; do [ ! -f "$audio" ] || break; done
+        find_audio "$1/wav/$path"
         path=${path%/*}
         printf '%s\t%s\t%s\t%s\n' "$id" "$audio" "$text" "${path##*/}"
     done < <(paste "$list.fileids" "$list.transcription" | tr -d '\r')

@@ -4,7 +4,7 @@
 # usage: table.sh [--corpus FOLDER] [--work FOLDER] [--jobs N] [--set SET] TABLE [ROW...]
 #
 #   TABLE      methods or attention
-#   ROW        only these (default all)
+#   ROW        only these (default all); windowed comes with guided
 #   --jobs     rows to train at once (default one for each core)
 #   --set      test or valid: what to score (default test)
 #
@@ -38,27 +38,36 @@ declare -A keys=(
     [lookback]='guide=ctc attention=lookback'
 )
 
-# train_row NAME [OPTION...]
-train_row() {
-    local own
-    read -ra own <<<"${keys[$1]}"
-    echo "Training $1; its log is $work/$table/$1.log" >&2
-    "$program" train "$here/$table.ini" --train "$data/train.tsv" --valid "$data/valid.tsv" \
-        --out "$work/$table/$1" --threads 1 "${own[@]}" "${@:2}" >>"$work/$table/$1.log" 2>&1 ||
-        fail "training $1 failed: $(tail -n 1 "$work/$table/$1.log")"
+declare -A running=() # rows by process
+
+# Lets the trainers save. A script's background jobs do not hear Ctrl-C.
+stop_rows() {
+    [ ${#running[@]} = 0 ] || kill "${!running[@]}" 2>/dev/null || true
+    wait
+}
+trap stop_rows EXIT
+trap 'exit 130' INT TERM HUP
+
+wait_for_a_row() {
+    local process status=0
+    wait -n -p process "${!running[@]}" || status=$?
+    local row=${running[$process]}
+    unset "running[$process]"
+    [ $status = 0 ] || fail "training $row failed: $(tail -n 1 "$work/$table/$row.log")"
 }
 
-# train_rows [OPTION...]
+# train_rows "ROW..." [OPTION...]
 train_rows() {
-    local row running=0
-    # A script's background jobs ignore Ctrl-C, so it is passed on as SIGTERM.
-    trap 'trap "" TERM; kill -TERM 0; wait; exit 130' INT
-    for row in "${rows[@]}"; do
-        if ((running == jobs)); then wait -n; else running=$((running + 1)); fi
-        train_row "$row" "$@" &
+    local row own
+    for row in $1; do
+        [ ${#running[@]} -lt "$jobs" ] || wait_for_a_row
+        read -ra own <<<"${keys[$row]}"
+        echo "Training $row; its log is $work/$table/$row.log" >&2
+        "$program" train "$here/$table.ini" --train "$data/train.tsv" --valid "$data/valid.tsv" \
+            --out "$work/$table/$row" --threads 1 "${own[@]}" "${@:2}" >>"$work/$table/$row.log" 2>&1 &
+        running[$!]=$row
     done
-    for (( ; running > 0; running--)); do wait -n; done
-    trap - INT
+    while [ ${#running[@]} -gt 0 ]; do wait_for_a_row; done
 }
 
 # decode ROW SET [OPTION...]: sets `heard` to the file of its transcripts.
@@ -66,7 +75,8 @@ decode() {
     local label=${*:2}
     heard=$work/$table/$1/${label// /}.tsv
     produce "$heard" "$program" transcribe --model "$work/$table/$1" --threads 1 \
-        --manifest "$data/$2.tsv" "${@:3}"
+        --manifest "$data/$2.tsv" "${@:3}" 2>>"$work/$table/$1.log" ||
+        fail "decoding with $1 failed: $(tail -n 1 "$work/$table/$1.log")"
 }
 
 # Like decode, and prints a cell with the WER.
@@ -77,14 +87,8 @@ cell() {
             printf full ? " %.1f (%.1f to %.1f) |" : " %.1f |", $2, $5, $7 }'
 }
 
-minutes_of() {
-    awk -F '\t' 'FNR > 1 { seconds[FILENAME] = $3 }
-        END { for (run in seconds) sum += seconds[run]; printf " %.0f |", sum / 60 }' "$@"
-}
-
 methods_row() {
     printf '| %s |' "$1"
-    minutes_of "$work/$table/$1/metrics.tsv"
     cell "$1" "$set" --decoder attention --beam 1
     with_interval=1 cell "$1" "$set" --decoder attention
     if [[ ${keys[$1]} == *ctc_weight=0* ]]; then
@@ -100,7 +104,6 @@ methods_row() {
 attention_row() {
     local alone=(--decoder attention "${@:3}") TIMEFORMAT=' %1R |'
     printf '| %s |' "$1"
-    minutes_of "$work/$table"/{start,"$2"}/metrics.tsv
     with_interval=1 cell "$2" "$set" "${alone[@]}"
     cell "$2" "$set-joined" "${alone[@]}"
     cell "$2" "$set" "${@:3}"
@@ -122,34 +125,37 @@ join_fives() {
             inputs+=(-i "$audio") count=$((count + 1)) texts+=" $text"
         done
         ffmpeg -nostdin -v error -y "${inputs[@]}" -filter_complex "concat=n=$count:v=0:a=1" \
-            "file:$data/$set-joined/$id.wav"
+            "file:$data/$set-joined/$id.wav" || return
         printf '%s\t%s\t%s\n' "$id" "$set-joined/$id.wav" "$texts"
     done
 }
 
 case $table in
-methods) [ ${#rows[@]} -gt 0 ] || rows=(attention-only diagonal-guide ctc ctc-guide scheduled-sampling) ;;
-attention) [ ${#rows[@]} -gt 0 ] || rows=(ordinary guided location hard chunk lookback) ;;
+methods) known=(attention-only diagonal-guide ctc ctc-guide scheduled-sampling) ;;
+attention) known=(ordinary guided location hard chunk lookback) ;;
 *) fail "name a table, methods or attention; see --help" ;;
 esac
-for row in "${rows[@]}"; do [ -n "${keys[$row]:-}" ] || fail "$row: no such row"; done
+[ ${#rows[@]} -gt 0 ] || rows=("${known[@]}")
+for row in "${rows[@]}"; do
+    [[ " ${known[*]} " == *" $row "* ]] || fail "$row: no such row; there are ${known[*]}"
+done
 [[ $jobs =~ ^[1-9][0-9]*$ && $set =~ ^(test|valid)$ ]] || fail "--jobs or --set is wrong; see --help"
 prepare_data "$corpus" "$work"
 mkdir -p "$work/$table"
 
 if [ "$table" = methods ]; then
-    train_rows
-    echo '| Training | Minutes | Attention, greedy | Attention, beam 5 | Joint, greedy | Joint, beam 5 |'
-    echo '|---|---|---|---|---|---|'
+    train_rows "${rows[*]}"
+    echo '| Training | Attention, greedy | Attention, beam 5 | Joint, greedy | Joint, beam 5 |'
+    echo '|---|---|---|---|---|'
     for row in "${rows[@]}"; do methods_row "$row"; done
     exit
 fi
 command -v ffmpeg >/dev/null || fail "joining the utterances needs ffmpeg; install it"
 produce "$data/$set-joined.tsv" join_fives
-train_row start
-train_rows --init "$work/$table/start"
-echo '| Attention | Minutes | WER | Five joined | Joint with CTC | Seconds |'
-echo '|---|---|---|---|---|---|'
+train_rows start
+train_rows "${rows[*]}" --init "$work/$table/start"
+echo '| Attention | WER | Five joined | Joint with CTC | Seconds |'
+echo '|---|---|---|---|---|'
 for row in "${rows[@]}"; do
     attention_row "$row" "$row"
     [ "$row" != guided ] || attention_row windowed guided --attention monotonic

@@ -10,6 +10,7 @@
 #   --config    a preset or a file (default librispeech-100)
 #   --work      for everything that this writes (default build/librispeech)
 #   --name      of the model's folder there (default model)
+#   --threads   (default every core)
 #
 # Run it again to resume.
 set -euo pipefail
@@ -17,8 +18,8 @@ set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/../common.sh"
 
 corpus='' train=train-clean-100 valid=dev-clean test=test-clean,test-other
-config=librispeech-100 work=$project/build/librispeech name=model
-option_names='corpus train valid test config work name'
+config=librispeech-100 work=$project/build/librispeech name=model threads=$(nproc)
+option_names='corpus train valid test config work name threads'
 parse_options "$@"
 mirror=${OPENSLR_URL:-https://www.openslr.org/resources}
 
@@ -37,14 +38,14 @@ find_set() {
 
 # Each chapter has a file of "ID TEXT" lines beside its recordings.
 write_manifest() {
-    local set list id text audio
+    local set list id text audio=''
     printf 'id\taudio\ttext\tspeaker\n'
     for set in ${1//,/ }; do
         find_set "$set"
         for list in "$folder"/*/*/*.trans.txt; do
             [ -f "$list" ] || fail "$folder has no transcripts, so it is not a set of LibriSpeech"
             while read -r id text || [ -n "$id" ]; do
-                for audio in "${list%/*}/$id".{wav,opus,flac}; do [ ! -f "$audio" ] || break; done
+                find_audio "${list%/*}/$id"
                 printf '%s\t%s\t%s\t%s\n' "$id" "$audio" "${text%$'\r'}" "${id%%-*}"
             done <"$list"
         done
@@ -55,9 +56,9 @@ for sets in "$train" $valid ${test//,/ }; do
     produce "$work/data/$sets.tsv" write_manifest "$sets"
 done
 "$program" train "$config" --train "$work/data/$train.tsv" ${valid:+--valid "$work/data/$valid.tsv"} \
-    --out "$work/$name" --language en "${operands[@]}"
+    --out "$work/$name" --language en --threads "$threads" "${operands[@]}"
 for set in ${test//,/ }; do
     produce "$work/$name/$set.tsv" "$program" transcribe --model "$work/$name" \
-        --manifest "$work/data/$set.tsv"
+        --threads "$threads" --manifest "$work/data/$set.tsv"
     "$program" score "$work/data/$set.tsv" "$work/$name/$set.tsv"
 done

@@ -84,6 +84,7 @@ typedef struct {
 typedef struct {
     int behind, ahead; /* no window if `ahead` is 0 */
     float pace;        /* the least that it moves on with each row, so that a loop cannot hold it */
+    const bool *pauses; /* optional: the keys that do not count towards `ahead` */
 } KeyWindow;
 
 typedef struct {

@@ -147,7 +147,9 @@ static void derive(TrainConfig *config)
     network->encoder.positions =
         howmany((int)ceil(seconds * FRAMES_PER_SECOND), transformer_stride(network));
     network->decoder.positions = config->loader.longest_tokens + 2; /* BOS and EOS */
-    if (!network->ctc) config->model.ctc_weight = 0;
+    /* A part that is not trained has no say. */
+    if (objective->ctc_weight == 0 || objective->ctc_weight == 1)
+        config->model.ctc_weight = objective->ctc_weight;
     objective->guide_layers = MIN(objective->guide_layers, network->decoder.layers);
     objective->guide_heads = MIN(objective->guide_heads, network->decoder.heads);
 }

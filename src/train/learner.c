@@ -8,6 +8,8 @@
 
 enum { ARRAYS = 4 }; /* values, gradients and two moments, in one reservation */
 
+#define LARGEST_NORM 1e18 /* whose square is still a float */
+
 static size_t count_of(const Parameter *parameter)
 {
     return tensor_size(parameter->weight->values) / sizeof(float);
@@ -99,16 +101,22 @@ bool learner_evaluate(Learner *learner, const Objective *objective, const Exampl
     return run_objective(learner, false, objective, examples, 0, losses, error);
 }
 
+void learner_clear_gradients(Learner *learner)
+{
+    Device *device = learner->context.device;
+    device->table->clear(device, learner->gradients, learner->count * sizeof(float));
+}
+
 double learner_update(Learner *learner, const AdamSettings *settings, int64_t tokens)
 {
     Device *device = learner->context.device;
     double norm = sqrt(device->table->sum_of_squares(device, learner->gradients, learner->count)) /
                   (double)tokens;
-    if (!isfinite(norm)) {
-        device->table->clear(device, learner->gradients, learner->count * sizeof(float));
-        return norm;
-    }
     double clipping = settings->clip > 0 && norm > settings->clip ? settings->clip / norm : 1;
+    if (!(norm * clipping < LARGEST_NORM)) {
+        learner_clear_gradients(learner);
+        return INFINITY;
+    }
     double updates = (double)++learner->updates;
     AdamCall call = {
         .gradient_scale = (float)(clipping / (double)tokens),

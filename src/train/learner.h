@@ -34,8 +34,10 @@ bool learner_accumulate(Learner *learner, const Objective *objective, const Exam
 bool learner_evaluate(Learner *learner, const Objective *objective, const Examples *examples,
                       Losses *losses, Error *error);
 
+void learner_clear_gradients(Learner *learner);
+
 /* Divides the gradient by `tokens`, clips it, takes a step and clears it. Returns its norm before
- * clipping; if that is not finite, the gradient is cleared and nothing else changes. */
+ * clipping. One that is not finite, or too large to square, gives infinity and is only cleared. */
 double learner_update(Learner *learner, const AdamSettings *settings, int64_t tokens);
 
 #endif

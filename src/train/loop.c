@@ -3,7 +3,6 @@
 #include "train/loop.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -125,7 +124,7 @@ static bool is_finite(const Losses *losses)
 static bool skip_update(Loop *loop, const char *culprit, Error *error)
 {
     History *history = &loop->history;
-    memset(loop->learner->gradients, 0, loop->learner->count * sizeof(float));
+    learner_clear_gradients(loop->learner);
     if (++history->skipped >= MOST_SKIPPED_IN_A_ROW) {
         return FAIL(error, ASR_ERROR_FORMAT,
                     "epoch %d: the %s was not finite in %d updates in a row; " DIVERGED,
@@ -305,6 +304,12 @@ static bool train_to_the_end(Loop *loop, Error *error)
     return ok;
 }
 
+/* The last checkpoint holds the final weights. */
+static bool restore_model(const Loop *loop, Error *error)
+{
+    return path_exists(run_folder_file(loop->folder, RUN_MODEL).text) || write_model(loop, error);
+}
+
 bool loop_run(Learner *learner, const Course *course, const LoopSettings *settings,
               const RunFolder *folder, const Observer *observer, Error *error)
 {
@@ -316,9 +321,11 @@ bool loop_run(Learner *learner, const Course *course, const LoopSettings *settin
     if (!course->start_epoch(course->user, 0, 0, &loop.batches, error)) return false;
     loop.schedule = schedule_plan(settings, loop.batches);
     RunPath checkpoint = run_folder_file(folder, RUN_CHECKPOINT);
-    bool ok = (!path_exists(checkpoint.text) ||
-               resume_load(checkpoint.text, learner, &loop.history, error)) &&
-              settle(&loop, error) && (loop.history.finished || train_to_the_end(&loop, error));
+    bool ok =
+        (!path_exists(checkpoint.text) ||
+         resume_load(checkpoint.text, learner, &loop.history, error)) &&
+        settle(&loop, error) &&
+        (loop.history.finished ? restore_model(&loop, error) : train_to_the_end(&loop, error));
     if (ok) announce(&loop, EVENT_FINISHED);
     history_free(&loop.history);
     return ok;

@@ -56,7 +56,7 @@ void run_folder_keep_epochs(const RunFolder *folder, const int *epochs, int coun
     }
 }
 
-static bool begin_run(const RunFolder *folder, json_t *identity, Error *error)
+static bool check_unused(const RunFolder *folder, Error *error)
 {
     for (size_t i = 0; i < COUNT_OF(taken_names); i++) {
         const char *name = next_match(folder, taken_names[i]);
@@ -65,6 +65,11 @@ static bool begin_run(const RunFolder *folder, json_t *identity, Error *error)
                         folder->path, name);
         }
     }
+    return true;
+}
+
+static bool begin_run(const RunFolder *folder, json_t *identity, Error *error)
+{
     json_t *content = json_pack("{si}", "format_version", FORMAT_VERSION);
     char *text =
         json_object_update(content, identity) == 0 ? json_dumps(content, JSON_INDENT(2)) : NULL;
@@ -128,10 +133,14 @@ bool run_folder_open(RunFolder *folder, const char *path, json_t *identity, Erro
         return FAIL(error, ASR_ERROR_FILE,
                     "%s: a run is in progress there; wait for it, or choose another --out", path);
     }
-    bool begun = path_exists(run_folder_file(folder, IDENTITY).text);
-    if (!(begun ? check_same_run(folder, identity, error) : begin_run(folder, identity, error))) {
-        return false;
-    }
+    bool ours = path_exists(run_folder_file(folder, IDENTITY).text);
+    /* A run that failed before it stored any weights has nothing to lose. */
+    bool has_weights = next_match(folder, "*.safetensors");
+    rewinddir(folder->listing);
+    bool ok = ours && has_weights
+                  ? check_same_run(folder, identity, error)
+                  : (ours || check_unused(folder, error)) && begin_run(folder, identity, error);
+    if (!ok) return false;
     for (const char *name; (name = next_match(folder, NEW_FILE_PATTERN));) {
         unlinkat(dirfd(folder->listing), name, 0);
     }

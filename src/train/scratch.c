@@ -118,24 +118,28 @@ static bool learn_vocabulary(Run *run, Error *error)
     return ok;
 }
 
-static json_t *fingerprint_text(const Corpus *corpus)
+static json_t *fingerprint_text(uint64_t fingerprint)
 {
-    return json_sprintf("%016" PRIx64, corpus->fingerprint);
+    return json_sprintf("%016" PRIx64, fingerprint);
 }
 
-/* All that decides the weights. A resumed run has no need of the model that it began from. */
+/* All that decides the model. A run can resume without the model that it began from. */
 static json_t *identify(const Run *run, const TrainRequest *request)
 {
-    json_t *settings = json_pack("{ss}", "--init", request->init ? "given" : "none");
+    const char *language = run->config.model.language;
+    json_t *settings = json_pack("{ss ss}", "--init", request->init ? "given" : "none",
+                                 "--language", language ? language : "none");
     for (size_t i = 0; settings && i < train_config_table.count; i++) {
         const Option *key = &train_config_table.options[i];
         if (key->offset == offsetof(TrainConfig, loop.checkpoint_minutes)) continue;
         json_object_set_new(settings, key->info.name,
                             json_string(option_text(key, &run->config).text));
     }
-    return json_pack("{so s{so so}}", "settings", settings, "data", "training data",
-                     fingerprint_text(&run->material.train), "validation data",
-                     fingerprint_text(&run->material.valid));
+    json_t *origin =
+        run->warm_start.checkpoint ? fingerprint_text(run->warm_start.fingerprint) : NULL;
+    return json_pack("{so s{so so so*}}", "settings", settings, "data", "training data",
+                     fingerprint_text(run->material.train.fingerprint), "validation data",
+                     fingerprint_text(run->material.valid.fingerprint), "initial weights", origin);
 }
 
 static bool open_folder(Run *run, const TrainRequest *request, Error *error)
@@ -146,10 +150,10 @@ static bool open_folder(Run *run, const TrainRequest *request, Error *error)
     json_decref(identity);
     if (!ok) return false;
     RunPath path = run_folder_file(&run->folder, RUN_TOKENIZER);
-    if (!path_exists(path.text) &&
-        !file_write(path.text, run->vocabulary.data, run->vocabulary.size, error)) {
+    bool begun = path_exists(run_folder_file(&run->folder, RUN_CHECKPOINT).text);
+    if (!(begun && path_exists(path.text)) &&
+        !file_write(path.text, run->vocabulary.data, run->vocabulary.size, error))
         return false;
-    }
     run->tokenizer = tokenizer_load(path.text, error);
     return run->tokenizer;
 }
@@ -180,8 +184,10 @@ static void suit_window(TrainConfig *config, const Corpus *train)
 {
     double longest = 0;
     for (size_t i = 0; i < train->manifest.count; i++) longest = fmax(longest, train->seconds[i]);
+    /* Learned positions beyond those would still be random. */
+    double margin = config->model.network.encoder.position_kind == POSITIONS_LEARNED ? 1 : 1.25;
     if (config->window_seconds == 0)
-        config->model.longest_seconds = fmin(config->model.longest_seconds, ceil(1.25 * longest));
+        config->model.longest_seconds = fmin(config->model.longest_seconds, ceil(margin * longest));
 }
 
 static bool prepare(Run *run, const TrainRequest *request, Error *error)
@@ -200,8 +206,12 @@ static bool prepare(Run *run, const TrainRequest *request, Error *error)
 
     RunPath checkpoint = run_folder_file(&(RunFolder){.path = request->out}, RUN_CHECKPOINT);
     bool warm = request->init && !path_exists(checkpoint.text);
+    if (request->init &&
+        !warm_start_open(&run->warm_start, request->init, &run->config.model.network,
+                         observer->progress, error) &&
+        (warm || error->status == ASR_ERROR_CANCELLED))
+        return false;
     return native_config_check(&run->config.model, error) && learn_vocabulary(run, error) &&
-           (!warm || warm_start_open(&run->warm_start, request->init, observer->progress, error)) &&
            open_folder(run, request, error) && create_parts(run, threads, error) &&
            (!warm ||
             warm_start_apply(&run->warm_start, &run->learner, &run->vocabulary, observer, error));

@@ -3,13 +3,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "store/hub.h"
 
-bool warm_start_open(WarmStart *start, const char *model, Progress progress, Error *error)
+bool warm_start_open(WarmStart *start, const char *model, const TransformerConfig *shape,
+                     Progress progress, Error *error)
 {
     start->folder = model_locate(model, progress, error);
     if (start->folder) start->checkpoint = checkpoint_open(start->folder, error);
-    return start->checkpoint;
+    if (!start->checkpoint) return false;
+    Error ignored;
+    const StoredTensor *bias = checkpoint_require(
+        start->checkpoint, "model.encoder.conv1.bias", 1,
+        &(int64_t){shape->stem == STEM_2D ? shape->stem_channels : shape->width}, &ignored);
+    for (size_t i = 0; bias && i < bias->count; i++) {
+        float value = 0;
+        stored_tensor_read(bias, i, 1, &value);
+        start->fingerprint = random_mix_bytes(start->fingerprint, &value, sizeof value);
+    }
+    return true;
 }
 
 void warm_start_close(WarmStart *start)

@@ -10,10 +10,12 @@
 typedef struct {
     char *folder;
     Checkpoint *checkpoint;
+    uint64_t fingerprint; /* of its first layer, which any training changes */
 } WarmStart;
 
 /* `model` is named as for recognition. Call warm_start_close even if this fails. */
-bool warm_start_open(WarmStart *start, const char *model, Progress progress, Error *error);
+bool warm_start_open(WarmStart *start, const char *model, const TransformerConfig *shape,
+                     Progress progress, Error *error);
 void warm_start_close(WarmStart *start);
 
 /* Copies each tensor that has the same name and shape, and tells the observer of the others. One

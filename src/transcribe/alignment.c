@@ -145,6 +145,20 @@ static void align_by_attention(Slot *slot, Batch *batch, Context *context, Align
     }
 }
 
+/* A stop is one position, which the filter above would erase, and needs no warping. */
+static void align_by_stops(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
+{
+    const Transformer *network = slot->model->network;
+    const int *stops = batch->reached + feed_text(slot, batch, alignment->tokens, alignment->count);
+    batch_run(batch, context, network, NULL);
+    int stride = transformer_stride(&network->config);
+    for (int i = 0; i <= alignment->count; i++) alignment->frames[i] = stops[i] * stride;
+    for (int i = 0; i < alignment->count; i++) {
+        alignment->probabilities[i] = expf(batch->queries[i].watched_logprob);
+        alignment->gaps[i] = MAX(0, (stops[i + 1] - stops[i] - 1) * stride - CTC_HOLD);
+    }
+}
+
 static float peak_probability(const CtcOutput *output, int32_t token, CtcSpan span)
 {
     float peak = -INFINITY;
@@ -176,8 +190,11 @@ static bool align_by_ctc(const Slot *slot, Context *context, Alignment *alignmen
 void align_tokens(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
 {
     ArenaMark mark = context->arena.top;
-    if (!slot->model->network->config.ctc || !align_by_ctc(slot, context, alignment))
-        align_by_attention(slot, batch, context, alignment);
+    const TransformerConfig *config = &slot->model->network->config;
+    if (!config->ctc || !align_by_ctc(slot, context, alignment)) {
+        (cross_has_stops(&config->cross) ? align_by_stops : align_by_attention)(slot, batch,
+                                                                                context, alignment);
+    }
     arena_pop_to(&context->arena, mark);
 }
 

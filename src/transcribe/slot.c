@@ -30,6 +30,7 @@ void slot_free(Slot *slot)
 {
     decoder_state_free(&slot->state);
     ctc_head_free(&slot->ctc);
+    buffer_free(&slot->leash_storage);
 }
 
 static double temperature_of(const Slot *slot, int attempt)
@@ -97,14 +98,17 @@ static bool fail_damaged(Error *error)
                 "the model's output is not finite, so its weights are damaged");
 }
 
-static Tensor encode(Context *context, const Model *model, const Window *window, Leash *leash)
+static Tensor encode(Slot *slot, Context *context, const Window *window)
 {
+    const Model *model = slot->model;
     ArenaMark mark = context->arena.top;
     MelFrames mel = window->mel;
     RawFrames raw = {mel.values, mel.count, window->peak, window->pad_with_zeros};
     float *values = context_push(context, sizeof *values * model->window_frames * mel.bins);
     int offsets[] = {0, values ? model->family->features(model, raw, values) : mel.count};
-    if (values) *leash = leash_for(context, model, window->settings, values, offsets[1]);
+    if (values)
+        slot->leash =
+            leash_for(context, model, window->settings, values, offsets[1], &slot->leash_storage);
     Tensor input = op_input(context, values, offsets[1], mel.bins);
     return context_keep_only(
         context, mark,
@@ -127,7 +131,7 @@ bool slot_start(Slot *slot, Context *context, const Window *window, Error *error
     const Model *model = slot->model;
     const Settings *settings = window->settings;
     ArenaMark mark = context->arena.top;
-    Tensor encoded = encode(context, model, window, &slot->leash);
+    Tensor encoded = encode(slot, context, window);
     decoder_state_resize(&slot->state, encoded.rows);
     transformer_remember(context, model->network, encoded, slot->state.memories);
     bool needs_ctc = model->network->config.ctc &&

@@ -34,6 +34,7 @@ typedef struct {
     DecoderState state;
     CtcHead ctc; /* if the decoder or the word times need it */
     Leash leash;
+    Buffer leash_storage;
     SlotStage stage;
     Window window;
     Prompt prompt;

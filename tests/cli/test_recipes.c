@@ -55,10 +55,12 @@ TEST(a_missing_corpus_or_a_wrong_option_is_named_and_leaves_no_manifest)
 {
     assert_contains(with_status(1, run_shell("recipes/an4/run.sh --corpus gone --work a")).err,
                     "is not AN4's folder");
-    assert_contains(with_status(1, run_shell("AN4_URL=file:///gone recipes/an4/run.sh --work a")).err,
-                    "--corpus");
+    assert_contains(
+        with_status(1, run_shell("AN4_URL=file:///gone recipes/an4/run.sh --work a")).err,
+        "--corpus");
     assert_false(path_exists(scratch_path("a/data/train.tsv")));
-    assert_contains(with_status(2, run_shell("recipes/librispeech/run.sh --corpse x")).err, "--corpse");
+    assert_contains(with_status(2, run_shell("recipes/librispeech/run.sh --corpse x")).err,
+                    "--corpse");
     assert_contains(with_status(1, run_shell("recipes/an4/table.sh methods cct")).err, "cct");
     assert_contains(SUCCEED("recipes/an4/table.sh --help").out, "usage: table.sh");
 }

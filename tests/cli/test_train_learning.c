@@ -48,8 +48,16 @@ TEST(monotonic_heads_decode_four_times_the_length_that_they_learned_from)
                   "average=1 " LOCAL);
     assert_near(wer_of("unseen", "-m chunk --decoder attention"), 0, 15);
     assert_near(wer_of("long", "-m chunk --decoder attention"), 0, 25);
-    SUCCEED(ASR "transcribe -m chunk --word-times --decoder attention -f ctm long-0.wav >words && "
-                "test $(wc -l <words) -gt 8 && " ASR "plot -m chunk long-0.wav -o chunk.png");
+    SUCCEED(ASR "plot -m chunk long-0.wav -o chunk.png");
+
+    tones_file("timed.wav", "ab cde    ca");
+    SUCCEED("cp -r chunk stops && sed -i 's/\"ctc\": true/\"ctc\": false/' stops/config.json");
+    const char *starts = SUCCEED(ASR "transcribe -m stops -f ctm timed.wav | cut -d ' ' -f 3").out;
+    char *rest = NULL;
+    assert_near(strtod(starts, NULL), TONE_SECONDS, 1.5 * TONE_SECONDS);
+    for (const char *next = starts; strtod(next, &rest) >= 0 && rest != next; next = rest)
+        starts = next;
+    assert_near(strtod(starts, NULL), 11 * TONE_SECONDS, 1.5 * TONE_SECONDS);
 }
 
 static void zero_tensor(const char *path, const char *name)

@@ -56,6 +56,7 @@ TEST(a_finished_run_is_left_alone_and_so_is_another_run)
                     "other training data");
     assert_contains(with_status(1, run_shell("flock whole " TRAIN KEYS "--out whole")).err,
                     "in progress");
+    SUCCEED("rm whole/model.safetensors && " TRAIN KEYS "--out whole");
     SUCCEED("diff -r before whole && mkdir theirs && echo {} >theirs/config.json");
     assert_contains(with_status(1, run_shell(TRAIN "--out theirs")).err, "already holds a model");
     assert_string_equal(files_in("theirs"), "config.json ");
@@ -84,6 +85,7 @@ TEST(a_run_that_diverges_stops_and_stores_nothing_that_is_not_finite)
     assert_contains(run.err, "finite");
     assert_string_equal(files_in("diverged"),
                         "config.json metrics.tsv run.json tokenizer.json train.ini ");
+    SUCCEED(TRAIN "--out diverged epochs=1");
 }
 
 TEST(init_takes_what_matches_and_lists_the_rest)
@@ -100,6 +102,8 @@ TEST(init_takes_what_matches_and_lists_the_rest)
     assert_contains(run.err, "decoder.layers.1.fc1.bias starts at random: it has no such tensor");
     assert_contains(run.err, "ctc_proj.bias starts at random: its vocabulary differs");
     assert_null(strstr(run.err, "conv1"));
+    run = with_status(1, run_shell(TRAIN "--init grown --out same epochs=1 learning_rate=0"));
+    assert_contains(run.err, "other initial weights");
     assert_contains(with_status(1, run_shell(TRAIN "--init ./absent --out never")).err, "absent");
     assert_false(path_exists(scratch_path("never")));
 }

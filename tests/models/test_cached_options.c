@@ -98,7 +98,7 @@ static void the_cache_equals_teacher_forcing(void **state)
     decoder_state_resize(&decoding.state, decoding.encoded.rows);
     transformer_remember(context, network, decoding.encoded, decoding.state.memories);
     decode(&decoding);
-    decoding.window = (KeyWindow){FRAMES, FRAMES, 0.5f};
+    decoding.window = (KeyWindow){FRAMES, FRAMES, 0.5f, NULL};
     decode(&decoding);
     decoder_state_free(&decoding.state);
     context_close(context);

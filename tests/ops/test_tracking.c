@@ -90,7 +90,7 @@ TEST(a_window_follows_the_peak_and_hides_the_rest)
         like(&scene, i / HEADS, i % HEADS, peaks[i / HEADS], 10);
         if (i >= HEADS) like(&scene, i / HEADS, i % HEADS, i % 2 ? 6 : 16, 40);
     }
-    track(&scene, 4, (StopRules){0}, (KeyWindow){2, 4, 0});
+    track(&scene, 4, (StopRules){0}, (KeyWindow){2, 4, 0, NULL});
     for (int i = 0; i < 4 * HEADS; i++)
         assert_near(scene.out[i / HEADS][i % HEADS * KEYS + peaks[i / HEADS]], 1, 1e-3);
     assert_memory_equal(scene.reached, ((int[]){9, 12, 12, 15}), 4 * sizeof(int));
@@ -100,10 +100,23 @@ TEST(a_window_moves_on_at_its_pace_from_a_peak_that_would_hold_it)
 {
     Scene scene = {0};
     for (int i = 0; i < MOST_ROWS * HEADS; i++) like(&scene, i / HEADS, i % HEADS, 3, 20);
-    track(&scene, MOST_ROWS, (StopRules){0}, (KeyWindow){2, 1, 0.8f});
+    track(&scene, MOST_ROWS, (StopRules){0}, (KeyWindow){2, 1, 0.8f, NULL});
     assert_memory_equal(scene.reached, ((int[]){3, 3, 4, 5, 6, 7}), sizeof scene.reached);
     assert_near(scene.out[4][3], 1, 1e-6);
     assert_near(scene.out[5][3], 0, 0);
+}
+
+TEST(a_window_reaches_across_a_pause)
+{
+    static const bool pauses[KEYS] = {[3] = true, true, true, true, true, true};
+    Scene scene = {0};
+    for (int head = 0; head < HEADS; head++) {
+        like(&scene, 0, head, 2, 20);
+        like(&scene, 1, head, 10, 20);
+        like(&scene, 1, head, 11, 40);
+    }
+    track(&scene, 2, (StopRules){0}, (KeyWindow){1, 3, 0, pauses});
+    assert_int_equal(scene.reached[1], 10);
 }
 
 int main(void)
@@ -114,6 +127,7 @@ int main(void)
         cmocka_unit_test(a_scan_stops_at_the_first_even_chance_and_its_chunk_ends_there),
         cmocka_unit_test(a_window_follows_the_peak_and_hides_the_rest),
         cmocka_unit_test(a_window_moves_on_at_its_pace_from_a_peak_that_would_hold_it),
+        cmocka_unit_test(a_window_reaches_across_a_pause),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

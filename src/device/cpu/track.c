@@ -120,12 +120,19 @@ static int attend_behind_stops(const Step *step)
 /* ---- Windows and filters: the trail has the furthest key attended to most, then each head's
  * weights ---- */
 
+static int window_end(KeyWindow window, int key, int length)
+{
+    for (int left = window.ahead; left && key < length; key++)
+        left -= !window.pauses || !window.pauses[key];
+    return key;
+}
+
 static int attend_nearby(const Step *step, KeyWindow window)
 {
     Tensor filters = step->call->filters;
     int length = step->memory->length, centre = step->before ? (int)step->before[0] : 0;
     int begin = window.ahead ? MAX(centre - window.behind, 0) : 0;
-    int end = window.ahead && step->before ? MIN(centre + window.ahead, length) : length;
+    int end = window.ahead && step->before ? window_end(window, centre, length) : length;
     float *sums = memset(step->weights + length, 0, length * sizeof *sums);
     for (int head = 0; head < step->memory->heads; head++) {
         size_t kept = 1 + (size_t)head * length;
