@@ -30,6 +30,7 @@ struct AudioReader {
     int64_t frame;        /* the next of the stretch */
     int rate;
     float gain;
+    int channel; /* the only one wanted, from 1; or 0 */
     Downmix mix;
     soxr_t resampler; /* NULL at 16 kHz */
     float *block;     /* [block_frames][channels] */
@@ -128,6 +129,14 @@ static size_t guard_level(AudioReader *reader, size_t frames)
     return count / channels;
 }
 
+/* A later stretch may lack it. */
+static void pick_channel(AudioReader *reader, size_t frames)
+{
+    size_t channels = (size_t)reader->mix.channels, wanted = (size_t)reader->channel - 1;
+    for (size_t i = 0; i < frames; i++)
+        reader->block[i] = wanted < channels ? reader->block[i * channels + wanted] : 0;
+}
+
 static bool open_next_recording(AudioReader *reader, Error *error)
 {
     Decoder *next = open_decoder(&reader->source, reader->decoder->next, error);
@@ -159,7 +168,11 @@ static void advance(AudioReader *reader, size_t wanted, bool keep)
             result = DECODED_BREAK;
         }
         count = finite;
-        downmix_block(&reader->mix, reader->block, count);
+        if (reader->channel) {
+            pick_channel(reader, count);
+        } else {
+            downmix_block(&reader->mix, reader->block, count);
+        }
         resample(reader, reader->block, count);
     }
     reader->frame += (int64_t)count;
@@ -190,6 +203,19 @@ AudioReader *audio_open(const char *path, Error *error)
     double duration = reader->decoder->duration;
     reader->duration = duration > 0 && duration < LONGEST_SECONDS ? duration : 0;
     return reader;
+}
+
+int audio_channels(const AudioReader *reader)
+{
+    return reader->mix.channels;
+}
+
+bool audio_select_channel(AudioReader *reader, int channel, Error *error)
+{
+    reader->channel = channel;
+    return channel <= reader->mix.channels ||
+           FAIL(error, ASR_ERROR_FORMAT, "%s: has no channel %d, but only %d", reader->name,
+                channel, reader->mix.channels);
 }
 
 static int64_t frames_until(const AudioReader *reader, double seconds)

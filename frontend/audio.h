@@ -16,6 +16,11 @@ typedef struct AudioReader AudioReader;
 /* `path` is a file, a pipe, or "-" for standard input. On a pipe this waits for the header. */
 AudioReader *audio_open(const char *path, Error *error);
 
+int audio_channels(const AudioReader *reader);
+
+/* Only before the first read. Counts from 1; 0 mixes them, as by default. */
+bool audio_select_channel(AudioReader *reader, int channel, Error *error);
+
 /* Only before the first read. Where the input cannot seek, it is read and discarded. A start
  * beyond the end is an error. */
 bool audio_seek(AudioReader *reader, double seconds, Error *error);

@@ -42,6 +42,13 @@ static const Language aliases[] = {
 
 int language_find(const char *text, Error *error)
 {
+    /* A code may have a region or a script, as in Common Voice's sv-SE. */
+    char code[4];
+    size_t length = strcspn(text, "-_");
+    if (text[length] && length >= 2 && length < sizeof code) {
+        snprintf(code, sizeof code, "%.*s", (int)length, text);
+        text = code;
+    }
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
         if (strcasecmp(text, aliases[i].name) == 0) text = aliases[i].code;
     }

@@ -16,7 +16,8 @@ typedef struct {
 /* In the order of their tokens. Models before large-v3 lack the last. */
 extern const Language whisper_languages[LANGUAGE_COUNT];
 
-/* Finds a code or an English name, in any case. Returns -1 after setting a usage error. */
+/* Finds a code, with any region, or an English name, in any case. Returns -1 after setting a usage
+ * error. */
 int language_find(const char *text, Error *error);
 
 #endif

@@ -80,6 +80,11 @@ double asr_job_duration(const asr_job *job)
     return frames_duration(&job->frames);
 }
 
+int asr_job_channels(const asr_job *job)
+{
+    return job->frames.channels;
+}
+
 double asr_job_position(const asr_job *job)
 {
     return (double)job->frames_done / MEL_FRAMES_PER_SECOND;

@@ -197,6 +197,9 @@ ASR_API const char *asr_job_task(const asr_job *job);
  * or what has been read so far. */
 ASR_API double asr_job_duration(const asr_job *job);
 
+/* How many channels its file begins with; 1 for pushed audio. The option "channel" picks one. */
+ASR_API int asr_job_channels(const asr_job *job);
+
 /* How much of that duration has been transcribed. */
 ASR_API double asr_job_position(const asr_job *job);
 

@@ -23,12 +23,15 @@ bool frames_open(Frames *frames, FrameSettings settings, const char *path, Error
         (Frames){.settings = settings,
                  .to_skip = path ? 0 : start,
                  .peak = -INFINITY,
+                 .channels = 1,
                  .to_take = isnan(settings.end) ? INT64_MAX
                                                 : llround(settings.end * ASR_SAMPLE_RATE) - start};
     if (path) {
         frames->reader = audio_open(path, error);
-        if (!frames->reader || (start && !audio_seek(frames->reader, settings.start, error)))
+        if (!frames->reader || !audio_select_channel(frames->reader, settings.channel, error) ||
+            (start && !audio_seek(frames->reader, settings.start, error)))
             return false;
+        frames->channels = audio_channels(frames->reader);
         frames->claimed_duration =
             fmin(audio_duration(frames->reader), settings.end) - settings.start;
     }

@@ -9,6 +9,7 @@ typedef struct {
     int bins;
     double start, end; /* the part that is wanted; `end` may be NAN */
     bool two_passes;   /* no frame is offered until the whole recording's peak is known */
+    int channel;       /* of a file, from 1; 0 for their mix */
 } FrameSettings;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     LogMel *mel;
     int64_t to_skip, to_take, taken; /* samples */
     double claimed_duration;
+    int channels;
     bool audio_ended;
     Error error; /* why the audio broke off, if it did */
 

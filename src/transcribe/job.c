@@ -44,7 +44,7 @@ static bool set_up(Job *job, const char *path, Error *error)
 {
     const Settings *settings = &job->settings;
     FrameSettings frames = {job->model->network->config.mel_bins, settings->start, settings->end,
-                            settings->reference};
+                            settings->reference, settings->channel};
     return settings_check(settings, error) && suit_model(job, error) && encode_prompt(job, error) &&
            frames_open(&job->frames, frames, path, error);
 }

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/utf8.h"
+#include "frontend/audio.h"
 #include "models/whisper/languages.h"
 
 enum { MAX_PROMPT_BYTES = 1 << 16 };
@@ -78,6 +79,9 @@ static const Option options[] = {
     {{"end", 0, "SECONDS", NULL, "skip the audio after this time"},
      FIELD(OPTION_REAL, end),
      RANGE(0, MAX_SECONDS)},
+    {{"channel", 0, "N", NULL, "hear only this one, from 1 (default their mix)"},
+     FIELD(OPTION_INT, channel),
+     RANGE(1, AUDIO_MAX_CHANNELS)},
     {{"reference", 0, NULL, NULL, "OpenAI's sequential algorithm, for comparisons"},
      FIELD(OPTION_SWITCH, reference)},
     {{"precision", 0, "int8|f32", "int8", "of the weights and products"},

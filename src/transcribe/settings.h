@@ -25,6 +25,7 @@ typedef struct asr_options {
     char *prompt;
     bool word_times, no_fallback, reference;
     double start, end;
+    int channel;
 } Settings;
 
 extern const OptionTable settings_table;
