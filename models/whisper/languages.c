@@ -1,5 +1,6 @@
 #include "models/whisper/languages.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "base/buffer.h"
