@@ -28,6 +28,7 @@ build            zlib1g-dev             module   zlib
 build            libpng-dev             module   libpng
 build            libxxhash-dev          module   libxxhash
 build            libinih-dev            module   inih
+build            libopencc-dev          module   opencc
 build            libcsv-dev             header   csv.h
 demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt
 demo,test,bench  ffmpeg                 command  ffmpeg
@@ -41,6 +42,8 @@ lint             clang-format           command  clang-format
 lint             clang-tidy             command  clang-tidy
 lint             shellcheck             command  shellcheck
 lint,bench       python3-venv           python   ensurepip
+fuzz             clang                  command  clang
+fuzz             libclang-rt-dev        fuzzer   clang
 cross            qemu-user              command  qemu-aarch64
 cross            gcc-aarch64-linux-gnu  command  aarch64-linux-gnu-gcc
 cross            libc6-dev-arm64-cross  file     /usr/aarch64-linux-gnu/include/stdio.h
@@ -48,7 +51,7 @@ cross            libsimde-dev           header   simde/simde-common.h
 '
 
 usage() {
-    echo "usage: $0 check|install|modules build|demo|test|lint|cross|bench..." >&2
+    echo "usage: $0 check|install|modules build|demo|test|lint|fuzz|cross|bench..." >&2
     exit 2
 }
 
@@ -72,6 +75,7 @@ is_present() {
     command) command -v "$2" ;;
     module) pkg-config --exists "$2" ;;
     header) cc "${flags[@]}" -E -x c - <<<"#include <$2>" ;;
+    fuzzer) "$2" -fsanitize=fuzzer -x c - -o /dev/null <<<"int LLVMFuzzerTestOneInput;" ;;
     file) compgen -G "$2" ;;
     python) python3 -c "import $2" ;;
     esac >/dev/null 2>&1
@@ -121,7 +125,7 @@ install() {
 action=$1
 shift
 for group in "$@"; do
-    [[ $group =~ ^(build|demo|test|lint|cross|bench)$ ]] || usage
+    [[ $group =~ ^(build|demo|test|lint|fuzz|cross|bench)$ ]] || usage
 done
 case $action in
 check) check "$@" ;;

@@ -20,4 +20,5 @@ $(fuzz_runs): fuzz-run/%: $(BUILD)/tests/fuzz/fuzz_%
 
 fuzz:
 	$(if $(fuzz_runs),,$(error no fuzz target begins with '$(ONLY)'))
+	@recipes/packages.sh install build fuzz
 	$(MAKE) $(fuzz_runs) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link'
