@@ -46,6 +46,7 @@ static Decoder *open_decoder(Source *source, int64_t offset, Error *error)
     ContainerKind kind = container.kind;
     if ((kind == CONTAINER_MP4 || kind == CONTAINER_SNDFILE) && !source_spool(source, error))
         return NULL;
+    if (kind == CONTAINER_SNDFILE) container_settle_end(source, &container);
     if (kind == CONTAINER_MPEG) return mpeg_open(source, &container, error);
     if (kind == CONTAINER_MP4) return ffmpeg_open(source, "cannot read this MP4 file", error);
     if (kind == CONTAINER_UNKNOWN)

@@ -17,7 +17,7 @@ enum {
     WAV_MP3 = 0x55,
     WAV_EXTENSIBLE = 0xfffe,
 };
-enum { CHUNK_HEADER = 8, MAX_CHUNKS = 10000 };
+enum { CHUNK_HEADER = 8, MAX_CHUNKS = 10000, USUAL_METADATA_BYTES = 1 << 24 };
 
 #define IMPOSSIBLE_SIZE ((uint64_t)1 << 48)
 
@@ -56,16 +56,39 @@ static bool starts_wav(Source *source, int64_t at)
            source_matches(source, at + 8, "WAVE");
 }
 
-static bool starts_metadata(Source *source, int64_t at, bool big_endian)
+static bool starts_aiff(Source *source, int64_t at)
+{
+    return source_matches(source, at, "FORM") && source_matches(source, at + 8, "AIF");
+}
+
+/* With the header of its first block, which is always the same, so that no audio looks like it. */
+static bool starts_flac(Source *source, int64_t at)
+{
+    enum { STREAMINFO_SIZE = 34 };
+    return source_matches(source, at, "fLaC") &&
+           (source_integer(source, at + 4, 4, true) & INT32_MAX) == STREAMINFO_SIZE;
+}
+
+/* Sets `next` if a recording starts there. */
+static bool note_joined(Source *source, Container *container, int64_t at)
+{
+    if (starts_wav(source, at) || starts_aiff(source, at) || starts_flac(source, at))
+        container->next = at;
+    return container->next != 0;
+}
+
+static bool starts_metadata(Source *source, const Container *container, int64_t at)
 {
     if (source_matches(source, at, "ID3") || source_matches(source, at, "TAG") ||
-        source_matches(source, at, "APETAGEX"))
+        source_matches(source, at, "APETAGEX") || source_matches(source, at, "(c) "))
         return true;
     for (int i = 0; i < 4; i++) {
         int byte = (int)source_integer(source, at + i, 1, false);
         if (!isalnum(byte) && byte != ' ' && byte != '_') return false;
     }
-    return source_integer(source, at + 4, 4, big_endian) < 1 << 24;
+    int64_t size = (int64_t)source_integer(source, at + 4, 4, container->big_endian);
+    return size < USUAL_METADATA_BYTES ||
+           llabs(at + CHUNK_HEADER + size - container->outer_end) <= 1;
 }
 
 void container_settle_end(Source *source, Container *container)
@@ -74,16 +97,37 @@ void container_settle_end(Source *source, Container *container)
     container->end_in_doubt = false;
     int64_t end = container->end, size = end - container->size_field - 4;
     for (int64_t at = end; at <= end + size % 2; at++) {
-        if (starts_wav(source, at)) container->next = at;
-        if (container->next || starts_metadata(source, at, container->big_endian)) return;
+        if (note_joined(source, container, at)) return;
+        if (!starts_metadata(source, container, at)) continue;
+        if (container->outer_end > at && container->outer_end - at < USUAL_METADATA_BYTES)
+            note_joined(source, container, container->outer_end);
+        return;
     }
     /* A recorder that dies leaves the size that it last wrote. A few stray bytes are not that. */
     if (source_reaches(source, end + (size ? 1024 : 1))) container->end = 0;
 }
 
-static void find_wav_end(Source *source, Container *container, Chunk data)
+int64_t container_find_flac(Source *source, int64_t from)
+{
+    for (int64_t at = from; source_reaches(source, at + 1); at++) {
+        if (starts_flac(source, at)) return at;
+        source_release(source, at);
+    }
+    return 0;
+}
+
+/* Takes the end of the audio's chunk, until what follows it has been seen. */
+static void presume_end(Source *source, Container *container, Chunk audio)
 {
     int64_t whole = (int64_t)source_integer(source, container->start + 4, 4, container->big_endian);
+    container->outer_end = container->start + CHUNK_HEADER + whole;
+    container->size_field = audio.start - 4;
+    container->end = audio.start + audio.size;
+    container->end_in_doubt = true;
+}
+
+static void find_wav_end(Source *source, Container *container, Chunk data)
+{
     Chunk sizes;
     if (data.size == UINT32_MAX && find_chunk(source, container, "ds64", &sizes)) {
         uint64_t size = source_integer(source, sizes.start + 8, 8, false);
@@ -92,10 +136,7 @@ static void find_wav_end(Source *source, Container *container, Chunk data)
     } else if (is_placeholder(data.size)) {
         return;
     }
-    container->size_field = data.start - 4;
-    container->end = data.start + data.size;
-    bool data_is_last = container->start + CHUNK_HEADER + whole <= container->end + 1;
-    container->end_in_doubt = data_is_last || data.size == 0;
+    presume_end(source, container, data);
     if (!source->is_pipe || data.size == 0) container_settle_end(source, container);
 }
 
@@ -198,11 +239,13 @@ static int64_t caf_size(Source *source, int64_t start)
 static void identify_sndfile(Source *source, Container *container)
 {
     int64_t start = container->start, size = 0;
-    if (source_matches(source, start, "FORM") && source_matches(source, start + 8, "AIF")) {
+    if (starts_aiff(source, start)) {
         Chunk sound;
         container->big_endian = true;
-        if (find_chunk(source, container, "SSND", &sound) && !is_placeholder(sound.size))
-            size = sound.start + sound.size - start;
+        if (find_chunk(source, container, "SSND", &sound) && !is_placeholder(sound.size)) {
+            presume_end(source, container, sound);
+            size = container->end - start;
+        }
     } else if (source_matches(source, start, ".snd")) {
         size = (int64_t)source_integer(source, start + 8, 4, true);
         size =

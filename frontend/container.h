@@ -22,7 +22,8 @@ typedef struct {
     int64_t end;        /* of the audio, as the header promises; 0 if it does not say */
     bool end_in_doubt;  /* until container_settle_end has looked at what follows */
     int64_t next;       /* the start of a recording that was joined to this one, or 0 */
-    int64_t size_field; /* of a WAV file's data chunk */
+    int64_t size_field; /* of the audio's chunk in a WAV or AIFF file */
+    int64_t outer_end;  /* of that whole file, as its header has it */
     bool big_endian;
 
     /* For CONTAINER_SAMPLES. */
@@ -35,6 +36,10 @@ bool container_identify(Source *source, int64_t offset, Container *container, Er
 
 /* Drops `end` if more audio follows it, or sets `next`. A pipe must have been read that far. */
 void container_settle_end(Source *source, Container *container);
+
+/* The start of a FLAC file that was joined to another, at or after `from`, or 0. It releases the
+ * bytes that it passes. */
+int64_t container_find_flac(Source *source, int64_t from);
 
 /* Whether a file's framing shows that it is incomplete, which ffmpeg often does not say. */
 bool container_is_cut(Source *file);

@@ -1,5 +1,7 @@
 #include "frontend/ffmpeg.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,11 +20,34 @@ enum {
     SETTLING_SECONDS = 1,       /* a codec's first output after a seek is wrong */
 };
 
+/* A smaller offset is a codec's delay or a rounded timestamp, and a larger gap is a wrong one. */
+#define SHORTEST_GAP_SECONDS 0.1
+#define LONGEST_GAP_SECONDS 600
+#define QUOTE(text) #text
+#define QUOTED(macro) QUOTE(macro)
+
+/* aresample fills gaps between timestamps with silence. It would also drop audio where they
+ * restart, and hold a wild gap in memory, so asetpts first closes those jumps: variable 0 is its
+ * correction, 1 the time that it expects, and 2 the jump. It logs the first time too, and we add
+ * the silence before that, since aresample's first_pts would add it again at each change of rate or
+ * channels. */
+/* clang-format off */
+static const char FOLLOW_TIMESTAMPS[] =
+    "asetpts='if(eq(N,0),st(1,print(T,32)));"
+    "st(2,T+ld(0)-ld(1));"
+    "ifnot(between(ld(2),-" QUOTED(SHORTEST_GAP_SECONDS) "," QUOTED(LONGEST_GAP_SECONDS) "),"
+    "st(0,ld(0)-ld(2)));"
+    "st(1,T+ld(0)+NB_SAMPLES/SR);"
+    "PTS+round(ld(0)/TB)',"
+    "aresample=async=1:min_comp=" QUOTED(SHORTEST_GAP_SECONDS);
+/* clang-format on */
+
 typedef struct {
     Decoder decoder;
     Source *source;
     Child child;
-    Decoder *wav; /* of the child's output */
+    Decoder *wav;   /* of the child's output */
+    size_t silence; /* frames still to give before those */
 } Ffmpeg;
 
 /* ffmpeg exits with 0 after most truncated files, and logs errors about the video or the chapters
@@ -31,7 +56,7 @@ static const struct {
     const char *phrase, *meaning;
 } LOSSES[] = {
     {"not on whitelist", "playlists, pictures and rare formats are not read"},
-    {"matches no streams", "there is no audio track"},
+    {"does not contain any stream", "there is no audio track"},
     {"moov atom not found", "it has no index, so it is cut short or was never finished"},
     {"partial file", "the file is cut short"},
     {"ended prematurely", "the file is cut short"},
@@ -86,6 +111,25 @@ static double logged_duration(FILE *log)
     return 3600.0 * hours + 60.0 * minutes + seconds + hundredths / 100.0;
 }
 
+/* The time that FOLLOW_TIMESTAMPS logs, as "[info] SECONDS", if it is believable. */
+static double logged_delay(FILE *log)
+{
+    static const char label[] = "[info] ";
+    char line[512], *at = NULL;
+    for (off_t offset = 0; !at; offset += (off_t)strcspn(line, "\n") + 1) {
+        /* The child shares the file's position, so that must not move. */
+        ssize_t size = pread(fileno(log), line, sizeof line - 1, offset);
+        if (size <= 0) return 0;
+        line[size] = '\0';
+        if (!strncmp(line, label, strlen(label)) && isdigit((unsigned char)line[strlen(label)]))
+            at = line + strlen(label);
+    }
+    /* In two parts, since strtod would follow the host program's locale. */
+    double seconds = (double)strtol(at, &at, 10);
+    if (*at == '.') seconds += (double)strtol(at + 1, NULL, 10) / 1e6;
+    return seconds > SHORTEST_GAP_SECONDS && seconds <= LONGEST_GAP_SECONDS ? seconds : 0;
+}
+
 static void stop(Ffmpeg *ffmpeg)
 {
     if (ffmpeg->wav) ffmpeg->wav->close(ffmpeg->wav);
@@ -99,14 +143,16 @@ static bool start(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
     snprintf(from, sizeof from, "%lld", (long long)seconds);
     bool is_pipe = ffmpeg->source->is_pipe;
     /* ffmpeg never sees the file's name, which it could take for an option, a pattern or a URL.
-     * Even "-ss 0" changes where some formats begin, so a harmless option takes its place. */
+     * Even "-ss 0" changes where some formats begin, so a harmless option takes its place.
+     * With no -map, it prefers the default audio track. */
     /* clang-format off */
     const char *const arguments[] = {
         "ffmpeg", "-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info",
         "-protocol_whitelist", is_pipe ? "pipe" : "file", "-format_whitelist", FORMATS,
         seconds ? "-ss" : "-itsoffset", from, "-threads", "1",
         "-i", is_pipe ? "pipe:0" : "file:/dev/stdin",
-        "-map", "0:a:0", "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1", NULL,
+        "-vn", "-sn", "-dn", "-af", FOLLOW_TIMESTAMPS,
+        "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1", NULL,
     };
     /* clang-format on */
     if (!child_start(&ffmpeg->child, arguments, ffmpeg->source, error)) return false;
@@ -121,14 +167,23 @@ static bool start(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
     if (!ffmpeg->wav) return false;
     ffmpeg->decoder.rate = ffmpeg->wav->rate;
     ffmpeg->decoder.channels = ffmpeg->wav->channels;
-    return true;
+    /* The first time is in the log once there is a sample. */
+    double delay =
+        source_reaches(output, container.start + 1) ? logged_delay(ffmpeg->child.log) : 0;
+    ffmpeg->silence = (size_t)llround(delay * ffmpeg->decoder.rate);
+    return source_check(output, error);
 }
 
 static Decoded ffmpeg_read(Decoder *decoder, float *frames, size_t wanted, size_t *count,
                            Error *error)
 {
     Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
-    Decoded result = ffmpeg->wav->read(ffmpeg->wav, frames, wanted, count, error);
+    size_t silent = wanted < ffmpeg->silence ? wanted : ffmpeg->silence;
+    size_t zeros = silent * (size_t)decoder->channels;
+    memset(frames, 0, zeros * sizeof *frames);
+    ffmpeg->silence -= silent;
+    Decoded result = ffmpeg->wav->read(ffmpeg->wav, frames + zeros, wanted - silent, count, error);
+    *count += silent;
     if (result != DECODED_END) return result;
     if (!check_exit(ffmpeg, error)) return DECODED_BREAK;
     if (ffmpeg->source->is_pipe || !container_is_cut(ffmpeg->source)) return DECODED_END;

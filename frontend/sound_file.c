@@ -34,7 +34,9 @@ static sf_count_t view_length(void *user)
     /* Given any length, the Ogg reader searches back from there for the last page. */
     if (sound->container.kind == CONTAINER_OGG)
         return is_pipe ? 0 : sound->link.end - sound->container.start;
-    return is_pipe ? ENDLESS : sound->source->size - sound->container.start;
+    if (is_pipe) return ENDLESS;
+    int64_t next = sound->container.next;
+    return (next ? next : sound->source->size) - sound->container.start;
 }
 
 static sf_count_t view_tell(void *user)
@@ -61,7 +63,8 @@ static sf_count_t view_seek(sf_count_t offset, int whence, void *user)
     return offset;
 }
 
-/* Shows a compressed WAV file's false data size as the largest, which means "to the end". */
+/* Shows the false data size of an AIFF or compressed WAV file as the largest, which means "to the
+ * end". */
 static void mend_size_field(const SoundFile *sound, uint8_t *bytes, int64_t size)
 {
     if (!sound->container.size_field || sound->container.end) return;
@@ -123,10 +126,12 @@ static int64_t frame_bytes(const SoundFile *sound)
     return (int64_t)sound->container.sample_bytes * sound->container.channels;
 }
 
-/* The length of uncompressed data by its header, which libsndfile is not shown. */
+/* The length by the header. libsndfile is not shown that of uncompressed data, and would decode
+ * past that of FLAC, into a file that was joined to it. */
 static int64_t frame_limit(const SoundFile *sound)
 {
     const Container *container = &sound->container;
+    if (container->kind == CONTAINER_FLAC && sound->frames) return sound->frames;
     if (container->kind != CONTAINER_SAMPLES || !container->end) return ENDLESS;
     return (container->end - container->start) / frame_bytes(sound);
 }
@@ -154,6 +159,11 @@ static bool check_end(SoundFile *sound, Error *error)
     if (container->kind == CONTAINER_OGG)
         return ogg_link_finish(&sound->link, sound->source, &sound->decoder.next, error);
     sound->decoder.next = container->next;
+    if (container->kind == CONTAINER_FLAC && complete) {
+        int64_t from = sound->position - LOOK_BEHIND;
+        sound->decoder.next = container_find_flac(
+            sound->source, from > container->start ? from : container->start + 1);
+    }
     bool whole = container->kind == CONTAINER_FLAC ? complete || !sound->frames
                                                    : source_reaches(sound->source, container->end);
     return whole || FAIL(error, ASR_ERROR_FORMAT, "the header promises more audio");

@@ -190,6 +190,13 @@ TEST(limits_are_stated)
     assert_refused(hear("", FROM_FILE), "Is a directory");
 }
 
+TEST(a_small_data_size_in_a_true_file_size_loses_nothing)
+{
+    Buffer bytes = mono_wav(1);
+    set_size(&bytes, DATA_SIZE_AT, 4000);
+    assert_whole(bytes, RATE);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -206,6 +213,7 @@ int main(void)
         cmocka_unit_test(nan_is_a_break),
         cmocka_unit_test(every_cut_is_reported),
         cmocka_unit_test(limits_are_stated),
+        cmocka_unit_test(a_small_data_size_in_a_true_file_size_loses_nothing),
     };
     offer_ffmpeg(false);
     return cmocka_run_group_tests(tests, NULL, NULL);
