@@ -140,7 +140,8 @@ const Command score_command = {
     .operands = "REF HYP [HYP2]",
     .summary = "Measure transcripts against references, or compare two systems",
     .details = "Files are manifests or other tables with id and text, sclite trn, Kaldi text or\n"
-               "plain lines, and one may be - for standard input. Rows are paired by id.\n\n"
+               "plain lines, and one may be - for standard input. Rows are paired by id.\n"
+               "Folders of .txt files are paired by the paths within them.\n\n"
                "Example:\n"
                "  asr transcribe --manifest test.tsv > heard.tsv\n"
                "  asr score --normalize english --details test.tsv heard.tsv",

@@ -1,5 +1,7 @@
 #include "data/layout.h"
 
+#include <string.h>
+
 #include "data/readers.h"
 
 enum { LINES_TO_SAMPLE = 10 };
@@ -37,6 +39,32 @@ static bool is_subtitles(Lines lines)
         if (span_has_any(span_take_word(&line), ":") && span_starts_with(line, "--> ")) return true;
     }
     return false;
+}
+
+static bool is_number(Span word)
+{
+    return word.size && strspn(word.data, "0123456789.") == word.size;
+}
+
+/* "recording channel start duration word", and perhaps a confidence. */
+static bool is_timed_word(Span line)
+{
+    span_take_word(&line);
+    span_take_word(&line);
+    Span start = span_take_word(&line), duration = span_take_word(&line);
+    return is_number(start) && is_number(duration) && span_has_any(duration, ".") &&
+           span_take_word(&line).size && !span_has_any(line, " \t");
+}
+
+static bool is_ctm(Lines lines)
+{
+    int seen = 0, timed = 0;
+    for (Span line; seen < LINES_TO_SAMPLE && lines_next_filled(&lines, &line);) {
+        if (span_starts_with(line, ";;")) continue;
+        seen++;
+        timed += is_timed_word(line);
+    }
+    return 2 * timed > seen;
 }
 
 static bool is_row(Span line)
@@ -77,6 +105,12 @@ bool layout_check(Lines lines, bool *is_table, Error *error)
     if (is_subtitles(lines)) {
         return FAIL(error, ASR_ERROR_FORMAT,
                     "%s: subtitles, whose times would count as words; give the text alone",
+                    lines.path);
+    }
+    if (is_ctm(lines)) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "%s: CTM, whose times would count as words; give the text alone, or score it "
+                    "with sclite",
                     lines.path);
     }
     return !is_rows(lines) ||

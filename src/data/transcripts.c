@@ -15,6 +15,17 @@ typedef struct {
     bool done;
 } Input;
 
+/* Sphinx puts these round every sentence, and nobody says them. */
+static Span drop_sentence_marks(Span text)
+{
+    static const char opening[] = "<s>", closing[] = "</s>";
+    size_t first = strlen(opening), last = strlen(closing);
+    if (span_starts_with(text, opening)) text = (Span){text.data + first, text.size - first};
+    if (text.size >= last && memcmp(text.data + text.size - last, closing, last) == 0)
+        text.size -= last;
+    return span_trim(text);
+}
+
 static bool read_trn(Builder *builder, Lines lines, Error *error)
 {
     for (Span line; trn_next_line(&lines, &line);) {
@@ -24,7 +35,7 @@ static bool read_trn(Builder *builder, Lines lines, Error *error)
                              "no (id) ends this line of a trn file; add one, or name another form "
                              "with --form");
         }
-        Row row = {.cells = {[COLUMN_ID] = id, [COLUMN_TEXT] = line}};
+        Row row = {.cells = {[COLUMN_ID] = id, [COLUMN_TEXT] = drop_sentence_marks(line)}};
         size_t speaker_size = strcspn(span_text(id), "-_");
         if (speaker_size < id.size) {
             Span copy = builder_join(builder, id.data, "", error);
@@ -56,12 +67,21 @@ static bool read_with_ids(Input *input, Error *error)
     return manifest_parse(&input->builder, input->lines, error);
 }
 
+static bool read_folder(Builder *builder, const char *path, Error *error)
+{
+    char *text = text_format(error, "%s/text", path);
+    if (!text) return false;
+    bool is_kaldi = path_exists(text) && !path_is_folder(text);
+    free(text);
+    return (is_kaldi ? kaldi_read_folder : text_folder_read)(builder, path, error);
+}
+
 static bool open_input(Input *input, const char *path, Error *error)
 {
     if (path_is_folder(path)) {
         input->form = FORM_TABLE;
         input->done = true;
-        return kaldi_read_folder(&input->builder, path, error);
+        return read_folder(&input->builder, path, error);
     }
     if (!builder_load(&input->builder, path, &input->lines, error)) return false;
     Lines ahead = input->lines;

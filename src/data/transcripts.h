@@ -6,7 +6,7 @@
 
 typedef enum {
     FORM_AUTO,
-    FORM_TABLE, /* any kind of manifest */
+    FORM_TABLE, /* any kind of manifest, or a folder of .txt files */
     FORM_TRN,   /* "words (id)"; the speaker is the id up to its first - or _ */
     FORM_KALDI, /* "id words" */
     FORM_LINES, /* the id is the line's number, and a blank line is an empty transcript */

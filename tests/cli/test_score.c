@@ -188,6 +188,31 @@ TEST(the_recipe_does_the_same_job)
     free(script);
 }
 
+TEST(folders_of_text_files_pair_by_path)
+{
+    scratch_text("truth/a.txt", "one two\nthree\n");
+    scratch_text("truth/deep/a.txt", "four\n");
+    scratch_text("truth/.hidden/b.txt", "never\n");
+    scratch_text("truth/a.srt", "never\n");
+    scratch_text("guess/a.txt", "\xef\xbb\xbfone\r\n\r\ntwo tree");
+    scratch_text("guess/deep/a.txt", "");
+    expect_json("truth guess/",
+                "{'words': 4, 'substitutions': 1, 'deletions': 1, 'utterances': 2}");
+    scratch_text("truth/b.txt", "five\n");
+    expect_failure("truth guess", 1, "truth/b.txt:1: 'b' has no hypothesis in guess");
+    scratch_text("bare/a.wav", "");
+    expect_failure("truth bare", 1, "bare: holds neither .txt files");
+}
+
+TEST(ctm_is_refused_and_sentence_marks_are_not_words)
+{
+    scratch_text("words.ctm", ";; made by hand\nu1 1 0.50 0.25 the 0.9\nu1 A 0.75 0.25 cat\n");
+    expect_failure("ref.tsv words.ctm", 1, "words.ctm: CTM, whose times");
+    scratch_text("sphinx.trn", "<s> the cat </s> (u-1)\n<s> </s> (u-2)\n");
+    scratch_text("bare.trn", "the cat (u-1)\n(u-2)\n");
+    expect_json("sphinx.trn bare.trn", "{'words': 2, 'deletions': 0}");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +227,8 @@ int main(void)
         cmocka_unit_test(empty_references_give_counts_but_no_rate),
         cmocka_unit_test(wrong_usage_has_status_2),
         cmocka_unit_test(the_recipe_does_the_same_job),
+        cmocka_unit_test(folders_of_text_files_pair_by_path),
+        cmocka_unit_test(ctm_is_refused_and_sentence_marks_are_not_words),
     };
     return cmocka_run_group_tests(tests, write_files, NULL);
 }
