@@ -33,6 +33,15 @@ static const asr_option_info *option_at(const Command *command, size_t index)
     return command->takes_library_options ? asr_option_at(index - command->options.count) : NULL;
 }
 
+const char *arguments_typed(const Arguments *arguments, const char *name)
+{
+    const asr_option_info *option = NULL;
+    for (size_t i = 0; (option = asr_option_at(i)); i++) {
+        if (strcmp(option->name, name) == 0) return arguments->typed[i];
+    }
+    return NULL;
+}
+
 static void print_option(const asr_option_info *option)
 {
     enum { HELP_COLUMN = 28 };
@@ -97,7 +106,7 @@ static bool parse_option(const Command *command, Arguments *arguments, int count
         value = words[*at];
     }
     if (!value) value = "true";
-    arguments->language_given |= strcmp(option->name, "language") == 0;
+    if (index >= command->options.count) arguments->typed[index - command->options.count] = value;
     Error cause;
     bool ok = index < command->options.count
                   ? options_set(&command->options, arguments->values, option->name, value, &cause)
@@ -132,12 +141,16 @@ int command_run(const Command *command, int count, char **words)
     Arguments arguments = {.values = allocate(command->options.struct_size, 1, &error),
                            .operands = words};
     if (!arguments.values) return report_error(&error);
-    bool ready = options_init(&command->options, arguments.values, &error) &&
+    size_t library_count = 0;
+    while (asr_option_at(library_count)) library_count++;
+    arguments.typed = allocate(library_count, sizeof *arguments.typed, &error);
+    bool ready = arguments.typed && options_init(&command->options, arguments.values, &error) &&
                  (!command->takes_library_options ||
                   asr_options_create(&arguments.library, &error) == ASR_OK);
     int status = ready ? parse_and_run(command, &arguments, count, words) : report_error(&error);
     asr_options_free(arguments.library);
     options_free(&command->options, arguments.values);
     free(arguments.values);
+    free(arguments.typed);
     return status;
 }

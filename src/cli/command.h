@@ -11,7 +11,7 @@ typedef struct {
     asr_options *library; /* NULL unless the command takes the library's options */
     char **operands;
     int operand_count;
-    bool language_given; /* among the library's options */
+    const char **typed; /* the value given for each of the library's options, or NULL */
 } Arguments;
 
 typedef struct {
@@ -26,6 +26,9 @@ typedef struct {
 
 /* Parses the words after the command's name, then prints its help or runs it. */
 int command_run(const Command *command, int count, char **words);
+
+/* The value that was given for one of the library's options, or NULL. A switch's is "true". */
+const char *arguments_typed(const Arguments *arguments, const char *name);
 
 /* Prints "asr: MESSAGE" on standard error and returns the exit status that suits the error. */
 int report_error(const Error *error);

@@ -64,30 +64,35 @@ static bool choose_file_or_folder(Destination *destination, Source source, Error
     return true;
 }
 
-bool destination_choose(const char *output, const char *formats, Source source,
+bool destination_choose(const OutputFlags *flags, const Format *fallback, Source source,
                         Destination *destination, Error *error)
 {
-    *destination = (Destination){.path = output ? output : "-"};
+    const char *formats = flags->format;
+    *destination =
+        (Destination){.path = flags->output ? flags->output : "-", .limits = flags->limits};
     if (formats && !parse_formats(destination, formats, error)) return false;
     if (!choose_file_or_folder(destination, source, error)) return false;
 
     const Format **first = &destination->formats[0];
     if (!formats) {
         *first = destination->is_folder ? NULL : format_of_path(destination->path);
-        if (!*first) *first = &format_txt;
+        if (!*first) *first = fallback;
         destination->format_count = 1;
     }
-    if (source == SOURCE_MANIFEST && !destination->is_folder &&
-        (*first == &format_txt || *first == &format_tsv)) {
-        *first = &format_row;
-    }
-    return true;
+    if (source != SOURCE_MANIFEST || destination->is_folder) return true;
+    if (*first == &format_txt || *first == &format_tsv) *first = &format_row;
+    return !(*first)->stands_alone || FAIL(error, ASR_ERROR_USAGE,
+                                           "--manifest: %s holds one recording, so the rows need a "
+                                           "folder: use -f %s -o FOLDER/",
+                                           (*first)->name, (*first)->name);
 }
 
 bool destination_needs_word_times(const Destination *destination)
 {
     for (size_t i = 0; i < destination->format_count; i++) {
-        if (destination->formats[i]->needs_word_times) return true;
+        const Format *format = destination->formats[i];
+        if (format->needs_word_times) return true;
+        if (format->has_cues && cue_limits_apply(destination->limits)) return true;
     }
     return false;
 }

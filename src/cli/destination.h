@@ -12,11 +12,35 @@ typedef struct {
     bool is_folder;   /* otherwise there is one format, and every input shares the output */
     const Format *formats[FORMAT_COUNT];
     size_t format_count;
+    CueLimits limits;
 } Destination;
 
-/* `output` and `formats` are the options' values or NULL, and `output` is borrowed. Fails with
- * ASR_ERROR_USAGE. */
-bool destination_choose(const char *output, const char *formats, Source source,
+/* The options that commands with transcripts share. They begin the command's struct of values. */
+typedef struct {
+    char *output, *format;
+    bool force;
+    CueLimits limits;
+} OutputFlags;
+
+/* `fallback` is the name of the format for which neither --format nor --output asks. */
+/* clang-format off */
+#define OUTPUT_FLAG(kind, name) .type = (kind), .offset = offsetof(OutputFlags, name)
+#define OUTPUT_OPTIONS(fallback)                                                                   \
+    {{"output", 'o', "PATH", NULL, "a file, or a folder for several inputs or formats"},           \
+     OUTPUT_FLAG(OPTION_TEXT, output)},                                                            \
+    {{"format", 'f', "LIST", NULL,                                                                 \
+      "txt, json, srt, vtt, tsv, ctm, textgrid (default by -o, else " fallback ")"},               \
+     OUTPUT_FLAG(OPTION_TEXT, format)},                                                            \
+    {{"force", 0, NULL, NULL, "replace outputs that are already in the folder"},                   \
+     OUTPUT_FLAG(OPTION_SWITCH, force)},                                                           \
+    {{"line-length", 0, "N", "42", "most columns in a line of subtitles; 0 is no limit"},          \
+     OUTPUT_FLAG(OPTION_INT, limits.line_length), .most = 1000},                                   \
+    {{"line-count", 0, "N", "2", "most lines in a subtitle; 0 is no limit"},                       \
+     OUTPUT_FLAG(OPTION_INT, limits.line_count), .most = 100}
+/* clang-format on */
+
+/* Borrows the flags' output. Fails with ASR_ERROR_USAGE. */
+bool destination_choose(const OutputFlags *flags, const Format *fallback, Source source,
                         Destination *destination, Error *error);
 
 bool destination_needs_word_times(const Destination *destination);

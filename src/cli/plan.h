@@ -11,8 +11,9 @@ typedef struct {
     size_t kept;     /* inputs that have all their outputs already */
 } Plan;
 
-/* Writes nothing. `manifest` is the manifest's path, or NULL. Fails with ASR_ERROR_USAGE if two
- * inputs would share an output, or an output would replace an input. Call plan_free either way. */
+/* Writes nothing. `manifest` is the path of the manifest or of the text to align, or NULL. Fails
+ * with ASR_ERROR_USAGE if two inputs would share an output, or an output would replace an input.
+ * Call plan_free either way. */
 bool plan_make(const Inputs *inputs, const Destination *destination, const char *manifest,
                bool force, Plan *plan, Error *error);
 void plan_free(Plan *plan);

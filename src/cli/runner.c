@@ -80,7 +80,7 @@ static bool has_more_inputs(Runner *runner)
 static void start_next(Runner *runner)
 {
     Error error;
-    Task *task = task_create(runner->plan, runner->next_input++, &error);
+    Task *task = task_create(runner->plan, runner->next_input++, runner->options, &error);
     if (!task) {
         stop(runner, &error);
         return;
@@ -88,8 +88,8 @@ static void start_next(Runner *runner)
     Task **last = &runner->tasks;
     while (*last) last = &(*last)->next;
     *last = task;
-    if (task_submit(task, runner->recognizer, runner->options, &error)) {
-        runner->open_jobs++;
+    if (task_submit(task, runner->recognizer, &error)) {
+        runner->open_jobs += (size_t)task->jobs->count;
     } else if (interrupt_requested()) {
         task_end(task, &error, false);
     } else {
@@ -99,13 +99,13 @@ static void start_next(Runner *runner)
 
 static void collect(Runner *runner, Task *task)
 {
-    bool running = asr_job_running(task->job);
+    bool running = channels_running(task->jobs);
     task_poll(task);
     /* A signal also reaches whatever feeds a pipe, whose early end may look like a proper one. */
     if (running || interrupt_requested()) return;
     Error fault;
-    runner->open_jobs--;
-    end_task(runner, task, asr_job_status(task->job, &fault) == ASR_OK ? NULL : &fault);
+    runner->open_jobs -= (size_t)task->jobs->count;
+    end_task(runner, task, channels_check(task->jobs, &fault) ? NULL : &fault);
 }
 
 static void deliver_to_files(Runner *runner, Task *task)
@@ -118,7 +118,7 @@ static void deliver_to_files(Runner *runner, Task *task)
             buffer_truncate(&transcript->out, 0);
         } else if (!transcript_check(transcript, &error) ||
                    !output_write(output, &transcript->out, &error) ||
-                   (!task->job && !output_close(output, task->complete, &error))) {
+                   (!task->jobs && !output_close(output, task->complete, &error))) {
             (output->exhausted ? stop : report)(runner, &error);
             output_free(output);
             task->unwritten = true;
@@ -145,7 +145,7 @@ static void deliver(Runner *runner)
     for (Task **link = &runner->tasks; *link;) {
         Task *task = *link;
         (runner->shared ? deliver_to_shared : deliver_to_files)(runner, task);
-        if (task->job) {
+        if (task->jobs) {
             if (runner->shared) return;
             link = &task->next;
             continue;
@@ -169,7 +169,7 @@ static void work(Runner *runner)
             stop(runner, &error);
         }
         for (Task *task = runner->tasks; task; task = task->next) {
-            if (task->job) collect(runner, task);
+            if (task->jobs) collect(runner, task);
         }
         deliver(runner);
     }
@@ -181,7 +181,7 @@ static void abandon_jobs(Runner *runner)
     Error fault;
     error_set(&fault, ASR_ERROR_CANCELLED, "interrupted");
     for (Task *task = runner->tasks; task; task = task->next) {
-        if (task->job) task_end(task, &fault, false);
+        if (task->jobs) task_end(task, &fault, false);
     }
     deliver(runner);
 }
@@ -198,10 +198,13 @@ static void write_header(Runner *runner)
     buffer_free(&header);
 }
 
-/* A manifest's output is complete once every row has had its turn, since failed rows are in it. */
+/* A manifest's output is complete once every row has had its turn, if failed rows are in it. */
 static void close_shared(Runner *runner, bool reached_end)
 {
-    bool complete = reached_end && (runner->plan->inputs->from_manifest || !runner->status);
+    const Plan *plan = runner->plan;
+    bool has_every_row =
+        plan->inputs->from_manifest && plan->destination->formats[0]->lists_failures;
+    bool complete = reached_end && (has_every_row || !runner->status);
     Error error;
     if (!runner->shared_failed && !output_close(runner->shared, complete, &error)) {
         report(runner, &error);

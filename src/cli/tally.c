@@ -31,8 +31,8 @@ void tally_show(Tally *tally, const Task *tasks)
     if (!progress_bar_due(&tally->bar)) return;
     double weight = tally->ended_weight, seconds = tally->audio_seconds;
     for (const Task *task = tasks; task; task = task->next) {
-        if (!task->job) continue;
-        double position = asr_job_position(task->job), duration = asr_job_duration(task->job);
+        if (!task->jobs) continue;
+        double position = channels_position(task->jobs), duration = channels_duration(task->jobs);
         if (duration > 0) weight += weight_of(task->input) * fmin(position / duration, 1);
         seconds += position;
     }

@@ -9,7 +9,8 @@ static bool add_part(Task *task, const Destination *destination, size_t format, 
     size_t part = task->count++;
     task->parts[part].transcript = (Transcript){.format = destination->formats[format],
                                                 .audio = input->audio,
-                                                .id = input->row ? input->row->id : NULL};
+                                                .id = input->row ? input->row->id : NULL,
+                                                .limits = destination->limits};
     if (!destination->is_folder) return true;
     char *path = destination_path(destination, input, format, error);
     bool ok = path && output_open(&task->parts[part].output, path, error);
@@ -17,13 +18,14 @@ static bool add_part(Task *task, const Destination *destination, size_t format, 
     return ok;
 }
 
-Task *task_create(const Plan *plan, size_t index, Error *error)
+Task *task_create(const Plan *plan, size_t index, const JobOptions *options, Error *error)
 {
     const Destination *destination = plan->destination;
     Task *task =
         allocate(1, sizeof *task + destination->format_count * sizeof task->parts[0], error);
     if (!task) return NULL;
     task->input = &plan->inputs->items[index];
+    task->options = options;
     for (size_t format = 0; format < destination->format_count; format++) {
         if (!(plan->wanted[index] & 1U << format)) continue;
         if (!add_part(task, destination, format, error)) {
@@ -41,41 +43,85 @@ static bool set_seconds(asr_options *options, const char *name, double seconds, 
     return asr_options_set(options, name, text, error) == ASR_OK;
 }
 
-static bool apply_row(asr_options *options, const Utterance *row, bool language_given, Error *error)
+static bool apply_span(asr_options *options, const Utterance *row, Error *error)
 {
-    if (row->start > 0 && !set_seconds(options, "start", row->start, error)) return false;
-    if (!isnan(row->end) && !set_seconds(options, "end", row->end, error)) return false;
-    return language_given || !row->language ||
-           asr_options_set(options, "language", row->language, error) == ASR_OK;
+    return (row->start <= 0 || set_seconds(options, "start", row->start, error)) &&
+           (isnan(row->end) || set_seconds(options, "end", row->end, error));
 }
 
-bool task_submit(Task *task, asr_recognizer *recognizer, const JobOptions *options, Error *error)
+/* The empty job shows whether the model knows the language. */
+static bool apply_language(asr_options *options, asr_recognizer *recognizer, const char *language,
+                           Error *error)
 {
-    const Input *input = task->input;
+    Error cause;
+    asr_job *trial = NULL;
+    bool ok = asr_options_set(options, "language", language, &cause) == ASR_OK &&
+              asr_job_submit(recognizer, options, &trial, &cause) == ASR_OK;
+    asr_job_free(trial);
+    return ok || FAIL(error, cause.status, "%s (-l auto overrides the manifest's language column)",
+                      cause.message);
+}
+
+bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
+{
+    const JobOptions *options = task->options;
+    const Utterance *row = task->input->row;
+    const char *language = row && !options->language_given ? row->language : NULL;
     asr_options *own = NULL;
-    bool ok = asr_options_copy(options->options, &own, error) == ASR_OK &&
-              (!input->row || apply_row(own, input->row, options->language_given, error)) &&
-              asr_job_submit_file(recognizer, own, input->audio, &task->job, error) == ASR_OK;
+    if (asr_options_copy(options->options, &own, error) == ASR_OK &&
+        (!row || apply_span(own, row, error)) &&
+        (!language || apply_language(own, recognizer, language, error))) {
+        task->jobs =
+            channels_submit(recognizer, own, task->input->audio, options->separate_channels, error);
+    }
     asr_options_free(own);
-    return ok;
+    for (size_t i = 0; task->jobs && options->separate_channels && i < task->count; i++)
+        task->parts[i].transcript.channel_count = task->jobs->count;
+    return task->jobs != NULL;
+}
+
+static void render(Task *task, const asr_segment *segment, int channel)
+{
+    for (size_t i = 0; i < task->count; i++)
+        transcript_add(&task->parts[i].transcript, segment, channel);
+}
+
+static void take_segments(Task *task, bool give_up)
+{
+    int channel = 0;
+    for (const asr_segment *segment; (segment = channels_poll(task->jobs, give_up, &channel));) {
+        if (task->options->script) {
+            script_hear(task->options->script, segment);
+        } else {
+            render(task, segment, task->options->separate_channels ? channel : 0);
+        }
+    }
 }
 
 void task_poll(Task *task)
 {
-    for (const asr_segment *segment; (segment = asr_job_poll(task->job));) {
-        for (size_t i = 0; i < task->count; i++)
-            transcript_add(&task->parts[i].transcript, segment);
-    }
+    take_segments(task, false);
+}
+
+static void render_script(Task *task, Script *script, double duration)
+{
+    bool timed = script_time(script, duration);
+    for (size_t i = 0; i < task->count; i++) task->parts[i].transcript.out.failed |= !timed;
+    for (size_t i = 0; timed && i < script->segment_count; i++)
+        render(task, &script->segments[i], 0);
 }
 
 void task_end(Task *task, const Error *fault, bool always_write)
 {
     Ending ending = {.fault = fault ? fault->message : NULL};
-    if (task->job) {
-        ending.task = asr_job_task(task->job);
-        ending.language = asr_job_language_name(task->job);
-        ending.duration = asr_job_duration(task->job);
-        task->seconds = fault ? asr_job_position(task->job) : ending.duration;
+    if (task->jobs) {
+        take_segments(task, true);
+        ending.task = asr_job_task(task->jobs->items[0].job);
+        ending.language = channels_language_name(task->jobs);
+        ending.duration = channels_duration(task->jobs);
+        task->seconds = fault ? channels_position(task->jobs) : ending.duration;
+        Script *script = task->options->script;
+        if (script && (!fault || script->heard.count)) render_script(task, script, ending.duration);
     }
     for (size_t i = 0; i < task->count; i++) {
         Transcript *transcript = &task->parts[i].transcript;
@@ -83,8 +129,8 @@ void task_end(Task *task, const Error *fault, bool always_write)
             transcript_end(transcript, &ending);
     }
     task->complete = !fault;
-    asr_job_free(task->job);
-    task->job = NULL;
+    channels_free(task->jobs);
+    task->jobs = NULL;
 }
 
 void task_locate(const Task *task, Error *error)
@@ -95,7 +141,7 @@ void task_locate(const Task *task, Error *error)
 
 void task_free(Task *task)
 {
-    asr_job_free(task->job);
+    channels_free(task->jobs);
     for (size_t i = 0; i < task->count; i++) {
         transcript_free(&task->parts[i].transcript);
         output_free(&task->parts[i].output);

@@ -2,18 +2,23 @@
 #ifndef ASR_CLI_TASK_H
 #define ASR_CLI_TASK_H
 
+#include "cli/align/script.h"
+#include "cli/channels.h"
 #include "cli/output.h"
 #include "cli/plan.h"
 
 typedef struct {
     const asr_options *options;
     bool language_given; /* then a manifest's languages are ignored */
+    bool separate_channels;
+    Script *script; /* if set, it is timed by what is heard, and written in its place */
 } JobOptions;
 
 typedef struct Task {
     struct Task *next;
     const Input *input;
-    asr_job *job;   /* NULL once the task has ended */
+    const JobOptions *options;
+    Channels *jobs; /* NULL once the task has ended */
     bool complete;  /* it ended with all its audio transcribed */
     bool unwritten; /* an output failed */
     double seconds; /* of audio transcribed, once it has ended */
@@ -25,16 +30,16 @@ typedef struct Task {
 } Task;
 
 /* For the plan's input at `index`. */
-Task *task_create(const Plan *plan, size_t index, Error *error);
+Task *task_create(const Plan *plan, size_t index, const JobOptions *options, Error *error);
 
 /* After a failure, end the task. */
-bool task_submit(Task *task, asr_recognizer *recognizer, const JobOptions *options, Error *error);
+bool task_submit(Task *task, asr_recognizer *recognizer, Error *error);
 
 /* Renders the segments that have finished. */
 void task_poll(Task *task);
 
-/* Finishes the transcripts and frees the job. `fault` is NULL if all went well. A task that ends in
- * a fault with nothing transcribed gives no text at all, unless `always_write` is set. */
+/* Finishes the transcripts and frees the jobs. `fault` is NULL if all went well. A task that ends
+ * in a fault with nothing transcribed gives no text at all, unless `always_write` is set. */
 void task_end(Task *task, const Error *fault, bool always_write);
 
 /* Puts the manifest's file and line, if the task has one, before the message. */

@@ -4,27 +4,38 @@
 
 #include "cli/command.h"
 #include "cli/interrupt.h"
-#include "cli/progress_bar.h"
-#include "cli/runner.h"
+#include "cli/launch.h"
+
+enum { CHANNELS_MIX, CHANNELS_SEPARATE };
 
 typedef struct {
-    char *output, *format, *manifest;
-    bool force;
+    OutputFlags out;
+    char *manifest;
+    int channels;
 } Flags;
 
 #define FIELD(kind, name) .type = (kind), .offset = offsetof(Flags, name)
 
 static const Option options[] = {
-    {{"output", 'o', "PATH", NULL, "a file, or a folder for several inputs or formats"},
-     FIELD(OPTION_TEXT, output)},
-    {{"format", 'f', "LIST", NULL,
-      "txt, json, srt, vtt, tsv, ctm, textgrid (default by -o, else txt)"},
-     FIELD(OPTION_TEXT, format)},
+    OUTPUT_OPTIONS("txt"),
     {{"manifest", 0, "FILE", NULL, "take the inputs from a manifest, and write id<TAB>text rows"},
      FIELD(OPTION_TEXT, manifest)},
-    {{"force", 0, NULL, NULL, "replace outputs that are already in the folder"},
-     FIELD(OPTION_SWITCH, force)},
+    {{"channels", 0, "mix|separate", "mix", "separate transcribes and labels each, as for a call"},
+     FIELD(OPTION_CHOICE, channels)},
 };
+
+static bool check_options(const Arguments *arguments, Error *error)
+{
+    const Flags *flags = arguments->values;
+    if (flags->manifest &&
+        (arguments_typed(arguments, "start") || arguments_typed(arguments, "end"))) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "--start and --end do not go with --manifest; give its rows 'start' and 'end' "
+                    "columns");
+    }
+    return flags->channels != CHANNELS_SEPARATE || !arguments_typed(arguments, "channel") ||
+           FAIL(error, ASR_ERROR_USAGE, "give either --channel or --channels separate, not both");
+}
 
 static bool check_operands(const Arguments *arguments, Error *error)
 {
@@ -52,10 +63,12 @@ static Source source_of(const Arguments *arguments)
     return many ? SOURCE_MANY_FILES : SOURCE_ONE_FILE;
 }
 
-static bool complete_options(asr_options *library, const Destination *destination, Error *error)
+static bool settle_word_times(const Arguments *arguments, Destination *destination, Error *error)
 {
+    const char *reference = arguments_typed(arguments, "reference");
+    if (reference && strcmp(reference, "true") == 0) destination->limits = (CueLimits){0};
     return !destination_needs_word_times(destination) ||
-           asr_options_set(library, "word-times", "true", error) == ASR_OK;
+           asr_options_set(arguments->library, "word-times", "true", error) == ASR_OK;
 }
 
 static bool gather_inputs(const Arguments *arguments, Inputs *inputs, Error *error)
@@ -68,52 +81,12 @@ static bool gather_inputs(const Arguments *arguments, Inputs *inputs, Error *err
     return true;
 }
 
-static bool has_work(const Plan *plan)
+static bool check_separable(const Inputs *inputs, Error *error)
 {
-    return plan->inputs->count > plan->kept;
-}
-
-/* Finds an unwritable destination now, and not after an hour's work. */
-static bool open_destination(const Plan *plan, Output *shared, Error *error)
-{
-    const char *path = plan->destination->path;
-    if (plan->destination->is_folder) return !has_work(plan) || output_probe_folder(path, error);
-    return output_open(shared, path, error) &&
-           (shared->is_stream || !has_work(plan) || output_probe_file(path, error));
-}
-
-/* The empty job shows, once and not for every input, whether the options suit the model. */
-static bool load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
-                 Error *error)
-{
-    ProgressBar bar = progress_bar_create();
-    asr_job *trial = NULL;
-    bool ok = asr_model_open(library, progress_bar_report, &bar, model, error) == ASR_OK &&
-              asr_recognizer_create(*model, library, recognizer, error) == ASR_OK &&
-              asr_job_submit(*recognizer, library, &trial, error) == ASR_OK;
-    asr_job_free(trial);
-    progress_bar_clear(&bar);
-    return ok;
-}
-
-static int carry_out(const Arguments *arguments, const Plan *plan)
-{
-    JobOptions job_options = {arguments->library, arguments->language_given};
-    Error error;
-    Output shared = {0};
-    asr_model *model = NULL;
-    asr_recognizer *recognizer = NULL;
-    bool ready = open_destination(plan, &shared, &error) &&
-                 (!has_work(plan) || load(arguments->library, &model, &recognizer, &error));
-    interrupt_forward(recognizer);
-    int status = ready ? runner_run(plan, recognizer, &job_options,
-                                    plan->destination->is_folder ? NULL : &shared)
-                       : interrupt_report(&error);
-    interrupt_forward(NULL);
-    asr_recognizer_free(recognizer);
-    asr_model_free(model);
-    output_free(&shared);
-    return status;
+    for (size_t i = 0; !inputs->from_manifest && i < inputs->count; i++) {
+        if (!channels_check_separable(inputs->items[i].audio, error)) return false;
+    }
+    return true;
 }
 
 static int run(const Arguments *arguments)
@@ -123,14 +96,18 @@ static int run(const Arguments *arguments)
     Destination destination;
     Inputs inputs = {0};
     Plan plan = {0};
+    JobOptions jobs = {.options = arguments->library,
+                       .language_given = arguments_typed(arguments, "language") != NULL,
+                       .separate_channels = flags->channels == CHANNELS_SEPARATE};
     interrupt_install();
-    bool planned = check_operands(arguments, &error) &&
-                   destination_choose(flags->output, flags->format, source_of(arguments),
-                                      &destination, &error) &&
-                   complete_options(arguments->library, &destination, &error) &&
-                   gather_inputs(arguments, &inputs, &error) &&
-                   plan_make(&inputs, &destination, flags->manifest, flags->force, &plan, &error);
-    int status = planned ? carry_out(arguments, &plan) : interrupt_report(&error);
+    bool planned =
+        check_operands(arguments, &error) && check_options(arguments, &error) &&
+        destination_choose(&flags->out, &format_txt, source_of(arguments), &destination, &error) &&
+        settle_word_times(arguments, &destination, &error) &&
+        gather_inputs(arguments, &inputs, &error) &&
+        (!jobs.separate_channels || check_separable(&inputs, &error)) &&
+        plan_make(&inputs, &destination, flags->manifest, flags->out.force, &plan, &error);
+    int status = planned ? launch(&plan, &jobs) : interrupt_report(&error);
     plan_free(&plan);
     inputs_free(&inputs);
     return status;

@@ -28,7 +28,7 @@ static const char *render(const Format *format, const asr_segment *list, size_t 
     Error error;
     Transcript transcript = {.format = format, .audio = "talks/my talk\xff.v2.wav"};
     if (format == &format_row) transcript.id = "my id";
-    for (size_t i = 0; i < count; i++) transcript_add(&transcript, &list[i]);
+    for (size_t i = 0; i < count; i++) transcript_add(&transcript, &list[i], 0);
     transcript_end(&transcript, &(Ending){"transcribe", "english", 3700, NULL});
     assert_ok(transcript_check(&transcript, &error), error);
     assert_true(utf8_valid(buffer_text(&transcript.out), transcript.out.size));

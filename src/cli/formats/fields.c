@@ -64,6 +64,11 @@ bool field_is_blank(const char *text)
     return measure_run(text, size, true) == size;
 }
 
+bool field_starts_with_gap(const char *text)
+{
+    return measure_run(text, strlen(text), true) > 0;
+}
+
 int64_t field_milliseconds(double seconds)
 {
     return seconds > 0 ? llround(seconds * 1000) : 0;

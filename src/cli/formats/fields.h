@@ -14,6 +14,7 @@ typedef struct {
 void field_append_text(Buffer *out, const char *text, const Escape *escapes);
 
 bool field_is_blank(const char *text);
+bool field_starts_with_gap(const char *text);
 
 /* Rounded, and never negative. */
 int64_t field_milliseconds(double seconds);

@@ -1,5 +1,6 @@
-/* Praat's TextGrid, with a tier of segments and a tier of words. The intervals of a tier must
- * cover the recording without gaps or overlaps, and Praat drops any that has no length. */
+/* Praat's TextGrid, with a tier of segments and a tier of words for each channel. The intervals of
+ * a tier must cover the recording without gaps or overlaps, and Praat drops any that has no length.
+ */
 #include "cli/formats/fields.h"
 #include "cli/formats/transcript.h"
 
@@ -31,44 +32,53 @@ static void tier_add(Deferred *tier, double start, double end, const char *text)
     tier_extend(tier, later(field_milliseconds(end), tier->end + 1), text);
 }
 
-static void append_tier(Buffer *out, int number, const char *name, Deferred *tier, int64_t end)
+static void append_tier(Buffer *out, int number, const char *prefix, const char *name,
+                        Deferred *tier, int64_t end)
 {
     tier_extend(tier, end, "");
     buffer_printf(out,
                   "    item [%d]:\n"
                   "        class = \"IntervalTier\"\n"
-                  "        name = \"%s\"\n"
+                  "        name = \"%s%s\"\n"
                   "        xmin = 0\n"
                   "        xmax = %.3f\n"
                   "        intervals: size = %zu\n",
-                  number, name, (double)end / 1000, tier->count);
+                  number, prefix, name, (double)end / 1000, tier->count);
     buffer_append(out, tier->text.data, tier->text.size);
 }
 
 static void textgrid_add(Transcript *transcript, const asr_segment *segment)
 {
-    tier_add(&transcript->segments, segment->start, segment->end, segment->text);
+    Track *track = transcript_track(transcript);
+    tier_add(&track->segments, segment->start, segment->end, segment->text);
     for (const asr_word *word = segment->words; word; word = word->next) {
-        tier_add(&transcript->words, word->start, word->end, word->text);
+        tier_add(&track->words, word->start, word->end, word->text);
     }
 }
 
 static void textgrid_end(Transcript *transcript, const Ending *ending)
 {
-    int64_t end = later(later(transcript->segments.end, transcript->words.end),
-                        later(field_milliseconds(ending->duration), 1));
+    Track *tracks = transcript->tracks;
+    int count = transcript_track_count(transcript);
+    int64_t end = later(field_milliseconds(ending->duration), 1);
+    for (int i = 0; i < count; i++)
+        end = later(end, later(tracks[i].segments.end, tracks[i].words.end));
     buffer_printf(&transcript->out,
                   "File type = \"ooTextFile\"\n"
                   "Object class = \"TextGrid\"\n\n"
                   "xmin = 0\n"
                   "xmax = %.3f\n"
                   "tiers? <exists>\n"
-                  "size = 2\n"
+                  "size = %d\n"
                   "item []:\n",
-                  (double)end / 1000);
-    append_tier(&transcript->out, 1, "segments", &transcript->segments, end);
-    append_tier(&transcript->out, 2, "words", &transcript->words, end);
+                  (double)end / 1000, 2 * count);
+    for (int i = 0; i < count; i++) {
+        char prefix[32] = "";
+        if (transcript->channel_count) snprintf(prefix, sizeof prefix, CHANNEL_NAME " ", i + 1);
+        append_tier(&transcript->out, 2 * i + 1, prefix, "segments", &tracks[i].segments, end);
+        append_tier(&transcript->out, 2 * i + 2, prefix, "words", &tracks[i].words, end);
+    }
 }
 
-const Format format_textgrid = {"textgrid", "TextGrid", .needs_word_times = true,
-                                .add = textgrid_add, .end = textgrid_end};
+const Format format_textgrid = {"textgrid",           "TextGrid",          .needs_word_times = true,
+                                .stands_alone = true, .add = textgrid_add, .end = textgrid_end};

@@ -1,5 +1,6 @@
 #include "cli/formats/transcript.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 #include "base/suggest.h"
@@ -25,37 +26,60 @@ const Format *format_find(const char *name, Error *error)
     return NULL;
 }
 
-/* Beginning late means that a recording that cannot be read leaves no output at all. */
-static void begin_once(Transcript *transcript)
+int transcript_track_count(const Transcript *transcript)
 {
-    if (!transcript->segment_count && transcript->format->begin) {
-        transcript->format->begin(transcript);
-    }
+    return transcript->channel_count ? transcript->channel_count : 1;
 }
 
-void transcript_add(Transcript *transcript, const asr_segment *segment)
+Track *transcript_track(Transcript *transcript)
 {
-    begin_once(transcript);
+    return &transcript->tracks[transcript->channel ? transcript->channel - 1 : 0];
+}
+
+/* Beginning late means that a recording that cannot be read leaves no output at all. */
+static bool begin_once(Transcript *transcript)
+{
+    if (transcript->tracks) return true;
+    Error ignored;
+    transcript->tracks =
+        allocate((size_t)transcript_track_count(transcript), sizeof(Track), &ignored);
+    transcript->out.failed |= !transcript->tracks;
+    if (transcript->tracks && transcript->format->begin) transcript->format->begin(transcript);
+    return transcript->tracks != NULL;
+}
+
+void transcript_add(Transcript *transcript, const asr_segment *segment, int channel)
+{
+    if (!begin_once(transcript)) return;
+    transcript->previous_channel = transcript->channel;
+    transcript->channel = channel;
     transcript->format->add(transcript, segment);
     transcript->segment_count++;
 }
 
 void transcript_end(Transcript *transcript, const Ending *ending)
 {
-    begin_once(transcript);
-    if (transcript->format->end) transcript->format->end(transcript, ending);
+    if (begin_once(transcript) && transcript->format->end)
+        transcript->format->end(transcript, ending);
 }
 
 bool transcript_check(const Transcript *transcript, Error *error)
 {
-    return buffer_check(&transcript->out, error) &&
-           buffer_check(&transcript->segments.text, error) &&
-           buffer_check(&transcript->words.text, error);
+    bool ok = buffer_check(&transcript->out, error);
+    for (int i = 0; ok && transcript->tracks && i < transcript_track_count(transcript); i++) {
+        const Track *track = &transcript->tracks[i];
+        ok = buffer_check(&track->segments.text, error) && buffer_check(&track->words.text, error);
+    }
+    return ok;
 }
 
 void transcript_free(Transcript *transcript)
 {
     buffer_free(&transcript->out);
-    buffer_free(&transcript->segments.text);
-    buffer_free(&transcript->words.text);
+    for (int i = 0; transcript->tracks && i < transcript_track_count(transcript); i++) {
+        buffer_free(&transcript->tracks[i].segments.text);
+        buffer_free(&transcript->tracks[i].words.text);
+    }
+    free(transcript->tracks);
+    for (Cue *cue; (cue = transcript->waiting); free(cue)) transcript->waiting = cue->next;
 }

@@ -3,7 +3,7 @@
 #ifndef ASR_CLI_FORMATS_TRANSCRIPT_H
 #define ASR_CLI_FORMATS_TRANSCRIPT_H
 
-#include "base/buffer.h"
+#include "cli/formats/cue_layout.h"
 
 typedef struct Transcript Transcript;
 
@@ -18,6 +18,9 @@ typedef struct {
     const char *name;
     const char *extension;
     bool needs_word_times;
+    bool has_cues;                         /* which need word times if they have limits */
+    bool stands_alone;                     /* two recordings in it do not make one document */
+    bool lists_failures;                   /* a recording that failed still has its entry */
     void (*begin)(Transcript *transcript); /* optional */
     void (*add)(Transcript *transcript, const asr_segment *segment);
     void (*end)(Transcript *transcript, const Ending *ending); /* optional */
@@ -41,20 +44,47 @@ typedef struct {
     int64_t end; /* in milliseconds */
 } Deferred;
 
-/* Start from the first three fields. The strings are borrowed. */
+/* What is kept of one channel. */
+typedef struct {
+    Deferred segments, words;
+    bool listed_window; /* the window at `listed_seek` was given as its alternatives */
+    int64_t listed_seek;
+} Track;
+
+/* A cue that waits for any earlier one that another channel may still give. */
+typedef struct Cue {
+    struct Cue *next;
+    int64_t start, end; /* in milliseconds */
+    char text[];
+} Cue;
+
+#define CHANNEL_NAME "Channel %d"
+
+/* Start from the first five fields. The strings are borrowed. */
 struct Transcript {
     const Format *format;
     const char *audio; /* the recording's path */
     const char *id;    /* its id, as manifest_read gives it, or NULL */
+    CueLimits limits;
+    int channel_count; /* 0 unless they are labelled */
 
-    Buffer out;           /* what is ready; the caller may consume it at any time */
-    size_t segment_count; /* before the one being added */
-    Deferred segments, words;
-    bool listed_window; /* the window at `listed_seek` was given as its alternatives */
-    int64_t listed_seek;
+    Buffer out;                    /* what is ready; the caller may consume it at any time */
+    size_t segment_count;          /* before the one being added */
+    int channel, previous_channel; /* of that one, and of the one before it */
+    Track *tracks;                 /* one, or one for each channel */
+    Cue *waiting;                  /* in order of their starts */
+    size_t cue_count;
+    int64_t cue_start; /* of the last that was written */
 };
 
-void transcript_add(Transcript *transcript, const asr_segment *segment);
+/* How many there are, and that of the segment being added. */
+int transcript_track_count(const Transcript *transcript);
+Track *transcript_track(Transcript *transcript);
+
+/* `channel` counts from 1, and is 0 if they are not labelled. Segments come in order of their
+ * starts.
+ */
+void transcript_add(Transcript *transcript, const asr_segment *segment, int channel);
 void transcript_end(Transcript *transcript, const Ending *ending);
 
 /* Fails if memory ran out at any point. */

@@ -65,11 +65,17 @@ static void append_alternatives(Buffer *out, const asr_alternative *first)
     }
 }
 
-static void defer_word(Deferred *words, const asr_word *word)
+static void append_channel(Buffer *out, int channel)
+{
+    if (channel) buffer_printf(out, ",\"channel\":%d", channel);
+}
+
+static void defer_word(Deferred *words, const asr_word *word, int channel)
 {
     append_trimmed(&words->text, words->count++ ? ",{\"word\":" : "{\"word\":", word->text);
     append_span(&words->text, word->start, word->end);
     append_number(&words->text, ",\"probability\":", word->probability);
+    append_channel(&words->text, channel);
     buffer_append_text(&words->text, "}");
 }
 
@@ -83,9 +89,10 @@ static void verbose_begin(Transcript *transcript)
 static void verbose_add(Transcript *transcript, const asr_segment *segment)
 {
     Buffer *out = &transcript->out;
-    buffer_printf(out, "%s{\"id\":%d,\"seek\":%" PRId64, transcript->segment_count ? "," : "",
-                  segment->id, segment->seek);
+    buffer_printf(out, "%s{\"id\":%zu,\"seek\":%" PRId64, transcript->segment_count ? "," : "",
+                  transcript->segment_count, segment->seek);
     append_span(out, segment->start, segment->end);
+    append_channel(out, transcript->channel);
     append_string(out, ",\"text\":", segment->text);
     buffer_append_text(out, ",\"tokens\":[");
     for (size_t i = 0; i < segment->token_count; i++) {
@@ -98,17 +105,21 @@ static void verbose_add(Transcript *transcript, const asr_segment *segment)
     if (segment->alternatives) append_alternatives(out, segment->alternatives);
     buffer_append_text(out, "}");
 
-    buffer_append_text(&transcript->segments.text, segment->text);
+    /* The channels share one text and one list of words. */
+    Track *all = transcript->tracks;
+    if (transcript->channel != transcript->previous_channel)
+        buffer_append_text(&all->segments.text, " ");
+    buffer_append_text(&all->segments.text, segment->text);
     for (const asr_word *word = segment->words; word; word = word->next) {
-        if (!field_is_blank(word->text)) defer_word(&transcript->words, word);
+        if (!field_is_blank(word->text)) defer_word(&all->words, word, transcript->channel);
     }
 }
 
 static void verbose_end(Transcript *transcript, const Ending *ending)
 {
     Buffer *out = &transcript->out;
-    buffer_printf(out, "],\"words\":[%s]", buffer_text(&transcript->words.text));
-    append_trimmed(out, ",\"text\":", buffer_text(&transcript->segments.text));
+    buffer_printf(out, "],\"words\":[%s]", buffer_text(&transcript->tracks->words.text));
+    append_trimmed(out, ",\"text\":", buffer_text(&transcript->tracks->segments.text));
     if (ending->task) append_string(out, ",\"task\":", ending->task);
     append_string(out, ",\"language\":", ending->language ? ending->language : "unknown");
     append_time(out, ",\"duration\":", ending->duration);
@@ -116,5 +127,9 @@ static void verbose_end(Transcript *transcript, const Ending *ending)
     buffer_append_text(out, "}\n");
 }
 
-const Format format_json = {"json", "json", .begin = verbose_begin, .add = verbose_add,
+const Format format_json = {"json",
+                            "json",
+                            .lists_failures = true,
+                            .begin = verbose_begin,
+                            .add = verbose_add,
                             .end = verbose_end};
