@@ -47,11 +47,16 @@ $(BUILD)/objects/%.o: %.c | $(BUILD)/packages-found
 
 $(call objects_of,models/presets.c): $(wildcard models/presets/*.ini)
 
+$(call objects_of,models/detector/detector.c): models/detector/weights.f32
+
 $(BUILD)/internal.a: $(library_objects) $(filter-out %/main.o,$(cli_objects))
 	rm -f $@
 	$(AR) qcs $@ $^
 
 $(BUILD)/asr: $(BUILD)/objects/src/cli/main.o $(BUILD)/internal.a
+	$(LINK) $^ $(libraries) -o $@
+
+$(BUILD)/train-detector: $(call objects_of,$(wildcard recipes/speech-detector/*.c)) $(BUILD)/internal.a
 	$(LINK) $^ $(libraries) -o $@
 
 $(BUILD)/$(SONAME): $(library_objects)

@@ -2,10 +2,7 @@
 
 #include <stddef.h>
 
-/* C11 has no #embed, so the assembler reads the file. */
-#define EMBED(symbol, path)                                                                        \
-    __asm__(".pushsection .rodata\n" #symbol ": .incbin \"" path "\"\n.byte 0\n.popsection");      \
-    extern const char(symbol)[]
+#include "base/embed.h"
 
 EMBED(preset_tiny, "models/presets/tiny.ini");
 EMBED(preset_small, "models/presets/small.ini");

@@ -1,0 +1,124 @@
+/* train-detector LIST FOLDER: trains the speech detector, and leaves FOLDER/weights.f32. */
+#include <stdlib.h>
+
+#include "base/cores.h"
+#include "base/file.h"
+#include "base/random.h"
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/train_display.h"
+#include "frontend/log_mel.h"
+#include "models/detector/detector.h"
+#include "recipes/speech-detector/scenes.h"
+#include "train/loop.h"
+
+enum { BATCH_FRAMES = 4000, SHORTEST_SCENE = 40, EPOCH_BATCHES = 500, VALID_BATCHES = 100 };
+
+static const LoopSettings settings = {
+    .epochs = 16,
+    .accumulate = 1,
+    .adam = {.learning_rate = 0.002, .beta1 = 0.9, .beta2 = 0.98, .epsilon = 1e-8,
+             .weight_decay = 0.05, .clip = 1},
+    .warmup = 300,
+    .average = 2,
+    .valid_every = 1,
+    .checkpoint_minutes = 3,
+};
+
+typedef struct {
+    Sounds train, valid;
+    Learner learner;
+    float features[BATCH_FRAMES * DETECTOR_BINS];
+    int32_t classes[BATCH_FRAMES / DETECTOR_STRIDE];
+} Run;
+
+/* Learns from a batch of new scenes or, given `errors`, counts its wrong positions as words: missed
+ * speech is deleted, and false speech inserted. */
+static bool run_batch(Run *run, uint64_t key, Losses *losses, ErrorCounts *errors, Error *error)
+{
+    int offsets[BATCH_FRAMES / SHORTEST_SCENE + 2] = {0}, count = 0;
+    for (; offsets[count] < BATCH_FRAMES; count++) {
+        int frames = SHORTEST_SCENE + (int)(random_uniform(key, count) * (LONGEST_SCENE - SHORTEST_SCENE));
+        frames = MIN(roundup(frames, DETECTOR_STRIDE), BATCH_FRAMES - offsets[count]);
+        scene_make(errors ? &run->valid : &run->train, random_mix(key, count), frames,
+                   run->features + offsets[count] * DETECTOR_BINS,
+                   run->classes + offsets[count] / DETECTOR_STRIDE);
+        offsets[count + 1] = offsets[count] + frames;
+    }
+    Context *context = &run->learner.context;
+    context->recording = !errors;
+    Tensor logits = detector_logits(context, &run->learner.network,
+                                    op_input(context, run->features, BATCH_FRAMES, DETECTOR_BINS),
+                                    &(Sequences){count, offsets});
+    CrossEntropy result = op_cross_entropy(context, logits, run->classes, 0, 1);
+    context_backward(context);
+    for (int i = 0; result.predictions && i < logits.rows; i++) {
+        losses->correct += result.predictions[i] == run->classes[i];
+        if (!errors) continue;
+        errors->length++;
+        errors->deletions += result.predictions[i] < run->classes[i];
+        errors->insertions += result.predictions[i] > run->classes[i];
+    }
+    losses->total += result.loss;
+    losses->tokens += logits.rows;
+    context_reset(context);
+    if (!context_ok(context)) *error = context->error;
+    return context_ok(context);
+}
+
+static bool describe_model(void *user, const RunFolder *folder, Error *error)
+{
+    (void)user, (void)folder, (void)error;
+    return true;
+}
+
+static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Error *error)
+{
+    (void)user, (void)epoch, (void)first_batch, (void)error;
+    *batches = EPOCH_BATCHES;
+    return true;
+}
+
+static bool learn_batch(void *user, double progress, uint64_t key, Losses *losses,
+                        double *audio_seconds, Error *error)
+{
+    (void)progress;
+    *audio_seconds += (double)BATCH_FRAMES / MEL_FRAMES_PER_SECOND;
+    return run_batch(user, key, losses, NULL, error);
+}
+
+static bool validate(void *user, Validation *validation, Error *error)
+{
+    bool ok = true;
+    for (int batch = 0; ok && batch < VALID_BATCHES; batch++)
+        ok = run_batch(user, batch, &validation->losses, &validation->errors, error);
+    return ok;
+}
+
+int main(int count, char **words)
+{
+    if (count != 3) return report_usage("usage: train-detector LIST FOLDER");
+    static Run run;
+    Error error;
+    RunFolder folder = {0};
+    TrainDisplay display;
+    Observer observer = train_display_observe(&display, words[2]);
+    Course course = {&run, describe_model, start_epoch, learn_batch, validate};
+    json_t *identity = json_object();
+    interrupt_install();
+    bool ok = run_folder_open(&folder, words[2], identity, &error) &&
+              (!path_exists(run_folder_file(&folder, "weights.f32").text) ||
+               FAIL(&error, ASR_ERROR_FILE, "%s: this run is complete", words[2])) &&
+              sounds_load(words[1], &run.train, &run.valid, &error) &&
+              learner_init(&run.learner, &detector_config, cores_available(), 1, &error) &&
+              loop_run(&run.learner, &course, &settings, &folder, &observer, &error) &&
+              file_write(run_folder_file(&folder, "weights.f32").text, run.learner.values,
+                         run.learner.count * sizeof(float), &error);
+    progress_bar_clear(&display.bar);
+    learner_free(&run.learner);
+    sounds_free(&run.train);
+    sounds_free(&run.valid);
+    run_folder_close(&folder);
+    json_decref(identity);
+    return ok ? EXIT_SUCCESS : report_error(&error);
+}
