@@ -35,7 +35,7 @@ typedef struct {
     const char *language; /* as the user wrote it; NULL for the model's own */
     bool detect_language; /* in place of either */
     bool translate, prompt, reference;
-    bool window; /* on the cross-attention */
+
 } Request;
 
 /* A window's unclamped log-mel. */
@@ -67,6 +67,9 @@ typedef struct {
 
     /* A Filter's function, whose rules are the model. */
     void (*filter)(const void *model, const int32_t *tokens, int length, Bans *bans);
+
+    /* For text without timestamps, in a family that has them. */
+    void (*untimed_filter)(const void *model, const int32_t *tokens, int length, Bans *bans);
 
     /* Else attention stays in floats whatever the weights are, as windows and stops need. */
     bool attends_in_int8;

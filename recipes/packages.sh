@@ -33,7 +33,7 @@ build            libcsv-dev             header   csv.h
 demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt
 demo,test,bench  ffmpeg                 command  ffmpeg
 test             curl                   command  curl
-demo             espeak-ng              command  espeak-ng
+demo,test        espeak-ng              command  espeak-ng
 test             libcmocka-dev          module   cmocka
 test             libmicrohttpd-dev      module   libmicrohttpd
 test,bench       pocketsphinx-testdata  file     /usr/share/pocketsphinx/test/data/librivox

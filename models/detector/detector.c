@@ -12,7 +12,8 @@ const TransformerConfig detector_config = {
     .mel_bins = DETECTOR_BINS,
     .width = 64,
     .vocabulary = 2,
-    .encoder = {.layers = 4, .heads = 2, .hidden = 128, .position_kind = POSITIONS_ROTARY, .context = 12},
+    .encoder =
+        {.layers = 4, .heads = 2, .hidden = 128, .position_kind = POSITIONS_ROTARY, .context = 12},
     .decoder = {.position_kind = POSITIONS_ROTARY},
     .tied_output = true,
     .stem = STEM_2D,
@@ -33,13 +34,15 @@ bool detector_open(Transformer *detector, Error *error)
         next += tensor_size(*values);
     }
     return (uintptr_t)next == (uintptr_t)detector_weights_end ||
-           FAIL(error, ASR_ERROR_FORMAT, "this build's speech detector has weights of another shape");
+           FAIL(error, ASR_ERROR_FORMAT,
+                "this build's speech detector has weights of another shape");
 }
 
 void detector_features(const float *mel, int frames, float *peaks, float *out)
 {
     enum { RADIUS = 50, RANGE = 7, FAINTEST_PEAK = -7 };
-    for (int t = 0; t < frames; t++) peaks[t] = log_mel_peak(mel + t * DETECTOR_BINS, DETECTOR_BINS);
+    for (int t = 0; t < frames; t++)
+        peaks[t] = log_mel_peak(mel + t * DETECTOR_BINS, DETECTOR_BINS);
     for (int t = 0; t < frames; t++) {
         float peak = FAINTEST_PEAK;
         for (int near = MAX(t - RADIUS, 0); near < MIN(t + RADIUS, frames); near++)
@@ -65,8 +68,9 @@ const float *detector_listen(Context *context, const Transformer *detector, cons
     detector_features(mel, frames, speech, features);
     bool quantized = context->quantized;
     context->quantized = false;
-    Tensor logits = detector_logits(context, detector, op_input(context, features, frames, DETECTOR_BINS),
-                                    &(Sequences){1, (int[]){0, frames}});
+    Tensor logits =
+        detector_logits(context, detector, op_input(context, features, frames, DETECTOR_BINS),
+                        &(Sequences){1, (int[]){0, frames}});
     context->quantized = quantized;
     const float *values = op_output(context, logits);
     for (int t = 0; values && t < frames; t++) {

@@ -51,3 +51,12 @@ void whisper_filter(const void *rules, const int32_t *tokens, int length, Bans *
     /* Time never runs back, and only the opening of a segment may repeat the close of the last. */
     bans_add_range(bans, first_time, tokens[latest] + !after_time);
 }
+
+void whisper_untimed_filter(const void *rules, const int32_t *tokens, int length, Bans *bans)
+{
+    (void)tokens;
+    const Model *model = rules;
+    bans->tokens = model->suppressed;
+    bans->token_count = model->suppressed_count;
+    bans_add_range(bans, model->tokens.end + (length > 0), INT32_MAX);
+}

@@ -14,4 +14,7 @@ void whisper_prompt(const Model *model, const int32_t *earlier, size_t earlier_c
 /* Suppression and the timestamp rules. */
 void whisper_filter(const void *rules, const int32_t *tokens, int length, Bans *bans);
 
+/* Suppression, with no timestamps and no empty text. */
+void whisper_untimed_filter(const void *rules, const int32_t *tokens, int length, Bans *bans);
+
 #endif

@@ -75,10 +75,6 @@ static bool admit(const Model *model, const Request *request, int *language, Err
         return FAIL(error, ASR_ERROR_USAGE,
                     "this model only transcribes English; use one without .en");
     }
-    if (request->window) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "attention: the monotonic window is for models from asr train; leave it out");
-    }
     if (model->ignores_translate && request->translate) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "turbo was not trained to translate; use small, medium or large-v3");
@@ -107,6 +103,7 @@ const Family whisper_family = {
     .prompt = whisper_prompt,
     .token_limit = whisper_token_limit,
     .filter = whisper_filter,
+    .untimed_filter = whisper_untimed_filter,
     .attends_in_int8 = true,
     .falls_back = true,
 };

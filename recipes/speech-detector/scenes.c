@@ -44,7 +44,8 @@ static void choose_response(Scene *scene, float decibels, float wildness, float 
 static int play(Scene *scene, const Sound *sound, int begin, int end, float decibels, bool loops)
 {
     float range = sound->spoken ? 0.2f : 0.5f, gains[BINS], echo[BINS] = {0};
-    float speed = expf(between(scene, -range, range)), warp = expf(between(scene, -range, range) / 2);
+    float speed = expf(between(scene, -range, range)),
+          warp = expf(between(scene, -range, range) / 2);
     float decay = between(scene, 0.6, 0.93), wet = happens(scene, 0.35) ? between(scene, 0, 1) : 0;
     choose_response(scene, decibels, 30 * range, gains);
     float spare = fmaxf(0, (float)sound->frames - speed * (float)(end - begin));
@@ -70,7 +71,8 @@ static int play(Scene *scene, const Sound *sound, int begin, int end, float deci
 
 static const Sound *draw(Scene *scene, bool speech)
 {
-    return shelf_draw(speech ? &scene->sounds->speech : &scene->sounds->other, dice_key(&scene->dice));
+    return shelf_draw(speech ? &scene->sounds->speech : &scene->sounds->other,
+                      dice_key(&scene->dice));
 }
 
 /* Speech, other sounds and gaps, one after another. Returns the level of the quietest speech. */
@@ -105,7 +107,8 @@ void scene_make(const Sounds *sounds, uint64_t key, int frames, float *features,
     detector_features(mel, frames, peaks, features);
     for (int position = 0; position < frames / DETECTOR_STRIDE; position++) {
         int spoken = 0;
-        for (int i = 0; i < DETECTOR_STRIDE; i++) spoken += scene.spoken[position * DETECTOR_STRIDE + i];
+        for (int i = 0; i < DETECTOR_STRIDE; i++)
+            spoken += scene.spoken[position * DETECTOR_STRIDE + i];
         classes[position] = 2 * spoken >= DETECTOR_STRIDE ? CLASS_SPEECH : CLASS_OTHER;
     }
 }

@@ -121,7 +121,8 @@ static bool add_synthetic(Sounds *sounds, uint64_t key, LogMel *mel, float *samp
         synthesise_calls(&dice, samples, count);
         ok = shelve(&sounds->other, "calls", mel, samples, count, false, error);
     }
-    return ok && (sounds->speech.count || FAIL(error, ASR_ERROR_FORMAT, "there is too little speech"));
+    return ok &&
+           (sounds->speech.count || FAIL(error, ASR_ERROR_FORMAT, "there is too little speech"));
 }
 
 bool sounds_load(const char *list, Sounds *train, Sounds *valid, Error *error)

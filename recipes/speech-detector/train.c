@@ -17,8 +17,12 @@ enum { BATCH_FRAMES = 4000, SHORTEST_SCENE = 40, EPOCH_BATCHES = 500, VALID_BATC
 static const LoopSettings settings = {
     .epochs = 16,
     .accumulate = 1,
-    .adam = {.learning_rate = 0.002, .beta1 = 0.9, .beta2 = 0.98, .epsilon = 1e-8,
-             .weight_decay = 0.05, .clip = 1},
+    .adam = {.learning_rate = 0.002,
+             .beta1 = 0.9,
+             .beta2 = 0.98,
+             .epsilon = 1e-8,
+             .weight_decay = 0.05,
+             .clip = 1},
     .warmup = 300,
     .average = 2,
     .valid_every = 1,
@@ -38,7 +42,8 @@ static bool run_batch(Run *run, uint64_t key, Losses *losses, ErrorCounts *error
 {
     int offsets[BATCH_FRAMES / SHORTEST_SCENE + 2] = {0}, count = 0;
     for (; offsets[count] < BATCH_FRAMES; count++) {
-        int frames = SHORTEST_SCENE + (int)(random_uniform(key, count) * (LONGEST_SCENE - SHORTEST_SCENE));
+        int frames =
+            SHORTEST_SCENE + (int)(random_uniform(key, count) * (LONGEST_SCENE - SHORTEST_SCENE));
         frames = MIN(roundup(frames, DETECTOR_STRIDE), BATCH_FRAMES - offsets[count]);
         scene_make(errors ? &run->valid : &run->train, random_mix(key, count), frames,
                    run->features + offsets[count] * DETECTOR_BINS,

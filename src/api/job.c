@@ -7,7 +7,7 @@ asr_status asr_job_submit_file(asr_recognizer *recognizer, const asr_options *op
                                const char *path, asr_job **job, asr_error *error)
 {
     Error cause;
-    *job = job_create(recognizer->model, options, path, &cause);
+    *job = scheduler_create_job(recognizer, options, path, &cause);
     if (*job) scheduler_add(recognizer, *job);
     return api_status(*job, &cause, error);
 }
@@ -87,7 +87,7 @@ int asr_job_channels(const asr_job *job)
 
 double asr_job_position(const asr_job *job)
 {
-    return (double)job->frames_done / MEL_FRAMES_PER_SECOND;
+    return (double)job_frames_done(job) / MEL_FRAMES_PER_SECOND;
 }
 
 void asr_job_free(asr_job *job)

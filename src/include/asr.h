@@ -158,6 +158,7 @@ typedef struct asr_segment {
     const asr_word *words; /* with "word-times" */
     /* With "nbest" above 1, on a window's first segment: the best readings, best first. */
     const asr_alternative *alternatives;
+    const char *language; /* the code of its window's; NULL if that is not one of Whisper's */
 } asr_segment;
 
 /* Starts on a file, or on standard input for "-". It is read as the work proceeds. */

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* Most runs of this many logits are ruled out whole, by a vector kernel. */
 enum { CHUNK = 256 };
@@ -81,6 +82,17 @@ static void draw(Query *query, const Kernels *kernels, const float *logits, int 
     find_likeliest(query, kernels, logits, first, end);
 }
 
+static int compare_tokens(const void *a, const void *b)
+{
+    return *(const int32_t *)a - *(const int32_t *)b;
+}
+
+const int32_t *boost_find(Boost boost, int32_t token)
+{
+    return boost.count ? bsearch(&token, boost.tokens, boost.count, sizeof token, compare_tokens)
+                       : NULL;
+}
+
 void query_answer(Query *query, const Kernels *kernels, float *logits, int vocabulary)
 {
     assert(query->wanted <= MAX_CANDIDATES);
@@ -93,10 +105,17 @@ void query_answer(Query *query, const Kernels *kernels, float *logits, int vocab
         query->watched_logprob = logits[query->watched] - normaliser;
     }
     if (!query->wanted) return;
+    for (const Boost *boost = query->boosts; boost < query->boosts + MAX_BOOSTS; boost++) {
+        for (int i = 0; i < boost->count; i++) logits[boost->tokens[i]] += boost->amount;
+    }
     if (query->temperature > 0) {
         draw(query, kernels, logits, first, vocabulary);
     } else {
         find_likeliest(query, kernels, logits, first, vocabulary);
     }
-    for (int i = 0; i < query->count; i++) query->candidates[i].logprob -= normaliser;
+    for (Candidate *one = query->candidates; one < query->candidates + query->count; one++) {
+        one->logprob -= normaliser;
+        for (const Boost *boost = query->boosts; boost < query->boosts + MAX_BOOSTS; boost++)
+            one->logprob -= boost_find(*boost, one->token) ? boost->amount : 0;
+    }
 }

@@ -29,8 +29,22 @@ typedef struct {
     float logprob; /* among the tokens that are allowed, and at temperature 1 */
 } Candidate;
 
+/* Added to some tokens' logits while the likeliest are picked, and not to their log-probabilities.
+ */
+typedef struct {
+    const int32_t *tokens; /* ascending */
+    int count;
+    float amount;
+} Boost;
+
+enum { MAX_BOOSTS = 2 };
+
+/* NULL if the token is not among them. */
+const int32_t *boost_find(Boost boost, int32_t token);
+
 typedef struct {
     Bans bans;
+    Boost boosts[MAX_BOOSTS];
     int wanted;        /* how many of the likeliest; 0 for none */
     float temperature; /* above 0, one token is drawn instead, with `uniform` in [0, 1) */
     double uniform;

@@ -10,6 +10,8 @@ typedef struct {
     int parent;
     int32_t token;
     double logprob;
+    int phrase_node, favoured;
+    double merit; /* with the phrases' bonus */
 } Extension;
 
 /* Only the tokens in use, which are few beside the room for them. */
@@ -77,6 +79,10 @@ int search_query(const Search *search, int index, Query *query)
         settings->filter.apply(settings->filter.rules, hypothesis->tokens, hypothesis->length,
                                &query->bans);
     }
+    if (settings->phrases) {
+        phrase_tree_boosts(settings->phrases, hypothesis->phrase_node,
+                           (float)settings->phrase_bonus, query->boosts);
+    }
     return parent;
 }
 
@@ -104,7 +110,11 @@ static bool has_twin(const Search *search, const Hypothesis *hypothesis, const H
 /* Keeps `finished` in order. */
 static void finish(Search *search, const Hypothesis *hypothesis, double logprob)
 {
-    double score = rank(search, logprob, hypothesis->length);
+    const PhraseTree *phrases = search->settings.phrases;
+    int earned =
+        phrases ? hypothesis->favoured - phrases->nodes[hypothesis->phrase_node].unearned : 0;
+    double score =
+        rank(search, logprob + earned * search->settings.phrase_bonus, hypothesis->length);
     if (search->finished_count == search->settings.width) {
         if (!proving(search) || search->finished[search->finished_count - 1].score >= score) return;
         search->finished_count--;
@@ -134,10 +144,20 @@ static int add_extension(const Search *search, int parent, Candidate candidate,
 {
     double logprob = search->live[parent].logprob + score_step(search, parent, candidate);
     if (!(logprob > -INFINITY)) return count;
+    const SearchSettings *settings = &search->settings;
+    Extension made = {parent,
+                      candidate.token,
+                      logprob,
+                      search->live[parent].phrase_node,
+                      search->live[parent].favoured,
+                      0};
+    if (settings->phrases && (made.token < settings->text_end || made.token == settings->end_token))
+        made.favoured += phrase_tree_step(settings->phrases, &made.phrase_node, made.token);
+    made.merit = logprob + made.favoured * settings->phrase_bonus;
     int at = count;
-    for (; !sampling(search) && at > 0 && extensions[at - 1].logprob < logprob; at--)
+    for (; !sampling(search) && at > 0 && extensions[at - 1].merit < made.merit; at--)
         extensions[at] = extensions[at - 1];
-    extensions[at] = (Extension){parent, candidate.token, logprob};
+    extensions[at] = made;
     return count + 1;
 }
 
@@ -158,14 +178,15 @@ static int list_extensions(const Search *search, const Query *answers, Extension
 }
 
 /* Log-probabilities only fall, so a live hypothesis does best by growing to full length for free.
- */
+ * Phrases that are still to come are not waited for. */
 static bool is_decided(const Search *search, const Hypothesis *best_live)
 {
     const SearchSettings *settings = &search->settings;
     if (!proving(search)) return search->finished_count == settings->width;
     return search->finished_count >= settings->proven &&
            search->finished[settings->proven - 1].score >=
-               rank(search, best_live->logprob, settings->max_length);
+               rank(search, best_live->logprob + best_live->favoured * settings->phrase_bonus,
+                    settings->max_length);
 }
 
 static void extend_prefixes(const Search *search)
@@ -197,6 +218,8 @@ void search_advance(Search *search, const Query *answers)
         child->tokens[child->length++] = extensions[i].token;
         child->parent = extensions[i].parent;
         child->logprob = extensions[i].logprob;
+        child->phrase_node = extensions[i].phrase_node;
+        child->favoured = extensions[i].favoured;
         if (has_twin(search, child, next, live - 1)) live--;
     }
     if (live && !proving(search) && next[0].length == settings->max_length) {

@@ -4,6 +4,7 @@
 #define ASR_SEARCH_SEARCH_H
 
 #include "search/ctc_prefix.h"
+#include "search/phrases.h"
 
 enum { MAX_HYPOTHESIS_LENGTH = 1024 };
 
@@ -11,7 +12,8 @@ typedef struct {
     int length;
     int parent;     /* its place among the live hypotheses one step ago */
     double logprob; /* of the end token too, once it has one; with CTC's share in a joint search */
-    double score;   /* what finished hypotheses are ranked by */
+    int phrase_node, favoured; /* its place in the phrases, and the tokens that earn their bonus */
+    double score;              /* what finished hypotheses are ranked by */
     int32_t tokens[MAX_HYPOTHESIS_LENGTH]; /* without the prompt or the end token */
 } Hypothesis;
 
@@ -44,6 +46,11 @@ typedef struct {
      * have just been started, with room for `width`, and then follow the live hypotheses. */
     CtcPrefixes *ctc;
     double ctc_weight; /* above 0 */
+
+    /* Optional. Tokens from `text_end` up, such as timestamps, do not interrupt a phrase. */
+    const PhraseTree *phrases;
+    double phrase_bonus;
+    int32_t text_end;
 } SearchSettings;
 
 typedef struct {

@@ -1,73 +1,14 @@
 #include "transcribe/alignment.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "search/ctc_lattice.h"
-
-enum { MEDIAN_RADIUS = 3 };
+#include "transcribe/head_sums.h"
 
 /* CTC marks a token with a short spike. The sound is taken to go on for up to so many frames. */
 enum { CTC_HOLD = 20 };
-
-/* The sum, over the alignment heads, of their filtered attention. */
-typedef struct {
-    int rows, columns;      /* tokens, and the encoder positions that hold real audio */
-    int stride;             /* of a head's scores */
-    float *sum;             /* [rows][columns] */
-    float *means, *squares; /* [columns] */
-} AttentionSum;
-
-static void softmax(float *x, int count)
-{
-    float peak = x[0], total = 0;
-    for (int i = 1; i < count; i++) peak = MAX(x[i], peak);
-    for (int i = 0; i < count; i++) total += x[i] = expf(x[i] - peak);
-    for (int i = 0; i < count; i++) x[i] /= total;
-}
-
-/* Of the seven values around `at`, with the row reflected at its ends. */
-static float median_at(const float *row, int count, int at)
-{
-    if (count <= MEDIAN_RADIUS) return row[at];
-    /* The smallest four, kept in order without branches. */
-    float least[MEDIAN_RADIUS + 1] = {INFINITY, INFINITY, INFINITY, INFINITY};
-    for (int i = at - MEDIAN_RADIUS; i <= at + MEDIAN_RADIUS; i++) {
-        float value = row[i < 0 ? -i : MIN(i, 2 * (count - 1) - i)];
-        for (int j = 0; j <= MEDIAN_RADIUS; j++) {
-            float smaller = MIN(least[j], value);
-            value = MAX(least[j], value);
-            least[j] = smaller;
-        }
-    }
-    return least[MEDIAN_RADIUS];
-}
-
-/* Each frame's weights are standardised across the tokens, then smoothed over time. */
-static void add_head(void *user, float *scores)
-{
-    AttentionSum *heads = user;
-    int columns = heads->columns;
-    memset(heads->means, 0, columns * sizeof(float));
-    memset(heads->squares, 0, columns * sizeof(float));
-    for (int r = 0; r < heads->rows; r++) {
-        float *row = scores + r * heads->stride;
-        softmax(row, columns);
-        for (int t = 0; t < columns; t++) heads->means[t] += row[t] / (float)heads->rows;
-    }
-    for (int r = 0; r < heads->rows; r++) {
-        float *row = scores + r * heads->stride;
-        for (int t = 0; t < columns; t++) {
-            row[t] -= heads->means[t];
-            heads->squares[t] += row[t] * row[t] / (float)heads->rows;
-        }
-    }
-    for (int r = 0; r < heads->rows; r++) {
-        float *row = scores + r * heads->stride;
-        for (int t = 0; t < columns; t++) row[t] /= sqrtf(heads->squares[t] + 1e-30f);
-        for (int t = 0; t < columns; t++) heads->sum[r * columns + t] += median_at(row, columns, t);
-    }
-}
 
 /* Moves to the best cell before this one. Unless another is strictly best, only the column moves.
  */
@@ -113,13 +54,59 @@ static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
     int row = 0;
     for (int i = 0; i < prompt.length; i++) row = batch_add_token(batch, 0, i, prompt.tokens[i]);
     for (int i = 0; i < count; i++) {
-        Query *query = batch_add_query(batch, row);
-        *query = (Query){.watching = true, .watched = tokens[i]};
-        bans_add_range(&query->bans, special->text_end, INT32_MAX);
+        if (slot->window.settings->word_times) {
+            Query *query = batch_add_query(batch, row);
+            *query = (Query){.watching = true, .watched = tokens[i]};
+            bans_add_range(&query->bans, special->text_end, INT32_MAX);
+        }
         row = batch_add_token(batch, 0, row + 1, tokens[i]);
     }
     if (row + 1 < slot->state.positions) batch_add_token(batch, 0, row + 1, special->end);
     return prompt.length - 1;
+}
+
+/* Finds the half second that holds most of a row's attention to speech, and the peak within it. */
+static void find_focus(float *row, int columns, int stride, MelFrames mel, int *peak, float *focus)
+{
+    enum { HALF_SECOND = 50, SLACK = 15 };
+    for (int t = 0; mel.marks && t < columns; t++) {
+        int frame = t * stride;
+        if (!mel.marks[frame].spoken && !mel.marks[MAX(frame - SLACK, 0)].spoken &&
+            !mel.marks[MIN(frame + SLACK, mel.count - 1)].spoken)
+            row[t] = 0;
+    }
+    int width = HALF_SECOND / stride, last = 0;
+    float sum = *focus = 0;
+    for (int t = 0; t < columns; t++) {
+        sum += row[t] - (t < width ? 0 : row[t - width]);
+        if (sum <= *focus) continue;
+        *focus = sum;
+        last = t;
+    }
+    int best = last;
+    for (int t = MAX(last - width + 1, 0); t < last; t++) best = row[t] > row[best] ? t : best;
+    *peak = best * stride;
+}
+
+void alignment_part(const Alignment *whole, int first, int end, FrameRange frames, Context *context,
+                    Alignment *part)
+{
+    int count = end - first, stride = whole->stride,
+        left = MIN(frames.begin / stride, whole->columns - 1);
+    int columns = MAX(1, frames.end / stride - left);
+    float *gains = context_push(context, sizeof *gains * (count + 1) * columns);
+    if (!gains) return;
+    for (int r = 0; r <= count; r++)
+        memcpy(gains + r * columns, whole->gains + (first + r) * whole->columns + left,
+               columns * sizeof *gains);
+    warp_path(gains, count + 1, columns, part->frames);
+    for (int i = 0; i <= count; i++) part->frames[i] *= stride;
+    for (int i = 0; i < count; i++) {
+        part->tokens[i] = whole->tokens[first + i];
+        part->probabilities[i] = whole->probabilities[first + i];
+        part->gaps[i] = 0;
+    }
+    part->count = count;
 }
 
 static void align_by_attention(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
@@ -128,21 +115,26 @@ static void align_by_attention(Slot *slot, Batch *batch, Context *context, Align
     int first_row = feed_text(slot, batch, alignment->tokens, alignment->count);
     int stride = transformer_stride(&network->config);
     int columns = MAX(1, slot->window.mel.count / stride);
-    size_t size = sizeof(float) * (batch->row_count + 2) * columns;
-    float *memory = context_push(context, size);
-    if (!memory) return;
-    memset(memory, 0, size);
-    AttentionSum heads = {batch->row_count,     columns, slot->state.memories->length,
-                          memory + 2 * columns, memory,  memory + columns};
+    HeadSums heads;
+    if (!head_sums_start(&heads, context, batch->row_count, columns, slot->state.memories->length))
+        return;
     batch_run(batch, context, network,
-              &(AttentionProbe){slot->model->alignment_heads, add_head, &heads});
-
-    warp_path(heads.sum + first_row * columns, alignment->count + 1, columns, alignment->frames);
-    for (int i = 0; i <= alignment->count; i++) alignment->frames[i] *= stride;
+              &(AttentionProbe){slot->model->alignment_heads, head_sums_add, &heads});
+    if (!context_ok(context)) return;
     for (int i = 0; i < alignment->count; i++) {
-        alignment->probabilities[i] = expf(batch->queries[i].watched_logprob);
-        alignment->gaps[i] = 0;
+        find_focus(heads.weights + (first_row + i) * columns, columns, stride, slot->window.mel,
+                   &alignment->peaks[i], &alignment->focus[i]);
+        alignment->focus[i] /= (float)heads.count;
     }
+    for (int i = 0; i < alignment->count; i++) {
+        alignment->probabilities[i] =
+            i < batch->query_count ? expf(batch->queries[i].watched_logprob) : 0;
+    }
+    alignment->gains = heads.gains + first_row * columns;
+    alignment->columns = columns;
+    alignment->stride = stride;
+    alignment_part(alignment, 0, alignment->count, (FrameRange){0, slot->window.mel.count}, context,
+                   alignment);
 }
 
 /* A stop is one position, which the filter above would erase, and needs no warping. */
@@ -154,7 +146,8 @@ static void align_by_stops(Slot *slot, Batch *batch, Context *context, Alignment
     int stride = transformer_stride(&network->config);
     for (int i = 0; i <= alignment->count; i++) alignment->frames[i] = stops[i] * stride;
     for (int i = 0; i < alignment->count; i++) {
-        alignment->probabilities[i] = expf(batch->queries[i].watched_logprob);
+        alignment->probabilities[i] =
+            i < batch->query_count ? expf(batch->queries[i].watched_logprob) : 0;
         alignment->gaps[i] = MAX(0, (stops[i + 1] - stops[i] - 1) * stride - CTC_HOLD);
     }
 }
@@ -189,38 +182,28 @@ static bool align_by_ctc(const Slot *slot, Context *context, Alignment *alignmen
 
 void align_tokens(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
 {
-    ArenaMark mark = context->arena.top;
     const TransformerConfig *config = &slot->model->network->config;
     if (!config->ctc || !align_by_ctc(slot, context, alignment)) {
         (cross_has_stops(&config->cross) ? align_by_stops : align_by_attention)(slot, batch,
                                                                                 context, alignment);
     }
-    arena_pop_to(&context->arena, mark);
-}
-
-typedef struct {
-    int first_row, rows, columns, stride;
-    int heads; /* seen so far */
-    float *sum;
-} PlainSum;
-
-static void add_plain_head(void *user, float *scores)
-{
-    PlainSum *plain = user;
-    for (int r = 0; r < plain->rows; r++) {
-        float *row = scores + (plain->first_row + r) * plain->stride;
-        softmax(row, plain->columns);
-        for (int t = 0; t < plain->columns; t++) plain->sum[r * plain->columns + t] += row[t];
-    }
-    plain->heads++;
 }
 
 void average_attention(Slot *slot, Batch *batch, Context *context, const int32_t *tokens, int count,
                        int columns, float *out)
 {
     int first_row = feed_text(slot, batch, tokens, count);
-    PlainSum plain = {first_row, count + 1, columns, slot->state.memories->length, .sum = out};
+    HeadSums heads;
+    ArenaMark mark = context->arena.top;
+    if (!head_sums_start(&heads, context, batch->row_count, columns, slot->state.memories->length))
+        return;
     batch_run(batch, context, slot->model->network,
-              &(AttentionProbe){slot->model->alignment_heads, add_plain_head, &plain});
-    for (int i = 0; plain.heads && i < plain.rows * columns; i++) out[i] /= (float)plain.heads;
+              &(AttentionProbe){slot->model->alignment_heads, head_sums_add, &heads});
+    for (int r = 0; heads.count && r <= count; r++) {
+        const float *row = heads.weights + (first_row + r) * columns;
+        float total = FLT_MIN;
+        for (int t = 0; t < columns; t++) total += row[t];
+        for (int t = 0; t < columns; t++) out[r * columns + t] = row[t] / total;
+    }
+    arena_pop_to(&context->arena, mark);
 }

@@ -2,6 +2,7 @@
 #ifndef ASR_TRANSCRIBE_ALIGNMENT_H
 #define ASR_TRANSCRIBE_ALIGNMENT_H
 
+#include "frontend/speech_range.h"
 #include "transcribe/slot.h"
 
 typedef struct {
@@ -10,10 +11,23 @@ typedef struct {
     float probabilities[MAX_HYPOTHESIS_LENGTH];
     int frames[MAX_HYPOTHESIS_LENGTH + 1]; /* where each starts, and where the last ends */
     int gaps[MAX_HYPOTHESIS_LENGTH];       /* the silent frames between each and the next */
+
+    /* Only from attention: the frame that each attends to most, and its share on the speech there.
+     */
+    int peaks[MAX_HYPOTHESIS_LENGTH];
+    float focus[MAX_HYPOTHESIS_LENGTH];
+    const float *gains; /* [count + 1][columns], in the context's arena */
+    int columns, stride;
 } Alignment;
 
-/* Fills in the rest from the tokens, in a slot whose search is over. Overwrites the batch. */
+/* Fills in the rest from the tokens, in a slot whose search is over. Overwrites the batch, and
+ * leaves the arena for the caller to pop. */
 void align_tokens(Slot *slot, Batch *batch, Context *context, Alignment *alignment);
+
+/* Times tokens `first` to `end` - 1 of an alignment by attention anew, within some of its frames
+ * and counting from the first of those. */
+void alignment_part(const Alignment *whole, int first, int end, FrameRange frames, Context *context,
+                    Alignment *part);
 
 /* Fills a zeroed out[count + 1][columns] with the alignment heads' mean attention over the first
  * encoder positions, as the decoder predicts each token and then the end. Overwrites the

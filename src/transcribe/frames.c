@@ -37,6 +37,9 @@ bool frames_open(Frames *frames, FrameSettings settings, const char *path, Error
     }
     if (settings.two_passes) frames->spool = file_open_scratch(error);
     if (settings.two_passes && !frames->spool) return false;
+    if (settings.detector_bins)
+        frames->detector_mel = log_mel_create(settings.detector_bins, error);
+    if (settings.detector_bins && !frames->detector_mel) return false;
     frames->mel = log_mel_create(settings.bins, error);
     return frames->mel;
 }
@@ -45,6 +48,8 @@ void frames_close(Frames *frames)
 {
     audio_close(frames->reader);
     log_mel_free(frames->mel);
+    log_mel_free(frames->detector_mel);
+    buffer_free(&frames->detector_queue);
     if (frames->spool) fclose(frames->spool);
     buffer_free(&frames->queue);
     *frames = (Frames){0};
@@ -54,7 +59,10 @@ void frames_close(Frames *frames)
 static bool settle(Frames *frames, Error *error)
 {
     Buffer *queue = &frames->queue;
-    if (!buffer_check(queue, error)) return false;
+    if (!buffer_check(queue, error) || !buffer_check(&frames->detector_queue, error)) {
+        buffer_truncate(queue, 0); /* since the two no longer match */
+        return false;
+    }
     if (!frames->spool || !queue->size) return true;
     frames->peak =
         fmaxf(frames->peak, log_mel_peak((const float *)queue->data, queue->size / sizeof(float)));
@@ -77,6 +85,8 @@ bool frames_push(Frames *frames, const float *samples, size_t count, Error *erro
     frames->to_skip -= skipped;
     frames->taken += taken;
     if (taken) log_mel_push(frames->mel, samples + skipped, taken, &frames->queue);
+    if (taken && frames->detector_mel)
+        log_mel_push(frames->detector_mel, samples + skipped, taken, &frames->detector_queue);
     return settle(frames, error);
 }
 
@@ -87,6 +97,7 @@ void frames_end_audio(Frames *frames)
     audio_close(frames->reader);
     frames->reader = NULL;
     log_mel_finish(frames->mel, &frames->queue);
+    if (frames->detector_mel) log_mel_finish(frames->detector_mel, &frames->detector_queue);
     settle(frames, &frames->error);
     if (frames->spool) rewind(frames->spool);
 }
@@ -134,6 +145,9 @@ int frames_queued(const Frames *frames)
 void frames_drop(Frames *frames, int count)
 {
     buffer_consume(&frames->queue, count * frame_size(frames));
+    if (frames->detector_mel)
+        buffer_consume(&frames->detector_queue,
+                       sizeof(float) * count * frames->settings.detector_bins);
     frames->first += count;
     if (frames_complete(frames) && !frames->queue.size) buffer_free(&frames->queue);
 }

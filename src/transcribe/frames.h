@@ -10,12 +10,13 @@ typedef struct {
     double start, end; /* the part that is wanted; `end` may be NAN */
     bool two_passes;   /* no frame is offered until the whole recording's peak is known */
     int channel;       /* of a file, from 1; 0 for their mix */
+    int detector_bins; /* of a second queue, or 0; not with two passes */
 } FrameSettings;
 
 typedef struct {
     FrameSettings settings;
     AudioReader *reader; /* NULL for pushed audio, and once a file has been read */
-    LogMel *mel;
+    LogMel *mel, *detector_mel;
     int64_t to_skip, to_take, taken; /* samples */
     double claimed_duration;
     int channels;
@@ -25,8 +26,9 @@ typedef struct {
     FILE *spool; /* the first pass's frames, until they have all been read back */
     float peak;  /* of the first pass */
 
-    Buffer queue;  /* [frame][bins] */
-    int64_t first; /* the number of the queue's first frame */
+    Buffer queue;          /* [frame][bins] */
+    Buffer detector_queue; /* the same frames, with the detector's bins */
+    int64_t first;         /* the number of the queue's first frame */
 } Frames;
 
 /* `path` is NULL for audio that will be pushed. Call frames_close even if this fails. */

@@ -7,18 +7,40 @@
 /* Above this, a reading is too wild to prompt the next window. */
 #define MOST_PROMPT_TEMPERATURE 0.5
 
+enum { MOST_RETRIES = 4 }; /* of any one frame */
+
+/* After this many frames without speech, what came before is decoded without waiting for more. */
+enum { LONGEST_WAIT = 2000 };
+
+static bool limit_languages(Job *job, Error *error)
+{
+    const char *list = job->settings.language;
+    bool named[LANGUAGE_COUNT] = {0};
+    if (!list || !strchr(list, ',') || job->language >= 0) return true;
+    if (!settings_read_languages(list, named, error)) return false;
+    const SpecialTokens *tokens = &job->model->tokens;
+    for (int i = 0; i < tokens->language_count; i++) {
+        if (!named[i]) job->unwanted_languages[job->unwanted_count++] = tokens->start + 1 + i;
+    }
+    return job->unwanted_count < tokens->language_count ||
+           FAIL(error, ASR_ERROR_USAGE,
+                "this model has a token for none of %s; use large-v3 or turbo", list);
+}
+
 static bool suit_model(Job *job, Error *error)
 {
     Settings *settings = &job->settings;
     const char *language = settings_language(settings);
     Request request = {.language = language,
-                       .detect_language = settings->language && !language,
+                       .detect_language =
+                           (settings->language && !language) || settings->mixed_languages,
                        .translate = settings->task == TASK_TRANSLATE,
                        .prompt = settings->prompt && *settings->prompt,
-                       .reference = settings->reference,
-                       .window = settings->attention == GUARD_MONOTONIC};
-    return job->model->family->admit(job->model, &request, &job->language, error) &&
-           settings_choose_decoder(settings, job->model, error);
+                       .reference = settings->reference};
+    if (!job->model->family->admit(job->model, &request, &job->language, error)) return false;
+    job->language_settled = job->language >= 0;
+    return limit_languages(job, error) && settings_choose_decoder(settings, job->model, error) &&
+           settings_choose_guard(settings, job->model, error);
 }
 
 static bool encode_prompt(Job *job, Error *error)
@@ -43,10 +65,15 @@ static bool encode_prompt(Job *job, Error *error)
 static bool set_up(Job *job, const char *path, Error *error)
 {
     const Settings *settings = &job->settings;
-    FrameSettings frames = {job->model->network->config.mel_bins, settings->start, settings->end,
-                            settings->reference, settings->channel};
-    return settings_check(settings, error) && suit_model(job, error) && encode_prompt(job, error) &&
-           frames_open(&job->frames, frames, path, error);
+    if (!settings_check(settings, error) || !suit_model(job, error) || !encode_prompt(job, error))
+        return false;
+    FrameSettings frames = {job->model->network->config.mel_bins,
+                            settings->start,
+                            settings->end,
+                            settings->reference,
+                            settings->channel,
+                            settings->no_vad ? 0 : DETECTOR_BINS};
+    return frames_open(&job->frames, frames, path, error);
 }
 
 Job *job_create(const Model *model, const Settings *settings, const char *path, Error *error)
@@ -65,8 +92,7 @@ static void drop_first_span(Job *job)
 {
     Span *span = job->spans;
     job->spans = span->next;
-    segments_free(&span->segments);
-    free(span);
+    span_free(span);
 }
 
 void job_free(Job *job)
@@ -76,12 +102,14 @@ void job_free(Job *job)
     segment_free(job->polled);
     buffer_free(&job->earlier);
     frames_close(&job->frames);
+    sieve_free(&job->sieve);
     options_free(&settings_table, &job->settings);
     free(job);
 }
 
 void job_fail(Job *job, const Error *error)
 {
+    job->frames_done = job_frames_done(job);
     job->error = *error;
     while (job->spans) drop_first_span(job);
 }
@@ -99,31 +127,76 @@ static void deliver(Job *job)
 static int frames_needed(const Job *job)
 {
     int longest = job->model->window_frames;
+    if (!job->settings.no_vad) return sieve_lookahead();
     return job->settings.reference ? longest : pause_lookahead(longest);
 }
 
-static Span *cut_span(Job *job, bool may_wait)
+static MelFrames speech_queued(const Job *job)
 {
-    Frames *frames = &job->frames;
-    if (job->settings.reference && job->spans) return NULL;
-    if (!frames_fill(frames, frames_needed(job), may_wait)) return NULL;
-    if (frames->error.status == ASR_ERROR_CANCELLED) return NULL;
-    MelFrames queued = {(const float *)frames->queue.data, frames_queued(frames),
-                        frames->settings.bins};
-    if (!queued.count) return NULL;
+    return sieve_kept(&job->sieve, job->frames.settings.bins);
+}
 
+/* Whether there is speech for a window, and no more to wait for. */
+static bool has_enough_speech(const Job *job)
+{
+    MelFrames speech = speech_queued(job);
+    const Frames *frames = &job->frames;
+    return speech.count && (speech.count >= pause_lookahead(job->model->window_frames) ||
+                            frames->first - speech.marks[speech.count - 1].source > LONGEST_WAIT ||
+                            (frames_complete(frames) && !frames_queued(frames)));
+}
+
+/* Reads a little. The result is empty unless a span can be cut from it. */
+static MelFrames gather(Job *job, Listener listener, bool may_wait)
+{
+    enum { MOST_BLOCKS = 4 }; /* so that a long silence holds up no other job */
+    Frames *frames = &job->frames;
+    for (int i = 0; i < MOST_BLOCKS && !has_enough_speech(job); i++) {
+        if (!frames_fill(frames, frames_needed(job), may_wait && !i) ||
+            frames->error.status == ASR_ERROR_CANCELLED || !frames_queued(frames))
+            break;
+        if (job->settings.no_vad)
+            return (MelFrames){(const float *)frames->queue.data, frames_queued(frames),
+                               frames->settings.bins, NULL};
+        sieve_take(&job->sieve, listener.context, listener.detector, frames);
+    }
+    return has_enough_speech(job) ? speech_queued(job) : (MelFrames){0};
+}
+
+static int span_length(const Job *job, MelFrames queued)
+{
     int longest = job->model->window_frames;
-    int count = job->settings.reference ? MIN(queued.count, longest) : pause_find(queued, longest);
-    size_t size = sizeof(float) * count * queued.bins;
-    Span *span = allocate(1, sizeof *span + size, &job->error), **link = &job->spans;
+    if (job->settings.reference) return MIN(queued.count, longest);
+    int count = pause_find(queued, longest);
+    return job->settings.mixed_languages && queued.marks ? MIN(count, pause_after_turn(queued))
+                                                         : count;
+}
+
+static Span *cut_span(Job *job, Listener listener, bool may_wait)
+{
+    if (job->settings.reference && job->spans) return NULL;
+    MelFrames queued = gather(job, listener, may_wait);
+    if (!queued.count) return NULL;
+    int count = queued.count = span_length(job, queued);
+    Span *span = span_create(queued, job->frames.first, &job->error), **link = &job->spans;
     if (!span) return NULL;
-    span->first_frame = frames->first;
-    span->frames = count;
-    memcpy(span->mel, queued.values, size);
     while (*link) link = &(*link)->next;
     *link = span;
-    if (!job->settings.reference) frames_drop(frames, count);
+    if (span->marks) {
+        frames_level(span_window(span), span->mel);
+        sieve_drop(&job->sieve, count, queued.bins);
+    } else if (!job->settings.reference) {
+        frames_drop(&job->frames, count);
+    }
     return span;
+}
+
+int64_t job_frames_done(const Job *job)
+{
+    if (job->error.status != ASR_OK) return job->frames_done;
+    if (job->spans) return span_position(job->spans);
+    MelFrames speech = speech_queued(job);
+    return speech.count ? speech.marks[0].source : job->frames.first;
 }
 
 static Span *waiting_span(const Job *job)
@@ -133,58 +206,75 @@ static Span *waiting_span(const Job *job)
     return span;
 }
 
-static void advance(Job *job, Span *span, int frames)
+static void advance(Job *job, Span *span, Coverage coverage, SegmentQueue *segments)
 {
-    span->done += frames;
-    job->frames_done += frames;
+    if (!span_finish_window(span, coverage, segments, &job->error)) return;
     if (job->settings.reference) {
-        frames_drop(&job->frames, frames);
+        frames_drop(&job->frames, coverage.frames);
         span->done = span->frames;
     }
     deliver(job);
 }
 
-Span *job_next_window(Job *job, bool may_wait, Window *window)
+static bool any_span_is_busy(const Job *job)
 {
-    /* Later windows wait for the first to detect the language. */
-    if (job->error.status != ASR_OK || (job->language < 0 && job->spans && job->spans->busy))
-        return NULL;
+    const Span *span = job->spans;
+    while (span && !span->busy) span = span->next;
+    return span;
+}
+
+Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window)
+{
+    /* Later windows wait until one has shown the language. */
+    bool waits = !job->language_settled && !job->settings.mixed_languages && any_span_is_busy(job);
+    if (job->error.status != ASR_OK || waits) return NULL;
     Span *span = waiting_span(job);
-    if (!span) span = cut_span(job, may_wait);
+    if (!span) span = cut_span(job, listener, may_wait);
     if (!span) return NULL;
 
     int bins = job->frames.settings.bins;
     bool reference = job->settings.reference;
-    MelFrames mel = {span->mel + (size_t)span->done * bins, span->frames - span->done, bins};
+    MelFrames mel = span_window(span);
     if (!reference && frames_are_silent(mel)) {
-        advance(job, span, mel.count);
+        advance(job, span, (Coverage){.frames = mel.count}, &(SegmentQueue){0});
         return NULL;
     }
     *window = (Window){
         .settings = &job->settings,
         .mel = mel,
-        .first_frame = span->first_frame + span->done,
+        .first_frame = span_position(span),
         .peak = reference ? job->frames.peak : log_mel_peak(mel.values, (size_t)mel.count * bins),
         .pad_with_zeros = reference && job->language >= 0,
-        .language = job->language,
+        .language = job->language_settled ? job->language : -1,
         .earlier = (const int32_t *)job->earlier.data,
         .earlier_count = job->earlier.size / sizeof(int32_t),
+        .unwanted_languages = job->unwanted_languages,
+        .unwanted_count = job->unwanted_count,
+        .phrases = job->phrases,
+        .may_retry = span->attempts < MOST_RETRIES,
     };
     span->busy = true;
     return span;
 }
 
-/* OpenAI pads a short window one way to detect its language, and another way to decode it. */
-bool job_learn_language(Job *job, Span *span, int language)
+/* Noise has a language too, so one is only settled by a window that sounds like speech. OpenAI
+ * takes the first, and pads a short window one way to detect its language and another way to decode
+ * it. */
+bool job_learn_language(Job *job, Span *span, int language, bool like_speech)
 {
+    const Settings *settings = &job->settings;
+    if (job->language_settled || settings->mixed_languages || !(like_speech || settings->reference))
+        return true;
     job->language = language;
-    span->busy = !job->settings.reference || span->frames == job->model->window_frames;
+    job->language_settled = true;
+    span->busy = !settings->reference || span->frames == job->model->window_frames;
     return span->busy;
 }
 
-void job_finish_window(Job *job, Span *span, const Reading *reading, Coverage coverage,
-                       SegmentQueue *segments)
+void job_finish_window(Job *job, Span *span, int language, const Reading *reading,
+                       Coverage coverage, SegmentQueue *segments)
 {
+    if (job->language < 0 && segments->first && span == job->spans) job->language = language;
     if (job->settings.reference && !reading_is_silence(reading)) {
         for (const Segment *segment = segments->first; segment; segment = segment->next) {
             buffer_append(&job->earlier, segment->tokens,
@@ -196,16 +286,15 @@ void job_finish_window(Job *job, Span *span, const Reading *reading, Coverage co
         if (job->earlier.size > kept) buffer_consume(&job->earlier, job->earlier.size - kept);
         buffer_check(&job->earlier, &job->error);
     }
-    segments_append(&span->segments, segments);
-    span->busy = false;
-    advance(job, span, coverage.frames);
+    advance(job, span, coverage, segments);
 }
 
 bool job_running(const Job *job)
 {
     if (job->error.status != ASR_OK || job->frames.error.status == ASR_ERROR_CANCELLED)
         return false;
-    return job->spans || frames_queued(&job->frames) || !frames_complete(&job->frames);
+    return job->spans || speech_queued(job).count || frames_queued(&job->frames) ||
+           !frames_complete(&job->frames);
 }
 
 bool job_succeeded(const Job *job, Error *error)
@@ -228,7 +317,7 @@ bool job_has_more_windows(const Job *job)
 {
     const Frames *frames = &job->frames;
     if (!job_running(job)) return false;
-    if (waiting_span(job)) return true;
+    if (waiting_span(job) || has_enough_speech(job)) return true;
     if (job->settings.reference && job->spans) return false;
     if (frames->audio_ended) return frames_queued(frames) || !frames_complete(frames);
     return frames->reader || frames_queued(frames) >= frames_needed(job);

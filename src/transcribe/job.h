@@ -1,23 +1,14 @@
 /* One recording: it offers windows, and puts their segments back in order.
  *
- * By default the audio is cut at pauses into spans, which are independent and so can be decoded
+ * By default the speech is cut at pauses into spans, which are independent and so can be decoded
  * together. With `reference`, there is one span at a time: it starts where the last reading ended
  * and is prompted with the text so far. */
 #ifndef ASR_TRANSCRIBE_JOB_H
 #define ASR_TRANSCRIBE_JOB_H
 
 #include "models/whisper/languages.h"
-#include "transcribe/frames.h"
-#include "transcribe/segments.h"
-
-typedef struct Span {
-    struct Span *next;
-    int64_t first_frame;
-    int frames, done; /* a window is what is not yet done */
-    bool busy;        /* in a slot */
-    SegmentQueue segments;
-    float mel[];
-} Span;
+#include "transcribe/sieve.h"
+#include "transcribe/span.h"
 
 typedef struct asr_job {
     struct asr_job *next;
@@ -25,10 +16,15 @@ typedef struct asr_job {
     const Model *model;
     Settings settings;
     Frames frames;
+    Sieve sieve; /* between the frames and the spans, unless `no_vad` */
     Span *spans;
-    int language;   /* -1 until it is known */
-    Buffer earlier; /* int32_t: the prompt */
-    int64_t frames_done;
+    int language;          /* -1 until it is known */
+    bool language_settled; /* else each window detects its own */
+    int32_t unwanted_languages[LANGUAGE_COUNT];
+    int unwanted_count;
+    const PhraseTree *phrases; /* set by its scheduler */
+    Buffer earlier;            /* int32_t: the prompt */
+    int64_t frames_done;       /* when it failed */
     SegmentQueue finished;
     Segment *polled;
     int polled_count;
@@ -39,18 +35,27 @@ typedef struct asr_job {
 Job *job_create(const Model *model, const Settings *settings, const char *path, Error *error);
 void job_free(Job *job);
 
+/* What finds the speech for a job, unless it has `no_vad`. */
+typedef struct {
+    Context *context;
+    const Transformer *detector;
+} Listener;
+
 /* Reads on, and returns the span of the next window, or NULL if none is ready. */
-Span *job_next_window(Job *job, bool may_wait, Window *window);
+Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window);
 
 /* Notes a detected language. False if the window was only for detecting it, and is given back. */
-bool job_learn_language(Job *job, Span *span, int language);
+bool job_learn_language(Job *job, Span *span, int language, bool like_speech);
 
-/* Takes over the segments. */
-void job_finish_window(Job *job, Span *span, const Reading *reading, Coverage coverage,
-                       SegmentQueue *segments);
+/* Takes over the segments. `language` is the window's. */
+void job_finish_window(Job *job, Span *span, int language, const Reading *reading,
+                       Coverage coverage, SegmentQueue *segments);
 
 /* Drops the work that is left. None of it may be in a slot. */
 void job_fail(Job *job, const Error *error);
+
+/* Every segment that starts before this frame of the recording has finished. */
+int64_t job_frames_done(const Job *job);
 
 bool job_running(const Job *job);
 bool job_succeeded(const Job *job, Error *error);

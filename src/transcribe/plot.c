@@ -11,13 +11,15 @@ static bool check_context(Context *context, Error *error)
     return context_ok(context);
 }
 
-static bool find_window(Job *job, Context *context, const char *path, Window *window, Error *error)
+static bool find_window(Job *job, Scheduler *scheduler, const char *path, Window *window,
+                        Error *error)
 {
+    Context *context = &scheduler->context;
     while (job_running(job) && check_context(context, error)) {
-        if (job_next_window(job, true, window)) return true;
+        if (job_next_window(job, scheduler_listener(scheduler), true, window)) return true;
     }
     return check_context(context, error) && job_succeeded(job, error) &&
-           FAIL(error, ASR_ERROR_FORMAT, "%s: there is no sound to plot", path);
+           FAIL(error, ASR_ERROR_FORMAT, "%s: there is no sound, or no speech, to plot", path);
 }
 
 static bool decode(Slot *slot, Scheduler *scheduler, const Window *window, Error *error)
@@ -71,9 +73,9 @@ bool plot_make(Plot *plot, Scheduler *scheduler, const Settings *settings, const
     *plot = (Plot){.model = scheduler->model};
     Window window;
     Slot *slot = allocate(1, sizeof *slot, error);
-    Job *job = slot ? job_create(scheduler->model, settings, path, error) : NULL;
+    Job *job = slot ? scheduler_create_job(scheduler, settings, path, error) : NULL;
     bool ok = job && slot_init(slot, scheduler->model, scheduler->context.device, error) &&
-              find_window(job, &scheduler->context, path, &window, error) &&
+              find_window(job, scheduler, path, &window, error) &&
               decode(slot, scheduler, &window, error) && copy_spectrogram(plot, &window, error) &&
               copy_attention(plot, slot, scheduler, error);
     if (slot) slot_free(slot);

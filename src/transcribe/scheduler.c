@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 
-#include "transcribe/words.h"
+#include "transcribe/finish.h"
+#include "transcribe/script.h"
 
 /* More slots read the weights less often, and beyond eight the step is bound by arithmetic. They
  * get this much memory, or as much as the weights, for a usual number of cached tokens. */
@@ -33,7 +34,8 @@ Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *e
                                    .quantized = model_attends_in_int8(model),
                                    .interrupted = &scheduler->interrupted};
     scheduler->seat_count = slots;
-    bool ok = batch_init(&scheduler->batch, slots, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, error);
+    bool ok = detector_open(&scheduler->detector, error) &&
+              batch_init(&scheduler->batch, slots, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, error);
     for (int i = 0; ok && i < slots; i++)
         ok = slot_init(&scheduler->seats[i].slot, model, device, error);
     if (ok) return scheduler;
@@ -46,9 +48,29 @@ void scheduler_free(Scheduler *scheduler)
     if (!scheduler) return;
     for (int i = 0; i < scheduler->seat_count; i++) slot_free(&scheduler->seats[i].slot);
     batch_free(&scheduler->batch);
+    transformer_free(&scheduler->detector);
+    phrase_lists_free(scheduler->phrase_lists);
+    chinese_converter_free(&scheduler->chinese);
     context_free(&scheduler->context);
     device_free(scheduler->context.device);
     free(scheduler);
+}
+
+Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, const char *path,
+                          Error *error)
+{
+    const PhraseTree *phrases = NULL;
+    if (settings && settings->phrases) {
+        phrases =
+            phrase_lists_get(&scheduler->phrase_lists, scheduler->model, settings->phrases, error);
+        if (!phrases) {
+            error->status = ASR_ERROR_USAGE; /* no other recording would fare better */
+            return NULL;
+        }
+    }
+    Job *job = job_create(scheduler->model, settings, path, error);
+    if (job) job->phrases = phrases;
+    return job;
 }
 
 void scheduler_add(Scheduler *scheduler, Job *job)
@@ -92,21 +114,16 @@ bool scheduler_wants_job(const Scheduler *scheduler)
 
 static bool finish_window(Scheduler *scheduler, Seat *seat, Error *error)
 {
-    const Model *model = scheduler->model;
     Slot *slot = &seat->slot;
-    Coverage coverage = reading_coverage(model, &slot->window, &slot->reading);
+    Coverage coverage;
     SegmentQueue segments = {0};
     bool ok =
-        segments_from_reading(model, &slot->window, &slot->reading, coverage, &segments, error);
-    if (ok && segments.first && seat->job->settings.word_times) {
-        Alignment alignment;
-        words_list_tokens(model, &segments, &alignment);
-        align_tokens(slot, &scheduler->batch, &scheduler->context, &alignment);
-        if (context_ok(&scheduler->context))
-            ok = words_attach(model, &slot->window, &alignment, &segments, error);
-    }
+        finish_reading(slot, &scheduler->batch, &scheduler->context, &coverage, &segments, error) &&
+        (!scheduler->model->family->untimed_filter ||
+         segments_unify_script(&scheduler->chinese, &slot->window, &segments, error));
     if (ok && context_ok(&scheduler->context))
-        job_finish_window(seat->job, seat->span, &slot->reading, coverage, &segments);
+        job_finish_window(seat->job, seat->span, slot->window.language, &slot->reading, coverage,
+                          &segments);
     segments_free(&segments);
     return ok;
 }
@@ -133,7 +150,7 @@ static bool fill_seat(Scheduler *scheduler, bool may_wait)
     for (Job *job = scheduler->jobs; job; job = job->next) {
         Window window;
         Error error;
-        seat->span = job_next_window(job, may_wait, &window);
+        seat->span = job_next_window(job, scheduler_listener(scheduler), may_wait, &window);
         if (!seat->span) continue;
         seat->job = job;
         if (!slot_start(&seat->slot, &scheduler->context, &window, &error))
@@ -160,8 +177,8 @@ static bool decode_one_token(Scheduler *scheduler)
         if (!seat->job) continue;
         if (!slot_listen(&seat->slot, &error)) {
             fail_job(scheduler, seat->job, &error);
-        } else if (seat->job->language < 0 &&
-                   !job_learn_language(seat->job, seat->span, seat->slot.window.language)) {
+        } else if (!job_learn_language(seat->job, seat->span, seat->slot.window.language,
+                                       slot_hears_speech(&seat->slot))) {
             seat->job = NULL;
         }
     }

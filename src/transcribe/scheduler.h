@@ -3,7 +3,9 @@
 #ifndef ASR_TRANSCRIBE_SCHEDULER_H
 #define ASR_TRANSCRIBE_SCHEDULER_H
 
+#include "text/chinese.h"
 #include "transcribe/job.h"
+#include "transcribe/phrase_list.h"
 
 typedef struct {
     Slot slot;
@@ -15,6 +17,9 @@ typedef struct asr_recognizer {
     const Model *model;
     Context context;
     Batch batch;
+    Transformer detector;
+    PhraseList *phrase_lists;
+    ChineseConverter chinese;
     Job *jobs;
     atomic_bool interrupted;
     int seat_count;
@@ -25,7 +30,16 @@ typedef struct asr_recognizer {
 Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *error);
 void scheduler_free(Scheduler *scheduler);
 
+/* Makes a job for this scheduler, which does not run it until it is added. */
+Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, const char *path,
+                          Error *error);
+
 void scheduler_add(Scheduler *scheduler, Job *job);
+
+static inline Listener scheduler_listener(Scheduler *scheduler)
+{
+    return (Listener){&scheduler->context, &scheduler->detector};
+}
 
 /* Also empties the job's slots. */
 void scheduler_remove(Scheduler *scheduler, Job *job);

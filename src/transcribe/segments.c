@@ -6,6 +6,7 @@
 
 #include "base/utf8.h"
 #include "frontend/log_mel.h"
+#include "models/whisper/languages.h"
 
 /* Less than this is not worth a window of its own, and invites invented words. */
 enum { SHORTEST_REMAINDER = MEL_FRAMES_PER_SECOND };
@@ -50,7 +51,17 @@ void segments_free(SegmentQueue *queue)
 
 double window_time(const Window *window, int frame)
 {
-    return window->settings->start + (double)(window->first_frame + frame) / MEL_FRAMES_PER_SECOND;
+    int within = MIN(frame, window->mel.count - 1);
+    int64_t source = window->mel.marks ? window->mel.marks[within].source + frame - within
+                                       : window->first_frame + frame;
+    return window->settings->start + (double)source / MEL_FRAMES_PER_SECOND;
+}
+
+double window_end_time(const Window *window, int frame)
+{
+    if (!window->mel.marks || !frame) return window_time(window, frame);
+    int64_t last = window->mel.marks[MIN(frame, window->mel.count) - 1].source;
+    return window->settings->start + (double)(last + 1) / MEL_FRAMES_PER_SECOND;
 }
 
 char *text_of_tokens(const Model *model, const int32_t *tokens, int count, Error *error)
@@ -78,9 +89,9 @@ static bool opens_after_close(const Model *model, const int32_t *tokens, int at)
 /* A segment that is opened and never closed says that speech goes on from the last close. */
 Coverage reading_coverage(const Model *model, const Window *window, const Reading *reading)
 {
-    if (reading_is_silence(reading)) return (Coverage){0, window->mel.count};
+    if (reading_is_silence(reading)) return (Coverage){0, .frames = window->mel.count};
     const Hypothesis *best = &reading->hypotheses[0];
-    Coverage whole = {best->length, window->mel.count};
+    Coverage whole = {best->length, .frames = window->mel.count};
     int opening = best->length - 1;
     while (opening > 0 && !opens_after_close(model, best->tokens, opening)) opening--;
     bool closed =
@@ -89,11 +100,11 @@ Coverage reading_coverage(const Model *model, const Window *window, const Readin
 
     int frames = frame_of(model, best->tokens[opening - 1]);
     if (!window->settings->reference && frames > whole.frames - SHORTEST_REMAINDER) return whole;
-    return (Coverage){opening, MIN(frames, whole.frames)};
+    return (Coverage){opening, .frames = MIN(frames, whole.frames)};
 }
 
-static bool add_segment(const Model *model, const Window *window, const Reading *reading,
-                        const int32_t *tokens, int count, SegmentQueue *queue, Error *error)
+bool segments_add(const Model *model, const Window *window, const Reading *reading,
+                  const int32_t *tokens, int count, SegmentQueue *queue, Error *error)
 {
     Segment *segment = allocate(1, sizeof *segment + count * sizeof *tokens, error);
     char *text = segment ? text_of_tokens(model, tokens, count, error) : NULL;
@@ -111,7 +122,7 @@ static bool add_segment(const Model *model, const Window *window, const Reading 
     segment->public = (asr_segment){
         .seek = llround(window_time(window, 0) * MEL_FRAMES_PER_SECOND),
         .start = window_time(window, start),
-        .end = window_time(window, end),
+        .end = fmax(window_end_time(window, end), window_time(window, start)),
         .text = text,
         .tokens = segment->tokens,
         .token_count = count,
@@ -119,6 +130,9 @@ static bool add_segment(const Model *model, const Window *window, const Reading 
         .avg_logprob = reading->avg_logprob,
         .compression_ratio = reading->compression_ratio,
         .no_speech_prob = reading->no_speech_prob,
+        .language = window->language >= 0 && window->language < LANGUAGE_COUNT
+                        ? whisper_languages[window->language].code
+                        : NULL,
     };
     segments_append(queue, &(SegmentQueue){segment, segment});
     return true;
@@ -131,9 +145,11 @@ static bool is_listed(const asr_alternative *list, const char *text)
 }
 
 /* Hypotheses that differ only in their timestamps count once. */
-static bool add_alternatives(const Model *model, const Window *window, const Reading *reading,
-                             int frames, asr_segment *segment, Error *error)
+bool segments_list_alternatives(const Model *model, const Window *window, const Reading *reading,
+                                int frames, SegmentQueue *queue, Error *error)
 {
+    if (!queue->first || window->settings->nbest == 1) return true;
+    asr_segment *segment = &queue->first->public;
     const asr_alternative **link = &segment->alternatives;
     for (int i = 0, listed = 0; i < reading->count && listed < window->settings->nbest; i++) {
         const Hypothesis *hypothesis = &reading->hypotheses[i];
@@ -149,7 +165,7 @@ static bool add_alternatives(const Model *model, const Window *window, const Rea
             return false;
         }
         *alternative = (asr_alternative){NULL, text, window_time(window, 0),
-                                         window_time(window, frames), hypothesis->score};
+                                         window_end_time(window, frames), hypothesis->score};
         *link = alternative;
         link = &alternative->next;
         listed++;
@@ -163,10 +179,9 @@ bool segments_from_reading(const Model *model, const Window *window, const Readi
     const int32_t *tokens = reading->hypotheses[0].tokens;
     for (int first = 0, end = 1; end <= coverage.tokens; end++) {
         if (end < coverage.tokens && !opens_after_close(model, tokens, end)) continue;
-        if (!add_segment(model, window, reading, tokens + first, end - first, queue, error))
+        if (!segments_add(model, window, reading, tokens + first, end - first, queue, error))
             return false;
         first = end;
     }
-    return !queue->first || window->settings->nbest == 1 ||
-           add_alternatives(model, window, reading, coverage.frames, &queue->first->public, error);
+    return segments_list_alternatives(model, window, reading, coverage.frames, queue, error);
 }

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/file.h"
 #include "base/utf8.h"
 #include "frontend/audio.h"
 #include "models/whisper/languages.h"
@@ -13,9 +14,30 @@
 enum { MAX_PROMPT_BYTES = 1 << 16 };
 #define MAX_SECONDS 1e8
 
+bool settings_read_languages(const char *list, bool *named, Error *error)
+{
+    for (const char *rest = list; *(rest += strspn(rest, ", "));) {
+        char item[40];
+        size_t length = strcspn(rest, ","), kept = length;
+        while (rest[kept - 1] == ' ') kept--;
+        snprintf(item, sizeof item, "%.*s", (int)MIN(kept, sizeof item), rest);
+        int language = language_find(item, error);
+        if (language < 0) return false;
+        named[language] = true;
+        rest += length;
+    }
+    return memchr(named, true, LANGUAGE_COUNT) || FAIL(error, ASR_ERROR_USAGE, "the list is empty");
+}
+
+static bool check_phrases(const char *path, Error *error)
+{
+    return path_exists(path) || FAIL(error, ASR_ERROR_USAGE, "%s: no such file", path);
+}
+
 /* Any code passes, such as wo or pt-BR, since our own models may speak what Whisper does not. */
 static bool check_language(const char *text, Error *error)
 {
+    if (strchr(text, ',')) return settings_read_languages(text, (bool[LANGUAGE_COUNT]){0}, error);
     size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
     bool is_code =
         (letters == 2 || letters == 3) && (!text[letters] || strchr("-_", text[letters]));
@@ -38,9 +60,12 @@ static bool check_prompt(const char *text, Error *error)
 static const Option options[] = {
     {{"model", 'm', "MODEL", NULL, "a size, owner/name or folder (default $ASR_MODEL, else base)"},
      FIELD(OPTION_TEXT, model)},
-    {{"language", 'l', "LANGUAGE", NULL, "a code, a name or auto (default the model's, else auto)"},
+    {{"language", 'l', "LANGUAGE", NULL,
+      "a code, a name, a list to choose from, or auto (default the model's, else auto)"},
      FIELD(OPTION_TEXT, language),
      .check = check_language},
+    {{"mixed-languages", 0, NULL, NULL, "detect the language anew after each pause"},
+     FIELD(OPTION_SWITCH, mixed_languages)},
     {{"task", 0, "transcribe|translate", "transcribe", "translate writes English"},
      FIELD(OPTION_CHOICE, task)},
     {{"decoder", 0, "auto|attention|ctc|joint", "auto",
@@ -50,8 +75,10 @@ static const Option options[] = {
      FIELD(OPTION_REAL, ctc_weight),
      RANGE(0, 1)},
     {{"attention", 0, "auto|monotonic|free", "auto",
-      "monotonic keeps a model from asr train moving through the audio"},
+      "monotonic guards against loops, skips and invented text"},
      FIELD(OPTION_CHOICE, attention)},
+    {{"no-vad", 0, NULL, NULL, "give Whisper all of the audio, not only the speech"},
+     FIELD(OPTION_SWITCH, no_vad)},
     {{"beam", 0, "N", "5", "hypotheses kept; 1 is greedy"},
      FIELD(OPTION_INT, beam),
      RANGE(1, MAX_BEAM)},
@@ -71,6 +98,12 @@ static const Option options[] = {
     {{"prompt", 0, "TEXT", NULL, "context that suggests spelling and style"},
      FIELD(OPTION_TEXT, prompt),
      .check = check_prompt},
+    {{"phrases", 0, "FILE", NULL, "names and jargon to favour, one a line"},
+     FIELD(OPTION_TEXT, phrases),
+     .check = check_phrases},
+    {{"phrase-bonus", 0, "X", "1.5", "added to the log-probability of each of their tokens"},
+     FIELD(OPTION_REAL, phrase_bonus),
+     RANGE(0, 20)},
     {{"word-times", 0, NULL, NULL, "the start, end and confidence of each word"},
      FIELD(OPTION_SWITCH, word_times)},
     {{"start", 0, "SECONDS", "0", "skip the audio before this time"},
@@ -100,7 +133,28 @@ const OptionTable settings_table = {options, COUNT_OF(options), sizeof(Settings)
 const char *settings_language(const Settings *settings)
 {
     const char *language = settings->language;
-    return language && strcasecmp(language, "auto") != 0 ? language : NULL;
+    return language && strcasecmp(language, "auto") != 0 && !strchr(language, ',') ? language
+                                                                                   : NULL;
+}
+
+/* Our own models have heard their own kind of pauses, and may not be for speech at all. A
+ * translation does not follow the order of the speech. */
+bool settings_choose_guard(Settings *settings, const Model *model, Error *error)
+{
+    bool whisper = model->family->untimed_filter;
+    settings->no_vad |= !whisper || settings->reference;
+    if (!whisper) return true;
+    bool possible = !settings->no_vad && settings->task != TASK_TRANSLATE;
+    if (settings->attention == GUARD_AUTO)
+        settings->attention = possible ? GUARD_MONOTONIC : GUARD_FREE;
+    if (settings->mixed_languages && settings->no_vad) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "mixed-languages needs the speech detector's pauses, so it cannot go with "
+                    "no-vad or reference");
+    }
+    return possible || settings->attention == GUARD_FREE ||
+           FAIL(error, ASR_ERROR_USAGE,
+                "attention: monotonic cannot go with no-vad, reference or translate; leave it out");
 }
 
 static bool check_decoder(const Settings *settings, const Model *model, Error *error)
@@ -142,6 +196,10 @@ bool settings_check(const Settings *settings, Error *error)
     if (settings->nbest > settings->beam) {
         return FAIL(error, ASR_ERROR_USAGE, "nbest (%d) cannot be more than beam (%d)",
                     settings->nbest, settings->beam);
+    }
+    if (settings->mixed_languages && settings_language(settings)) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "mixed-languages needs language to be auto, or a list such as de,en");
     }
     return !(settings->end <= settings->start) ||
            FAIL(error, ASR_ERROR_USAGE, "end (%g) must be after start (%g)", settings->end,

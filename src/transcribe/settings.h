@@ -22,8 +22,9 @@ typedef struct asr_options {
     int task, decoder, attention;
     int beam, nbest, seed;
     double temperature, length_penalty, ctc_weight;
-    char *prompt;
-    bool word_times, no_fallback, reference;
+    char *prompt, *phrases;
+    double phrase_bonus;
+    bool word_times, no_fallback, reference, no_vad, mixed_languages;
     double start, end;
     int channel;
 } Settings;
@@ -33,8 +34,20 @@ extern const OptionTable settings_table;
 /* Refuses values that cannot go together, whatever the model. */
 bool settings_check(const Settings *settings, Error *error);
 
-/* The language that the settings name, or NULL. */
+/* The one language that the settings name, or NULL. */
 const char *settings_language(const Settings *settings);
+
+/* Makes `no_vad` say what will happen, and `attention` too if the model is a Whisper. */
+bool settings_choose_guard(Settings *settings, const Model *model, Error *error);
+
+/* After that: whether to decode without timestamps, and check the reading against the speech. */
+static inline bool settings_guard_whisper(const Settings *settings)
+{
+    return !settings->no_vad && settings->attention == GUARD_MONOTONIC;
+}
+
+/* Marks the languages, by their place in whisper_languages, that a list such as "de,en" names. */
+bool settings_read_languages(const char *list, bool *named, Error *error);
 
 /* Refuses a decoder that the model or the other settings rule out. Otherwise makes `decoder`,
  * `ctc_weight` and `length_penalty` what the model will use. */

@@ -45,21 +45,27 @@ static void start_attempt(Slot *slot, int attempt)
     const Model *model = slot->model;
     model->family->prompt(model, window->earlier, window->earlier_count, window->language,
                           settings->task == TASK_TRANSLATE, &slot->prompt);
+    bool untimed = settings_guard_whisper(settings);
+    if (untimed) slot->prompt.tokens[slot->prompt.length++] = model->tokens.no_timestamps;
     int room = model->network->config.decoder.positions - slot->prompt.length;
-    search_start(&slot->search,
-                 &(SearchSettings){
-                     .width = settings->beam,
-                     .temperature = (float)temperature_of(slot, attempt),
-                     .seed = random_mix(random_mix(settings->seed, window->first_frame), attempt),
-                     .length_penalty = settings->length_penalty,
-                     .end_token = model->tokens.end,
-                     .max_length = MIN(model->family->token_limit(model, window->mel.count), room),
-                     .filter = {model->family->filter, model},
-                     .alike_from = settings->nbest > 1 ? model->tokens.first_time : 0,
-                     .proven = model->family->searches_to_proof ? settings->nbest : 0,
-                     .ctc = settings->decoder == DECODER_JOINT ? &slot->ctc.prefixes : NULL,
-                     .ctc_weight = settings->ctc_weight,
-                 });
+    search_start(
+        &slot->search,
+        &(SearchSettings){
+            .width = settings->beam,
+            .temperature = (float)temperature_of(slot, attempt),
+            .seed = random_mix(random_mix(settings->seed, window->first_frame), attempt),
+            .length_penalty = settings->length_penalty,
+            .end_token = model->tokens.end,
+            .max_length = MIN(model->family->token_limit(model, window->mel.count), room),
+            .filter = {untimed ? model->family->untimed_filter : model->family->filter, model},
+            .alike_from = settings->nbest > 1 ? model->tokens.first_time : 0,
+            .proven = model->family->searches_to_proof ? settings->nbest : 0,
+            .ctc = settings->decoder == DECODER_JOINT ? &slot->ctc.prefixes : NULL,
+            .ctc_weight = settings->ctc_weight,
+            .phrases = window->phrases,
+            .phrase_bonus = settings->phrase_bonus,
+            .text_end = model->tokens.text_end,
+        });
     decoder_state_rewind(&slot->state);
     slot->attempt = attempt;
     slot->stage = SLOT_PROMPTING;
@@ -159,6 +165,8 @@ static void ask_language(Slot *slot, Batch *batch)
     const SpecialTokens *special = &slot->model->tokens;
     Query *query = batch_add_query(batch, batch_add_token(batch, 0, 0, special->start));
     query->wanted = 1;
+    query->bans.tokens = slot->window.unwanted_languages;
+    query->bans.token_count = slot->window.unwanted_count;
     bans_add_range(&query->bans, 0, special->start + 1);
     bans_add_range(&query->bans, special->start + 1 + special->language_count, INT32_MAX);
 }
@@ -193,6 +201,11 @@ void slot_ask(Slot *slot, Batch *batch)
     }
 }
 
+bool slot_hears_speech(const Slot *slot)
+{
+    return slot->stage >= SLOT_SEARCHING && slot->no_speech_prob <= MOST_NO_SPEECH;
+}
+
 bool reading_is_silence(const Reading *reading)
 {
     return reading->no_speech_prob > MOST_NO_SPEECH && reading->avg_logprob < LEAST_LOGPROB;
@@ -220,8 +233,10 @@ static bool end_attempt(Slot *slot, Error *error)
     memcpy(reading.hypotheses, slot->search.finished, reading.count * sizeof(Hypothesis));
     if (!measure_reading(slot->model, &reading, error)) return false;
 
+    /* The guard can tell a loop from a sentence that was really repeated. */
+    bool loops = repeats_itself(&reading) && !settings_guard_whisper(settings);
     bool passes = !slot->model->family->falls_back || reading_is_silence(&reading) ||
-                  (!repeats_itself(&reading) && reading.avg_logprob >= LEAST_LOGPROB);
+                  (!loops && reading.avg_logprob >= LEAST_LOGPROB);
     if (passes || !slot->attempt || settings->reference || is_better(&reading, &slot->reading))
         slot->reading = reading;
     if (passes || settings->no_fallback || temperature_of(slot, slot->attempt + 1) > 1.001) {

@@ -18,6 +18,10 @@ typedef struct {
     int language;        /* -1 to detect it */
     const int32_t *earlier;
     size_t earlier_count;
+    const int32_t *unwanted_languages; /* their tokens */
+    int unwanted_count;
+    const PhraseTree *phrases; /* optional */
+    bool may_retry;            /* a part of it may be decoded again */
 } Window;
 
 /* The outcome of one search. */
@@ -58,6 +62,9 @@ bool slot_start(Slot *slot, Context *context, const Window *window, Error *error
 /* A step is slot_ask, then batch_run, then slot_listen. */
 void slot_ask(Slot *slot, Batch *batch);
 bool slot_listen(Slot *slot, Error *error);
+
+/* Whether the model has shown that it expects speech in the window. */
+bool slot_hears_speech(const Slot *slot);
 
 /* Whether the model both expects no speech and doubts what it wrote. */
 bool reading_is_silence(const Reading *reading);

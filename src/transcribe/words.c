@@ -5,15 +5,9 @@
 #include <utf8proc.h>
 
 #include "base/utf8.h"
+#include "transcribe/word_edges.h"
 
 enum { LONGEST_MEDIAN = 70, SHORTEST_WORD = 2 }; /* frames */
-
-/* Tokens `first` to `end` - 1, of which `spoken` to `spoken_end` - 1 are not punctuation. */
-typedef struct {
-    Segment *segment;
-    int first, end, spoken, spoken_end;
-    int start_frame, end_frame;
-} Word;
 
 /* What matters about the fewest tokens that make whole characters. */
 typedef struct {
@@ -72,9 +66,9 @@ static Piece read_piece(const Model *model, const int32_t *tokens, int first, in
 }
 
 /* Punctuation joins the word that it touches. Between spaces, as in French, it joins the word
- * before unless it opens something. Returns the new number of words. */
-static int split_segment(const Model *model, const int32_t *tokens, Word whole, Word *words,
-                         int count, Buffer *bytes)
+ * before unless it opens something. */
+int words_split(const Model *model, const int32_t *tokens, Word whole, Word *words, int count,
+                Buffer *bytes)
 {
     Word *first_word = &words[count], *word = first_word;
     *word = whole;
@@ -109,17 +103,13 @@ static int compare_ints(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-/* The path spends a pause in the word after it, or in the last word before it. So a word at a
- * boundary is cut to twice the usual length, or to that for each token of a long word. */
-static void time_words(const Alignment *alignment, Word *words, int count, int window_frames)
+/* The path spends a pause in the word after it, or in the last word before it. With no word from
+ * the detector, a word at a boundary is cut to twice the usual length, or to that for each token of
+ * a long word. */
+static void shorten_at_boundaries(Word *words, int count)
 {
     int lengths[MAX_HYPOTHESIS_LENGTH];
-    for (int i = 0; i < count; i++) {
-        words[i].start_frame = alignment->frames[words[i].spoken];
-        words[i].end_frame =
-            alignment->frames[words[i].spoken_end] - alignment->gaps[words[i].spoken_end - 1];
-        lengths[i] = words[i].end_frame - words[i].start_frame;
-    }
+    for (int i = 0; i < count; i++) lengths[i] = words[i].end_frame - words[i].start_frame;
     qsort(lengths, count, sizeof *lengths, compare_ints);
     int usual = MIN(lengths[count / 2], LONGEST_MEDIAN);
     for (int i = 0; i < count; i++) {
@@ -130,26 +120,42 @@ static void time_words(const Alignment *alignment, Word *words, int count, int w
         } else if (i == count - 1 || word[1].segment != word->segment) {
             word->end_frame = MIN(word->end_frame, word->start_frame + longest);
         }
-        /* Every word gets a length, where the window has room. */
-        if (i) word->start_frame = MAX(word->start_frame, word[-1].end_frame);
-        word->end_frame = MAX(word->end_frame, word->start_frame + SHORTEST_WORD);
     }
-    for (int i = count - 1, limit = window_frames; i >= 0; limit = words[i--].start_frame) {
+}
+
+void words_time(const Window *window, const Alignment *alignment, Word *words, int count)
+{
+    for (int i = 0; i < count; i++) {
+        words[i].start_frame = alignment->frames[words[i].spoken];
+        words[i].end_frame =
+            alignment->frames[words[i].spoken_end] - alignment->gaps[words[i].spoken_end - 1];
+    }
+    if (window->mel.marks) {
+        words_fit_to_speech(window->mel, words, count);
+    } else {
+        shorten_at_boundaries(words, count);
+    }
+    /* Every word gets a length, where the window has room. */
+    for (int i = 0; i < count; i++) {
+        if (i) words[i].start_frame = MAX(words[i].start_frame, words[i - 1].end_frame);
+        words[i].end_frame = MAX(words[i].end_frame, words[i].start_frame + SHORTEST_WORD);
+    }
+    for (int i = count - 1, limit = window->mel.count; i >= 0; limit = words[i--].start_frame) {
         words[i].end_frame = MIN(words[i].end_frame, limit);
         words[i].start_frame =
             MAX(0, MIN(words[i].start_frame, words[i].end_frame - SHORTEST_WORD));
     }
 }
 
-static bool prepend_word(const Model *model, const Window *window, const Alignment *alignment,
-                         const Word *word, Error *error)
+bool words_prepend(const Model *model, const Window *window, const Alignment *alignment,
+                   const Word *word, Error *error)
 {
     asr_word *made = allocate(1, sizeof *made, error);
     if (!made) return false;
     *made = (asr_word){
         word->segment->public.words,
         text_of_tokens(model, alignment->tokens + word->first, word->end - word->first, error),
-        window_time(window, word->start_frame), window_time(window, word->end_frame), 0};
+        window_time(window, word->start_frame), window_end_time(window, word->end_frame), 0};
     word->segment->public.words = made;
     for (int i = word->spoken; i < word->spoken_end; i++)
         made->probability += alignment->probabilities[i];
@@ -167,11 +173,11 @@ bool words_attach(const Model *model, const Window *window, const Alignment *ali
         whole = (Word){segment, .first = whole.end, .end = whole.end};
         for (size_t i = 0; i < segment->public.token_count; i++)
             whole.end += segment->tokens[i] < model->tokens.text_end;
-        count = split_segment(model, alignment->tokens, whole, words, count, &bytes);
+        count = words_split(model, alignment->tokens, whole, words, count, &bytes);
     }
     bool ok = buffer_check(&bytes, error);
     buffer_free(&bytes);
-    if (count) time_words(alignment, words, count, window->mel.count);
-    while (ok && count) ok = prepend_word(model, window, alignment, &words[--count], error);
+    if (count) words_time(window, alignment, words, count);
+    while (ok && count) ok = words_prepend(model, window, alignment, &words[--count], error);
     return ok;
 }

@@ -6,7 +6,9 @@
 
 #define LIBRIVOX "/usr/share/pocketsphinx/test/data/librivox/"
 
-enum { SENTENCES = 5, PAUSE_SECONDS = 3 };
+#define DETECTING "no-vad=false "
+
+enum { SENTENCES = 5, PAUSE_SECONDS = 12 };
 
 static struct {
     char text[200], path[200];
@@ -58,24 +60,42 @@ static double word_error_rate(const char *said, const char *heard)
 TEST(one_sentence_is_transcribed_and_its_language_detected)
 {
     if (!model) SKIP("whisper-tiny is not cached, and there is no network");
-    Transcript transcript = transcribe(recognizer, "", sentences[0].path);
+    Transcript transcript = transcribe(recognizer, DETECTING, sentences[0].path);
     assert_string_equal(transcript.language, "en");
     assert_true(word_error_rate(sentences[0].text, transcript.text) <= 15);
 }
 
-/* Returns the time at which the sentence ends. */
-static double push_sentence(asr_job *job, const char *path)
+/* Hiss with a beep every half second; or silence, at a level of 0. */
+static void push_noise(asr_job *job, int seconds, float level)
+{
+    static float samples[ASR_SAMPLE_RATE];
+    for (int i = 0; i < ASR_SAMPLE_RATE; i++)
+        samples[i] =
+            level * (random_value(1, i) / 4 + (i % 8000 < 2000 ? sinf(0.3f * (float)i) : 0));
+    while (seconds--) assert_int_equal(asr_job_push(job, samples, COUNT_OF(samples), NULL), ASR_OK);
+}
+
+/* Returns the time at which it ends. */
+static double push_speech(asr_job *job, const char *path, float gain)
 {
     static float samples[10 * ASR_SAMPLE_RATE];
-    static const float pause[PAUSE_SECONDS * ASR_SAMPLE_RATE];
     Error error;
     size_t count = 0;
     AudioReader *reader = audio_open(path, &error);
     assert_ok(reader && audio_read(reader, samples, COUNT_OF(samples), &count, &error), error);
     audio_close(reader);
+    for (size_t i = 0; i < count; i++) samples[i] *= gain;
     assert_done(asr_job_push(job, samples, count, &error), error);
-    assert_done(asr_job_push(job, pause, COUNT_OF(pause), &error), error);
-    return asr_job_duration(job) - PAUSE_SECONDS;
+    return asr_job_duration(job);
+}
+
+static Transcript hear_out(asr_job *job)
+{
+    assert_int_equal(asr_job_end_audio(job, NULL), ASR_OK);
+    Transcript transcript = {0};
+    run_to_end(&transcript, recognizer, job);
+    assert_whole(&transcript);
+    return transcript;
 }
 
 static int count_words(const char *text)
@@ -85,31 +105,29 @@ static int count_words(const char *text)
     return count;
 }
 
-TEST(joined_beyond_a_window_each_word_falls_in_its_sentence)
+TEST(among_noises_and_a_quiet_sentence_each_word_falls_in_its_own)
 {
     if (!model) SKIP("whisper-tiny is not cached, and there is no network");
-    asr_job *job = submit(recognizer, "word-times", NULL);
+    asr_job *job = submit(recognizer, DETECTING "word-times", NULL);
     double ends[SENTENCES];
     Buffer said = {0};
     for (int i = 0; i < SENTENCES; i++) {
-        ends[i] = push_sentence(job, sentences[i].path);
+        push_noise(job, PAUSE_SECONDS, 0.1f * (float)(i % 2));
+        ends[i] = push_speech(job, sentences[i].path, i == 2 ? 0.03f : 1);
         buffer_append_text(&said, sentences[i].text);
     }
-    assert_int_equal(asr_job_end_audio(job, NULL), ASR_OK);
-    Transcript transcript = {0};
-    run_to_end(&transcript, recognizer, job);
-    assert_whole(&transcript);
-    assert_true(transcript.duration > 35 && transcript.windows >= 2);
+    Transcript transcript = hear_out(job);
+    assert_true(transcript.segments >= SENTENCES);
     assert_true(word_error_rate(said.data, transcript.text) <= 15);
     buffer_free(&said);
 
     int placed = 0;
     for (int i = 0; i < SENTENCES; i++) {
-        double start = i ? ends[i - 1] + PAUSE_SECONDS : 0;
+        double start = (i ? ends[i - 1] : 0) + PAUSE_SECONDS;
         int inside = 0;
         for (int w = 0; w < transcript.words; w++) {
-            inside += transcript.word_starts[w] >= start - 0.5 &&
-                      transcript.word_ends[w] <= ends[i] + 0.5;
+            inside += transcript.word_starts[w] >= start - 0.1 &&
+                      transcript.word_ends[w] <= ends[i] + 0.1;
         }
         assert_near(inside, count_words(sentences[i].text), 3); /* hyphens join some */
         placed += inside;
@@ -117,11 +135,51 @@ TEST(joined_beyond_a_window_each_word_falls_in_its_sentence)
     assert_int_equal(placed, transcript.words);
 }
 
+TEST(noise_gives_no_text_and_does_not_choose_the_language)
+{
+    if (!model) SKIP("whisper-tiny is not cached, and there is no network");
+    asr_job *job = submit(recognizer, DETECTING, NULL);
+    push_noise(job, 40, 0.2f);
+    Transcript transcript = hear_out(job);
+    assert_true(transcript.segments == 0 && !transcript.language);
+}
+
+TEST(a_sentence_said_three_times_appears_three_times)
+{
+    if (!model) SKIP("whisper-tiny is not cached, and there is no network");
+    asr_job *job = submit(recognizer, DETECTING "language=en beam=1", NULL);
+    for (int i = 0; i < 3; i++) push_speech(job, sentences[1].path, 1);
+    assert_near(count_words(hear_out(job).text), 3 * count_words(sentences[1].text), 4);
+}
+
+TEST(languages_can_be_limited_and_detected_anew_after_a_pause)
+{
+    if (!model) SKIP("whisper-tiny is not cached, and there is no network");
+    Run run = run_shell(
+        "espeak-ng -v de -s 140 -w de.wav 'Guten Morgen, ich möchte heute mit dem Zug nach "
+        "Berlin fahren und dort meine Schwester besuchen.'");
+    assert_int_equal(run.status, 0);
+    asr_job *job =
+        submit(recognizer, DETECTING "language=de,en mixed-languages beam=1 no-fallback", NULL);
+    push_speech(job, sentences[0].path, 1);
+    push_noise(job, 1, 0);
+    push_speech(job, scratch_path("de.wav"), 1);
+    Transcript transcript = hear_out(job);
+    assert_string_equal(transcript.language, "en");
+    assert_string_equal(transcript.last_language, "de");
+    transcript =
+        transcribe(recognizer, DETECTING "language=fr,es beam=1 no-fallback", sentences[1].path);
+    assert_contains("fr es", transcript.language);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_sentence_is_transcribed_and_its_language_detected),
-        cmocka_unit_test(joined_beyond_a_window_each_word_falls_in_its_sentence),
+        cmocka_unit_test(among_noises_and_a_quiet_sentence_each_word_falls_in_its_own),
+        cmocka_unit_test(noise_gives_no_text_and_does_not_choose_the_language),
+        cmocka_unit_test(a_sentence_said_three_times_appears_three_times),
+        cmocka_unit_test(languages_can_be_limited_and_detected_anew_after_a_pause),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t digest; /* of every bit of the segments */
     int segments, windows, words;
     int64_t last_seek;
+    const char *last_language;
     double first_start, last_end;
     double word_starts[MOST_WORDS], word_ends[MOST_WORDS];
     const char *fault; /* a promise of asr.h that was broken */
@@ -55,6 +56,7 @@ static inline void take_segments(Transcript *transcript, asr_job *job)
         transcript->windows += !transcript->segments || s->seek != transcript->last_seek;
         if (!transcript->segments++) transcript->first_start = s->start;
         transcript->last_seek = s->seek;
+        transcript->last_language = s->language;
         transcript->last_end = s->end;
         size_t used = strlen(transcript->text);
         snprintf(transcript->text + used, sizeof transcript->text - used, "%s", s->text);

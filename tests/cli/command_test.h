@@ -8,7 +8,7 @@
 #include "base/file.h"
 
 #define ASR "\"$ASR_PROGRAM\" "
-#define TRANSCRIBE ASR "transcribe -m model --beam 1 --no-fallback -t 1 "
+#define TRANSCRIBE ASR "transcribe -m model --beam 1 --no-fallback --no-vad -t 1 "
 
 /* The model named here does not exist, so any attempt to load it shows. */
 #define TRANSCRIBE_WITHOUT_MODEL ASR "transcribe -m ./absent "

@@ -61,7 +61,7 @@ TEST(the_installed_command_transcribes_elsewhere)
 {
     Run run = succeed(run_shell(
         "cp -r '%s/tests/fixtures/whisper-random' model && XDG_CACHE_HOME=\"$PWD/cache\" " PREFIX
-        "/bin/asr transcribe -m model --beam 1 --no-fallback -f json "
+        "/bin/asr transcribe -m model --beam 1 --no-fallback --no-vad -f json "
         "/usr/share/pocketsphinx/test/data/cards/001.wav",
         project));
     assert_contains(run.out, "\"duration\":1.095}");

@@ -93,6 +93,18 @@ TEST(words_are_timed_by_ctc_or_by_attention)
     }
 }
 
+TEST(phrases_are_read_as_people_save_them_and_steer_the_search)
+{
+    scratch_text("phrases.txt", "\xef\xbb\xbf"
+                                "Eeee\r\n\r\n  cabd \r\n");
+    assert_string_equal(SUCCEED(HEAR "--phrases phrases.txt short.wav").out, SHORT "\n");
+    assert_contains(SUCCEED(HEAR "--phrases phrases.txt --phrase-bonus 20 short.wav").out, "cabd");
+    SUCCEED("{ echo ab; printf %%0300d 0; } >prose.txt");
+    assert_contains(with_status(2, run_shell(HEAR "--phrases prose.txt short.wav")).err,
+                    "prose.txt:2:");
+    assert_contains(with_status(2, run_shell(HEAR "--phrases gone.txt short.wav")).err, "gone.txt");
+}
+
 TEST(the_language_only_labels_the_transcript)
 {
     static const char *const cases[][2] = {{"", "\"x-tones\""},
@@ -120,7 +132,8 @@ TEST(options_that_cannot_apply_are_refused_with_the_reason)
         {"-m whisper --decoder joint", "no CTC head"},
         {"-m whisper --decoder ctc", "no CTC head"},
         {"-m whisper --ctc-weight 0.3", "no CTC head"},
-        {"-m whisper --attention monotonic", "for models from asr train"},
+        {"-m whisper --attention monotonic --no-vad", "cannot go with"},
+        {"-m whisper --mixed-languages -l de", "auto, or a list"},
         {"-m whisper -l wo", "unknown language"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -145,7 +158,7 @@ TEST(info_describes_a_folder_or_names_its_faulty_file)
 TEST(plot_writes_the_format_that_the_name_asks_for)
 {
     SUCCEED("for m in tones whisper; do for e in PNG svg npy; do " ASR
-            "plot -m $m --beam 1 --no-fallback short.wav -o plots/$m.$e || exit; done; "
+            "plot -m $m --no-vad --beam 1 --no-fallback short.wav -o plots/$m.$e || exit; done; "
             "ffmpeg -v error -xerror -i plots/$m.PNG -f null - || exit; done");
     assert_contains(scratch_content("plots/tones.svg"), ">c</text>");
     assert_contains(scratch_content("plots/tones.npy") + 10, "('attention', '<f4', (12, 48))");
@@ -170,6 +183,7 @@ int main(void)
         cmocka_unit_test(results_do_not_depend_on_the_batch),
         cmocka_unit_test(the_default_is_joint_and_a_weight_of_zero_is_attention),
         cmocka_unit_test(words_are_timed_by_ctc_or_by_attention),
+        cmocka_unit_test(phrases_are_read_as_people_save_them_and_steer_the_search),
         cmocka_unit_test(the_language_only_labels_the_transcript),
         cmocka_unit_test(options_that_cannot_apply_are_refused_with_the_reason),
         cmocka_unit_test(info_describes_a_folder_or_names_its_faulty_file),

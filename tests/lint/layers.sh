@@ -9,7 +9,7 @@ declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [mpg123.h]=frontend
     [opusfile.h]=frontend [ogg/]=frontend [fftw3.h]=frontend [pcre2.h]=src/text
     [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [csv.h]=src/data [cblas.h]=src/device [zlib.h]=src/transcribe [jansson.h]=src/base
-    [png.h]=src/transcribe [ini.h]=src/train)
+    [png.h]=src/transcribe [ini.h]=src/train [opencc.h]=src/text)
 status=0
 
 complain() {

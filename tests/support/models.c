@@ -48,7 +48,8 @@ MelFrames signal_frames(int bins)
     log_mel_finish(mel, &frames);
     log_mel_free(mel);
     assert_ok(buffer_check(&frames, &error), error);
-    return (MelFrames){(const float *)frames.data, (int)(frames.size / sizeof(float) / bins), bins};
+    return (MelFrames){(const float *)frames.data, (int)(frames.size / sizeof(float) / bins), bins,
+                       NULL};
 }
 
 Tensor signal_input(Context *context, int bins, int frames)
@@ -108,6 +109,7 @@ const asr_options *options_of(const char *format, ...)
     asr_options *options = NULL;
     assert_ok(asr_options_create(&options, &error) == ASR_OK, error);
     buffer_append(&kept, &options, sizeof(asr_options *));
+    assert_ok(asr_options_set(options, "no-vad", "true", &error) == ASR_OK, error);
     for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
         const char *name = strsep(&word, "=");
         assert_ok(asr_options_set(options, name, word ? word : "true", &error) == ASR_OK, error);

@@ -33,7 +33,8 @@ void context_close(Context *context);
 Tensor forced_logits(Context *context, const Transformer *network, Tensor encoded,
                      Sequences encoded_sequences, const int32_t *tokens, Sequences sequences);
 
-/* From "name=value" words, such as "beam=1 precision=f32". They last until the program exits. */
+/* From "name=value" words, such as "beam=1 precision=f32". They last until the program exits. The
+ * random model hears no speech, so "no-vad" is on unless it is set to false. */
 const asr_options *options_of(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #endif

@@ -22,7 +22,7 @@ static void pause_at(int first, int end)
 
 static int cut(int frames)
 {
-    return pause_find((MelFrames){values, frames, BINS}, LONGEST);
+    return pause_find((MelFrames){values, frames, BINS, NULL}, LONGEST);
 }
 
 TEST(what_fits_is_not_cut)
@@ -66,12 +66,12 @@ TEST(neither_window_is_left_short)
 TEST(silence_is_too_quiet_or_too_short)
 {
     fill(0, MOST_FRAMES, -8);
-    assert_true(frames_are_silent((MelFrames){values, LONGEST, BINS}));
+    assert_true(frames_are_silent((MelFrames){values, LONGEST, BINS, NULL}));
     values[LONGEST * BINS - 1] = -6;
-    assert_false(frames_are_silent((MelFrames){values, LONGEST, BINS}));
+    assert_false(frames_are_silent((MelFrames){values, LONGEST, BINS, NULL}));
     speak();
-    assert_true(frames_are_silent((MelFrames){values, 9, BINS}));
-    assert_false(frames_are_silent((MelFrames){values, 10, BINS}));
+    assert_true(frames_are_silent((MelFrames){values, 9, BINS, NULL}));
+    assert_false(frames_are_silent((MelFrames){values, 10, BINS, NULL}));
 }
 
 int main(void)

@@ -1,0 +1,66 @@
+#include "transcribe/finish.h"
+
+#include <string.h>
+
+#include "transcribe/guard.h"
+#include "transcribe/sentences.h"
+
+static bool finish_by_timestamps(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
+                                 SegmentQueue *segments, Error *error)
+{
+    const Model *model = slot->model;
+    *coverage = reading_coverage(model, &slot->window, &slot->reading);
+    if (!segments_from_reading(model, &slot->window, &slot->reading, *coverage, segments, error))
+        return false;
+    if (!segments->first || !slot->window.settings->word_times) return true;
+    Alignment alignment;
+    words_list_tokens(model, segments, &alignment);
+    align_tokens(slot, batch, context, &alignment);
+    return !context_ok(context) || words_attach(model, &slot->window, &alignment, segments, error);
+}
+
+/* Appends the sentences of tokens `first` to `end` - 1, which lie in these frames. */
+static bool add_part(const Slot *slot, Context *context, const Alignment *whole, int first, int end,
+                     FrameRange frames, SegmentQueue *segments, Error *error)
+{
+    if (first == end) return true;
+    Window window = slot->window;
+    window.mel = mel_part(window.mel, frames.begin, frames.end);
+    Alignment part;
+    alignment_part(whole, first, end, frames, context, &part);
+    return !context_ok(context) ||
+           sentences_from_alignment(slot->model, &window, &slot->reading, &part, segments, error);
+}
+
+static bool finish_by_guard(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
+                            SegmentQueue *segments, Error *error)
+{
+    const Window *window = &slot->window;
+    const Reading *reading = &slot->reading;
+    *coverage = (Coverage){.frames = window->mel.count};
+    Alignment alignment = {.count = reading->hypotheses[0].length};
+    if (!alignment.count || reading_is_silence(reading)) return true;
+    memcpy(alignment.tokens, reading->hypotheses[0].tokens, alignment.count * sizeof(int32_t));
+    align_tokens(slot, batch, context, &alignment);
+    if (!context_ok(context)) return true;
+    *coverage = guard_check(&alignment, window->mel, reading->no_speech_prob, window->may_retry);
+
+    int before = coverage->tokens_before_skip;
+    return add_part(slot, context, &alignment, 0, before, (FrameRange){0, coverage->skipped.begin},
+                    segments, error) &&
+           add_part(slot, context, &alignment, before, coverage->tokens,
+                    (FrameRange){coverage->skipped.end, coverage->frames}, segments, error) &&
+           segments_list_alternatives(slot->model, window, reading, coverage->frames, segments,
+                                      error);
+}
+
+bool finish_reading(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
+                    SegmentQueue *segments, Error *error)
+{
+    bool guarded = settings_guard_whisper(slot->window.settings);
+    ArenaMark mark = context->arena.top;
+    bool ok = (guarded ? finish_by_guard : finish_by_timestamps)(slot, batch, context, coverage,
+                                                                 segments, error);
+    arena_pop_to(&context->arena, mark);
+    return ok;
+}

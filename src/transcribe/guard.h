@@ -1,0 +1,14 @@
+/* Holds Whisper to the speech, by where its alignment heads were as it wrote each token. */
+#ifndef ASR_TRANSCRIBE_GUARD_H
+#define ASR_TRANSCRIBE_GUARD_H
+
+#include "transcribe/alignment.h"
+#include "transcribe/segments.h"
+
+/* How much of a reading to trust. It ends before a loop, an early end or a second skip, and is
+ * empty if the reading was invented. The frames must have marks. Unless the window `may_retry`, all
+ * of it counts as covered. */
+Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob,
+                     bool may_retry);
+
+#endif

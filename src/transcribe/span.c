@@ -1,0 +1,74 @@
+#include "transcribe/span.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Span *span_create(MelFrames mel, int64_t first_frame, Error *error)
+{
+    size_t size = sizeof(float) * mel.count * mel.bins;
+    Span *span = allocate(1, sizeof *span + size, error);
+    if (!span) return NULL;
+    *span = (Span){.first_frame = first_frame, .frames = mel.count, .bins = mel.bins};
+    memcpy(span->mel, mel.values, size);
+    if (!mel.marks) return span;
+    span->marks = allocate(mel.count, sizeof *mel.marks, error);
+    if (!span->marks) {
+        free(span);
+        return NULL;
+    }
+    memcpy(span->marks, mel.marks, mel.count * sizeof *mel.marks);
+    return span;
+}
+
+void span_free(Span *span)
+{
+    segments_free(&span->segments);
+    free(span->marks);
+    free(span);
+}
+
+MelFrames span_window(const Span *span)
+{
+    return mel_part((MelFrames){span->mel, span->frames, span->bins, span->marks}, span->done,
+                    span->frames);
+}
+
+int64_t span_position(const Span *span)
+{
+    return span->marks ? span->marks[span->done].source : span->first_frame + span->done;
+}
+
+/* Moves its window's frames from `first` on to a new span, which follows it. */
+static bool split(Span *span, int first, Error *error)
+{
+    MelFrames mel = span_window(span);
+    Span *rest = span_create(mel_part(mel, first, mel.count), 0, error);
+    if (!rest) return false;
+    rest->attempts = span->attempts;
+    rest->next = span->next;
+    span->next = rest;
+    span->frames = span->done + first;
+    return true;
+}
+
+bool span_finish_window(Span *span, Coverage coverage, SegmentQueue *segments, Error *error)
+{
+    span->busy = false;
+    span->attempts++;
+    if (coverage.skipped.end) {
+        if (!split(span, coverage.skipped.end, error) ||
+            !split(span, coverage.skipped.begin, error))
+            return false;
+        for (int tokens = 0; segments->first && tokens < coverage.tokens_before_skip;) {
+            Segment *segment = segments_pop(segments);
+            tokens += (int)segment->public.token_count;
+            segment->next = NULL;
+            segments_append(&span->segments, &(SegmentQueue){segment, segment});
+        }
+        span->done = span->frames;
+        span = span->next->next;
+    }
+    segments_append(&span->segments, segments);
+    span->done += coverage.frames - coverage.skipped.end;
+    return true;
+}

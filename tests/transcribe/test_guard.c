@@ -1,0 +1,204 @@
+/* The guard, the sieve's decisions, levelling and word edges, on drawn speech and attention. */
+#include "tests/support/numbers.h"
+#include "transcribe/guard.h"
+#include "transcribe/sieve.h"
+#include "transcribe/span.h"
+#include "transcribe/word_edges.h"
+
+enum { MOST_FRAMES = 3000, FRAMES_PER_MARK = 10 };
+
+static float values[MOST_FRAMES];
+
+/* Each character is 0.1 s: '#' is speech, '-' is speech 30 dB down, and a space is a pause. */
+static MelFrames draw(const char *picture)
+{
+    static FrameMark marks[MOST_FRAMES];
+    int count = (int)strlen(picture) * FRAMES_PER_MARK;
+    for (int t = 0; t < count; t++) {
+        char mark = picture[t / FRAMES_PER_MARK];
+        marks[t] = (FrameMark){t, mark != ' '};
+        values[t] = (float)(mark == '#') * 7 + (float)(mark == '-') * 4 - 6;
+    }
+    return (MelFrames){values, count, 1, marks};
+}
+
+/* Appends tokens whose attention moves from one frame to another. */
+static void attend(Alignment *alignment, int count, int from, int to, float focus)
+{
+    for (int i = 0; i < count; i++) {
+        alignment->peaks[alignment->count] = from + (to - from) * i / MAX(count - 1, 1);
+        alignment->focus[alignment->count++] = focus;
+    }
+}
+
+/* Speech from 0.3 to 3.3 s, from 3.7 to 6.7 s and from 7.1 to 10.1 s. */
+#define SENTENCE "############################## "
+#define THREE_SENTENCES "   " SENTENCE "   " SENTENCE "   " SENTENCE "  "
+
+static Coverage check(const Alignment *alignment, double no_speech_prob, bool may_retry)
+{
+    return guard_check(alignment, draw(THREE_SENTENCES), no_speech_prob, may_retry);
+}
+
+TEST(steady_attention_passes_whole_even_with_a_stray_peak)
+{
+    Alignment alignment = {0};
+    for (int i = 0; i < 3; i++) attend(&alignment, 12, 40 + 340 * i, 320 + 340 * i, 0.6f);
+    alignment.peaks[5] = 1000;
+    alignment.peaks[20] = 0;
+    Coverage coverage = check(&alignment, 0.01, true);
+    assert_true(coverage.tokens == 36 && coverage.frames == 1040 && !coverage.skipped.end);
+}
+
+TEST(an_early_end_is_decoded_on_from_the_pause_before_the_rest)
+{
+    Alignment alignment = {0};
+    attend(&alignment, 12, 40, 310, 0.6f);
+    Coverage coverage = check(&alignment, 0.01, true);
+    assert_int_equal(coverage.tokens, 12);
+    assert_in_range(coverage.frames, 330, 370);
+    assert_int_equal(check(&alignment, 0.01, false).frames, 1040);
+}
+
+TEST(a_skipped_sentence_is_marked_from_pause_to_pause_and_the_text_around_it_is_kept)
+{
+    for (int before = 1; before <= 12; before += 11) {
+        Alignment alignment = {0};
+        attend(&alignment, before, 40, 310, 0.6f);
+        attend(&alignment, 12, 740, 1000, 0.6f);
+        Coverage coverage = check(&alignment, 0.01, true);
+        assert_true(coverage.tokens == alignment.count && coverage.frames == 1040);
+        assert_int_equal(coverage.tokens_before_skip, before == 1 ? 0 : 12);
+        assert_near(coverage.skipped.begin, before == 1 ? 0 : 350, 20);
+        assert_near(coverage.skipped.end, 690, 20);
+    }
+}
+
+TEST(skipped_speech_becomes_a_span_between_the_segments_around_it)
+{
+    Error error;
+    Span *span = span_create(draw(THREE_SENTENCES), 0, &error);
+    span->done = 10;
+    SegmentQueue segments = {0};
+    Segment *made[3];
+    for (int i = 0; i < 3; i++) {
+        made[i] = allocate(1, sizeof(Segment), &error);
+        made[i]->public.token_count = 4;
+        segments_append(&segments, &(SegmentQueue){made[i], made[i]});
+    }
+    assert_ok(span_finish_window(span, (Coverage){12, 900, {340, 680}, 8}, &segments, &error),
+              error);
+    Span *skipped = span->next, *after = skipped->next;
+    assert_true(span->done == span->frames && span->segments.first == made[0] &&
+                span->segments.last == made[1]);
+    assert_true(span_position(skipped) == 350 && skipped->frames == 340 &&
+                !skipped->segments.first);
+    assert_true(span_position(after) == 910 && after->segments.first == made[2] && !after->next);
+    span_free(after);
+    span_free(skipped);
+    span_free(span);
+}
+
+TEST(a_loop_is_cut_where_the_attention_stalls_or_retreats)
+{
+    for (int retreats = 0; retreats < 2; retreats++) {
+        Alignment alignment = {0};
+        attend(&alignment, 12, 40, 310, 0.6f);
+        for (int i = 0; i < 5; i++) attend(&alignment, 12, retreats ? 40 : 310, 310, 0.6f);
+        Coverage coverage = check(&alignment, 0.01, true);
+        assert_in_range(coverage.tokens, 11, 13);
+        assert_in_range(coverage.frames, 330, 370);
+    }
+}
+
+TEST(diffuse_attention_or_an_expectation_of_no_speech_marks_invention)
+{
+    static const double cases[][3] = {{0.1, 0.01, 0}, {0.5, 0.9, 0}, {0.5, 0.3, 30}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Alignment alignment = {0};
+        attend(&alignment, 30, 40, 1000, (float)cases[i][0]);
+        Coverage coverage = check(&alignment, cases[i][1], true);
+        assert_true(coverage.tokens == (int)cases[i][2] && coverage.frames == 1040);
+    }
+}
+
+/* Whatever the attention does, a window ends or gets shorter. */
+TEST(every_verdict_makes_progress)
+{
+    for (int seed = 0; seed < 2000; seed++) {
+        Alignment alignment = {0};
+        for (int i = 0; i <= seed % 4; i++) {
+            attend(&alignment, 1 + random_below(seed, i, 20), random_below(seed, 10 + i, 1040),
+                   random_below(seed, 20 + i, 1040), 0.6f);
+        }
+        Coverage coverage = check(&alignment, 0, true);
+        assert_in_range(coverage.tokens, 0, alignment.count);
+        assert_in_range(coverage.frames, coverage.skipped.end + 1, 1040);
+        assert_true(!coverage.skipped.end || coverage.skipped.begin < coverage.skipped.end);
+        assert_in_range(coverage.tokens_before_skip, 0, coverage.tokens);
+    }
+}
+
+TEST(speech_needs_some_sure_frames_and_then_takes_in_doubtful_ones_and_short_gaps)
+{
+    static const char levels[] = "..oooooo....oo##oo.oo....#....",
+                      wanted[] = "............#########.........";
+    enum { EACH = 8, COUNT = (sizeof levels - 1) * EACH };
+    float probabilities[COUNT];
+    bool spoken[COUNT];
+    for (int t = 0; t < COUNT; t++)
+        probabilities[t] =
+            (float)(levels[t / EACH] == '#') + 0.6f * (float)(levels[t / EACH] == 'o');
+    sieve_decide(probabilities, COUNT, spoken);
+    for (int t = 0; t < COUNT; t++) assert_int_equal(spoken[t], wanted[t / EACH] == '#');
+}
+
+TEST(a_quiet_sentence_is_raised_and_its_neighbours_are_not)
+{
+    MelFrames mel = draw("##########    ----------    ########## - #####");
+    frames_level(mel, values);
+    assert_near(values[50], 1, 0);
+    assert_near(values[190], 0.25, 1e-6);
+    assert_near(values[330], 1, 0);
+    assert_near(values[395], -2, 0);
+}
+
+TEST(a_turn_ends_at_the_first_long_pause_after_some_speech)
+{
+    assert_int_equal(pause_after_turn(draw("###      ##################  ##      ####")), 340);
+    assert_int_equal(pause_after_turn(draw("######################      ")), 280);
+}
+
+TEST(pauses_move_out_of_words_and_a_distant_breath_stays_out)
+{
+    Word words[] = {{.start_frame = 0, .end_frame = 90},
+                    {.start_frame = 90, .end_frame = 124},
+                    {.start_frame = 124, .end_frame = 240},
+                    {.start_frame = 240, .end_frame = 400}};
+    words_fit_to_speech(draw("     ########       ########        #   "), words, COUNT_OF(words));
+    static const int expected[][2] = {{50, 90}, {90, 130}, {200, 240}, {240, 280}};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        assert_int_equal(words[i].start_frame, expected[i][0]);
+        assert_int_equal(words[i].end_frame, expected[i][1]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(steady_attention_passes_whole_even_with_a_stray_peak),
+        cmocka_unit_test(an_early_end_is_decoded_on_from_the_pause_before_the_rest),
+        cmocka_unit_test(
+            a_skipped_sentence_is_marked_from_pause_to_pause_and_the_text_around_it_is_kept),
+        cmocka_unit_test(skipped_speech_becomes_a_span_between_the_segments_around_it),
+        cmocka_unit_test(a_loop_is_cut_where_the_attention_stalls_or_retreats),
+        cmocka_unit_test(diffuse_attention_or_an_expectation_of_no_speech_marks_invention),
+        cmocka_unit_test(every_verdict_makes_progress),
+        cmocka_unit_test(
+            speech_needs_some_sure_frames_and_then_takes_in_doubtful_ones_and_short_gaps),
+        cmocka_unit_test(a_quiet_sentence_is_raised_and_its_neighbours_are_not),
+        cmocka_unit_test(a_turn_ends_at_the_first_long_pause_after_some_speech),
+        cmocka_unit_test(pauses_move_out_of_words_and_a_distant_breath_stays_out),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
