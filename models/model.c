@@ -78,6 +78,7 @@ bool model_create_parts(Model *model, const char *folder, const TransformerConfi
 
 bool model_guess_alignment_heads(Model *model, Error *error)
 {
+    model->guessed_heads = true;
     StackConfig decoder = model->network->config.decoder;
     int count = decoder.layers * decoder.heads;
     model->alignment_heads = allocate(count, sizeof *model->alignment_heads, error);

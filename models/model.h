@@ -86,6 +86,7 @@ struct Model {
     int32_t *suppressed;
     int suppressed_count;
     bool *alignment_heads; /* [decoder layers][heads] */
+    bool guessed_heads;    /* since it lists none */
     int window_frames;     /* the most mel frames in one window */
     double ctc_weight;     /* its own, in joint decoding */
 

@@ -50,17 +50,17 @@ Channels *channels_submit(asr_recognizer *recognizer, asr_options *options, cons
     return channels;
 }
 
-/* A job's position counts windows that finished out of turn, so only its next segment tells that
- * nothing earlier is to come. */
 const asr_segment *channels_poll(Channels *channels, bool give_up, int *channel)
 {
     Channel *earliest = NULL;
+    double settled = INFINITY; /* no segment that is still to come starts before this */
     for (Channel *item = channels->items; item < channels->items + channels->count; item++) {
         if (!item->head) item->head = asr_job_poll(item->job);
-        if (!item->head && !give_up && asr_job_running(item->job)) return NULL;
+        if (!item->head && !give_up && asr_job_running(item->job))
+            settled = fmin(settled, asr_job_position(item->job));
         if (item->head && (!earliest || item->head->start < earliest->head->start)) earliest = item;
     }
-    if (!earliest) return NULL;
+    if (!earliest || earliest->head->start >= settled) return NULL;
     const asr_segment *segment = earliest->head;
     earliest->head = NULL;
     *channel = (int)(earliest - channels->items) + 1;

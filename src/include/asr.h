@@ -201,7 +201,7 @@ ASR_API double asr_job_duration(const asr_job *job);
 /* How many channels its file begins with; 1 for pushed audio. The option "channel" picks one. */
 ASR_API int asr_job_channels(const asr_job *job);
 
-/* How much of that duration has been transcribed. */
+/* How much of that duration has been transcribed, without a gap. */
 ASR_API double asr_job_position(const asr_job *job);
 
 /* Cancels the job if it is still running. */

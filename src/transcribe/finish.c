@@ -43,7 +43,7 @@ static bool finish_by_guard(Slot *slot, Batch *batch, Context *context, Coverage
     memcpy(alignment.tokens, reading->hypotheses[0].tokens, alignment.count * sizeof(int32_t));
     align_tokens(slot, batch, context, &alignment);
     if (!context_ok(context)) return true;
-    *coverage = guard_check(&alignment, window->mel, reading->no_speech_prob, window->may_retry);
+    *coverage = guard_check(&alignment, window->mel, reading->no_speech_prob, window->attempt);
 
     int before = coverage->tokens_before_skip;
     return add_part(slot, context, &alignment, 0, before, (FrameRange){0, coverage->skipped.begin},

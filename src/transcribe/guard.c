@@ -11,7 +11,9 @@ enum {
     FURTHEST_CUT = 90
 };
 
-#define LEAST_CREDIBILITY TUNE("CRED", 0.2)
+#define LEAST_CREDIBILITY TUNE("CRED", 0.03)
+#define DOUBT_WEIGHT TUNE("DOUBT", 1.5)
+#define RETRY_CREDIBILITY 0.1
 
 static int median_of_three(int a, int b, int c)
 {
@@ -44,27 +46,41 @@ static int find_loop(const int *places, int count)
     return count;
 }
 
-/* Attention that is diffuse or rests on no speech, in a window where little speech is expected. */
-static bool is_invented(const Alignment *alignment, int count, double no_speech_prob)
+static double detector_doubt(MelFrames mel)
 {
-    double focus = 0;
-    for (int i = 0; i < count; i++) focus += alignment->focus[i];
-    if (getenv("DEBUG"))
-        fprintf(stderr, "guard: tokens %d of %d focus %.2f no_speech %.2f\n", count,
-                alignment->count, focus / count, no_speech_prob);
-    return !count || (1 - no_speech_prob) * focus / count < LEAST_CREDIBILITY;
+    double doubt = 0;
+    for (int t = 0; t < mel.count; t++) doubt += mel.marks[t].spoken ? 1 - mel.marks[t].chance : 0;
+    return doubt / MAX(speech_between(mel, 0, mel.count), 1);
 }
 
-Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob,
-                     bool may_retry)
+/* No one signal tells a single word from a noise, so the model must be the more credible the more
+ * the detector doubts, and if it has passed over this audio once already. */
+static bool is_invented(const Alignment *alignment, int count, MelFrames mel, double no_speech_prob,
+                        int attempt)
+{
+    double focus = 0;
+    for (int i = 0; i < count; i++) focus += alignment->focus[i] / (float)count;
+    double needed =
+        LEAST_CREDIBILITY + DOUBT_WEIGHT * detector_doubt(mel) + (attempt ? RETRY_CREDIBILITY : 0);
+    if (getenv("DEBUG"))
+        fprintf(
+            stderr,
+            "guard: tokens %d of %d focus %.2f no_speech %.2f cred %.2f doubt %.3f attempt %d\n",
+            count, alignment->count, focus, no_speech_prob, (1 - no_speech_prob) * focus,
+            detector_doubt(mel), attempt);
+    return (1 - no_speech_prob) * focus < needed;
+}
+
+Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob, int attempt)
 {
     int places[MAX_HYPOTHESIS_LENGTH];
     follow_peaks(alignment, places);
     int count = find_loop(places, alignment->count);
-    if (is_invented(alignment, count, no_speech_prob)) return (Coverage){.frames = mel.count};
+    if (is_invented(alignment, count, mel, no_speech_prob, attempt))
+        return (Coverage){.frames = mel.count};
     Coverage coverage = {count, .frames = mel.count};
     /* A first token looks to the start of the audio, wherever its word is. */
-    for (int i = 1; may_retry && i <= count; i++) {
+    for (int i = 1; attempt < GUARD_LAST_ATTEMPT && i <= count; i++) {
         bool opening = i == 1 && i < count;
         int begin = opening ? 0 : places[i - 1], end = i < count ? places[i] : mel.count;
         if (speech_between(mel, begin, end) <= TUNE("SKIP", LONGEST_SKIP) + (opening ? 30 : 0))

@@ -5,10 +5,11 @@
 #include "transcribe/alignment.h"
 #include "transcribe/segments.h"
 
+enum { GUARD_LAST_ATTEMPT = 4 };
+
 /* How much of a reading to trust. It ends before a loop, an early end or a second skip, and is
- * empty if the reading was invented. The frames must have marks. Unless the window `may_retry`, all
- * of it counts as covered. */
-Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob,
-                     bool may_retry);
+ * empty if the reading was invented. The frames must have marks. `attempt` is the window's; at the
+ * last, all of it counts as covered. */
+Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob, int attempt);
 
 #endif

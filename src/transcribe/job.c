@@ -7,8 +7,6 @@
 /* Above this, a reading is too wild to prompt the next window. */
 #define MOST_PROMPT_TEMPERATURE 0.5
 
-enum { MOST_RETRIES = 4 }; /* of any one frame */
-
 /* After this many frames without speech, what came before is decoded without waiting for more. */
 enum { LONGEST_WAIT = 2000 };
 
@@ -251,7 +249,7 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
         .unwanted_languages = job->unwanted_languages,
         .unwanted_count = job->unwanted_count,
         .phrases = job->phrases,
-        .may_retry = span->attempts < MOST_RETRIES,
+        .attempt = span->attempts,
     };
     span->busy = true;
     return span;

@@ -9,6 +9,7 @@
 typedef struct {
     int64_t source; /* the frame's number in the recording */
     bool spoken;
+    float chance; /* the detector's probability of speech */
 } FrameMark;
 
 /* Unclamped log-mel, [count][bins]. */

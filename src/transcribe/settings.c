@@ -146,7 +146,7 @@ bool settings_choose_guard(Settings *settings, const Model *model, Error *error)
     if (!whisper) return true;
     bool possible = !settings->no_vad && settings->task != TASK_TRANSLATE;
     if (settings->attention == GUARD_AUTO)
-        settings->attention = possible ? GUARD_MONOTONIC : GUARD_FREE;
+        settings->attention = possible && !model->guessed_heads ? GUARD_MONOTONIC : GUARD_FREE;
     if (settings->mixed_languages && settings->no_vad) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "mixed-languages needs the speech detector's pauses, so it cannot go with "

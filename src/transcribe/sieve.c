@@ -57,8 +57,10 @@ void sieve_take(Sieve *sieve, Context *context, const Transformer *detector, Fra
     for (int t = 0; t < count; t++) {
         if (!is_near_speech(spoken, heard, before + t)) continue;
         buffer_append(&sieve->mel, frames->queue.data + t * size, size);
-        buffer_append(&sieve->marks, &(FrameMark){frames->first + t, spoken[before + t]},
-                      sizeof(FrameMark));
+        buffer_append(
+            &sieve->marks,
+            &(FrameMark){frames->first + t, spoken[before + t], probabilities[before + t]},
+            sizeof(FrameMark));
     }
     arena_pop_to(&context->arena, mark);
     context_require_memory(context, !sieve->mel.failed && !sieve->marks.failed);

@@ -21,7 +21,7 @@ typedef struct {
     const int32_t *unwanted_languages; /* their tokens */
     int unwanted_count;
     const PhraseTree *phrases; /* optional */
-    bool may_retry;            /* a part of it may be decoded again */
+    int attempt;               /* how many windows have held its audio before */
 } Window;
 
 /* The outcome of one search. */

@@ -9,14 +9,15 @@ enum { MOST_FRAMES = 3000, FRAMES_PER_MARK = 10 };
 
 static float values[MOST_FRAMES];
 
-/* Each character is 0.1 s: '#' is speech, '-' is speech 30 dB down, and a space is a pause. */
+/* Each character is 0.1 s: '#' is speech, '-' is speech 30 dB down, '?' is doubtful speech, and a
+ * space is a pause. */
 static MelFrames draw(const char *picture)
 {
     static FrameMark marks[MOST_FRAMES];
     int count = (int)strlen(picture) * FRAMES_PER_MARK;
     for (int t = 0; t < count; t++) {
         char mark = picture[t / FRAMES_PER_MARK];
-        marks[t] = (FrameMark){t, mark != ' '};
+        marks[t] = (FrameMark){t, mark != ' ', mark == '?' ? 0.7f : 1};
         values[t] = (float)(mark == '#') * 7 + (float)(mark == '-') * 4 - 6;
     }
     return (MelFrames){values, count, 1, marks};
@@ -37,7 +38,8 @@ static void attend(Alignment *alignment, int count, int from, int to, float focu
 
 static Coverage check(const Alignment *alignment, double no_speech_prob, bool may_retry)
 {
-    return guard_check(alignment, draw(THREE_SENTENCES), no_speech_prob, may_retry);
+    return guard_check(alignment, draw(THREE_SENTENCES), no_speech_prob,
+                       may_retry ? 0 : GUARD_LAST_ATTEMPT);
 }
 
 TEST(steady_attention_passes_whole_even_with_a_stray_peak)
@@ -113,13 +115,21 @@ TEST(a_loop_is_cut_where_the_attention_stalls_or_retreats)
 
 TEST(diffuse_attention_or_an_expectation_of_no_speech_marks_invention)
 {
-    static const double cases[][3] = {{0.1, 0.01, 0}, {0.5, 0.9, 0}, {0.5, 0.3, 30}};
+    static const double cases[][3] = {{0.02, 0.01, 0}, {0.3, 0.95, 0}, {0.3, 0.3, 30}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Alignment alignment = {0};
         attend(&alignment, 30, 40, 1000, (float)cases[i][0]);
         Coverage coverage = check(&alignment, cases[i][1], true);
         assert_true(coverage.tokens == (int)cases[i][2] && coverage.frames == 1040);
     }
+}
+
+TEST(a_doubtful_detector_asks_more_of_the_model)
+{
+    Alignment word = {0};
+    attend(&word, 2, 40, 60, 0.3f);
+    assert_int_equal(guard_check(&word, draw("   ####   "), 0.2, 0).tokens, 2);
+    assert_int_equal(guard_check(&word, draw("   ????   "), 0.2, 0).tokens, 0);
 }
 
 /* Whatever the attention does, a window ends or gets shorter. */
@@ -193,6 +203,7 @@ int main(void)
         cmocka_unit_test(skipped_speech_becomes_a_span_between_the_segments_around_it),
         cmocka_unit_test(a_loop_is_cut_where_the_attention_stalls_or_retreats),
         cmocka_unit_test(diffuse_attention_or_an_expectation_of_no_speech_marks_invention),
+        cmocka_unit_test(a_doubtful_detector_asks_more_of_the_model),
         cmocka_unit_test(every_verdict_makes_progress),
         cmocka_unit_test(
             speech_needs_some_sure_frames_and_then_takes_in_doubtful_ones_and_short_gaps),

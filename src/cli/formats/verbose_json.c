@@ -102,6 +102,7 @@ static void verbose_add(Transcript *transcript, const asr_segment *segment)
     append_number(out, ",\"avg_logprob\":", segment->avg_logprob);
     append_number(out, ",\"compression_ratio\":", segment->compression_ratio);
     append_number(out, ",\"no_speech_prob\":", segment->no_speech_prob);
+    if (segment->language) append_string(out, ",\"language\":", segment->language);
     if (segment->alternatives) append_alternatives(out, segment->alternatives);
     buffer_append_text(out, "}");
 
