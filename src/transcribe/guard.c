@@ -1,18 +1,16 @@
 #include "transcribe/guard.h"
 
-#include "tune.h"
+#include <math.h>
 
-/* In frames: the most speech between two tokens, and the least that LOOP_TOKENS must move on. */
-enum {
-    LONGEST_SKIP = 130,
-    LOOP_TOKENS = 14,
-    LEAST_PROGRESS = 20,
-    NEAREST_CUT = 15,
-    FURTHEST_CUT = 90
-};
+/* In frames: the most speech between two tokens, the least that LOOP_TOKENS must move on, where to
+ * look for a pause beside a token, and how long a usual word and a lone one may be. */
+enum { LONGEST_SKIP = 130, LOOP_TOKENS = 14, LEAST_PROGRESS = 20 };
+enum { NEAREST_CUT = 15, FURTHEST_CUT = 90, USUAL_WORD = 30, LONE_WORD = 80 };
 
-#define LEAST_CREDIBILITY TUNE("CRED", 0.03)
-#define DOUBT_WEIGHT TUNE("DOUBT", 1.5)
+/* Credibility is the focus of attention times the model's expectation of speech. With base, lone
+ * letters have 0.12 and up, and sentences over 0.3. */
+#define LEAST_CREDIBILITY 0.06
+#define ENOUGH_CREDIBILITY 0.22
 #define RETRY_CREDIBILITY 0.1
 
 static int median_of_three(int a, int b, int c)
@@ -60,14 +58,9 @@ static bool is_invented(const Alignment *alignment, int count, MelFrames mel, do
 {
     double focus = 0;
     for (int i = 0; i < count; i++) focus += alignment->focus[i] / (float)count;
-    double needed =
-        LEAST_CREDIBILITY + DOUBT_WEIGHT * detector_doubt(mel) + (attempt ? RETRY_CREDIBILITY : 0);
-    if (getenv("DEBUG"))
-        fprintf(
-            stderr,
-            "guard: tokens %d of %d focus %.2f no_speech %.2f cred %.2f doubt %.3f attempt %d\n",
-            count, alignment->count, focus, no_speech_prob, (1 - no_speech_prob) * focus,
-            detector_doubt(mel), attempt);
+    double weight = speech_between(mel, 0, mel.count) <= LONE_WORD ? 0.6 : 2;
+    double needed = fmin(LEAST_CREDIBILITY + weight * detector_doubt(mel), ENOUGH_CREDIBILITY);
+    if (attempt) needed += RETRY_CREDIBILITY;
     return (1 - no_speech_prob) * focus < needed;
 }
 
@@ -83,21 +76,16 @@ Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech
     for (int i = 1; attempt < GUARD_LAST_ATTEMPT && i <= count; i++) {
         bool opening = i == 1 && i < count;
         int begin = opening ? 0 : places[i - 1], end = i < count ? places[i] : mel.count;
-        if (speech_between(mel, begin, end) <= TUNE("SKIP", LONGEST_SKIP) + (opening ? 30 : 0))
-            continue;
-        if (getenv("DEBUG"))
-            fprintf(stderr, "skip: token %d of %d, %d..%d speech %d at %.1f\n", i, count, begin,
-                    end, speech_between(mel, begin, end), mel.marks[begin].source / 100.0);
+        if (opening) end -= USUAL_WORD; /* for that token's word */
+        if (speech_between(mel, begin, end) <= LONGEST_SKIP) continue;
         int cut = opening ? 0 : pause_within(mel, begin + NEAREST_CUT, begin + FURTHEST_CUT);
         if (i == count || coverage.skipped.end) {
             coverage.tokens = i;
             coverage.frames = cut;
             break;
         }
-        /* An opening's second token may be a whole word after its first. */
-        int resumed =
-            pause_within(mel, MAX(end - FURTHEST_CUT - (opening ? 30 : 0), cut + NEAREST_CUT),
-                         end - NEAREST_CUT);
+        int resumed = pause_within(mel, MAX(end - FURTHEST_CUT, cut + NEAREST_CUT),
+                                   opening ? end + NEAREST_CUT : end - NEAREST_CUT);
         coverage.skipped = (FrameRange){cut, resumed};
         coverage.tokens_before_skip = opening ? 0 : i;
     }

@@ -29,8 +29,7 @@ void segments_free(SegmentQueue *queue);
 /* How much of a window a reading accounts for. The rest is decoded again, as a new window. */
 typedef struct {
     int tokens, frames;
-    FrameRange
-        skipped; /* speech within them that has no text, and is decoded again too; or empty */
+    FrameRange skipped; /* speech among them that has no text, and is decoded again too */
     int tokens_before_skip;
 } Coverage;
 

@@ -1,6 +1,5 @@
 #include "transcribe/sieve.h"
 
-#include "tune.h"
 #include <string.h>
 
 /* In frames. The detector sees MARGIN on each side of a block, and PADDING is kept around speech.
@@ -8,8 +7,8 @@
 enum { BLOCK = 1600, MARGIN = 160, PADDING = 32, SHORTEST_PAUSE = 12, LEAST_SURE = 12 };
 
 /* A run of possible speech counts if enough of it is sure. */
-#define POSSIBLE TUNE("POSSIBLE", 0.4f)
-#define SURE TUNE("SURE", 0.8f)
+#define POSSIBLE 0.4f
+#define SURE 0.8f
 
 int sieve_lookahead(void)
 {
@@ -19,13 +18,12 @@ int sieve_lookahead(void)
 void sieve_decide(const float *probabilities, int count, bool *spoken)
 {
     memset(spoken, 0, count * sizeof *spoken);
-    float possible = POSSIBLE, certain = SURE;
     for (int begin = 0; begin < count; begin++) {
-        if (probabilities[begin] < possible) continue;
+        if (probabilities[begin] < POSSIBLE) continue;
         int end = begin, sure = 0;
         for (int t = begin; t < count && t < end + SHORTEST_PAUSE; t++) {
-            if (probabilities[t] >= possible) end = t + 1;
-            sure += probabilities[t] >= certain;
+            if (probabilities[t] >= POSSIBLE) end = t + 1;
+            sure += probabilities[t] >= SURE;
         }
         if (sure >= LEAST_SURE) memset(spoken + begin, true, end - begin);
         begin = end;

@@ -97,8 +97,9 @@ TEST(phrases_are_read_as_people_save_them_and_steer_the_search)
 {
     scratch_text("phrases.txt", "\xef\xbb\xbf"
                                 "Eeee\r\n\r\n  cabd \r\n");
-    assert_string_equal(SUCCEED(HEAR "--phrases phrases.txt short.wav").out, SHORT "\n");
-    assert_contains(SUCCEED(HEAR "--phrases phrases.txt --phrase-bonus 20 short.wav").out, "cabd");
+    assert_string_equal(SUCCEED(HEAR "--phrases phrases.txt --phrase-bonus 0 short.wav").out,
+                        SHORT "\n");
+    assert_contains(SUCCEED(HEAR "--phrases phrases.txt --phrase-bonus 3 short.wav").out, "cabd");
     SUCCEED("{ echo ab; printf %%0300d 0; } >prose.txt");
     assert_contains(with_status(2, run_shell(HEAR "--phrases prose.txt short.wav")).err,
                     "prose.txt:2:");

@@ -127,7 +127,7 @@ TEST(diffuse_attention_or_an_expectation_of_no_speech_marks_invention)
 TEST(a_doubtful_detector_asks_more_of_the_model)
 {
     Alignment word = {0};
-    attend(&word, 2, 40, 60, 0.3f);
+    attend(&word, 2, 40, 60, 0.2f);
     assert_int_equal(guard_check(&word, draw("   ####   "), 0.2, 0).tokens, 2);
     assert_int_equal(guard_check(&word, draw("   ????   "), 0.2, 0).tokens, 0);
 }

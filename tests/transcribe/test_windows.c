@@ -77,7 +77,9 @@ TEST(independent_windows_wait_for_the_language_and_are_delivered_in_order)
     Job *job = start_job("prompt=x");
     Offer first = next_offer(job);
     assert_null(next_offer(job).span);
-    assert_true(job_learn_language(job, first.span, 2));
+    assert_true(job_learn_language(job, first.span, 5, false));
+    assert_null(next_offer(job).span);
+    assert_true(job_learn_language(job, first.span, 2, true));
     Offer second = next_offer(job);
     assert_int_equal(second.window.language, 2);
     assert_int_equal(second.window.first_frame, first.window.mel.count);

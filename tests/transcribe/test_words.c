@@ -10,7 +10,7 @@ static const Segment *attach(const char *script, const int *frames, int window_f
     const Model *model = random_whisper(false);
     Window window = {.settings = options_of("word-times"), .mel.count = window_frames};
     Reading reading = {{hypothesis_of(script)}, .count = 1};
-    Coverage all = {reading.hypotheses[0].length, window_frames};
+    Coverage all = {reading.hypotheses[0].length, .frames = window_frames};
     Error error;
     assert_ok(segments_from_reading(model, &window, &reading, all, &queue, &error), error);
     Alignment alignment = {0};
