@@ -4,11 +4,11 @@
 
 /* In frames. The detector sees MARGIN on each side of a block, and PADDING is kept around speech.
  */
-enum { BLOCK = 1600, MARGIN = 160, PADDING = 32, SHORTEST_PAUSE = 12, LEAST_SURE = 12 };
+enum { BLOCK = 1600, MARGIN = 160, PADDING = 32, SHORTEST_PAUSE = 12, LEAST_SURE = 8 };
 
 /* A run of possible speech counts if enough of it is sure. */
 #define POSSIBLE 0.4f
-#define SURE 0.8f
+#define SURE 0.65f
 
 int sieve_lookahead(void)
 {

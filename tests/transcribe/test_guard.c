@@ -153,7 +153,7 @@ TEST(speech_needs_some_sure_frames_and_then_takes_in_doubtful_ones_and_short_gap
 {
     static const char levels[] = "..oooooo....oo##oo.oo....#....",
                       wanted[] = "............#########.........";
-    enum { EACH = 8, COUNT = (sizeof levels - 1) * EACH };
+    enum { EACH = 6, COUNT = (sizeof levels - 1) * EACH };
     float probabilities[COUNT];
     bool spoken[COUNT];
     for (int t = 0; t < COUNT; t++)
