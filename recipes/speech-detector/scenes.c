@@ -29,7 +29,8 @@ static bool happens(Scene *scene, double chance)
 static void choose_response(Scene *scene, float decibels, float wildness, float *gains)
 {
     float waves[4];
-    for (int i = 0; i < 4; i++) waves[i] = between(scene, -wildness, wildness) / (float)(1 + i / 2);
+    for (int i = 0; i < 4; i++)
+        waves[i] = between(scene, -wildness, wildness) / (i < 2 ? 1.0f : 2.0f);
     float lowest = happens(scene, 0.2) ? between(scene, 1, 5) : 0;
     float highest = happens(scene, 0.2) ? between(scene, 28, 38) : BINS;
     for (int bin = 0; bin < BINS; bin++) {

@@ -74,7 +74,7 @@ void synthesise_calls(Dice *dice, float *samples, int count)
     voice.breath = powf(dice_between(dice, 0, 0.9), 3);
     for (int i = 0; i < FORMANTS; i++)
         voice.formants[i] = dice_between(dice, 700 + 900 * i, 1400 + 1500 * i);
-    double usual = engine ? 3 : exp(dice_between(dice, log(0.2), log(1.8)));
+    double usual = engine ? 3 : exp((double)dice_between(dice, log(0.2), log(1.8)));
     for (int i = 0; i < count; i++) samples[i] = 0;
     for (int at = 0; at < count;) {
         int length = (int)fminf(dice_between(dice, 0.5 * usual, 1.5 * usual) * ASR_SAMPLE_RATE,

@@ -16,7 +16,8 @@ typedef struct {
      */
     int peaks[MAX_HYPOTHESIS_LENGTH];
     float focus[MAX_HYPOTHESIS_LENGTH];
-    const float *gains; /* [count + 1][columns], in the context's arena */
+    bool continues_word[MAX_HYPOTHESIS_LENGTH]; /* set by the guard's caller */
+    const float *gains;                         /* [count + 1][columns], in the context's arena */
     int columns, stride;
 } Alignment;
 

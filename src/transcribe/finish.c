@@ -32,6 +32,21 @@ static bool add_part(const Slot *slot, Context *context, const Alignment *whole,
            sentences_from_alignment(slot->model, &window, &slot->reading, &part, segments, error);
 }
 
+static bool mark_words(const Model *model, Alignment *alignment, Error *error)
+{
+    Word words[MAX_HYPOTHESIS_LENGTH];
+    Buffer bytes = {0};
+    int count =
+        words_split(model, alignment->tokens, (Word){.end = alignment->count}, words, 0, &bytes);
+    for (const Word *word = words; word < words + count; word++) {
+        for (int i = word->first; i < word->end; i++)
+            alignment->continues_word[i] = i > word->first;
+    }
+    bool ok = buffer_check(&bytes, error);
+    buffer_free(&bytes);
+    return ok;
+}
+
 static bool finish_by_guard(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
                             SegmentQueue *segments, Error *error)
 {
@@ -43,15 +58,19 @@ static bool finish_by_guard(Slot *slot, Batch *batch, Context *context, Coverage
     memcpy(alignment.tokens, reading->hypotheses[0].tokens, alignment.count * sizeof(int32_t));
     align_tokens(slot, batch, context, &alignment);
     if (!context_ok(context)) return true;
+    if (!mark_words(slot->model, &alignment, error)) return false;
     *coverage = guard_check(&alignment, window->mel, reading->no_speech_prob, window->attempt);
 
     int before = coverage->tokens_before_skip;
-    return add_part(slot, context, &alignment, 0, before, (FrameRange){0, coverage->skipped.begin},
-                    segments, error) &&
-           add_part(slot, context, &alignment, before, coverage->tokens,
-                    (FrameRange){coverage->skipped.end, coverage->frames}, segments, error) &&
-           segments_list_alternatives(slot->model, window, reading, coverage->frames, segments,
-                                      error);
+    bool ok = add_part(slot, context, &alignment, 0, before,
+                       (FrameRange){0, coverage->skipped.begin}, segments, error) &&
+              add_part(slot, context, &alignment, before, coverage->tokens,
+                       (FrameRange){coverage->skipped.end, coverage->frames}, segments, error) &&
+              segments_list_alternatives(slot->model, window, reading, *coverage, segments, error);
+    /* Both parts are of one window. */
+    for (Segment *segment = segments->first; segment; segment = segment->next)
+        segment->public.seek = segments->first->public.seek;
+    return ok;
 }
 
 bool finish_reading(Slot *slot, Batch *batch, Context *context, Coverage *coverage,

@@ -3,15 +3,16 @@
 #include <math.h>
 
 /* In frames: the most speech between two tokens, the least that LOOP_TOKENS must move on, where to
- * look for a pause beside a token, and how long a usual word and a lone one may be. */
+ * look for a pause beside a token, and how long a usual word, a lone one and a sentence are. */
 enum { LONGEST_SKIP = 130, LOOP_TOKENS = 14, LEAST_PROGRESS = 20 };
-enum { NEAREST_CUT = 15, FURTHEST_CUT = 90, USUAL_WORD = 30, LONE_WORD = 80 };
+enum { NEAREST_CUT = 15, FURTHEST_CUT = 90, USUAL_WORD = 30, LONE_WORD = 80, LONG_SPEECH = 400 };
 
 /* Credibility is the focus of attention times the model's expectation of speech. With base, lone
  * letters have 0.12 and up, and sentences over 0.3. */
 #define LEAST_CREDIBILITY 0.06
 #define ENOUGH_CREDIBILITY 0.22
 #define RETRY_CREDIBILITY 0.1
+#define LITTLE_DOUBT 0.05 /* over LONG_SPEECH, it outweighs the model's */
 
 static int median_of_three(int a, int b, int c)
 {
@@ -58,10 +59,21 @@ static bool is_invented(const Alignment *alignment, int count, MelFrames mel, do
 {
     double focus = 0;
     for (int i = 0; i < count; i++) focus += alignment->focus[i] / (float)count;
-    double weight = speech_between(mel, 0, mel.count) <= LONE_WORD ? 0.6 : 2;
-    double needed = fmin(LEAST_CREDIBILITY + weight * detector_doubt(mel), ENOUGH_CREDIBILITY);
+    int speech = speech_between(mel, 0, mel.count);
+    double doubt = detector_doubt(mel), weight = speech <= LONE_WORD ? 0.6 : 2;
+    double needed = fmin(LEAST_CREDIBILITY + weight * doubt, ENOUGH_CREDIBILITY);
     if (attempt) needed += RETRY_CREDIBILITY;
+    if (speech >= LONG_SPEECH && doubt <= LITTLE_DOUBT) needed = LEAST_CREDIBILITY;
     return (1 - no_speech_prob) * focus < needed;
+}
+
+/* The speech that the warped path gives to the tokens around a boundary. Where a phrase is said
+ * twice, a peak may jump to its twin, but the path does not. */
+static int speech_on_path(const Alignment *alignment, MelFrames mel, int token, int count)
+{
+    enum { AROUND = 4 };
+    return speech_between(mel, token < AROUND ? 0 : alignment->frames[token - AROUND],
+                          token + AROUND >= count ? mel.count : alignment->frames[token + AROUND]);
 }
 
 Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob, int attempt)
@@ -69,6 +81,7 @@ Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech
     int places[MAX_HYPOTHESIS_LENGTH];
     follow_peaks(alignment, places);
     int count = find_loop(places, alignment->count);
+    while (count < alignment->count && alignment->continues_word[count]) count--;
     if (is_invented(alignment, count, mel, no_speech_prob, attempt))
         return (Coverage){.frames = mel.count};
     Coverage coverage = {count, .frames = mel.count};
@@ -77,7 +90,9 @@ Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech
         bool opening = i == 1 && i < count;
         int begin = opening ? 0 : places[i - 1], end = i < count ? places[i] : mel.count;
         if (opening) end -= USUAL_WORD; /* for that token's word */
-        if (speech_between(mel, begin, end) <= LONGEST_SKIP) continue;
+        int unheard = speech_between(mel, begin, end);
+        if (unheard <= LONGEST_SKIP || speech_on_path(alignment, mel, i, count) < unheard) continue;
+        while (!opening && i < count && alignment->continues_word[i]) i++;
         int cut = opening ? 0 : pause_within(mel, begin + NEAREST_CUT, begin + FURTHEST_CUT);
         if (i == count || coverage.skipped.end) {
             coverage.tokens = i;

@@ -18,7 +18,7 @@ typedef struct {
 /* In the context's arena. False after an error. */
 bool head_sums_start(HeadSums *sums, Context *context, int rows, int columns, int length);
 
-/* An AttentionProbe's function. */
-void head_sums_add(void *sums, float *scores);
+/* An AttentionProbe's function, whose `user` is the sums. */
+void head_sums_add(void *user, float *scores);
 
 #endif

@@ -14,7 +14,13 @@ static bool limit_languages(Job *job, Error *error)
 {
     const char *list = job->settings.language;
     bool named[LANGUAGE_COUNT] = {0};
-    if (!list || !strchr(list, ',') || job->language >= 0) return true;
+    if (!job->settings.mixed_languages && (!list || !strchr(list, ','))) return true;
+    if (job->language >= 0) {
+        return FAIL(
+            error, ASR_ERROR_USAGE,
+            "this model has one language, so it takes neither a list of them nor mixed-languages");
+    }
+    if (!list || !strchr(list, ',')) return true;
     if (!settings_read_languages(list, named, error)) return false;
     const SpecialTokens *tokens = &job->model->tokens;
     for (int i = 0; i < tokens->language_count; i++) {
@@ -116,6 +122,9 @@ void job_fail(Job *job, const Error *error)
 static void deliver(Job *job)
 {
     while (job->spans) {
+        const Segment *first = job->spans->segments.first;
+        if (first && job->language < 0)
+            job->language = language_find(first->public.language, &job->error);
         segments_append(&job->finished, &job->spans->segments);
         if (job->spans->done < job->spans->frames) return;
         drop_first_span(job);
@@ -269,10 +278,10 @@ bool job_learn_language(Job *job, Span *span, int language, bool like_speech)
     return span->busy;
 }
 
-void job_finish_window(Job *job, Span *span, int language, const Reading *reading,
-                       Coverage coverage, SegmentQueue *segments)
+void job_finish_window(Job *job, Span *span, const Reading *reading, Coverage coverage,
+                       SegmentQueue *segments)
 {
-    if (job->language < 0 && segments->first && span == job->spans) job->language = language;
+
     if (job->settings.reference && !reading_is_silence(reading)) {
         for (const Segment *segment = segments->first; segment; segment = segment->next) {
             buffer_append(&job->earlier, segment->tokens,

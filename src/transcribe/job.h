@@ -47,9 +47,9 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
 /* Notes a detected language. False if the window was only for detecting it, and is given back. */
 bool job_learn_language(Job *job, Span *span, int language, bool like_speech);
 
-/* Takes over the segments. `language` is the window's. */
-void job_finish_window(Job *job, Span *span, int language, const Reading *reading,
-                       Coverage coverage, SegmentQueue *segments);
+/* Takes over the segments. */
+void job_finish_window(Job *job, Span *span, const Reading *reading, Coverage coverage,
+                       SegmentQueue *segments);
 
 /* Drops the work that is left. None of it may be in a slot. */
 void job_fail(Job *job, const Error *error);

@@ -122,8 +122,7 @@ static bool finish_window(Scheduler *scheduler, Seat *seat, Error *error)
         (!scheduler->model->family->untimed_filter ||
          segments_unify_script(&scheduler->chinese, &slot->window, &segments, error));
     if (ok && context_ok(&scheduler->context))
-        job_finish_window(seat->job, seat->span, slot->window.language, &slot->reading, coverage,
-                          &segments);
+        job_finish_window(seat->job, seat->span, &slot->reading, coverage, &segments);
     segments_free(&segments);
     return ok;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/utf8.h"
 #include "models/whisper/languages.h"
@@ -31,6 +32,17 @@ static bool respell_words(const asr_segment *segment, Error *error)
     return true;
 }
 
+/* By the item of a list of languages that begins with the code, or else by the code. */
+static Script script_named(const char *list, const char *code)
+{
+    char item[24];
+    for (const char *rest = list; *(rest += strspn(rest, ", ")); rest += strcspn(rest, ", ")) {
+        snprintf(item, sizeof item, "%.*s", (int)MIN(strcspn(rest, ", "), sizeof item), rest);
+        if (strncasecmp(item, code, strlen(code)) == 0) return chinese_script_of(item);
+    }
+    return chinese_script_of(code);
+}
+
 bool segments_unify_script(ChineseConverter *converter, const Window *window,
                            SegmentQueue *segments, Error *error)
 {
@@ -41,8 +53,7 @@ bool segments_unify_script(ChineseConverter *converter, const Window *window,
     }
     const char *code = whisper_languages[window->language].code;
     if (strcmp(code, "zh") != 0 && strcmp(code, "yue") != 0) return true;
-    const char *named = settings->language ? strstr(settings->language, code) : NULL;
-    Script script = chinese_script_of(named ? named : code);
+    Script script = script_named(settings->language ? settings->language : "", code);
     for (Segment *segment = segments->first; segment; segment = segment->next) {
         asr_segment *own = &segment->public;
         if (!replace(&own->text, chinese_convert(converter, script, own->text, error)) ||

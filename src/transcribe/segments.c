@@ -103,6 +103,18 @@ Coverage reading_coverage(const Model *model, const Window *window, const Readin
     return (Coverage){opening, .frames = MIN(frames, whole.frames)};
 }
 
+/* A timestamp can lie on the far side of a pause, and much audio may have been left out there. This
+ * moves an edge past a pause that begins at it or very near, towards the other edge. */
+static int pass_pause(const FrameMark *marks, int edge, int other, int step)
+{
+    enum { NEAR = 20 };
+    int frame = edge;
+    while (frame != other && marks[frame].spoken && abs(frame - edge) < NEAR) frame += step;
+    if (marks[frame].spoken) return edge;
+    while (frame != other && !marks[frame].spoken) frame += step;
+    return marks[frame].spoken ? frame : edge;
+}
+
 bool segments_add(const Model *model, const Window *window, const Reading *reading,
                   const int32_t *tokens, int count, SegmentQueue *queue, Error *error)
 {
@@ -119,6 +131,10 @@ bool segments_add(const Model *model, const Window *window, const Reading *readi
     int start = MAX(0, MIN(frame_of(model, tokens[0]), window->mel.count)),
         end = frame_of(model, tokens[count - 1]);
     if (end < 0 || end > window->mel.count) end = window->mel.count;
+    if (window->mel.marks && start < end) {
+        start = pass_pause(window->mel.marks, start, end - 1, 1);
+        end = pass_pause(window->mel.marks, end - 1, start, -1) + 1;
+    }
     segment->public = (asr_segment){
         .seek = llround(window_time(window, 0) * MEL_FRAMES_PER_SECOND),
         .start = window_time(window, start),
@@ -146,14 +162,15 @@ static bool is_listed(const asr_alternative *list, const char *text)
 
 /* Hypotheses that differ only in their timestamps count once. */
 bool segments_list_alternatives(const Model *model, const Window *window, const Reading *reading,
-                                int frames, SegmentQueue *queue, Error *error)
+                                Coverage coverage, SegmentQueue *queue, Error *error)
 {
     if (!queue->first || window->settings->nbest == 1) return true;
     asr_segment *segment = &queue->first->public;
     const asr_alternative **link = &segment->alternatives;
     for (int i = 0, listed = 0; i < reading->count && listed < window->settings->nbest; i++) {
         const Hypothesis *hypothesis = &reading->hypotheses[i];
-        char *text = text_of_tokens(model, hypothesis->tokens, hypothesis->length, error);
+        char *text = text_of_tokens(model, hypothesis->tokens,
+                                    i ? hypothesis->length : coverage.tokens, error);
         if (!text) return false;
         if (is_listed(segment->alternatives, text)) {
             free(text);
@@ -164,8 +181,9 @@ bool segments_list_alternatives(const Model *model, const Window *window, const 
             free(text);
             return false;
         }
-        *alternative = (asr_alternative){NULL, text, window_time(window, 0),
-                                         window_end_time(window, frames), hypothesis->score};
+        *alternative =
+            (asr_alternative){NULL, text, window_time(window, 0),
+                              window_end_time(window, coverage.frames), hypothesis->score};
         *link = alternative;
         link = &alternative->next;
         listed++;
@@ -183,5 +201,5 @@ bool segments_from_reading(const Model *model, const Window *window, const Readi
             return false;
         first = end;
     }
-    return segments_list_alternatives(model, window, reading, coverage.frames, queue, error);
+    return segments_list_alternatives(model, window, reading, coverage, queue, error);
 }

@@ -45,7 +45,7 @@ bool segments_add(const Model *model, const Window *window, const Reading *readi
 
 /* Gives the first segment, if there is one, the readings that the settings ask for. */
 bool segments_list_alternatives(const Model *model, const Window *window, const Reading *reading,
-                                int frames, SegmentQueue *queue, Error *error);
+                                Coverage coverage, SegmentQueue *queue, Error *error);
 
 /* The time in the recording of something that starts, or ends, at a frame of the window. They
  * differ where audio was left out. */

@@ -170,6 +170,9 @@ static bool check_decoder(const Settings *settings, const Model *model, Error *e
         (decoder == DECODER_CTC && settings->ctc_weight < 1)) {
         return FAIL(error, ASR_ERROR_USAGE, "ctc-weight is for the joint decoder; leave it out");
     }
+    if (decoder == DECODER_CTC && settings->phrases)
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "the ctc decoder has no search; for phrases, use joint");
     if (uses_ctc && settings->temperature > 0) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "temperature is for the attention decoder; leave it out, or choose that one");

@@ -21,7 +21,7 @@ typedef struct {
     const int32_t *unwanted_languages; /* their tokens */
     int unwanted_count;
     const PhraseTree *phrases; /* optional */
-    int attempt;               /* how many windows have held its audio before */
+    int attempt;               /* how many windows have failed on its audio */
 } Window;
 
 /* The outcome of one search. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { GOOD_PROGRESS = 300 }; /* frames */
+
 Span *span_create(MelFrames mel, int64_t first_frame, Error *error)
 {
     size_t size = sizeof(float) * mel.count * mel.bins;
@@ -54,7 +56,8 @@ static bool split(Span *span, int first, Error *error)
 bool span_finish_window(Span *span, Coverage coverage, SegmentQueue *segments, Error *error)
 {
     span->busy = false;
-    span->attempts++;
+    /* A window that only ran out of tokens, as in scripts that take many, is no failure. */
+    span->attempts += coverage.skipped.end || coverage.frames < GOOD_PROGRESS;
     if (coverage.skipped.end) {
         if (!split(span, coverage.skipped.end, error) ||
             !split(span, coverage.skipped.begin, error))

@@ -9,7 +9,7 @@ typedef struct Span {
     int64_t first_frame;
     int frames, done; /* a window is what is not yet done */
     int bins;
-    int attempts; /* windows that have held its remaining frames */
+    int attempts; /* windows that have failed on its remaining frames */
     bool busy;    /* in a slot */
     SegmentQueue segments;
     FrameMark *marks; /* or NULL */

@@ -1,5 +1,5 @@
 /* The guard, the sieve's decisions, levelling and word edges, on drawn speech and attention. */
-#include "tests/support/numbers.h"
+#include "tests/transcribe/readings.h"
 #include "transcribe/guard.h"
 #include "transcribe/sieve.h"
 #include "transcribe/span.h"
@@ -28,6 +28,7 @@ static void attend(Alignment *alignment, int count, int from, int to, float focu
 {
     for (int i = 0; i < count; i++) {
         alignment->peaks[alignment->count] = from + (to - from) * i / MAX(count - 1, 1);
+        alignment->frames[alignment->count] = alignment->peaks[alignment->count];
         alignment->focus[alignment->count++] = focus;
     }
 }
@@ -124,6 +125,33 @@ TEST(diffuse_attention_or_an_expectation_of_no_speech_marks_invention)
     }
 }
 
+TEST(a_jump_that_the_path_does_not_make_is_no_skip_and_words_stay_whole)
+{
+    Alignment alignment = {0};
+    attend(&alignment, 36, 40, 1000, 0.6f);
+    for (int i = 12; i < 24; i++) alignment.peaks[i] += 340;
+    assert_int_equal(check(&alignment, 0.01, true).skipped.end, 0);
+
+    alignment = (Alignment){.continues_word = {[12] = true, true}};
+    attend(&alignment, 12, 40, 310, 0.6f);
+    attend(&alignment, 12, 740, 1000, 0.6f);
+    assert_int_equal(check(&alignment, 0.01, true).tokens_before_skip, 14);
+}
+
+TEST(a_timestamp_before_a_pause_starts_its_segment_after_it)
+{
+    Error error;
+    Window window = {options_of("beam=1"), .mel = draw("#####      #####   ")};
+    Reading reading = {{hypothesis_of("<0.44>ab<1.8>")}, .count = 1};
+    SegmentQueue queue = {0};
+    assert_ok(segments_add(random_whisper(false), &window, &reading, reading.hypotheses[0].tokens,
+                           4, &queue, &error),
+              error);
+    assert_near(queue.first->public.start, 1.1, 1e-9);
+    assert_near(queue.first->public.end, 1.6, 1e-9);
+    segments_free(&queue);
+}
+
 TEST(a_doubtful_detector_asks_more_of_the_model)
 {
     Alignment word = {0};
@@ -203,6 +231,8 @@ int main(void)
         cmocka_unit_test(skipped_speech_becomes_a_span_between_the_segments_around_it),
         cmocka_unit_test(a_loop_is_cut_where_the_attention_stalls_or_retreats),
         cmocka_unit_test(diffuse_attention_or_an_expectation_of_no_speech_marks_invention),
+        cmocka_unit_test(a_jump_that_the_path_does_not_make_is_no_skip_and_words_stay_whole),
+        cmocka_unit_test(a_timestamp_before_a_pause_starts_its_segment_after_it),
         cmocka_unit_test(a_doubtful_detector_asks_more_of_the_model),
         cmocka_unit_test(every_verdict_makes_progress),
         cmocka_unit_test(

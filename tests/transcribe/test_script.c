@@ -36,8 +36,8 @@ TEST(mixed_scripts_become_the_one_that_was_asked_for)
     assert_string_equal(convert("language=zh-Hans", "zh", "頭发很長"), "头发很长|头|发|很|长");
     assert_string_equal(convert("", "zh", "頭发很長"), "头发很长|头|发|很|长");
     assert_string_equal(convert("language=zh-Hant", "zh", "头发很長"), "頭髮很長|頭|髮|很|長");
-    assert_string_equal(convert("language=en,zh-TW", "zh", "发现"), "發現|發|現");
-    assert_string_equal(convert("", "yue", "发现"), "發現|發|現");
+    assert_string_equal(convert("language=en,ZH-tw", "zh", "发现"), "發現|發|現");
+    assert_string_equal(convert("language=yue,en", "yue", "发现"), "發現|發|現");
 }
 
 TEST(japanese_and_the_reference_algorithm_are_left_alone)

@@ -39,7 +39,7 @@ static void finish(Job *job, Offer offer, const char *script, double temperature
     assert_ok(
         segments_from_reading(job->model, &offer.window, &reading, coverage, &segments, &error),
         error);
-    job_finish_window(job, offer.span, offer.window.language, &reading, coverage, &segments);
+    job_finish_window(job, offer.span, &reading, coverage, &segments);
 }
 
 static Offer expect_offer(Job *job, int first_frame, int frames, const char *prompt)
