@@ -102,13 +102,14 @@ void chart_draw(const Chart *chart, const History *history, Buffer *html)
     Plot plot = {.chart = chart, .history = history};
     fit_axis(&plot);
     buffer_printf(html, "<figure><figcaption><b>%s</b>", chart->title);
-    for (int curve = 0; chart->curves[curve].label; curve++) {
+    for (int curve = 0; curve < (int)COUNT_OF(colours) && chart->curves[curve].label; curve++) {
         buffer_printf(html, " <span style='color:%s'>&#9679;&nbsp;%s</span>", colours[curve],
                       chart->curves[curve].label);
     }
     buffer_printf(html, "</figcaption>\n<svg viewBox='0 0 %d %d' role=img aria-label='%s'>\n",
                   WIDTH, HEIGHT, chart->title);
     draw_axes(&plot, html);
-    for (int curve = 0; chart->curves[curve].label; curve++) draw_curve(&plot, curve, html);
+    for (int curve = 0; curve < (int)COUNT_OF(colours) && chart->curves[curve].label; curve++)
+        draw_curve(&plot, curve, html);
     buffer_append_text(html, "</svg></figure>\n");
 }

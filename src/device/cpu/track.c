@@ -1,4 +1,5 @@
 /* Decoding with attention that carries on from where it was. */
+#include <assert.h>
 #include <math.h>
 #include <string.h>
 
@@ -171,6 +172,7 @@ static void track_sequence(const Cpu *cpu, const void *argument, int sequence, v
                      view->position ? trail_at(view, call->layer, view->position - 1) : NULL,
                      trail_at(view, call->layer, view->position),
                      scratch};
+        assert(step.trail);
         int reached = call->stops.heads ? attend_behind_stops(&step) : attend_nearby(&step, window);
         if (call->reached) call->reached[row] = reached;
     }
