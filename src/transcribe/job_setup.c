@@ -1,0 +1,74 @@
+#include "transcribe/job_setup.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool limit_languages(Job *job, Error *error)
+{
+    const char *list = job->settings.language;
+    bool named[LANGUAGE_COUNT] = {0};
+    if (!job->settings.mixed_languages && (!list || !strchr(list, ','))) return true;
+    if (job->language >= 0) {
+        return FAIL(
+            error, ASR_ERROR_USAGE,
+            "this model has one language, so it takes neither a list of them nor mixed-languages");
+    }
+    if (!list || !strchr(list, ',')) return true;
+    if (!settings_read_languages(list, named, error)) return false;
+    const SpecialTokens *tokens = &job->model->tokens;
+    for (int i = 0; i < tokens->language_count; i++) {
+        if (!named[i]) job->unwanted_languages[job->unwanted_count++] = tokens->start + 1 + i;
+    }
+    return job->unwanted_count < tokens->language_count ||
+           FAIL(error, ASR_ERROR_USAGE,
+                "this model has a token for none of %s; use large-v3 or turbo", list);
+}
+
+static bool suit_model(Job *job, Error *error)
+{
+    Settings *settings = &job->settings;
+    const char *language = settings_language(settings);
+    Request request = {.language = language,
+                       .detect_language =
+                           (settings->language && !language) || settings->mixed_languages,
+                       .translate = settings->task == TASK_TRANSLATE,
+                       .prompt = settings->prompt && *settings->prompt,
+                       .reference = settings->reference};
+    if (!job->model->family->admit(job->model, &request, &job->language, error)) return false;
+    job->language_settled = job->language >= 0;
+    return limit_languages(job, error) && settings_choose_decoder(settings, job->model, error) &&
+           settings_choose_guard(settings, job->model, error);
+}
+
+static bool encode_prompt(Job *job, Error *error)
+{
+    const char *prompt = job->settings.prompt ? job->settings.prompt : "";
+    prompt += strspn(prompt, " \t\r\n");
+    int length = (int)strlen(prompt);
+    while (length && strchr(" \t\r\n", prompt[length - 1])) length--;
+    if (!length) return true;
+    char *spaced = text_format(error, " %.*s", length, prompt);
+    bool ok = spaced && tokenizer_encode(job->model->tokenizer, spaced, &job->earlier, error);
+    free(spaced);
+    const int32_t *tokens = (const int32_t *)job->earlier.data;
+    for (size_t i = 0; ok && i < job->earlier.size / sizeof *tokens; i++) {
+        ok = tokens[i] < job->model->tokens.text_end ||
+             FAIL(error, ASR_ERROR_FORMAT,
+                  "the model's tokenizer.json has text among its special tokens");
+    }
+    return ok;
+}
+
+bool job_set_up(Job *job, const char *path, Error *error)
+{
+    const Settings *settings = &job->settings;
+    if (!settings_check(settings, error) || !suit_model(job, error) || !encode_prompt(job, error))
+        return false;
+    FrameSettings frames = {job->model->network->config.mel_bins,
+                            settings->start,
+                            settings->end,
+                            settings->reference,
+                            settings->channel,
+                            settings->no_vad ? 0 : DETECTOR_BINS};
+    return frames_open(&job->frames, frames, path, error);
+}
