@@ -124,7 +124,7 @@ TEST(options_that_cannot_apply_are_refused_with_the_reason)
     static const char *const cases[][2] = {
         {"--task translate", "only writes what it was trained to write"},
         {"--mixed-languages", "has one language"},
-        {"--decoder ctc --phrases short.wav", "has no search"},
+        {"--decoder ctc --phrases /dev/null", "has no search"},
         {"--prompt ab", "not trained to follow"},
         {"--reference", "needs Whisper's timestamps"},
         {"--decoder attention --ctc-weight 0.3", "is for the joint decoder"},
