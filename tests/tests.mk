@@ -9,6 +9,13 @@ SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-om
 
 .PHONY: check sanitize
 
+# The vector kernels keep AddressSanitizer. The other checks force their tiles out of registers, and
+# make a transcription twelve times as slow.
+ifneq ($(findstring -fsanitize=address,$(CFLAGS)),)
+$(call objects_of,$(filter src/kernels/x86/% src/kernels/arm/%,$(sources))): override CFLAGS += \
+	-O3 -fno-sanitize=undefined -fno-sanitize-address-use-after-scope
+endif
+
 $(BUILD)/support.a: $(support_objects)
 	rm -f $@
 	$(AR) qcs $@ $^
