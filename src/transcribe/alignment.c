@@ -65,6 +65,12 @@ static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
     return prompt.length - 1;
 }
 
+/* Of a token of that text; 0 without word times, which alone ask for it. */
+static float fed_probability(const Batch *batch, int token)
+{
+    return token < batch->query_count ? expf(batch->queries[token].watched_logprob) : 0;
+}
+
 /* Finds the half second that holds most of a row's attention to speech, and the peak within it. */
 static void find_focus(float *row, int columns, int stride, MelFrames mel, int *peak, float *focus)
 {
@@ -125,10 +131,7 @@ static void align_by_attention(Slot *slot, Batch *batch, Context *context, Align
         find_focus(heads.weights + (first_row + i) * columns, columns, stride, slot->window.mel,
                    &alignment->peaks[i], &alignment->focus[i]);
         alignment->focus[i] /= (float)heads.count;
-    }
-    for (int i = 0; i < alignment->count; i++) {
-        alignment->probabilities[i] =
-            i < batch->query_count ? expf(batch->queries[i].watched_logprob) : 0;
+        alignment->probabilities[i] = fed_probability(batch, i);
     }
     alignment->gains = heads.gains + first_row * columns;
     alignment->columns = columns;
@@ -137,7 +140,7 @@ static void align_by_attention(Slot *slot, Batch *batch, Context *context, Align
                    alignment);
 }
 
-/* A stop is one position, which the filter above would erase, and needs no warping. */
+/* A stop is one position, which a median filter would erase, and needs no warping. */
 static void align_by_stops(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
 {
     const Transformer *network = slot->model->network;
@@ -146,8 +149,7 @@ static void align_by_stops(Slot *slot, Batch *batch, Context *context, Alignment
     int stride = transformer_stride(&network->config);
     for (int i = 0; i <= alignment->count; i++) alignment->frames[i] = stops[i] * stride;
     for (int i = 0; i < alignment->count; i++) {
-        alignment->probabilities[i] =
-            i < batch->query_count ? expf(batch->queries[i].watched_logprob) : 0;
+        alignment->probabilities[i] = fed_probability(batch, i);
         alignment->gaps[i] = MAX(0, (stops[i + 1] - stops[i] - 1) * stride - CTC_HOLD);
     }
 }
