@@ -47,7 +47,7 @@ static Tensor attend_forced(const Listening *layer, Tensor x)
     const Attention *projections = &layer->block->cross;
     const CrossConfig *cross = &layer->config->cross;
     AttentionScope scope = {input->sequences, input->encoded_sequences,
-                            layer->config->decoder.heads, .charge = input->guide_charge};
+                            layer->config->decoder.heads, .charge = input->guide_charge, .sampled = input->sampled};
     if (layer->index >= layer->config->decoder.layers - input->guided_layers)
         scope.guide = input->guide;
 

@@ -16,7 +16,7 @@ typedef struct {
 static Memory describe_memory(const TransformerConfig *config, bool quantized)
 {
     return (Memory){
-        NULL, config->encoder.positions, config->width, config->decoder.heads, quantized, NULL};
+        NULL, config->encoder.positions, config->width, config->decoder.heads, .quantized = quantized};
 }
 
 /* A place in the audio, and each head's stop or weights. */
@@ -86,9 +86,12 @@ void decoder_state_free(DecoderState *state)
     *state = (DecoderState){0};
 }
 
-void decoder_state_resize(DecoderState *state, int length)
+void decoder_state_resize(DecoderState *state, int length, SampledKeys sampled)
 {
-    for (int i = 0; i < state->layers; i++) state->memories[i].length = length;
+    for (int i = 0; i < state->layers; i++) {
+        state->memories[i].length = length;
+        state->memories[i].sampled = sampled;
+    }
 }
 
 void decoder_state_rewind(DecoderState *state)

@@ -27,7 +27,7 @@ bool decoder_state_init(DecoderState *state, Device *device, const TransformerCo
 void decoder_state_free(DecoderState *state);
 
 /* Gives the memories a length, of up to the encoder's positions, before they are stored. */
-void decoder_state_resize(DecoderState *state, int length);
+void decoder_state_resize(DecoderState *state, int length, SampledKeys sampled);
 
 /* Forgets the text, and keeps the audio. */
 void decoder_state_rewind(DecoderState *state);

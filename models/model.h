@@ -4,7 +4,7 @@
 #define ASR_MODELS_MODEL_H
 
 #include "base/json.h"
-#include "models/transformer.h"
+#include "models/padding.h"
 #include "models/weights.h"
 #include "search/search.h"
 #include "text/tokenizer.h"
@@ -44,6 +44,7 @@ typedef struct {
     int count;
     float peak;          /* for Whisper's clamp */
     bool pad_with_zeros; /* else with silence */
+    int padded_count; /* in a family that pads */
 } RawFrames;
 
 typedef struct {
@@ -71,8 +72,9 @@ typedef struct {
     /* For text without timestamps, in a family that has them. */
     void (*untimed_filter)(const void *model, const int32_t *tokens, int length, Bans *bans);
 
-    /* Else attention stays in floats whatever the weights are, as windows and stops need. */
-    bool attends_in_int8;
+    /* Our own models pad nothing, have heard their own kind of pauses, and keep attention in
+     * floats whatever the weights are, as windows and stops need. */
+    bool is_whisper;
     bool falls_back;        /* a doubtful window is tried again at a higher temperature */
     bool searches_to_proof; /* see SearchSettings.proven */
 } Family;
@@ -93,6 +95,7 @@ struct Model {
     int language;        /* its own, numbered as by `admit` */
     char *language_text; /* of an unlisted one; may be NULL */
     bool multilingual;
+    bool short_context; /* a Whisper that was taught to do without padding */
     bool ignores_translate; /* set by whoever knows its name */
 
     /* Unused when the network and the tokenizer are borrowed. */
@@ -107,7 +110,7 @@ void model_close(Model *model);
 
 static inline bool model_attends_in_int8(const Model *model)
 {
-    return model->quantized && model->family->attends_in_int8;
+    return model->quantized && model->family->is_whisper;
 }
 
 /* Appends the bytes of the text tokens among these, which may end inside a character. */

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "models/cross_attention.h"
+#include "models/padding.h"
 
 /* What the blocks of one stack share. */
 typedef struct {
@@ -100,20 +101,17 @@ static Tensor add_positions(Context *context, const TransformerConfig *config, T
     return op_pointwise(context, x, (Tensor){0}, then);
 }
 
-Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
-                          Sequences *sequences)
+Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel, Sequences *sequences, const SampledKeys *sampled)
 {
     const TransformerConfig *config = &model->config;
     Tensor x = mel;
     for (int i = 0; i < model->stem_depth; i++)
         x = op_convolve(context, x, sequences, &model->stem[i], ACTIVATION_GELU);
     if (config->stem == STEM_2D) x = project(context, x, &model->stem_output);
-    int32_t *positions = context_push(context, x.rows * sizeof *positions);
-    for (int s = 0; positions && s < sequences->count; s++) {
-        for (int t = 0; t < sequence_length(*sequences, s); t++)
-            positions[sequences->offsets[s] + t] = t;
-    }
+    int32_t *positions = NULL;
+    x = padding_expand(context, config, x, sampled, sequences, &positions);
     Pass pass = start_pass(context, config, config->encoder, *sequences, positions);
+    pass.scope.sampled = sampled;
     ArenaMark mark = context->arena.top;
     x = add_positions(context, config, x, config->encoder.position_kind, &model->encoder.positions,
                       positions);

@@ -112,9 +112,9 @@ typedef struct {
 bool transformer_init(Transformer *model, const TransformerConfig *config, Error *error);
 void transformer_free(Transformer *model);
 
-/* mel[frames][mel_bins] to [positions][width]. Replaces `sequences` with those of the result. */
-Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
-                          Sequences *sequences);
+/* mel[frames][mel_bins] to [positions][width]. Replaces `sequences` with those of the result.
+ * `sampled` is NULL, or each sequence's from padding_plan. */
+Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel, Sequences *sequences, const SampledKeys *sampled);
 
 /* [positions][vocabulary], for a model with a CTC head. */
 Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor encoded);
@@ -138,6 +138,7 @@ typedef struct {
     /* Teacher forcing: each sequence is one whole text. */
     Tensor encoded;
     Sequences encoded_sequences;
+    const SampledKeys *sampled; /* as given to the encoder */
     Guide guide; /* for the cross-attention of the last `guided_layers` */
     int guided_layers;
     double *guide_charge;

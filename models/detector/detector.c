@@ -56,7 +56,7 @@ Tensor detector_logits(Context *context, const Transformer *detector, Tensor fea
                        Sequences *sequences)
 {
     return transformer_ctc_logits(context, detector,
-                                  transformer_encode(context, detector, features, sequences));
+                                  transformer_encode(context, detector, features, sequences, NULL));
 }
 
 const float *detector_listen(Context *context, const Transformer *detector, const float *mel,

@@ -84,15 +84,14 @@ static bool admit(const Model *model, const Request *request, int *language, Err
                 whisper_languages[*language].name);
 }
 
-/* Every window is padded to the full length. */
 static int make_features(const Model *model, RawFrames raw, float *out)
 {
     size_t bins = model->network->config.mel_bins, real = raw.count * bins;
     float padding = 0;
     if (!raw.pad_with_zeros) log_mel_normalize(&(float){-10}, 1, raw.peak, &padding);
     log_mel_normalize(raw.values, real, raw.peak, out);
-    for (size_t i = real; i < model->window_frames * bins; i++) out[i] = padding;
-    return model->window_frames;
+    for (size_t i = real; i < raw.padded_count * bins; i++) out[i] = padding;
+    return raw.padded_count;
 }
 
 const Family whisper_family = {
@@ -104,6 +103,6 @@ const Family whisper_family = {
     .token_limit = whisper_token_limit,
     .filter = whisper_filter,
     .untimed_filter = whisper_untimed_filter,
-    .attends_in_int8 = true,
+    .is_whisper = true,
     .falls_back = true,
 };

@@ -75,6 +75,7 @@ typedef struct {
     Tensor log_sums; /* [query rows][heads], kept only for the backward pass */
     Guide guide;
     Tensor charges; /* [query rows][guide.heads] */
+    const SampledKeys *sampled; /* of each sequence; optional */
 } AttentionCall;
 
 /* The same, where sequence i attends to memories[i][layer]. */

@@ -46,6 +46,11 @@ static inline int sequence_length(Sequences sequences, int index)
     return sequences.offsets[index + 1] - sequences.offsets[index];
 }
 
+/* Each key of a sequence from `first` on counts for `stride` keys. With {0}, all count once. */
+typedef struct {
+    int first, stride;
+} SampledKeys;
+
 /* The keys and values of one sequence in one layer, laid out as the device likes, for many queries
  * to attend to. */
 typedef struct {
@@ -53,6 +58,7 @@ typedef struct {
     int length, width, heads;
     bool quantized;
     float *stop_keys; /* [length][width], for monotonic heads */
+    SampledKeys sampled;
 } Memory;
 
 /* A row's parent is one of the rows of the step before, so few trails need to be kept. */

@@ -9,13 +9,13 @@ static void attention_backward(Context *context, const void *call)
 }
 
 /* In int8, keys and values are packed just as a decoder's are, used once and dropped. */
-static Tensor attend_quantized(Context *context, Tensor queries, Sequences query_sequences,
-                               Tensor keys, Tensor values, int heads)
+static Tensor attend_quantized(Context *context, Tensor queries, Tensor keys, Tensor values, const AttentionScope *scope)
 {
-    Memory memory = {NULL, keys.rows, keys.cols, heads, true, NULL};
+    Memory memory = {NULL, keys.rows, keys.cols, scope->heads, .quantized = true};
+    if (scope->sampled) memory.sampled = *scope->sampled;
     memory.data = context_push(context, context->device->table->memory_size(&memory));
     op_memory_store(context, &memory, keys, values);
-    return op_memory_attention(context, queries, query_sequences, &(const Memory *){&memory}, 0);
+    return op_memory_attention(context, queries, scope->queries, &(const Memory *){&memory}, 0);
 }
 
 Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values,
@@ -24,7 +24,7 @@ Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values
     assert(scope->queries.count == scope->keys.count && queries.cols % scope->heads == 0);
     if (context->quantized && !scope->causal) {
         assert(scope->keys.count == 1 && !scope->context && !context->recording);
-        return attend_quantized(context, queries, scope->queries, keys, values, scope->heads);
+        return attend_quantized(context, queries, keys, values, scope);
     }
     Tensor out = context_tensor(context, queries.rows, queries.cols,
                                 queries.grad || keys.grad || values.grad);
@@ -32,7 +32,7 @@ Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values
                           values,         out,
                           scope->queries, scope->keys,
                           scope->heads,   scope->causal,
-                          scope->context, .guide = scope->guide};
+                          scope->context, .guide = scope->guide, .sampled = scope->sampled};
     if (out.grad) call.log_sums = context_tensor(context, queries.rows, scope->heads, false);
     if (call.guide.heads)
         call.charges = context_tensor(context, queries.rows, call.guide.heads, false);

@@ -71,6 +71,7 @@ typedef struct {
     int context;    /* in self-attention, the most keys seen on either side; 0 for all */
     Guide guide;    /* optional */
     double *charge; /* the guide's charges are added to this, unweighted */
+    const SampledKeys *sampled; /* of each sequence; optional */
 } AttentionScope;
 
 Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values,

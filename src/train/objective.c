@@ -158,7 +158,7 @@ static void run(Context *context, const Transformer *model, const Objective *obj
     Sequences frames = {examples->count, examples->frame_offsets},
               texts = {examples->count, examples->token_offsets};
     Tensor mel = op_input(context, examples->mel, frames.offsets[frames.count], examples->bins);
-    input->encoded = transformer_encode(context, model, mel, &frames);
+    input->encoded = transformer_encode(context, model, mel, &frames, NULL);
     input->encoded_sequences = frames;
 
     CtcLoss ctc = {0};

@@ -27,9 +27,10 @@ static bool add_part(const Slot *slot, Context *context, const Alignment *whole,
     Window window = slot->window;
     window.mel = mel_part(window.mel, frames.begin, frames.end);
     Alignment part;
-    alignment_part(whole, first, end, frames, context, &part);
+    bool is_whole = end - first == whole->count && window.mel.count == slot->window.mel.count;
+    if (!is_whole) alignment_part(whole, first, end, frames, context, &part);
     return !context_ok(context) ||
-           sentences_from_alignment(slot->model, &window, &slot->reading, &part, segments, error);
+           sentences_from_alignment(slot->model, &window, &slot->reading, is_whole ? whole : &part, segments, error);
 }
 
 static bool mark_words(const Model *model, Alignment *alignment, Error *error)

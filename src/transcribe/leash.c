@@ -11,7 +11,7 @@ Leash leash_for(Context *context, const Model *model, const Settings *settings,
 {
     const TransformerConfig *config = &model->network->config;
     bool has_stops = cross_has_stops(&config->cross);
-    if (model->family->attends_in_int8 || settings->attention == GUARD_FREE ||
+    if (model->family->is_whisper || settings->attention == GUARD_FREE ||
         (settings->attention == GUARD_AUTO && !has_stops))
         return (Leash){0};
     int stride = transformer_stride(config), positions = howmany(frames, stride);

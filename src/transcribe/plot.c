@@ -30,7 +30,7 @@ static bool decode(Slot *slot, Scheduler *scheduler, const Window *window, Error
         batch_clear(&scheduler->batch);
         slot_ask(slot, &scheduler->batch);
         batch_run(&scheduler->batch, context, slot->model->network, NULL);
-        ok = check_context(context, error) && slot_listen(slot, error);
+        ok = check_context(context, error) && slot_listen(slot, context, error);
     }
     return ok;
 }

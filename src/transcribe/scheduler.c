@@ -119,7 +119,7 @@ static bool finish_window(Scheduler *scheduler, Seat *seat, Error *error)
     SegmentQueue segments = {0};
     bool ok =
         finish_reading(slot, &scheduler->batch, &scheduler->context, &coverage, &segments, error) &&
-        (!scheduler->model->family->untimed_filter ||
+        (!scheduler->model->family->is_whisper ||
          segments_unify_script(&scheduler->chinese, &slot->window, &segments, error));
     if (ok && context_ok(&scheduler->context))
         job_finish_window(seat->job, seat->span, &slot->reading, coverage, &segments);
@@ -174,7 +174,7 @@ static bool decode_one_token(Scheduler *scheduler)
     Error error;
     for (Seat *seat = seats; seat < end && context_ok(&scheduler->context); seat++) {
         if (!seat->job) continue;
-        if (!slot_listen(&seat->slot, &error)) {
+        if (!slot_listen(&seat->slot, &scheduler->context, &error)) {
             fail_job(scheduler, seat->job, &error);
         } else if (!job_learn_language(seat->job, seat->span, seat->slot.window.language,
                                        slot_hears_speech(&seat->slot))) {

@@ -79,6 +79,8 @@ static const Option options[] = {
      FIELD(OPTION_CHOICE, attention)},
     {{"no-vad", 0, NULL, NULL, "give Whisper all of the audio, not only the speech"},
      FIELD(OPTION_SWITCH, no_vad)},
+    {{"full-context", 0, NULL, NULL, "encode all of a short window's padding, which is slower"},
+     FIELD(OPTION_SWITCH, full_context)},
     {{"beam", 0, "N", "5", "hypotheses kept; 1 is greedy"},
      FIELD(OPTION_INT, beam),
      RANGE(1, MAX_BEAM)},
@@ -141,7 +143,7 @@ const char *settings_language(const Settings *settings)
  * translation does not follow the order of the speech. */
 bool settings_choose_guard(Settings *settings, const Model *model, Error *error)
 {
-    bool whisper = model->family->untimed_filter;
+    bool whisper = model->family->is_whisper;
     settings->no_vad |= !whisper || settings->reference;
     if (!whisper) return true;
     bool possible = !settings->no_vad && settings->task != TASK_TRANSLATE;

@@ -24,7 +24,7 @@ typedef struct asr_options {
     double temperature, length_penalty, ctc_weight;
     char *prompt, *phrases;
     double phrase_bonus;
-    bool word_times, no_fallback, reference, no_vad, mixed_languages;
+    bool word_times, no_fallback, reference, no_vad, mixed_languages, full_context;
     double start, end;
     int channel;
 } Settings;

@@ -104,21 +104,44 @@ static bool fail_damaged(Error *error)
                 "the model's output is not finite, so its weights are damaged");
 }
 
-static Tensor encode(Slot *slot, Context *context, const Window *window)
+/* A model that needs no padding gains nothing from it. Otherwise audio that has failed gets all. */
+static PaddingKind choose_padding(const Model *model, const Window *window)
+{
+    if (window->settings->full_context || window->settings->reference) return PADDING_FULL;
+    if (model->short_context) return PADDING_NONE;
+    return model->family->is_whisper && !window->attempt ? PADDING_SAMPLED : PADDING_FULL;
+}
+
+static Tensor encode(Slot *slot, Context *context)
 {
     const Model *model = slot->model;
+    const Window *window = &slot->window;
     ArenaMark mark = context->arena.top;
     MelFrames mel = window->mel;
-    RawFrames raw = {mel.values, mel.count, window->peak, window->pad_with_zeros};
+    RawFrames raw = {mel.values, mel.count, window->peak, window->pad_with_zeros, slot->padding.frames};
     float *values = context_push(context, sizeof *values * model->window_frames * mel.bins);
     int offsets[] = {0, values ? model->family->features(model, raw, values) : mel.count};
     if (values)
-        slot->leash =
-            leash_for(context, model, window->settings, values, offsets[1], &slot->leash_storage);
+        slot->leash = leash_for(context, model, window->settings, values, offsets[1], &slot->leash_storage);
     Tensor input = op_input(context, values, offsets[1], mel.bins);
-    return context_keep_only(
-        context, mark,
-        transformer_encode(context, model->network, input, &(Sequences){1, offsets}));
+    const SampledKeys *sampled = slot->padding.sampled.stride ? &slot->padding.sampled : NULL;
+    return context_keep_only(context, mark, transformer_encode(context, model->network, input, &(Sequences){1, offsets}, sampled));
+}
+
+/* False if CTC's output is not finite. */
+static bool hear(Slot *slot, Context *context, PaddingKind padding)
+{
+    const Model *model = slot->model;
+    const Settings *settings = slot->window.settings;
+    ArenaMark mark = context->arena.top;
+    slot->padding = padding_plan(&model->network->config, padding, slot->window.mel.count);
+    Tensor encoded = encode(slot, context);
+    decoder_state_resize(&slot->state, encoded.rows, slot->padding.sampled);
+    transformer_remember(context, model->network, encoded, slot->state.memories);
+    bool needs_ctc = model->network->config.ctc && (settings->decoder != DECODER_ATTENTION || settings->word_times);
+    bool finite = !needs_ctc || ctc_head_run(&slot->ctc, context, model, encoded, settings->beam);
+    arena_pop_to(&context->arena, mark);
+    return finite;
 }
 
 static bool read_best_path(Slot *slot, Error *error)
@@ -134,23 +157,12 @@ static bool read_best_path(Slot *slot, Error *error)
 
 bool slot_start(Slot *slot, Context *context, const Window *window, Error *error)
 {
-    const Model *model = slot->model;
-    const Settings *settings = window->settings;
-    ArenaMark mark = context->arena.top;
-    Tensor encoded = encode(slot, context, window);
-    decoder_state_resize(&slot->state, encoded.rows);
-    transformer_remember(context, model->network, encoded, slot->state.memories);
-    bool needs_ctc = model->network->config.ctc &&
-                     (settings->decoder != DECODER_ATTENTION || settings->word_times);
-    bool finite = !needs_ctc || ctc_head_run(&slot->ctc, context, model, encoded, settings->beam);
-    arena_pop_to(&context->arena, mark);
-    if (!finite) return fail_damaged(error);
-
     slot->window = *window;
+    if (!hear(slot, context, choose_padding(slot->model, window))) return fail_damaged(error);
     slot->stage = SLOT_DETECTING;
     slot->no_speech_prob = 0;
     decoder_state_rewind(&slot->state);
-    if (settings->decoder == DECODER_CTC) return read_best_path(slot, error);
+    if (window->settings->decoder == DECODER_CTC) return read_best_path(slot, error);
     if (window->language >= 0) start_attempt(slot, 0);
     return true;
 }
@@ -223,7 +235,7 @@ static bool is_better(const Reading *reading, const Reading *than)
 }
 
 /* When every attempt looks wrong, OpenAI keeps the last, which is the wildest. We keep the best. */
-static bool end_attempt(Slot *slot, Error *error)
+static bool end_attempt(Slot *slot, Context *context, Error *error)
 {
     const Settings *settings = slot->window.settings;
     if (!slot->search.finished_count) return fail_damaged(error);
@@ -233,6 +245,11 @@ static bool end_attempt(Slot *slot, Error *error)
     memcpy(reading.hypotheses, slot->search.finished, reading.count * sizeof(Hypothesis));
     if (!measure_reading(slot->model, &reading, error)) return false;
 
+    bool doubtful = repeats_itself(&reading) || reading.avg_logprob < LEAST_LOGPROB;
+    if (doubtful && slot->padding.sampled.stride && !reading_is_silence(&reading)) {
+        start_attempt(slot, 0);
+        return hear(slot, context, PADDING_FULL) || fail_damaged(error);
+    }
     /* The guard can tell a loop from a sentence that was really repeated. */
     bool loops = repeats_itself(&reading) && !settings_guard_whisper(settings);
     bool passes = !slot->model->family->falls_back || reading_is_silence(&reading) ||
@@ -247,7 +264,7 @@ static bool end_attempt(Slot *slot, Error *error)
     return true;
 }
 
-bool slot_listen(Slot *slot, Error *error)
+bool slot_listen(Slot *slot, Context *context, Error *error)
 {
     const Query *answers = slot->answers;
     if (asks_for_no_speech(slot)) slot->no_speech_prob = expf(answers++->watched_logprob);
@@ -259,7 +276,7 @@ bool slot_listen(Slot *slot, Error *error)
     }
     Search *search = &slot->search;
     search_advance(search, answers);
-    if (!search->live_count) return end_attempt(slot, error);
+    if (!search->live_count) return end_attempt(slot, context, error);
     int parents[MAX_HYPOTHESES];
     for (int i = 0; i < search->live_count; i++) parents[i] = search->live[i].parent;
     decoder_state_reorder(&slot->state, parents, search->live_count,

@@ -41,6 +41,7 @@ typedef struct {
     Buffer leash_storage;
     SlotStage stage;
     Window window;
+    Padding padding;
     Prompt prompt;
     Search search;
     int attempt;
@@ -61,7 +62,7 @@ bool slot_start(Slot *slot, Context *context, const Window *window, Error *error
 
 /* A step is slot_ask, then batch_run, then slot_listen. */
 void slot_ask(Slot *slot, Batch *batch);
-bool slot_listen(Slot *slot, Error *error);
+bool slot_listen(Slot *slot, Context *context, Error *error);
 
 /* Whether the model has shown that it expects speech in the window. */
 bool slot_hears_speech(const Slot *slot);

@@ -14,6 +14,10 @@ $(BUILD)/bench/train_steps: $(call objects_of,tests/bench/train_steps.c tests/su
 	@mkdir -p $(@D)
 	$(LINK) $^ $(libraries) -o $@
 
+$(BUILD)/bench/floor: $(call objects_of,tests/bench/floor.c) $(BUILD)/internal.a
+	@mkdir -p $(@D)
+	$(LINK) $^ $(libraries) -o $@
+
 $(bench_venv)/ready: tests/bench/requirements.txt
 	@recipes/packages.sh install bench
 	@echo "Installing the peers in $(bench_venv)" >&2
@@ -23,8 +27,9 @@ $(bench_venv)/ready: tests/bench/requirements.txt
 
 bench: $(if $(PYTHON),,$(bench_venv)/ready)
 	@recipes/packages.sh install build bench
-	@$(MAKE) -s $(all_cores) $(BUILD)/asr $(BUILD)/bench/train_steps
-	@$(bench_python) tests/bench/transcription.py --asr=$(BUILD)/asr --folder=$(BUILD)/bench \
+	@$(MAKE) -s $(all_cores) $(BUILD)/asr $(BUILD)/bench/train_steps $(BUILD)/bench/floor
+	@$(bench_python) tests/bench/transcription.py --asr=$(BUILD)/asr --floor=$(BUILD)/bench/floor \
+		--folder=$(BUILD)/bench \
 		$(call bench_option,model,MODEL) $(call bench_option,beam,BEAM) \
 		$(call bench_option,threads,THREADS) $(call bench_option,work,WORK) \
 		$(call bench_option,manifest,MANIFEST) $(call bench_option,length,LENGTH) \

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +17,7 @@ from process import BenchError, Measurement, cpu_name, output_of, usable_cores
 from workloads import Recording
 
 Engine = Callable[[list[Path]], engines.Result]
+NAMES = (*workloads.NAMES, "floor", "threads")
 BATCH = 8
 ROW = "{:<30}{:>9}{:>13}{:>10}{:>8}"
 
@@ -23,19 +25,20 @@ ROW = "{:<30}{:>9}{:>13}{:>10}{:>8}"
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--asr", type=Path, required=True)
+    parser.add_argument("--floor", type=Path, required=True, help="the program in floor.c")
     parser.add_argument("--folder", type=Path, required=True, help="keeps converted models")
     parser.add_argument("--model", default="base")
     parser.add_argument("--beam", type=int, default=5)
     parser.add_argument("--threads", type=int, default=usable_cores())
-    parser.add_argument("--work", type=lambda text: text.split(","), default=workloads.NAMES)
+    parser.add_argument("--work", type=lambda text: text.split(","), default=NAMES)
     parser.add_argument("--manifest", type=user_path)
     parser.add_argument("--length", type=float, default=240, help="seconds of speech")
     parser.add_argument("--whisper-cpp", type=user_path)
     parser.add_argument("--whisper-cpp-model", type=user_path)
     args = parser.parse_args()
     args.work = [name for name in args.work if name != "train"]  # that one is training.py's
-    if not set(args.work) <= set(workloads.NAMES):
-        parser.error(f"WORK takes some of {','.join(workloads.NAMES)},train")
+    if not set(args.work) <= set(NAMES):
+        parser.error(f"WORK takes some of {','.join(NAMES)},train")
     if bool(args.whisper_cpp) != bool(args.whisper_cpp_model):
         parser.error("WHISPER_CPP and WHISPER_CPP_MODEL go together")
     return args
@@ -74,6 +77,18 @@ def race(asr: Path, ours: Engine, peers: dict[str, Engine], recordings: list[Rec
     print(f"asr is {ratio:.2f} times as fast as the fastest peer ({fastest}).")
 
 
+def compare_threads(asr: Path, model: Path, settings: engines.Settings, audio: Path) -> None:
+    """Both sides hear the recording once for each thread. They take turns, for the sake of drift."""
+    count, alone = settings.threads, engines.Settings(settings.beam, 1)
+    together = apart = 0.0
+    for _ in range(2):
+        together += engines.run_asr(asr, model, settings, [audio] * count)[0].seconds
+        with ThreadPoolExecutor(count) as pool:
+            runs = pool.map(partial(engines.run_asr, asr, model, alone), [[audio]] * count)
+            apart += max(cost.seconds for cost, _ in runs)
+    print(f"\n{count} threads have {apart / together:.0%} of the throughput of {count} processes.")
+
+
 def prepare_peers(
     args: argparse.Namespace, model: Path, mel_bins: int, settings: engines.Settings
 ) -> dict[str, Engine]:
@@ -99,14 +114,21 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> None:
     facts = json.loads(info.stdout)
     model, settings = Path(facts["folder"]), engines.Settings(args.beam, args.threads)
     ours = partial(engines.run_asr, args.asr, model, settings)
+    print(f"{cpu_name()}, {facts['kernels']} kernels")
+    print(f"Model {args.model}, beam {args.beam}, threads {args.threads}; {versions}", flush=True)
+    if "floor" in args.work:
+        print("\n" + output_of([args.floor, model, args.threads, args.beam]), end="")
+    if "threads" in args.work:
+        compare_threads(args.asr, model, settings, work["long"][0].audio)
+    races = [name for name in args.work if name in work]
+    if not races:
+        return
+
     peers = prepare_peers(args, model, facts["mel_bins"], settings)
     # An untimed run brings each engine's code and weights into the page cache.
     for engine in ours, *peers.values():
         engine([work["clip"][0].audio])
-
-    print(f"{cpu_name()}, {facts['kernels']} kernels")
-    print(f"Model {args.model}, beam {args.beam}, threads {args.threads}; {versions}")
-    for name in args.work:
+    for name in races:
         count, seconds = len(work[name]), sum(recording.seconds for recording in work[name])
         print(f"\n{name}: {seconds:.1f} s of audio in {count} file{'s' * (count > 1)}")
         race(args.asr, ours, peers, work[name])

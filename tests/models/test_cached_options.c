@@ -89,13 +89,13 @@ static void the_cache_equals_teacher_forcing(void **state)
     Context *context = &decoding.context;
     Tensor mel = op_input(context, batch.mel, FRAMES, batch.bins);
     decoding.encoded =
-        transformer_encode(context, network, mel, &(Sequences){1, batch.frame_offsets});
+        transformer_encode(context, network, mel, &(Sequences){1, batch.frame_offsets}, NULL);
 
     Error error;
     assert_ok(decoder_state_init(&decoding.state, context->device, &network->config, false,
                                  BEAMS * LENGTH, &error),
               error);
-    decoder_state_resize(&decoding.state, decoding.encoded.rows);
+    decoder_state_resize(&decoding.state, decoding.encoded.rows, (SampledKeys){0});
     transformer_remember(context, network, decoding.encoded, decoding.state.memories);
     decode(&decoding);
     decoding.window = (KeyWindow){FRAMES, FRAMES, 0.5f, NULL};

@@ -32,7 +32,7 @@ static Logits logits_of(const char *folder, bool quantized)
     for (int i = 0; i < mel.rows * mel.cols; i++)
         mel.data[i] = random_value(i / mel.cols, i % mel.cols);
     Sequences audio = {1, (int[]){0, FRAMES}};
-    Tensor encoded = transformer_encode(&context, network, mel, &audio);
+    Tensor encoded = transformer_encode(&context, network, mel, &audio, NULL);
     Tensor out = forced_logits(&context, network, encoded, audio, (int32_t[]){261, 7, 90},
                                (Sequences){1, (int[]){0, 3}});
     Logits logits;

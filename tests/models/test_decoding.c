@@ -14,7 +14,7 @@ static Tensor encode(Context *context, const Transformer *network, uint64_t seed
 {
     Tensor mel = signal_input(context, 80, 3000);
     for (int i = 0; i < mel.rows * mel.cols; i++) mel.data[i] += random_value(seed, i % 997);
-    return transformer_encode(context, network, mel, &(Sequences){1, (int[]){0, mel.rows}});
+    return transformer_encode(context, network, mel, &(Sequences){1, (int[]){0, mel.rows}}, NULL);
 }
 
 static void beams_open(Beams *beams, Context *context, const Model *model, uint64_t seed)

@@ -46,7 +46,7 @@ TEST(frames_encoder_output_and_logits_match)
     assert_stored("mel", mel.data, 600 * 80, 1e-3, 0);
 
     Sequences audio = {1, (int[]){0, mel.rows}};
-    Tensor encoded = transformer_encode(&context, network, mel, &audio);
+    Tensor encoded = transformer_encode(&context, network, mel, &audio, NULL);
     assert_stored("encoded", encoded.data, encoded.rows * encoded.cols, 1e-3, 0);
 
     Tensor logits = forced_logits(&context, network, encoded, audio, texts,
@@ -69,7 +69,7 @@ TEST(every_gradient_matches_on_a_ragged_batch)
     }
     Sequences audio = {2, (int[]){0, 231, 291}};
     Tensor encoded =
-        transformer_encode(&context, model.network, signal_input(&context, 80, 291), &audio);
+        transformer_encode(&context, model.network, signal_input(&context, 80, 291), &audio, NULL);
     Tensor logits = forced_logits(&context, model.network, encoded, audio, texts,
                                   (Sequences){2, (int[]){0, TEXT_LENGTH, COUNT_OF(texts)}});
     assert_stored("batch_logits", logits.data, logits.rows * logits.cols, 1e-3, 0);
@@ -101,7 +101,7 @@ static const Slot *decode_signal(Window window)
     for (; slot.stage != SLOT_DONE; batch_clear(&batch)) {
         slot_ask(&slot, &batch);
         batch_run(&batch, &context, model->network, NULL);
-        assert_ok(slot_listen(&slot, &error), error);
+        assert_ok(slot_listen(&slot, &context, &error), error);
     }
     batch_free(&batch);
     slot_free(&slot);

@@ -103,7 +103,7 @@ TEST(attention_to_stored_keys_and_its_scores)
         Context context = context_open(2, quantized);
         Tensor queries = random_tensor(&context, 1, QUERIES, WIDTH), keys = random_keys(&context);
         Tensor values = random_tensor(&context, 3, KEYS, WIDTH);
-        Memory memory = {NULL, KEYS, WIDTH, HEADS, quantized, NULL};
+        Memory memory = {NULL, KEYS, WIDTH, HEADS, .quantized = quantized};
         memory.data = context_push(&context, context.device->table->memory_size(&memory));
         op_memory_store(&context, &memory, keys, values);
         Tensor out = op_memory_attention(&context, queries, (Sequences){1, (int[]){0, QUERIES}},
@@ -154,7 +154,7 @@ TEST(after_an_error_the_whole_network_does_nothing)
         Tensor mel = signal_input(&context, 80, 50);
         assert_null(context_push(&context, SIZE_MAX - 8));
         Tensor encoded = transformer_encode(&context, random_whisper(quantized)->network, mel,
-                                            &(Sequences){1, (int[]){0, 50}});
+                                            &(Sequences){1, (int[]){0, 50}}, NULL);
         assert_null(encoded.data);
         assert_int_equal(encoded.cols, 32);
         context_reset(&context);

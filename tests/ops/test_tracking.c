@@ -20,7 +20,7 @@ static void track(Scene *scene, int rows, StopRules stops, KeyWindow window)
 {
     for (int i = 0; i < WIDTH; i++)
         scene->memory[0][i % KEYS][i] = scene->memory[1][i % KEYS][i] = 1;
-    Memory memory = {scene->memory, KEYS, WIDTH, HEADS, false, scene->memory[0][0]};
+    Memory memory = {scene->memory, KEYS, WIDTH, HEADS, .stop_keys = scene->memory[0][0]};
     float trails[TRAIL_ENTRIES][1 + HEADS];
     Cache cache = {.trails = trails[0], .trail_size = 1 + HEADS};
     int32_t history[MOST_ROWS];

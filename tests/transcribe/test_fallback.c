@@ -45,7 +45,7 @@ static const Reading *play(const char *options, const Attempt *attempts)
         assert_non_null(attempts[slot.attempt].text);
         slot_ask(&slot, &batch);
         answer(&batch, &attempts[slot.attempt]);
-        assert_ok(slot_listen(&slot, &error), error);
+        assert_ok(slot_listen(&slot, &context, &error), error);
     }
     assert_null(attempts[slot.attempt + 1].text);
     batch_free(&batch);

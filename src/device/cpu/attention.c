@@ -32,11 +32,20 @@ static float score_scale(const HeadTile *tile)
     return 1 / sqrtf((float)tile->size);
 }
 
+void weigh_samples(SampledKeys sampled, float scale, float *scores, int length)
+{
+    if (!sampled.stride) return;
+    float gain = logf((float)sampled.stride) / scale;
+    for (int t = sampled.first; t < length; t++) scores[t] += gain;
+}
+
 void head_tile_score(const Kernels *kernels, const HeadTile *tile, float *scores)
 {
     kernels->multiply_floats(&(Product){tile->queries, view_transpose(tile->keys),
                                         view_of(scores, tile->length), tile->rows, tile->length,
                                         tile->size, score_scale(tile), false});
+    for (int r = 0; r < tile->rows; r++)
+        weigh_samples(tile->sampled, 1, scores + (size_t)r * tile->length, tile->length);
 }
 
 typedef struct {
@@ -83,6 +92,7 @@ static HeadTile locate(const AttentionCall *call, TilePlace place, bool gradient
     tile.first_begin = call->context ? position - call->context : -QUERY_TILE;
     tile.first_end = call->context ? position + 1 + call->context : tile.length;
     if (call->causal) tile.first_end = position + 1;
+    if (call->sampled) tile.sampled = call->sampled[place.sequence];
     const Tensor tensors[] = {call->queries, call->out, call->keys, call->values};
     View *const views[] = {&tile.queries, &tile.out, &tile.keys, &tile.values};
     for (int i = 0; i < 4; i++) {

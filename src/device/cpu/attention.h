@@ -11,7 +11,11 @@ typedef struct {
     int rows, length, size; /* queries, keys, and the head's width */
     /* The keys that the first query sees. Each later one's lie one further on. */
     int first_begin, first_end;
+    SampledKeys sampled;
 } HeadTile;
+
+/* Raises the sampled keys' scores, of which the softmax will take `scale` times. */
+void weigh_samples(SampledKeys sampled, float scale, float *scores, int length);
 
 /* scores[rows][length], scaled and unmasked. */
 void head_tile_score(const Kernels *kernels, const HeadTile *tile, float *scores);

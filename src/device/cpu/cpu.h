@@ -37,6 +37,14 @@ static inline void add_floats(float *restrict out, const float *restrict x, int 
     for (int i = 0; i < count; i++) out[i] += x[i];
 }
 
+/* Short runs far apart defeat the hardware's own prefetching.  */
+static inline void fetch_rows(View view, int rows, int columns)
+{
+    for (int r = 0; r < rows; r++) {
+        for (int c = 0; c < columns; c += 64 / sizeof(float)) __builtin_prefetch(view_from(view, r, c).data, 0, 2);
+    }
+}
+
 /* Finishes part of a row from its sums. */
 void cpu_finish(const Kernels *kernels, const Finish *finish, const float *sums, int row,
                 int column, int count);

@@ -13,7 +13,7 @@ static void finish_tile(const Cpu *cpu, const LinearCall *call, View sums, int f
 /* ---- int8 ---- */
 
 /* A task quantises its rows once, then takes a tile of columns at a time. */
-enum { TASK_ROWS = 50, TILE_COLUMNS = 128, TASKS_PER_THREAD = 4 };
+enum { TASK_ROWS = 50, TILE_COLUMNS = 512, TASKS_PER_THREAD = 4 };
 
 typedef struct {
     const LinearCall *call;

@@ -6,10 +6,11 @@
 #include "device/cpu/attention.h"
 
 /* Queries scored at once: few enough that their scores stay near the core. */
-enum { SCORE_ROWS = 10 };
+enum { SCORE_ROWS = 10, KEYS_AHEAD = 12 };
 
 typedef struct {
     int length, size;
+    SampledKeys sampled;
     char *keys;   /* a column for each key */
     char *values; /* a column for each dimension, centred, since neighbouring frames are alike */
     float *key_scales; /* [size]: taken out of the keys, and put into the queries */
@@ -24,7 +25,7 @@ static size_t packed_head_size(const Memory *memory)
 
 static PackedHead packed_head(const Memory *memory, int index)
 {
-    PackedHead head = {.length = memory->length, .size = memory->width / memory->heads};
+    PackedHead head = {memory->length, memory->width / memory->heads, .sampled = memory->sampled};
     head.keys = (char *)memory->data + index * packed_head_size(memory);
     head.values = head.keys + packed_size(head.length, head.size);
     head.key_scales = (float *)(head.values + packed_size(head.size, head.length));
@@ -55,6 +56,7 @@ static void pack_keys(const Kernels *kernels, PackedHead head, View keys, float 
     memset(scratch, 0, 2 * sizeof(float) * size);
     for (int t = 0; t < head.length; t++) {
         const float *key = view_from(keys, t, 0).data;
+        if (t + KEYS_AHEAD < head.length) fetch_rows(view_from(keys, t + KEYS_AHEAD, 0), 1, size);
         for (int i = 0; i < size; i++) {
             mean[i] += key[i];
             inverse[i] += key[i] * key[i];
@@ -69,6 +71,7 @@ static void pack_keys(const Kernels *kernels, PackedHead head, View keys, float 
     }
     for (int first = 0; first < head.length; first += PANEL_COLUMNS) {
         int count = MIN(PANEL_COLUMNS, head.length - first);
+        fetch_rows(view_from(keys, first + count, 0), MIN(PANEL_COLUMNS, head.length - first - count), size);
         for (int t = 0; t < count; t++) {
             const float *key = view_from(keys, first + t, 0).data;
             for (int i = 0; i < size; i++) panel[t * size + i] = (key[i] - mean[i]) * inverse[i];
@@ -140,11 +143,15 @@ static void score_packed(const Kernels *kernels, PackedHead head, View queries, 
     }
     kernels->multiply(space.rows, rows, head.keys, howmany(head.length, PANEL_COLUMNS), head.size,
                       space.scores.data, space.scores.stride);
+    for (int r = 0; r < rows; r++) {
+        weigh_samples(head.sampled, 1 / sqrtf((float)head.size), view_from(space.scores, r, 0).data, head.length);
+    }
 }
 
 static void attend_packed(const Kernels *kernels, PackedHead head, View queries, int rows, View out,
                           Workspace space)
 {
+    fetch_rows(out, rows, head.size);
     score_packed(kernels, head, queries, rows, space);
     for (int r = 0; r < rows; r++) {
         kernels->quantize_softmax(view_from(space.scores, r, 0).data, head.length,
@@ -170,7 +177,7 @@ static HeadTile float_head(const Memory *memory, int head, View queries, int row
                       .length = memory->length,
                       .size = size,
                       .first_begin = -rows,
-                      .first_end = memory->length};
+                      .first_end = memory->length, .sampled = memory->sampled};
 }
 
 static void attend_tile(const Cpu *cpu, const void *argument, int task, void *scratch)
@@ -190,8 +197,9 @@ static void attend_tile(const Cpu *cpu, const void *argument, int task, void *sc
     }
     PackedHead head = packed_head(memory, place.head);
     for (int r = 0; r < place.rows; r += SCORE_ROWS) {
-        attend_packed(&cpu->kernels, head, view_from(queries, r, 0),
-                      MIN(SCORE_ROWS, place.rows - r), view_from(out, r, 0),
+        int next = MIN(r + SCORE_ROWS, place.rows);
+        fetch_rows(view_from(queries, next, 0), MIN(SCORE_ROWS, place.rows - next), head.size);
+        attend_packed(&cpu->kernels, head, view_from(queries, r, 0), next - r, view_from(out, r, 0),
                       lay_out(head, scratch));
     }
 }

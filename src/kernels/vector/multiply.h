@@ -15,6 +15,7 @@ typedef struct {
     const char *panels;
     size_t row_blocks, panel_size;
     int row_count, vector_count;
+    bool fetches; /* later panels from memory */
 } TileOperands;
 
 /* Adds the products of the DEPTH_STEP values from `at`. */
@@ -66,6 +67,17 @@ INLINE void scale_sums(Tile sums, const TileOperands *operands, bool first, floa
     }
 }
 
+/* A decoder step reads each panel once, and would otherwise wait for memory and then multiply. */
+INLINE void fetch_ahead(const TileOperands *operands, int at)
+{
+    enum { STEP_BYTES = (sizeof(PanelBlock) + BLOCK_DEPTH * PANEL_COLUMNS) * DEPTH_STEP / BLOCK_DEPTH };
+    size_t ahead = TILE_PANELS == 1 ? 2 * panel_size(BLOCK_DEPTH) : TILE_PANELS * operands->panel_size;
+    UNROLL for (int v = 0; v < operands->vector_count; v += PANEL_VECTORS) {
+        const char *next = (const char *)tile_block(operands, v) + ahead + at / DEPTH_STEP * STEP_BYTES;
+        UNROLL for (int line = 0; line < STEP_BYTES; line += 64) __builtin_prefetch(next + line);
+    }
+}
+
 INLINE void multiply_tile(TileOperands operands, int row_count, const Ints *start, int count,
                           bool first, float *out, size_t stride)
 {
@@ -75,7 +87,10 @@ INLINE void multiply_tile(TileOperands operands, int row_count, const Ints *star
     {
         UNROLL for (int v = 0; v < operands.vector_count; v++) sums[r][v] = start[v];
     }
-    for (int at = 0; at < count; at += DEPTH_STEP) add_products(sums, &operands, at);
+    for (int at = 0; at < count; at += DEPTH_STEP) {
+        if (operands.fetches) fetch_ahead(&operands, at);
+        add_products(sums, &operands, at);
+    }
     if (first) {
         scale_sums(sums, &operands, true, out, stride);
     } else {
@@ -88,24 +103,26 @@ INLINE void multiply_tile(TileOperands operands, int row_count, const Ints *star
 INLINE void multiply_strip(const RowBlock *rows, int row_count, const char *panels, int panel_count,
                            int depth, float *out, size_t stride)
 {
-    _Static_assert(TILE_ROWS == 5, "the cases below cover the shorter tiles");
+    _Static_assert(TILE_ROWS == 5, "the cases below cover the last tile");
     for (int b = 0; b < block_count(depth); b++) {
         TileOperands operands = {rows + b,           (const char *)panel_block(panels, b),
                                  block_count(depth), panel_size(depth),
-                                 TILE_ROWS,          panel_count * PANEL_VECTORS};
+                                 TILE_ROWS,          panel_count * PANEL_VECTORS, false};
         int count = block_depth(depth, b), left = row_count;
         Ints start[TILE_VECTORS] = {0};
         add_offsets(start, &operands, count);
         float *target = out;
-        for (; left >= TILE_ROWS; left -= TILE_ROWS) {
+        for (; left > TILE_ROWS; left -= TILE_ROWS) {
             multiply_tile(operands, TILE_ROWS, start, count, b == 0, target, stride);
             operands.rows += TILE_ROWS * operands.row_blocks;
             target += TILE_ROWS * stride;
         }
+        operands.fetches = true;
         if (left == 1) multiply_tile(operands, 1, start, count, b == 0, target, stride);
         if (left == 2) multiply_tile(operands, 2, start, count, b == 0, target, stride);
         if (left == 3) multiply_tile(operands, 3, start, count, b == 0, target, stride);
         if (left == 4) multiply_tile(operands, 4, start, count, b == 0, target, stride);
+        if (left == 5) multiply_tile(operands, 5, start, count, b == 0, target, stride);
     }
 }
 
