@@ -47,9 +47,11 @@ static Tensor attend_forced(const Listening *layer, Tensor x)
     const Attention *projections = &layer->block->cross;
     const CrossConfig *cross = &layer->config->cross;
     AttentionScope scope = {input->sequences, input->encoded_sequences,
-                            layer->config->decoder.heads, .charge = input->guide_charge, .sampled = input->sampled};
+                            layer->config->decoder.heads, .charge = input->guide_charge,
+                            .sampled = input->sampled};
     if (layer->index >= layer->config->decoder.layers - input->guided_layers)
         scope.guide = input->guide;
+    if (scope.guide.chosen) scope.guide.chosen += layer->index * scope.heads;
 
     Tensor queries = {0}, keys = {0};
     if (cross->kind != ATTENTION_HARD) {

@@ -20,6 +20,7 @@ static void add_linear(ParameterList *list, Linear *linear, Name name, int input
 {
     parameters_add(list, &linear->weight, name.text, "weight", (Shape){2, {outputs, inputs}},
                    ROLE_MATRIX);
+    if (list->error.status == ASR_OK) list->items[list->count - 1].linear = linear;
     if (biased)
         parameters_add(list, &linear->bias, name.text, "bias", (Shape){1, {outputs}}, ROLE_BIAS);
 }

@@ -15,8 +15,8 @@ typedef struct {
 
 static Memory describe_memory(const TransformerConfig *config, bool quantized)
 {
-    return (Memory){
-        NULL, config->encoder.positions, config->width, config->decoder.heads, .quantized = quantized};
+    return (Memory){NULL, config->encoder.positions, config->width, config->decoder.heads,
+                    .quantized = quantized};
 }
 
 /* A place in the audio, and each head's stop or weights. */

@@ -36,12 +36,22 @@ bool model_open(Model *model, const char *folder, bool quantized, Progress progr
 {
     *model = (Model){.quantized = quantized};
     /* First, because it knows what to say about a model in another format. */
-    Checkpoint *checkpoint = checkpoint_open(folder, error);
-    bool ok = checkpoint && read_description(model, folder, error) &&
-              weights_load(&model->weights, folder, checkpoint, &model->own_network.parameters,
-                           quantized, progress, error);
-    checkpoint_close(checkpoint);
+    WeightFiles files;
+    bool ok = weight_files_open(&files, folder, progress, error) &&
+              read_description(model, files.folder, error) &&
+              (!files.adapter_folder || !model->family->is_whisper ||
+               whisper_reread_generation(model, folder, error)) &&
+              weights_load(&model->weights, &files, &model->own_network.parameters, quantized,
+                           progress, error);
+    weight_files_close(&files);
     return ok;
+}
+
+bool model_open_with(Model *model, const char *folder, WeightSource source, Error *error)
+{
+    *model = (Model){.quantized = true};
+    return read_description(model, folder, error) &&
+           weights_pack(&model->weights, source, &model->own_network.parameters, error);
 }
 
 void model_close(Model *model)

@@ -44,7 +44,7 @@ typedef struct {
     int count;
     float peak;          /* for Whisper's clamp */
     bool pad_with_zeros; /* else with silence */
-    int padded_count; /* in a family that pads */
+    int padded_count;    /* in a family that pads */
 } RawFrames;
 
 typedef struct {
@@ -92,10 +92,12 @@ struct Model {
     int window_frames;     /* the most mel frames in one window */
     double ctc_weight;     /* its own, in joint decoding */
 
-    int language;        /* its own, numbered as by `admit` */
-    char *language_text; /* of an unlisted one; may be NULL */
+    int language; /* its own, numbered as by `admit` */
+    char *
+        language_text; /* of an unlisted one, for which a Whisper borrows `language`; may be NULL */
     bool multilingual;
-    bool short_context; /* a Whisper that was taught to do without padding */
+    bool short_context;     /* a Whisper that was taught to do without padding */
+    bool translates;        /* a model of our own that was trained to */
     bool ignores_translate; /* set by whoever knows its name */
 
     /* Unused when the network and the tokenizer are borrowed. */
@@ -106,6 +108,8 @@ struct Model {
 
 /* `model` must not move afterwards. Call model_close even if this fails. */
 bool model_open(Model *model, const char *folder, bool quantized, Progress progress, Error *error);
+/* The same in int8, with weights from elsewhere than the folder. */
+bool model_open_with(Model *model, const char *folder, WeightSource source, Error *error);
 void model_close(Model *model);
 
 static inline bool model_attends_in_int8(const Model *model)
@@ -130,6 +134,12 @@ static inline bool in_model_file(const char *folder, const char *file, bool ok, 
 {
     if (!ok) error_prefix(error, "%s/%s", folder, file);
     return ok;
+}
+
+/* Whether a language's token stands for another language in this model. */
+static inline bool model_borrows(const Model *model, int language)
+{
+    return model->family->is_whisper && model->language_text && language == model->language;
 }
 
 #endif

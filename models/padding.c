@@ -45,8 +45,9 @@ Tensor padding_expand(Context *context, const TransformerConfig *config, Tensor 
     if (!offsets) return x;
     offsets[0] = 0;
     for (int s = 0; s < sequences->count; s++) {
-        offsets[s + 1] = offsets[s] + expanded_length(config, sampled ? sampled[s] : (SampledKeys){0},
-                                                      sequence_length(*sequences, s));
+        offsets[s + 1] =
+            offsets[s] + expanded_length(config, sampled ? sampled[s] : (SampledKeys){0},
+                                         sequence_length(*sequences, s));
     }
     int rows = offsets[sequences->count];
     int32_t *places = context_push(context, 2 * sizeof *places * rows);
@@ -55,11 +56,13 @@ Tensor padding_expand(Context *context, const TransformerConfig *config, Tensor 
     for (int s = 0; s < sequences->count; s++) {
         int last = sequence_length(*sequences, s) - 1;
         for (int row = offsets[s]; row < offsets[s + 1]; row++) {
-            int place = position_of(config, sampled ? sampled[s] : (SampledKeys){0}, row - offsets[s]);
+            int place =
+                position_of(config, sampled ? sampled[s] : (SampledKeys){0}, row - offsets[s]);
             places[row] = place;
             sources[row] = sequences->offsets[s] + place;
             if (sampled && sampled[s].stride && place >= last)
-                sources[row] = sequences->offsets[s] + last - (place < config->encoder.positions - 1);
+                sources[row] =
+                    sequences->offsets[s] + last - (place < config->encoder.positions - 1);
         }
     }
     *positions = places;

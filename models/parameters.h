@@ -3,8 +3,8 @@
 #ifndef ASR_MODELS_PARAMETERS_H
 #define ASR_MODELS_PARAMETERS_H
 
-#include "base/error.h"
-#include "device/tensor.h"
+#include "base/buffer.h"
+#include "ops/ops.h"
 
 /* In memory, the first dimension is the rows and the rest are the columns; a vector is one row. */
 typedef struct {
@@ -27,6 +27,8 @@ typedef struct {
     Shape shape;
     bool packable;
     Weight *weight;
+    Linear *linear; /* whose matrix it is, if that can have an adapter */
+    bool frozen;    /* in training */
 } Parameter;
 
 /* Start from {0}. Once memory runs out, `error` stays set and nothing more is added. */

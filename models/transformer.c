@@ -101,7 +101,23 @@ static Tensor add_positions(Context *context, const TransformerConfig *config, T
     return op_pointwise(context, x, (Tensor){0}, then);
 }
 
-Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel, Sequences *sequences, const SampledKeys *sampled)
+typedef struct {
+    Pass pass;
+    const Block *block;
+    bool convolves;
+} EncoderTurn;
+
+static Tensor encode_block(Context *context, const void *call, Tensor x)
+{
+    (void)context;
+    const EncoderTurn *turn = call;
+    x = attend_self(&turn->pass, x, &turn->block->self, 0);
+    if (turn->convolves) x = convolve(&turn->pass, x, &turn->block->convolution);
+    return feed_forward(&turn->pass, x, &turn->block->feed_forward);
+}
+
+Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
+                          Sequences *sequences, const SampledKeys *sampled)
 {
     const TransformerConfig *config = &model->config;
     Tensor x = mel;
@@ -116,10 +132,9 @@ Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel
     x = add_positions(context, config, x, config->encoder.position_kind, &model->encoder.positions,
                       positions);
     for (int i = 0; i < config->encoder.layers; i++) {
-        const Block *block = &model->encoder.blocks[i];
-        x = attend_self(&pass, context_keep_only(context, mark, x), &block->self, i);
-        if (config->convolution_taps) x = convolve(&pass, x, &block->convolution);
-        x = feed_forward(&pass, x, &block->feed_forward);
+        EncoderTurn turn = {pass, &model->encoder.blocks[i], config->convolution_taps > 0};
+        x = op_recompute(context, encode_block, &turn, sizeof turn,
+                         context_keep_only(context, mark, x));
     }
     return pass.pre_norm ? op_norm(context, x, &model->encoder.norm) : x;
 }

@@ -114,7 +114,8 @@ void transformer_free(Transformer *model);
 
 /* mel[frames][mel_bins] to [positions][width]. Replaces `sequences` with those of the result.
  * `sampled` is NULL, or each sequence's from padding_plan. */
-Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel, Sequences *sequences, const SampledKeys *sampled);
+Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
+                          Sequences *sequences, const SampledKeys *sampled);
 
 /* [positions][vocabulary], for a model with a CTC head. */
 Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor encoded);
@@ -139,7 +140,8 @@ typedef struct {
     Tensor encoded;
     Sequences encoded_sequences;
     const SampledKeys *sampled; /* as given to the encoder */
-    Guide guide; /* for the cross-attention of the last `guided_layers` */
+    Guide guide; /* for the cross-attention of the last `guided_layers`; `chosen` is [layers][heads]
+                  */
     int guided_layers;
     double *guide_charge;
     StopTeaching stop_teaching;

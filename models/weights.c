@@ -11,12 +11,11 @@
 /* Raise it whenever packing would give other bytes. */
 enum { PACKING_VERSION = 1 };
 
-/* Rows converted between releases of the source's pages, which keeps a first run's memory small. */
 enum { ROWS_AT_ONCE = 1024 };
 
 typedef struct {
-    const char *folder;
-    Checkpoint *checkpoint;
+    WeightSource source;
+    const ParameterList *parameters;
     bool quantized;
     Kernels kernels;
     Progress progress;
@@ -39,50 +38,39 @@ static size_t size_of(const Loader *loader, const Parameter *parameter)
     return roundup(size_of_rows(loader, parameter, parameter->weight->values.rows), 64);
 }
 
-/* A model saved without its output head has no "model." before its names. */
-static const StoredTensor *find(const Loader *loader, const Parameter *parameter, Error *error)
+static bool convert_rows(const Loader *loader, size_t index, int first, int rows, char *out,
+                         Error *error)
 {
-    const char *name = parameter->name, *bare = name + strlen("model.");
-    if (strncmp(name, "model.", strlen("model.")) == 0 && checkpoint_has(loader->checkpoint, bare))
-        name = bare;
-    return checkpoint_require(loader->checkpoint, name, parameter->shape.rank,
-                              parameter->shape.sizes, error);
-}
-
-static bool convert_rows(const Loader *loader, const Parameter *parameter,
-                         const StoredTensor *stored, int first, int rows, char *out, Error *error)
-{
+    const Parameter *parameter = &loader->parameters->items[index];
     int cols = parameter->weight->values.cols;
     bool packed = is_packed(loader, parameter);
     float *values = packed ? allocate(rows, cols * sizeof *values, error) : (float *)out;
     if (!values) return false;
-    bool finite = stored_tensor_read(stored, (size_t)first * cols, (size_t)rows * cols, values);
-    for (int r = 0; packed && r < rows; r += PANEL_COLUMNS) {
+    bool ok = loader->source.read(loader->source.user, index, first, rows, values, error);
+    for (int r = 0; ok && packed && r < rows; r += PANEL_COLUMNS) {
         PanelSource source = {values + (size_t)r * cols,    cols, 1,
                               MIN(PANEL_COLUMNS, rows - r), cols, false};
         loader->kernels.pack(&source, out + packed_size(r, cols));
     }
     if (packed) free(values);
-    checkpoint_release_pages(loader->checkpoint);
-    return finite || FAIL(error, ASR_ERROR_FORMAT, "%s: tensor %s holds NaN or infinity",
-                          loader->folder, stored->name);
+    return ok;
 }
 
-static bool convert(const Loader *loader, const ParameterList *parameters, Weights *weights,
-                    Error *error)
+static bool convert(Loader *loader, Weights *weights, Error *error)
 {
+    const ParameterList *parameters = loader->parameters;
+    if (!kernels_init(&loader->kernels, error)) return false;
     weights->made = pages_reserve(weights->size, PAGES_DENSE);
     if (!weights->made) return FAIL_MEMORY(error);
     const char *activity = loader->quantized ? "packing the model" : "loading the model";
     size_t offset = 0;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
-        const StoredTensor *stored = find(loader, parameter, error);
         int rows = parameter->weight->values.rows;
         for (int first = 0; first < rows; first += ROWS_AT_ONCE) {
             size_t at = offset + size_of_rows(loader, parameter, first);
             if (!progress_report(loader->progress, activity, at, weights->size, error) ||
-                !convert_rows(loader, parameter, stored, first, MIN(ROWS_AT_ONCE, rows - first),
+                !convert_rows(loader, i, first, MIN(ROWS_AT_ONCE, rows - first),
                               (char *)weights->made + at, error)) {
                 return false;
             }
@@ -92,8 +80,9 @@ static bool convert(const Loader *loader, const ParameterList *parameters, Weigh
     return progress_report(loader->progress, activity, offset, weights->size, error);
 }
 
-static void bind(const Loader *loader, const ParameterList *parameters, const char *content)
+static void bind(const Loader *loader, const char *content)
 {
+    const ParameterList *parameters = loader->parameters;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
         if (is_packed(loader, parameter)) {
@@ -105,33 +94,59 @@ static void bind(const Loader *loader, const ParameterList *parameters, const ch
     }
 }
 
-static bool load(const Loader *loader, const ParameterList *parameters, Weights *weights,
-                 Error *error)
+/* Adds up the size, and returns the key with every parameter's place mixed in. */
+static uint64_t lay_out(const Loader *loader, Weights *weights, uint64_t key)
 {
-    uint64_t key = random_mix(checkpoint_identity(loader->checkpoint), PACKING_VERSION);
-    for (size_t i = 0; i < parameters->count; i++) {
-        if (!find(loader, &parameters->items[i], error)) return false;
-        weights->size += size_of(loader, &parameters->items[i]);
+    for (size_t i = 0; i < loader->parameters->count; i++) {
+        weights->size += size_of(loader, &loader->parameters->items[i]);
         key = random_mix(key, weights->size);
     }
+    return key;
+}
+
+typedef struct {
+    const WeightFiles *files;
+    const ParameterList *parameters;
+} Stored;
+
+static bool read_stored(const void *user, size_t index, int first, int rows, float *values,
+                        Error *error)
+{
+    const Stored *stored = user;
+    return weight_files_read(stored->files, &stored->parameters->items[index], first, rows, values,
+                             error);
+}
+
+bool weights_load(Weights *weights, const WeightFiles *files, const ParameterList *parameters,
+                  bool quantized, Progress progress, Error *error)
+{
+    *weights = (Weights){0};
+    Loader loader = {
+        {&(Stored){files, parameters}, read_stored}, parameters, quantized, .progress = progress};
+    if (!weight_files_check(files, parameters, error)) return false;
+    uint64_t key =
+        lay_out(&loader, weights, random_mix(weight_files_identity(files), PACKING_VERSION));
+    const char *folder = files->adapter_folder ? files->adapter_folder : files->folder;
     const char *content =
-        loader->quantized ? packed_cache_open(loader->folder, key, weights->size, &weights->cached)
-                          : NULL;
+        quantized ? packed_cache_open(folder, key, weights->size, &weights->cached) : NULL;
     if (!content) {
-        if (!convert(loader, parameters, weights, error)) return false;
+        if (!convert(&loader, weights, error)) return false;
         content = weights->made;
-        if (loader->quantized) packed_cache_save(loader->folder, key, content, weights->size);
+        if (quantized) packed_cache_save(folder, key, content, weights->size);
     }
-    bind(loader, parameters, content);
+    bind(&loader, content);
     return true;
 }
 
-bool weights_load(Weights *weights, const char *folder, Checkpoint *checkpoint,
-                  const ParameterList *parameters, bool quantized, Progress progress, Error *error)
+bool weights_pack(Weights *weights, WeightSource source, const ParameterList *parameters,
+                  Error *error)
 {
     *weights = (Weights){0};
-    Loader loader = {folder, checkpoint, quantized, .progress = progress};
-    return kernels_init(&loader.kernels, error) && load(&loader, parameters, weights, error);
+    Loader loader = {source, parameters, .quantized = true};
+    lay_out(&loader, weights, 0);
+    if (!convert(&loader, weights, error)) return false;
+    bind(&loader, weights->made);
+    return true;
 }
 
 void weights_free(Weights *weights)

@@ -3,9 +3,7 @@
 #define ASR_MODELS_WEIGHTS_H
 
 #include "base/file.h"
-#include "base/progress.h"
-#include "models/parameters.h"
-#include "store/checkpoint.h"
+#include "models/weight_files.h"
 
 /* The parameters, one after another, either mapped from the cache or just made. */
 typedef struct {
@@ -14,10 +12,21 @@ typedef struct {
     size_t size;
 } Weights;
 
-/* `checkpoint` is that of `folder`, and may be closed afterwards. With `quantized`, packable
- * parameters are held in int8. Call weights_free even if it fails. */
-bool weights_load(Weights *weights, const char *folder, Checkpoint *checkpoint,
-                  const ParameterList *parameters, bool quantized, Progress progress, Error *error);
+/* The files may be closed afterwards. With `quantized`, packable parameters are held in int8. Call
+ * weights_free even if either of these fails. */
+bool weights_load(Weights *weights, const WeightFiles *files, const ParameterList *parameters,
+                  bool quantized, Progress progress, Error *error);
+
+/* Gives some rows of the parameter at `index` in the list. */
+typedef struct {
+    const void *user;
+    bool (*read)(const void *user, size_t index, int first, int rows, float *values, Error *error);
+} WeightSource;
+
+/* In int8, and with no cache. */
+bool weights_pack(Weights *weights, WeightSource source, const ParameterList *parameters,
+                  Error *error);
+
 void weights_free(Weights *weights);
 
 #endif

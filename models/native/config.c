@@ -67,6 +67,7 @@ static const Key keys[] = {
     {"stop_heads", KEY_INT, NETWORK(cross.stop_heads), 0, MAX_WIDTH, {0}},
     {"chunk_width", KEY_INT, NETWORK(cross.chunk_width), 0, MAX_POSITIONS, {0}},
     {"stop_spread", KEY_INT, NETWORK(cross.stop_spread), 0, MAX_POSITIONS, {0}},
+    {"translates", KEY_SWITCH, offsetof(NativeConfig, translates), 0, 1, {0}},
 };
 
 static double value_of(const Key *key, const NativeConfig *config)
@@ -164,13 +165,9 @@ bool native_config_write(const NativeConfig *config, const char *folder, Error *
     bool ok = object;
     for (const Key *key = keys; ok && key < keys + COUNT_OF(keys); key++)
         ok = json_object_set_new(object, key->name, key_to_json(key, config)) == 0;
-    char *dump = ok ? json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) : NULL;
-    char *text = dump ? text_format(error, "%s\n", dump) : NULL;
     char *path = text_format(error, "%s/config.json", folder);
-    ok = text && path ? file_write(path, text, strlen(text), error) : FAIL_MEMORY(error);
+    ok = path && json_write(path, ok ? object : NULL, error);
     json_decref(object);
-    free(dump);
-    free(text);
     free(path);
     return ok;
 }

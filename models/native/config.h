@@ -14,6 +14,7 @@ typedef struct {
     double ctc_weight;      /* in joint decoding */
     double longest_seconds; /* of a window, which the encoder's positions bound too */
     char *language;         /* may be NULL */
+    bool translates;        /* it writes another language than it hears */
 } NativeConfig;
 
 /* Refuses an impossible shape, with a message that begins with its key. */

@@ -38,6 +38,7 @@ static bool describe(Model *model, const NativeConfig *config, Error *error)
     model->window_frames = MIN(longest, shape->encoder.positions * transformer_stride(shape));
     model->ctc_weight = shape->ctc ? config->ctc_weight : 0;
     model->language = number_language(config->language);
+    model->translates = config->translates;
     if (config->language) model->language_text = text_format(error, "%s", config->language);
     model->suppressed = allocate(1, sizeof suppressed, error);
     if (!model->suppressed || (config->language && !model->language_text)) return false;
@@ -77,7 +78,7 @@ bool native_borrow(Model *model, const NativeConfig *config, const Transformer *
 /* The language only labels the transcript. */
 static bool admit(const Model *model, const Request *request, int *language, Error *error)
 {
-    if (request->translate) {
+    if (request->translate && !model->translates) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "task: this model only writes what it was trained to write; leave task out, "
                     "or use a Whisper model");

@@ -131,8 +131,29 @@ static bool read_alignment_heads(const json_t *generation, Model *model, Error *
     return true;
 }
 
+static bool read_tuning(const json_t *generation, Model *model, Error *error)
+{
+    model->short_context = json_is_true(json_object_get(generation, SHORT_CONTEXT_KEY));
+    const char *unlisted = json_string_value(json_object_get(generation, UNLISTED_LANGUAGE_KEY));
+    if (!unlisted) return true;
+    if (model->language < 0)
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    UNLISTED_LANGUAGE_KEY " needs the language whose token it borrows");
+    model->language_text = text_format(error, "%s", unlisted);
+    return model->language_text;
+}
+
 bool whisper_read_generation(const json_t *generation, Model *model, Error *error)
 {
-    return read_language(generation, model, error) && read_suppressed(generation, model, error) &&
+    free(model->suppressed);
+    free(model->alignment_heads);
+    free(model->language_text);
+    model->suppressed = NULL;
+    model->alignment_heads = NULL;
+    model->language_text = NULL;
+    model->suppressed_count = 0;
+    model->guessed_heads = false;
+    return read_language(generation, model, error) && read_tuning(generation, model, error) &&
+           read_suppressed(generation, model, error) &&
            read_alignment_heads(generation, model, error);
 }

@@ -1,6 +1,7 @@
 #include "models/whisper/whisper.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 #include "frontend/log_mel.h"
 #include "models/whisper/config.h"
@@ -40,17 +41,23 @@ static bool find_special_tokens(Model *model, Error *error)
 
 static bool read_generation(Model *model, const char *folder, const json_t *config, Error *error)
 {
-    char *path = text_format(error, "%s/generation_config.json", folder);
+    char *path = text_format(error, "%s/" GENERATION_CONFIG, folder);
     if (!path) return false;
     bool separate = path_exists(path);
     json_t *generation = separate ? json_read_object(path, error) : NULL;
-    bool ok =
-        (!separate || generation) &&
-        in_model_file(folder, separate ? "generation_config.json" : "config.json",
-                      whisper_read_generation(separate ? generation : config, model, error), error);
+    bool ok = (!separate && !config) ||
+              ((!separate || generation) &&
+               in_model_file(folder, separate ? GENERATION_CONFIG : "config.json",
+                             whisper_read_generation(separate ? generation : config, model, error),
+                             error));
     json_decref(generation);
     free(path);
     return ok;
+}
+
+bool whisper_reread_generation(Model *model, const char *folder, Error *error)
+{
+    return read_generation(model, folder, NULL, error);
 }
 
 static bool read_folder(Model *model, const char *folder, const json_t *config, Error *error)
@@ -67,7 +74,9 @@ static bool read_folder(Model *model, const char *folder, const json_t *config, 
 static bool admit(const Model *model, const Request *request, int *language, Error *error)
 {
     *language = request->detect_language && model->multilingual ? -1 : model->language;
-    if (request->language) {
+    bool borrowed = request->language && model->language_text &&
+                    strcasecmp(request->language, model->language_text) == 0;
+    if (request->language && !borrowed) {
         *language = language_find(request->language, error);
         if (*language < 0) return false;
     }

@@ -6,4 +6,7 @@
 
 extern const Family whisper_family;
 
+/* An adapter's folder may have settings that replace those of its base model. */
+bool whisper_reread_generation(Model *model, const char *folder, Error *error);
+
 #endif

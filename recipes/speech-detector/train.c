@@ -84,12 +84,10 @@ static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Er
     return true;
 }
 
-static bool learn_batch(void *user, double progress, uint64_t key, Losses *losses,
-                        double *audio_seconds, Error *error)
+static bool learn_batch(void *user, Turn turn, Losses *losses, double *audio_seconds, Error *error)
 {
-    (void)progress;
     *audio_seconds += (double)BATCH_FRAMES / MEL_FRAMES_PER_SECOND;
-    return run_batch(user, key, losses, NULL, error);
+    return run_batch(user, turn.key, losses, NULL, error);
 }
 
 static bool validate(void *user, Validation *validation, Error *error)
@@ -108,7 +106,7 @@ int main(int count, char **words)
     RunFolder folder = {0};
     TrainDisplay display;
     Observer observer = train_display_observe(&display, words[2]);
-    Course course = {&run, describe_model, start_epoch, learn_batch, validate};
+    Course course = {&run, describe_model, start_epoch, learn_batch, .validate = validate};
     json_t *identity = json_object();
     interrupt_install();
     bool ok = run_folder_open(&folder, words[2], identity, &error) &&

@@ -13,9 +13,7 @@
 
 static const char *model_name(const asr_options *options)
 {
-    if (options && options->model) return options->model;
-    const char *name = getenv("ASR_MODEL");
-    return name && *name ? name : "base";
+    return options && options->model ? options->model : model_default_name();
 }
 
 /* By name, since a fine-tuning of the same shape may have learned to translate. */
@@ -28,8 +26,10 @@ static bool is_published_turbo(const char *name)
 static const char *own_language(const Model *model)
 {
     if (model->language < 0) return "auto";
-    if (model->language != LANGUAGE_UNLISTED) return whisper_languages[model->language].code;
-    return model->language_text ? model->language_text : "unknown";
+    if (model->language_text && (model->family->is_whisper || model->language == LANGUAGE_UNLISTED))
+        return model->language_text;
+    return model->language == LANGUAGE_UNLISTED ? "unknown"
+                                                : whisper_languages[model->language].code;
 }
 
 static bool describe(asr_model *handle, const char *folder, Error *error)
@@ -46,7 +46,7 @@ static bool describe(asr_model *handle, const char *folder, Error *error)
     Buffer path = {0};
     utf8_append_repaired(&path, folder, strlen(folder));
     json_t *facts = json_pack(
-        "{ss ss sI si si si si si si si si ss sf ss sf ss sI ss}", "architecture",
+        "{ss ss sI si si si si si si si si ss sf ss sf ss sI ss sb}", "architecture",
         model->family->model_type, "folder", buffer_text(&path), "parameters", parameters, "width",
         config->width, "encoder_layers", config->encoder.layers, "encoder_heads",
         config->encoder.heads, "decoder_layers", config->decoder.layers, "decoder_heads",
@@ -55,7 +55,8 @@ static bool describe(asr_model *handle, const char *folder, Error *error)
         own_language(model), "window_seconds", (double)model->window_frames / MEL_FRAMES_PER_SECOND,
         "decoders", config->ctc ? "attention, ctc, joint" : "attention", "ctc_weight",
         model->ctc_weight, "precision", model->quantized ? "int8" : "f32", "weight_bytes",
-        (json_int_t)model->weights.size, "kernels", kernels.name);
+        (json_int_t)model->weights.size, "kernels", kernels.name, "short_context",
+        model->short_context);
     handle->description = facts ? json_dumps(facts, JSON_REAL_PRECISION(6)) : NULL;
     json_decref(facts);
     buffer_free(&path);

@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -30,4 +31,14 @@ json_t *json_read_object(const char *path, Error *error)
     }
     buffer_free(&content);
     return value;
+}
+
+bool json_write(const char *path, const json_t *value, Error *error)
+{
+    char *dump = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    char *text = dump ? text_format(error, "%s\n", dump) : NULL;
+    bool ok = text ? file_write(path, text, strlen(text), error) : FAIL_MEMORY(error);
+    free(dump);
+    free(text);
+    return ok;
 }

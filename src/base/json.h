@@ -15,4 +15,7 @@ json_t *json_parse_object(const char *text, size_t size, const char *name, Error
 /* The same for a file of at most JSON_MAX_BYTES, which may begin with a byte-order mark. */
 json_t *json_read_object(const char *path, Error *error);
 
+/* Replaces a file with an indented value. A NULL one counts as lack of memory. */
+bool json_write(const char *path, const json_t *value, Error *error);
+
 #endif

@@ -4,11 +4,11 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 
-extern const Command transcribe_command, align_command, score_command, train_command, plot_command,
-    info_command, pull_command;
+extern const Command transcribe_command, align_command, score_command, train_command,
+    finetune_command, plot_command, info_command, pull_command;
 
 static const Command *const commands[] = {
-    &transcribe_command, &align_command, &score_command, &train_command,
+    &transcribe_command, &align_command, &score_command, &train_command, &finetune_command,
     &plot_command,       &info_command,  &pull_command,  NULL,
 };
 

@@ -50,13 +50,17 @@ static void show_result(const TrainDisplay *display, const History *history)
 {
     if (!display->begun) fputs("asr: this run is already complete\n", stderr);
     int best = history_best(history);
+    double wer = history_final_wer(history);
     if (history->average_kept) {
-        printf("%s: the average of %d epochs, with validation WER %.2f\n", display->folder,
-               history->averaged, history->average_wer);
-    } else if (best) {
-        printf("%s: epoch %d, with validation WER %.2f\n", display->folder, best,
-               history_metric(history, best, METRIC_VALID_WER));
+        printf("%s: the average of %d epochs, with validation WER %.2f", display->folder,
+               history->averaged, wer);
+    } else {
+        printf("%s: epoch %d, with validation WER %.2f", display->folder, best, wer);
     }
+    if (history->has_original_wer) printf(", from %.2f", history->original_wer);
+    putchar('\n');
+    if (history->has_original_wer && wer > history->original_wer)
+        puts("This model is worse than the original on the validation data.");
 }
 
 static void show_event(void *user, TrainEvent event, const TrainStatus *status)
@@ -69,6 +73,8 @@ static void show_event(void *user, TrainEvent event, const TrainStatus *status)
         return;
     }
     progress_bar_clear(&display->bar);
+    if (event == EVENT_ORIGINAL_VALIDATED)
+        fprintf(stderr, "before  validation WER %.2f\n", history->original_wer);
     if (event == EVENT_EPOCH_ENDED) show_epoch(status);
     if (event == EVENT_FINISHED) show_result(display, history);
     if (event != EVENT_BEGUN) return;

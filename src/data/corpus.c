@@ -60,8 +60,38 @@ static void report_malformed_before(Check *check, size_t row)
     }
 }
 
-static bool check_text(const Utterance *row, const CorpusRules *rules, Error *error)
+bool corpus_encode(const Tokenizer *tokenizer, const Utterance *row, Buffer *tokens, Error *error)
 {
+    char *spaced = text_format(error, " %s", row->text);
+    bool ok = spaced && tokenizer_encode(tokenizer, spaced, tokens, error);
+    free(spaced);
+    if (!ok) error_prefix(error, "%s:%zu", row->file, row->line);
+    return ok;
+}
+
+static bool check_tokens(const Utterance *row, const CorpusRules *rules, Error *error)
+{
+    if (!rules->tokenizer) return true;
+    Buffer tokens = {0};
+    bool ok = corpus_encode(rules->tokenizer, row, &tokens, error);
+    size_t count = tokens.size / sizeof(int32_t);
+    buffer_free(&tokens);
+    return ok && (count <= (size_t)rules->longest_tokens ||
+                  FAIL_LINE(error, row->file, row->line,
+                            "the text has %zu tokens, over the limit of %d; split the row into "
+                            "several, with 'start' and 'end'",
+                            count, rules->longest_tokens));
+}
+
+static bool check_text(Utterance *row, const CorpusRules *rules, Error *error)
+{
+    if (rules->translate) {
+        if (!row->translation || !*row->translation)
+            return FAIL_LINE(
+                error, row->file, row->line,
+                "there is no translation; add it in a 'translation' column, or remove the row");
+        row->text = row->translation;
+    }
     size_t characters = 0;
     if (!spaced_words_length(row->text, &characters, error)) return false;
     if (!characters) {
@@ -97,9 +127,10 @@ static void check_row(void *job, int task, int worker)
 {
     (void)worker;
     Check *check = job;
-    const Utterance *row = &check->corpus->manifest.rows[check->first + (size_t)task];
+    Utterance *row = &check->corpus->manifest.rows[check->first + (size_t)task];
     Verdict *verdict = &check->verdicts[task];
     if (check_text(row, check->rules, &verdict->error) &&
+        check_tokens(row, check->rules, &verdict->error) &&
         check_audio(row, check, &verdict->samples, &verdict->error))
         verdict->error.status = ASR_OK;
 }
@@ -161,8 +192,8 @@ bool corpus_open(Corpus *corpus, const char *manifest, const CorpusRules *rules,
     *corpus = (Corpus){0};
     Check check = {.rules = rules, .corpus = corpus};
     bool ok =
-        manifest_read_good_rows(manifest, NEED_AUDIO | NEED_TEXT, (BadRows){keep_malformed, &check},
-                                &corpus->manifest, error) &&
+        manifest_read_good_rows(manifest, NEED_AUDIO | (rules->translate ? 0 : NEED_TEXT),
+                                (BadRows){keep_malformed, &check}, &corpus->manifest, error) &&
         buffer_check(&check.malformed, error) && check_rows(&check, error);
     if (ok || error->status != ASR_ERROR_CANCELLED) report_malformed_before(&check, SIZE_MAX);
     buffer_free(&check.malformed);

@@ -5,6 +5,7 @@
 
 #include "base/progress.h"
 #include "data/manifest.h"
+#include "text/tokenizer.h"
 
 #define CORPUS_SHORTEST_SECONDS 0.1
 
@@ -21,8 +22,11 @@ typedef struct {
     bool skip_bad_rows;
     void (*report)(void *user, const Error *bad_row); /* may be NULL */
     void *user;
-    Progress progress; /* in rows */
-    int threads;       /* 0 for every core */
+    Progress progress;          /* in rows */
+    int threads;                /* 0 for every core */
+    bool translate;             /* each row's translation becomes its text */
+    const Tokenizer *tokenizer; /* optional: for a limit on a text's tokens too */
+    int longest_tokens;
 } CorpusRules;
 
 /* Reports every bad row by file and line, then fails with their number unless they are skipped.
@@ -32,6 +36,9 @@ bool corpus_open(Corpus *corpus, const char *manifest, const CorpusRules *rules,
 /* Moves about a twentieth of `train` to a new corpus: whole speakers if possible, else whole
  * recordings, else rows. Free the two in any order. Failure changes nothing but to zero `valid`. */
 bool corpus_hold_out(Corpus *train, Corpus *valid, uint64_t seed, Error *error);
+
+/* Appends the tokens of a row's text after a space, as Whisper writes it. */
+bool corpus_encode(const Tokenizer *tokenizer, const Utterance *row, Buffer *tokens, Error *error);
 
 /* A row's length at 16 kHz. */
 size_t corpus_samples(const Corpus *corpus, size_t row);

@@ -71,7 +71,13 @@ typedef struct {
     int heads;
     const float *centres, *widths; /* of each query row; an infinite width charges nothing */
     float weight;                  /* of the charge in the loss */
+    const bool *chosen;            /* optional, for ordinary attention: which of those heads */
 } Guide;
+
+static inline bool guide_charges(const Guide *guide, int head)
+{
+    return head < guide->heads && (!guide->chosen || guide->chosen[head]);
+}
 
 /* A loss, so it adds to the map's gradient at once. */
 typedef struct {

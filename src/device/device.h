@@ -74,7 +74,7 @@ typedef struct {
     int context;     /* the most keys seen on either side of a query's own; 0 for all */
     Tensor log_sums; /* [query rows][heads], kept only for the backward pass */
     Guide guide;
-    Tensor charges; /* [query rows][guide.heads] */
+    Tensor charges;             /* [query rows][guide.heads] */
     const SampledKeys *sampled; /* of each sequence; optional */
 } AttentionCall;
 

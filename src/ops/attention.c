@@ -9,7 +9,8 @@ static void attention_backward(Context *context, const void *call)
 }
 
 /* In int8, keys and values are packed just as a decoder's are, used once and dropped. */
-static Tensor attend_quantized(Context *context, Tensor queries, Tensor keys, Tensor values, const AttentionScope *scope)
+static Tensor attend_quantized(Context *context, Tensor queries, Tensor keys, Tensor values,
+                               const AttentionScope *scope)
 {
     Memory memory = {NULL, keys.rows, keys.cols, scope->heads, .quantized = true};
     if (scope->sampled) memory.sampled = *scope->sampled;
@@ -28,15 +29,24 @@ Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values
     }
     Tensor out = context_tensor(context, queries.rows, queries.cols,
                                 queries.grad || keys.grad || values.grad);
-    AttentionCall call = {queries,        keys,
-                          values,         out,
-                          scope->queries, scope->keys,
-                          scope->heads,   scope->causal,
-                          scope->context, .guide = scope->guide, .sampled = scope->sampled};
+    AttentionCall call = {queries,
+                          keys,
+                          values,
+                          out,
+                          scope->queries,
+                          scope->keys,
+                          scope->heads,
+                          scope->causal,
+                          scope->context,
+                          .guide = scope->guide,
+                          .sampled = scope->sampled};
     if (out.grad) call.log_sums = context_tensor(context, queries.rows, scope->heads, false);
     if (call.guide.heads)
         call.charges = context_tensor(context, queries.rows, call.guide.heads, false);
     if (!context_ok(context)) return out;
+    if (call.guide.chosen)
+        context->device->table->clear(context->device, call.charges.data,
+                                      tensor_size(call.charges));
     context_require_memory(context, context->device->table->attention(context->device, &call));
     if (call.guide.heads) *scope->charge += op_sum(context, call.charges, 0, 1);
     context_record(context, out, attention_backward, &call, sizeof call);

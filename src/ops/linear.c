@@ -24,7 +24,7 @@ static void linear_backward(Context *context, const void *call)
     context->device->table->linear_backward(context->device, call);
 }
 
-Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then)
+static Tensor multiply(Context *context, Tensor x, const Linear *linear, Then then)
 {
     Tensor weight = linear->weight.values;
     assert(x.cols == weight.cols);
@@ -36,6 +36,21 @@ Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then)
     context_require_memory(context, context->device->table->linear(context->device, &call));
     context_record(context, call.finish.out, linear_backward, &call, sizeof call);
     return call.finish.out;
+}
+
+Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then)
+{
+    const Adapter *adapter = &linear->adapter;
+    if (adapter->scale == 0) return multiply(context, x, linear, then);
+    Tensor narrow =
+        multiply(context, x, &(Linear){.weight = adapter->down}, (Then){.scale = adapter->scale});
+    /* A residual comes last, so the change can join it only if nothing lies between them. */
+    bool plain = then.activation == ACTIVATION_NONE && then.scale == 0 &&
+                 !(then.dropout && context->dropout > 0);
+    Tensor change =
+        multiply(context, narrow, &(Linear){.weight = adapter->up}, plain ? then : (Then){0});
+    Tensor sums = multiply(context, x, linear, (Then){.residual = change});
+    return plain ? sums : op_pointwise(context, sums, (Tensor){0}, then);
 }
 
 static void pointwise_backward(Context *context, const void *call)

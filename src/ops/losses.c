@@ -40,3 +40,18 @@ CtcLoss op_ctc(Context *context, Tensor logits, Sequences frames, const int32_t 
     }
     return result;
 }
+
+double op_squared_error(Context *context, Tensor x, Tensor wanted)
+{
+    float *values = op_output(context, x);
+    const float *targets = op_output(context, wanted);
+    if (!values || !targets) return 0;
+    double sum = 0;
+    for (size_t i = 0; i < tensor_size(x) / sizeof *values; i++) {
+        float difference = values[i] - targets[i];
+        sum += (double)difference * difference;
+        values[i] = 2 * difference / (float)x.cols;
+    }
+    if (x.grad) context->device->table->copy(context->device, x.grad, values, tensor_size(x));
+    return sum / x.cols;
+}

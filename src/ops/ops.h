@@ -5,8 +5,15 @@
 
 #include "ops/context.h"
 
+/* LoRA: adds scale * up * down to a matrix. A scale of 0 means that there is none. */
+typedef struct {
+    Weight down, up;
+    float scale;
+} Adapter;
+
 typedef struct {
     Weight weight, bias; /* the bias may be absent */
+    Adapter adapter;
 } Linear;
 
 typedef struct {
@@ -98,6 +105,14 @@ typedef struct {
  * empty span in a skipped sequence. */
 CtcLoss op_ctc(Context *context, Tensor logits, Sequences frames, const int32_t *tokens,
                Sequences texts, int32_t blank, float weight, CtcSpan *spans);
+
+/* The mean square of x - wanted in each row, summed over the rows. Nothing else may use x. */
+double op_squared_error(Context *context, Tensor x, Tensor wanted);
+
+/* Runs ops from x to a result of its shape. If the context recomputes, they keep only that result,
+ * and run again in the backward pass, so they may have no other effect. `call` is copied. */
+typedef Tensor Stretch(Context *context, const void *call, Tensor x);
+Tensor op_recompute(Context *context, Stretch *run, const void *call, size_t size, Tensor x);
 
 /* The rest are for inference, and have no backward pass. */
 

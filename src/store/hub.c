@@ -104,3 +104,19 @@ char *model_locate(const char *name, Progress progress, Error *error)
               name);
     return NULL;
 }
+
+const char *model_default_name(void)
+{
+    const char *name = getenv("ASR_MODEL");
+    return name && *name ? name : "base";
+}
+
+char *model_lasting_name(const char *name, Error *error)
+{
+    const char *repository = repository_of_size(name);
+    if (repository && !holds_config(name)) return text_format(error, "%s", repository);
+    if (!path_is_folder(name)) return text_format(error, "%s", name);
+    char *path = realpath(name, NULL);
+    if (!path) error_set_errno(error, name, "find");
+    return path;
+}

@@ -10,4 +10,11 @@
  * that leads nowhere is ASR_ERROR_FILE. */
 char *model_locate(const char *name, Progress progress, Error *error);
 
+/* $ASR_MODEL, else base. */
+const char *model_default_name(void);
+
+/* For a name that was located: the hub name or absolute path that means the same to any program in
+ * any folder. The caller frees it. */
+char *model_lasting_name(const char *name, Error *error);
+
 #endif

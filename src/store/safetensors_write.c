@@ -76,3 +76,11 @@ bool safetensors_write(const char *path, const NewTensor *tensors, size_t count,
     free(header);
     return ok;
 }
+
+bool safetensors_write_model(const char *path, const NewTensor *tensors, size_t count, Error *error)
+{
+    json_t *metadata = json_pack("{ss}", "format", "pt");
+    bool ok = safetensors_write(path, tensors, count, metadata, error);
+    json_decref(metadata);
+    return ok;
+}

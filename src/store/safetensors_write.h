@@ -16,4 +16,8 @@ typedef struct {
 bool safetensors_write(const char *path, const NewTensor *tensors, size_t count, json_t *metadata,
                        Error *error);
 
+/* The same, with the metadata that transformers looks for. */
+bool safetensors_write_model(const char *path, const NewTensor *tensors, size_t count,
+                             Error *error);
+
 #endif

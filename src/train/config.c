@@ -28,8 +28,6 @@
     }
 
 #define POSITION_CHOICES "learned|sinusoidal|rotary"
-#define ADAM_EPSILON 1e-8
-
 enum { FRAMES_PER_SECOND = 100, MOST_CHARACTERS_PER_SECOND = 30, SHORTEST_TEXT_LIMIT = 64 };
 
 /* The defaults are in models/presets/tiny.ini. */

@@ -19,6 +19,8 @@ typedef struct {
     int longest_text; /* in characters */
 } TrainConfig;
 
+#define ADAM_EPSILON 1e-8
+
 enum { TRAIN_MAX_KEYS = 128 };
 extern const OptionTable train_config_table;
 

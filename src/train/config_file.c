@@ -125,31 +125,39 @@ static bool apply_source(TrainConfig *config, const char *source, Error *error)
     return ok;
 }
 
-static bool apply_override(TrainConfig *config, const char *word, Error *error)
+static bool apply_override(const OptionTable *keys, void *config, const char *word, Error *error)
 {
     const char *equals = strchr(word, '=');
     if (!equals || equals == word) {
         return FAIL(error, ASR_ERROR_USAGE, "%s: expected KEY=VALUE, with no spaces", word);
     }
     char *key = text_format(error, "%.*s", (int)(equals - word), word);
-    bool ok = key && options_set(&train_config_table, config, key, equals + 1, error);
+    bool ok = key && options_set(keys, config, key, equals + 1, error);
     free(key);
     return ok;
+}
+
+bool config_override(const OptionTable *keys, void *config, char *const *overrides, int count,
+                     Error *error)
+{
+    for (int i = 0; i < count; i++) {
+        if (!apply_override(keys, config, overrides[i], error)) return false;
+    }
+    return true;
 }
 
 bool train_config_load(TrainConfig *config, const char *source, char *const *overrides, int count,
                        Error *error)
 {
-    bool ok = options_init(&train_config_table, config, error) &&
-              apply_preset(config, &presets[0], error) && apply_source(config, source, error);
-    for (int i = 0; ok && i < count; i++) ok = apply_override(config, overrides[i], error);
-    return ok && train_config_complete(config, error);
+    return options_init(&train_config_table, config, error) &&
+           apply_preset(config, &presets[0], error) && apply_source(config, source, error) &&
+           config_override(&train_config_table, config, overrides, count, error) &&
+           train_config_complete(config, error);
 }
 
-void train_config_describe(const TrainConfig *config, Buffer *out)
+void config_describe(const OptionTable *keys, const void *config, Buffer *out)
 {
-    for (size_t i = 0; i < train_config_table.count; i++) {
-        const Option *key = &train_config_table.options[i];
+    for (const Option *key = keys->options; key < keys->options + keys->count; key++) {
         char setting[128];
         snprintf(setting, sizeof setting, "%s = %s", key->info.name, option_text(key, config).text);
         buffer_printf(out, "%-*s # %s", HELP_COLUMN, setting, key->info.help);

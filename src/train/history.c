@@ -60,6 +60,12 @@ int history_best(const History *history)
     return best;
 }
 
+double history_final_wer(const History *history)
+{
+    int best = history_best(history);
+    return history->average_kept ? history->average_wer : best ? wer_of(history, best) : NAN;
+}
+
 int history_epochs_without_gain(const History *history)
 {
     int gained = 0, validated = 0;

@@ -39,9 +39,11 @@ typedef struct {
     double seconds, learning_rate;
 
     bool finished;
-    int averaged;       /* epochs in the average that was tried at the end, or 0 */
-    double average_wer; /* its WER */
-    bool average_kept;  /* else the final model is the best epoch's */
+    bool has_original_wer;
+    double original_wer; /* before a fine-tuning */
+    int averaged;        /* epochs in the average that was tried at the end, or 0 */
+    double average_wer;  /* its WER */
+    bool average_kept;   /* else the final model is the best epoch's */
 } History;
 
 static inline double history_metric(const History *history, int epoch, Metric metric)
@@ -58,6 +60,9 @@ int history_rank(const History *history, int most, int *epochs);
 
 /* The first of those, or 0. */
 int history_best(const History *history);
+
+/* Of the model that a finished run leaves. */
+double history_final_wer(const History *history);
 
 /* From the epoch that first reached the lowest WER to the last one validated. */
 int history_epochs_without_gain(const History *history);

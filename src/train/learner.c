@@ -42,36 +42,52 @@ static bool initialize(Device *device, const Parameter *parameter, uint64_t key,
     return true;
 }
 
-bool learner_init(Learner *learner, const TransformerConfig *config, int threads, uint64_t seed,
-                  Error *error)
+bool learner_declare(Learner *learner, const TransformerConfig *config, int threads, Error *error)
 {
     *learner = (Learner){.context = {.device = cpu_device_create(threads, error)}};
+    return learner->context.device && transformer_init(&learner->network, config, error);
+}
+
+static size_t reserved_size(const Learner *learner)
+{
+    return sizeof(float) * (ARRAYS * learner->count + learner->frozen_count);
+}
+
+bool learner_allocate(Learner *learner, size_t first_random, uint64_t seed, Error *error)
+{
     Device *device = learner->context.device;
-    if (!device || !transformer_init(&learner->network, config, error)) return false;
     const ParameterList *parameters = &learner->network.parameters;
-    for (size_t i = 0; i < parameters->count; i++)
-        learner->count += count_of(&parameters->items[i]);
-    learner->values = device->table->reserve(device, ARRAYS * sizeof(float) * learner->count);
+    for (const Parameter *one = parameters->items; one < parameters->items + parameters->count;
+         one++)
+        *(one->frozen ? &learner->frozen_count : &learner->count) += count_of(one);
+    learner->values = device->table->reserve(device, reserved_size(learner));
     if (!learner->values) return FAIL_MEMORY(error);
     learner->gradients = learner->values + learner->count;
     learner->first_moments = learner->gradients + learner->count;
     learner->second_moments = learner->first_moments + learner->count;
-
-    for (size_t i = 0, offset = 0; i < parameters->count;
-         offset += count_of(&parameters->items[i++])) {
-        Tensor *tensor = &parameters->items[i].weight->values;
-        tensor->data = learner->values + offset;
-        tensor->grad = learner->gradients + offset;
-        if (!initialize(device, &parameters->items[i], seed, error)) return false;
+    size_t changing = 0, frozen = ARRAYS * learner->count;
+    for (size_t i = 0; i < parameters->count; i++) {
+        const Parameter *parameter = &parameters->items[i];
+        size_t *offset = parameter->frozen ? &frozen : &changing;
+        parameter->weight->values.data = learner->values + *offset;
+        parameter->weight->values.grad = parameter->frozen ? NULL : learner->gradients + *offset;
+        *offset += count_of(parameter);
+        if (i >= first_random && !initialize(device, parameter, seed, error)) return false;
     }
     return true;
+}
+
+bool learner_init(Learner *learner, const TransformerConfig *config, int threads, uint64_t seed,
+                  Error *error)
+{
+    return learner_declare(learner, config, threads, error) &&
+           learner_allocate(learner, 0, seed, error);
 }
 
 void learner_free(Learner *learner)
 {
     Device *device = learner->context.device;
-    if (learner->values)
-        device->table->release(device, learner->values, ARRAYS * sizeof(float) * learner->count);
+    if (learner->values) device->table->release(device, learner->values, reserved_size(learner));
     context_free(&learner->context);
     transformer_free(&learner->network);
     device_free(device);
@@ -127,8 +143,10 @@ double learner_update(Learner *learner, const AdamSettings *settings, int64_t to
         .epsilon = (float)settings->epsilon,
     };
     const ParameterList *parameters = &learner->network.parameters;
-    for (size_t i = 0, at = 0; i < parameters->count; at += count_of(&parameters->items[i++])) {
+    for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
+        if (parameter->frozen) continue;
+        size_t at = parameter->weight->values.data - learner->values;
         call.state =
             (AdamState){learner->values + at, learner->gradients + at, learner->first_moments + at,
                         learner->second_moments + at, count_of(parameter)};

@@ -8,9 +8,10 @@
 typedef struct {
     Transformer network;
     Context context;
-    /* Each holds every parameter, in the order of `network.parameters`, at the same offsets. */
+    /* Each holds every parameter that is not frozen, in the order of `network.parameters`, at the
+     * same offsets. */
     float *values, *gradients, *first_moments, *second_moments;
-    size_t count;
+    size_t count, frozen_count; /* frozen values follow those arrays */
     int64_t updates;
 } Learner;
 
@@ -24,6 +25,11 @@ typedef struct {
  * this fails. */
 bool learner_init(Learner *learner, const TransformerConfig *config, int threads, uint64_t seed,
                   Error *error);
+/* The same in two steps, between which the caller may freeze parameters and add some. Those before
+ * `first_random` in the list are left for the caller to fill. */
+bool learner_declare(Learner *learner, const TransformerConfig *config, int threads, Error *error);
+bool learner_allocate(Learner *learner, size_t first_random, uint64_t seed, Error *error);
+
 void learner_free(Learner *learner);
 
 /* Adds a batch's gradient to those since the last update. */

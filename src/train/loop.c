@@ -84,6 +84,8 @@ static bool settle(const Loop *loop, Error *error)
 
 static bool write_model(const Loop *loop, Error *error)
 {
+    const Course *course = loop->course;
+    if (course->write_model) return course->write_model(course->user, loop->folder, error);
     return stored_write_model(loop->learner, run_folder_file(loop->folder, RUN_MODEL).text, error);
 }
 
@@ -159,7 +161,8 @@ static bool update(Loop *loop, double *audio_seconds, Error *error)
     Losses losses = {0};
     for (int batch = history->batch; batch < end; batch++) {
         if (*loop->observer->interrupted ||
-            !course->learn_batch(course->user, progress_of(loop), random_mix(key, (uint64_t)batch),
+            !course->learn_batch(course->user,
+                                 (Turn){batch, progress_of(loop), random_mix(key, (uint64_t)batch)},
                                  &losses, audio_seconds, error)) {
             return save_and_stop(loop, error);
         }
@@ -283,10 +286,28 @@ static bool finish(Loop *loop, Validation *validation, Error *error)
         history->average_kept = !validation_clearly_worse(
             validation, history_metric(history, best[0], METRIC_VALID_WER));
     }
-    if (!history->average_kept && !try_mean(loop, best, 1, validation, error)) return false;
+    bool at_hand = count == 1 && best[0] == history->count && validation->errors.length;
+    if (!at_hand && !history->average_kept && !try_mean(loop, best, 1, validation, error))
+        return false;
     history->finished = true;
     return write_model(loop, error) && write_report(loop, validation, error) && save(loop, error) &&
            settle(loop, error);
+}
+
+static bool measure_original(Loop *loop, Error *error)
+{
+    const Course *course = loop->course;
+    History *history = &loop->history;
+    if (!course->validate_original || history->has_original_wer) return true;
+    announce(loop, EVENT_VALIDATING);
+    Validation validation = {0};
+    bool ok =
+        course->validate_original(course->user, &validation, error) || save_and_stop(loop, error);
+    history->has_original_wer = ok;
+    history->original_wer = errors_rate(validation.errors);
+    validation_free(&validation);
+    if (ok) announce(loop, EVENT_ORIGINAL_VALIDATED);
+    return ok;
 }
 
 static bool train_to_the_end(Loop *loop, Error *error)
@@ -295,7 +316,8 @@ static bool train_to_the_end(Loop *loop, Error *error)
     loop->saved_at = loop->history.seconds;
     announce(loop, EVENT_BEGUN);
     Validation validation = {0};
-    bool ok = loop->course->describe_model(loop->course->user, loop->folder, error);
+    bool ok = loop->course->describe_model(loop->course->user, loop->folder, error) &&
+              measure_original(loop, error);
     while (ok && has_epochs_left(loop)) {
         ok = learn_epoch(loop, error) && end_epoch(loop, &validation, error);
     }

@@ -7,6 +7,13 @@
 #include "train/run_folder.h"
 #include "train/validation.h"
 
+/* A batch's place in the run. */
+typedef struct {
+    int batch;       /* in its epoch */
+    double progress; /* the share of the run before it */
+    uint64_t key;    /* for all that is random in it */
+} Turn;
+
 /* What a learner is taught and tested on. For a run to resume exactly, each function's result may
  * depend only on the weights, its arguments and the batch's place in the run. */
 typedef struct {
@@ -19,10 +26,13 @@ typedef struct {
     bool (*start_epoch)(void *user, int epoch, int first_batch, int *batches, Error *error);
 
     /* Adds the next batch to the learner's gradient, to `losses` and to `audio_seconds`. */
-    bool (*learn_batch)(void *user, double progress, uint64_t key, Losses *losses,
-                        double *audio_seconds, Error *error);
+    bool (*learn_batch)(void *user, Turn turn, Losses *losses, double *audio_seconds, Error *error);
 
     bool (*validate)(void *user, Validation *validation, Error *error);
+    /* Optional: of the model that the run starts from. */
+    bool (*validate_original)(void *user, Validation *validation, Error *error);
+    /* Optional: where the model's weights are more than those that the learner changes. */
+    bool (*write_model)(void *user, const RunFolder *folder, Error *error);
 } Course;
 
 /* Trains to the end, from the folder's checkpoint if it has one. An interruption gives

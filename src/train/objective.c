@@ -99,8 +99,9 @@ static void place_guide(Context *context, const Transformer *model, const Object
     input->guided_layers = MIN(objective->guide_layers, listening_layers(model));
     int heads = MIN(objective->guide_heads,
                     cross_has_stops(cross) ? cross->stop_heads : model->config.decoder.heads);
-    input->guide = (Guide){heads, centres, widths,
-                           (float)objective->guide_weight / (float)(heads * input->guided_layers)};
+    input->guide =
+        (Guide){heads, centres, widths,
+                (float)objective->guide_weight / (float)(heads * input->guided_layers), NULL};
 }
 
 /* Each row should stop where CTC first marks its token, and EOS should find no more to stop at. */

@@ -12,6 +12,7 @@ typedef enum {
     EVENT_BEGUN, /* or resumed; from here on an interruption saves before it returns */
     EVENT_UPDATED,
     EVENT_VALIDATING,
+    EVENT_ORIGINAL_VALIDATED,
     EVENT_EPOCH_ENDED,
     EVENT_FINISHED, /* the only event of a run that had nothing left to do */
 } TrainEvent;

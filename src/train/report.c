@@ -45,6 +45,9 @@ static void append_summary(Buffer *html, const History *history, int planned_epo
                   history->finished ? "Finished at epoch" : "Epoch", history->count, planned_epochs,
                   history_metric(history, history->count, METRIC_UPDATES),
                   history_metric(history, history->count, METRIC_SECONDS) / 60);
+    if (history->has_original_wer)
+        buffer_printf(html, "The original model has a validation WER of <b>%.2f%%</b>.\n",
+                      history->original_wer);
     int best = history_best(history);
     if (best) {
         buffer_printf(html, "The best validation WER is <b>%.2f%%</b>, at epoch %d.\n",

@@ -47,6 +47,8 @@ static json_t *pack_history(const History *history, json_int_t updates)
 bool resume_save(const char *path, const Learner *learner, const History *history, Error *error)
 {
     json_t *packed = pack_history(history, learner->updates);
+    if (history->has_original_wer)
+        json_object_set_new(packed, "original_wer", json_real(history->original_wer));
     char *text = json_dumps(packed, JSON_COMPACT);
     json_t *metadata = json_pack("{ss ss}", "format_version", FORMAT_VERSION, "history", text);
     bool ok = metadata ? stored_write(learner, STORED_OPTIMISER, metadata, path, error)
@@ -88,6 +90,9 @@ static bool unpack_history(json_t *packed, History *history, int64_t *updates, c
     *updates = done;
     history->finished = finished;
     history->average_kept = kept;
+    const json_t *original = json_object_get(packed, "original_wer");
+    history->has_original_wer = json_is_number(original);
+    history->original_wer = json_number_value(original);
     for (size_t i = 0; i < json_array_size(epochs); i++) {
         EpochMetrics metrics;
         for (Metric metric = 0; metric < METRIC_COUNT; metric++) {

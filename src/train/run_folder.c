@@ -71,11 +71,9 @@ static bool check_unused(const RunFolder *folder, Error *error)
 static bool begin_run(const RunFolder *folder, json_t *identity, Error *error)
 {
     json_t *content = json_pack("{si}", "format_version", FORMAT_VERSION);
-    char *text =
-        json_object_update(content, identity) == 0 ? json_dumps(content, JSON_INDENT(2)) : NULL;
-    bool ok = text ? file_write(run_folder_file(folder, IDENTITY).text, text, strlen(text), error)
-                   : FAIL_MEMORY(error);
-    free(text);
+    bool ok = json_object_update(content, identity) == 0
+                  ? json_write(run_folder_file(folder, IDENTITY).text, content, error)
+                  : FAIL_MEMORY(error);
     json_decref(content);
     return ok;
 }

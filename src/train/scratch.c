@@ -1,19 +1,16 @@
 #include "train/scratch.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/cores.h"
-#include "base/option_text.h"
 #include "frontend/log_mel.h"
 #include "text/vocabulary.h"
-#include "train/config_file.h"
+#include "train/hearing.h"
+#include "train/identity.h"
 #include "train/loop.h"
 #include "train/material.h"
 #include "train/warm_start.h"
-#include "transcribe/offline.h"
 
 typedef struct {
     TrainConfig config;
@@ -33,13 +30,8 @@ typedef struct {
 static bool describe_model(void *user, const RunFolder *folder, Error *error)
 {
     const Run *run = user;
-    Buffer keys = {0};
-    train_config_describe(&run->config, &keys);
-    bool ok = buffer_check(&keys, error) &&
-              file_write(run_folder_file(folder, RUN_KEYS).text, keys.data, keys.size, error) &&
-              native_config_write(&run->config.model, folder->path, error);
-    buffer_free(&keys);
-    return ok;
+    return run_folder_write_keys(folder, &train_config_table, &run->config, error) &&
+           native_config_write(&run->config.model, folder->path, error);
 }
 
 static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Error *error)
@@ -48,8 +40,7 @@ static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Er
     return loader_start_epoch(run->train_loader, epoch, first_batch, batches, error);
 }
 
-static bool learn_batch(void *user, double progress, uint64_t key, Losses *losses,
-                        double *audio_seconds, Error *error)
+static bool learn_batch(void *user, Turn turn, Losses *losses, double *audio_seconds, Error *error)
 {
     Run *run = user;
     const Examples *examples = loader_next(run->train_loader, error);
@@ -57,8 +48,8 @@ static bool learn_batch(void *user, double progress, uint64_t key, Losses *losse
     *audio_seconds += (double)examples->frame_offsets[examples->count] / MEL_FRAMES_PER_SECOND;
     /* An untrained decoder's guesses are only noise. */
     Objective objective = run->config.objective;
-    objective.sampling *= progress;
-    return learner_accumulate(&run->learner, &objective, examples, key, losses, error);
+    objective.sampling *= turn.progress;
+    return learner_accumulate(&run->learner, &objective, examples, turn.key, losses, error);
 }
 
 static bool measure_losses(Run *run, Losses *losses, Error *error)
@@ -74,35 +65,11 @@ static bool measure_losses(Run *run, Losses *losses, Error *error)
     return ok;
 }
 
-/* A row that cannot be drawn, such as a silent one, is no reason to stop training. */
-static void draw_alignments(Run *run, Validation *validation)
-{
-    const Manifest *rows = &run->material.valid.manifest;
-    size_t count = MIN(rows->count, VALIDATION_PICTURES);
-    for (size_t i = 0; i < count; i++) {
-        AlignmentPicture *picture = &validation->pictures[validation->picture_count];
-        picture->row = &rows->rows[i * rows->count / count];
-        Error ignored;
-        if (offline_picture(run->recognizer, picture->row, &picture->png, &ignored)) {
-            validation->picture_count++;
-        } else {
-            buffer_free(&picture->png);
-        }
-    }
-}
-
 static bool validate(void *user, Validation *validation, Error *error)
 {
     Run *run = user;
-    const Manifest *rows = &run->material.valid.manifest;
-    char **heard = allocate(rows->count, sizeof *heard, error);
-    bool ok = heard && measure_losses(run, &validation->losses, error) &&
-              offline_transcribe(run->recognizer, rows->rows, rows->count, heard, error) &&
-              validation_score(validation, rows->rows, heard, rows->count, error);
-    for (size_t i = 0; heard && i < rows->count; i++) free(heard[i]);
-    free(heard);
-    if (ok) draw_alignments(run, validation);
-    return ok;
+    return measure_losses(run, &validation->losses, error) &&
+           hear_validation(run->recognizer, &run->material.valid.manifest, validation, error);
 }
 
 /* ---- Setting up ---- */
@@ -118,37 +85,22 @@ static bool learn_vocabulary(Run *run, Error *error)
     return ok;
 }
 
-static json_t *fingerprint_text(uint64_t fingerprint)
-{
-    return json_sprintf("%016" PRIx64, fingerprint);
-}
-
-/* All that decides the model. A run can resume without the model that it began from. */
-static json_t *identify(const Run *run, const TrainRequest *request)
-{
-    const char *language = run->config.model.language;
-    json_t *settings = json_pack("{ss ss}", "--init", request->init ? "given" : "none",
-                                 "--language", language ? language : "none");
-    for (size_t i = 0; settings && i < train_config_table.count; i++) {
-        const Option *key = &train_config_table.options[i];
-        if (key->offset == offsetof(TrainConfig, loop.checkpoint_minutes)) continue;
-        json_object_set_new(settings, key->info.name,
-                            json_string(option_text(key, &run->config).text));
-    }
-    json_t *origin =
-        run->warm_start.checkpoint ? fingerprint_text(run->warm_start.fingerprint) : NULL;
-    return json_pack("{so s{so so so*}}", "settings", settings, "data", "training data",
-                     fingerprint_text(run->material.train.fingerprint), "validation data",
-                     fingerprint_text(run->material.valid.fingerprint), "initial weights", origin);
-}
-
+/* A run can resume without the model that it began from. */
 static bool open_folder(Run *run, const TrainRequest *request, Error *error)
 {
-    json_t *identity = identify(run, request);
-    bool ok = identity ? run_folder_open(&run->folder, request->out, identity, error)
-                       : FAIL_MEMORY(error);
-    json_decref(identity);
-    if (!ok) return false;
+    const char *language = run->config.model.language;
+    json_t *flags =
+        json_pack("{ss ss ss}", "--init", request->init ? "given" : "none", "--language",
+                  language ? language : "none", "--task", request_task(request));
+    RunIdentity identity = {"train",
+                            flags,
+                            &train_config_table,
+                            &run->config,
+                            run->material.train.fingerprint,
+                            run->material.valid.fingerprint,
+                            .origin =
+                                run->warm_start.checkpoint ? &run->warm_start.fingerprint : NULL};
+    if (!run_folder_claim(&run->folder, request->out, &identity, error)) return false;
     RunPath path = run_folder_file(&run->folder, RUN_TOKENIZER);
     bool begun = path_exists(run_folder_file(&run->folder, RUN_CHECKPOINT).text);
     if (!(begun && path_exists(path.text)) &&
@@ -193,9 +145,11 @@ static void suit_window(TrainConfig *config, const Corpus *train)
 static bool prepare(Run *run, const TrainRequest *request, Error *error)
 {
     const Observer *observer = run->observer;
-    int threads = request->threads ? MIN(request->threads, cores_available()) : cores_available();
+    int threads = request_threads(request);
+    run->config.model.translates = request->task == TASK_TRANSLATE;
     CorpusRules rules = {run->config.loader.longest_seconds, run->config.longest_text,
-                         request->skip_bad_rows, .threads = threads};
+                         request->skip_bad_rows, .threads = threads,
+                         .translate = run->config.model.translates};
     if (!material_open(&run->material, request->train, request->valid, rules, observer, error))
         return false;
     suit_window(&run->config, &run->material.train);
@@ -221,7 +175,7 @@ bool train_from_scratch(const TrainConfig *config, const TrainRequest *request,
                         const Observer *observer, Error *error)
 {
     Run run = {.config = *config, .observer = observer};
-    Course course = {&run, describe_model, start_epoch, learn_batch, validate};
+    Course course = {&run, describe_model, start_epoch, learn_batch, .validate = validate};
     bool ok = prepare(&run, request, error);
     warm_start_close(&run.warm_start);
     ok = ok && loop_run(&run.learner, &course, &run.config.loop, &run.folder, observer, error);

@@ -4,15 +4,7 @@
 
 #include "train/config.h"
 #include "train/observer.h"
-
-typedef struct {
-    char *train, *out;
-    char *valid;    /* NULL to hold out a part of `train` */
-    char *init;     /* a model whose matching tensors to start from, or NULL */
-    char *language; /* NULL for the one that every row has, if any */
-    bool skip_bad_rows;
-    int threads; /* 0 for every core */
-} TrainRequest;
+#include "train/request.h"
 
 /* Resumes if `out` holds the same run. It is not touched until the request is known to be sound. */
 bool train_from_scratch(const TrainConfig *config, const TrainRequest *request,

@@ -11,11 +11,12 @@ static size_t tensor_count(const Learner *learner, StoredParts parts)
     return learner->network.parameters.count * (parts == STORED_WEIGHTS ? 1 : COUNT_OF(prefixes));
 }
 
-/* Describes the `index`th tensor, and returns where its values lie. */
+/* Describes the `index`th tensor, and returns where its values lie; NULL if it is frozen. */
 static float *locate(const Learner *learner, size_t index, NewTensor *tensor)
 {
     const ParameterList *list = &learner->network.parameters;
     const Parameter *parameter = &list->items[index % list->count];
+    if (parameter->frozen) return NULL;
     size_t part = index / list->count;
     float *arrays[] = {learner->values, learner->first_moments, learner->second_moments};
     float *values = arrays[part] + (parameter->weight->values.data - learner->values);
@@ -27,11 +28,12 @@ static float *locate(const Learner *learner, size_t index, NewTensor *tensor)
 bool stored_write(const Learner *learner, StoredParts parts, json_t *metadata, const char *path,
                   Error *error)
 {
-    size_t count = tensor_count(learner, parts);
-    NewTensor *tensors = allocate(count, sizeof *tensors, error);
+    size_t most = tensor_count(learner, parts), count = 0;
+    NewTensor *tensors = allocate(most, sizeof *tensors, error);
     if (!tensors) return false;
-    for (size_t i = 0; i < count; i++) locate(learner, i, &tensors[i]);
-    bool ok = safetensors_write(path, tensors, count, metadata, error);
+    for (size_t i = 0; i < most; i++) count += locate(learner, i, &tensors[count]) != NULL;
+    bool ok = metadata ? safetensors_write(path, tensors, count, metadata, error)
+                       : safetensors_write_model(path, tensors, count, error);
     free(tensors);
     return ok;
 }
@@ -41,6 +43,7 @@ bool stored_read(Learner *learner, StoredParts parts, const SafetensorsFile *fil
     for (size_t i = 0; i < tensor_count(learner, parts); i++) {
         NewTensor wanted;
         float *values = locate(learner, i, &wanted);
+        if (!values) continue;
         const StoredTensor *found =
             safetensors_require(file, wanted.name, wanted.rank, wanted.shape, error);
         if (!found) return false;
@@ -54,11 +57,7 @@ bool stored_read(Learner *learner, StoredParts parts, const SafetensorsFile *fil
 
 bool stored_write_model(const Learner *learner, const char *path, Error *error)
 {
-    /* transformers looks for this. */
-    json_t *metadata = json_pack("{ss}", "format", "pt");
-    bool ok = stored_write(learner, STORED_WEIGHTS, metadata, path, error);
-    json_decref(metadata);
-    return ok;
+    return stored_write(learner, STORED_WEIGHTS, NULL, path, error);
 }
 
 bool stored_read_mean(Learner *learner, const RunFolder *folder, const int *epochs, int count,

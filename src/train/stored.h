@@ -1,4 +1,4 @@
-/* A learner's arrays as the tensors of a safetensors file. */
+/* A learner's arrays as the tensors of a safetensors file. Frozen parameters are left out. */
 #ifndef ASR_TRAIN_STORED_H
 #define ASR_TRAIN_STORED_H
 
@@ -11,7 +11,7 @@ typedef enum {
     STORED_OPTIMISER, /* and their moments, under "first_moment.NAME" and "second_moment.NAME" */
 } StoredParts;
 
-/* `metadata` is an object of strings. */
+/* `metadata` is an object of strings, or NULL for a model's. */
 bool stored_write(const Learner *learner, StoredParts parts, json_t *metadata, const char *path,
                   Error *error);
 bool stored_read(Learner *learner, StoredParts parts, const SafetensorsFile *file, Error *error);

@@ -30,7 +30,8 @@ static bool add_part(const Slot *slot, Context *context, const Alignment *whole,
     bool is_whole = end - first == whole->count && window.mel.count == slot->window.mel.count;
     if (!is_whole) alignment_part(whole, first, end, frames, context, &part);
     return !context_ok(context) ||
-           sentences_from_alignment(slot->model, &window, &slot->reading, is_whole ? whole : &part, segments, error);
+           sentences_from_alignment(slot->model, &window, &slot->reading, is_whole ? whole : &part,
+                                    segments, error);
 }
 
 static bool mark_words(const Model *model, Alignment *alignment, Error *error)

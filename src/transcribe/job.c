@@ -243,6 +243,8 @@ bool job_succeeded(const Job *job, Error *error)
 Language job_language(const Job *job)
 {
     if (job->language < 0) return (Language){0};
+    if (model_borrows(job->model, job->language))
+        return (Language){job->model->language_text, job->model->language_text};
     if (job->language != LANGUAGE_UNLISTED) return whisper_languages[job->language];
     const char *text = settings_language(&job->settings);
     if (!text) text = job->model->language_text;

@@ -10,9 +10,10 @@
 enum { MAX_OPEN_ROWS = 16 };
 
 struct Offline {
-    Model model;
-    Settings settings;
+    Model own_model;   /* unless it is borrowed */
+    Settings settings; /* whose language is borrowed from a row */
     Scheduler *scheduler;
+    size_t heard[LANGUAGE_COUNT]; /* rows with speech in each language */
 };
 
 /* A row that is being transcribed, unless `job` is NULL. */
@@ -22,24 +23,37 @@ typedef struct {
     Buffer text;
 } OpenRow;
 
+/* Frees it on failure. */
+static Offline *start(Offline *offline, const Model *model, int threads, int beam,
+                      const atomic_bool *interrupted, Error *error)
+{
+    if (model && options_init(&settings_table, &offline->settings, error))
+        offline->scheduler = scheduler_create(model, threads, 0, error);
+    if (!offline->scheduler) {
+        offline_free(offline);
+        return NULL;
+    }
+    offline->settings.beam = beam;
+    offline->scheduler->context.interrupted = interrupted;
+    return offline;
+}
+
 Offline *offline_create(const NativeConfig *config, const Transformer *network,
                         const Tokenizer *tokenizer, int threads, int beam,
                         const atomic_bool *interrupted, Error *error)
 {
     Offline *offline = allocate(1, sizeof *offline, error);
     if (!offline) return NULL;
-    char width[16];
-    snprintf(width, sizeof width, "%d", beam);
-    if (native_borrow(&offline->model, config, network, tokenizer, error) &&
-        options_init(&settings_table, &offline->settings, error) &&
-        options_set(&settings_table, &offline->settings, "beam", width, error)) {
-        offline->scheduler = scheduler_create(&offline->model, threads, 0, error);
-    }
-    if (!offline->scheduler) {
-        offline_free(offline);
-        return NULL;
-    }
-    offline->scheduler->context.interrupted = interrupted;
+    bool ok = native_borrow(&offline->own_model, config, network, tokenizer, error);
+    return start(offline, ok ? &offline->own_model : NULL, threads, beam, interrupted, error);
+}
+
+Offline *offline_borrow(const Model *model, int task, int threads, int beam,
+                        const atomic_bool *interrupted, Error *error)
+{
+    Offline *offline = allocate(1, sizeof *offline, error);
+    if (offline) offline = start(offline, model, threads, beam, interrupted, error);
+    if (offline) offline->settings.task = task;
     return offline;
 }
 
@@ -47,8 +61,9 @@ void offline_free(Offline *offline)
 {
     if (!offline) return;
     scheduler_free(offline->scheduler);
+    offline->settings.language = NULL;
     options_free(&settings_table, &offline->settings);
-    model_close(&offline->model);
+    model_close(&offline->own_model);
     free(offline);
 }
 
@@ -56,6 +71,8 @@ static const Settings *settings_for(Offline *offline, const Utterance *row)
 {
     offline->settings.start = row->start;
     offline->settings.end = row->end;
+    if (offline->scheduler->model->family->is_whisper)
+        offline->settings.language = (char *)row->language;
     return &offline->settings;
 }
 
@@ -71,7 +88,8 @@ static bool open_row(Offline *offline, const Utterance *rows, size_t index, Open
 {
     const Utterance *row = &rows[index];
     open->index = index;
-    open->job = job_create(&offline->model, settings_for(offline, row), row->audio, error);
+    open->job =
+        job_create(offline->scheduler->model, settings_for(offline, row), row->audio, error);
     if (open->job) scheduler_add(offline->scheduler, open->job);
     return open->job || fail_at(row, error);
 }
@@ -86,13 +104,16 @@ static void close_row(OpenRow *open)
 }
 
 /* Closes the row once its text is complete. */
-static bool collect_row(OpenRow *open, const Utterance *rows, char **texts, Error *error)
+static bool collect_row(Offline *offline, OpenRow *open, const Utterance *rows, char **texts,
+                        Error *error)
 {
     Buffer *text = &open->text;
     for (const asr_segment *segment; (segment = job_poll(open->job));)
         buffer_append_text(text, segment->text + (text->size ? 0 : strspn(segment->text, " ")));
     if (job_running(open->job)) return true;
     if (!job_succeeded(open->job, error)) return fail_at(&rows[open->index], error);
+    int language = open->job->language;
+    if (text->size && language >= 0 && language < LANGUAGE_COUNT) offline->heard[language]++;
     while (text->size && text->data[text->size - 1] == ' ') buffer_truncate(text, text->size - 1);
     texts[open->index] = buffer_take(text, error);
     close_row(open);
@@ -109,7 +130,7 @@ bool offline_transcribe(Offline *offline, const Utterance *rows, size_t count, c
     for (size_t next = 0; ok && (next < count || scheduler->jobs);) {
         for (int i = 0; ok && i < MAX_OPEN_ROWS; i++) {
             if (open[i].job) {
-                ok = collect_row(&open[i], rows, texts, error);
+                ok = collect_row(offline, &open[i], rows, texts, error);
             } else if (next < count && scheduler_wants_job(scheduler)) {
                 ok = open_row(offline, rows, next++, &open[i], error);
             }
@@ -120,6 +141,21 @@ bool offline_transcribe(Offline *offline, const Utterance *rows, size_t count, c
     for (size_t i = 0; !ok && i < count; i++) {
         free(texts[i]);
         texts[i] = NULL;
+    }
+    return ok;
+}
+
+bool offline_commonest_language(Offline *offline, const Utterance *rows, size_t count,
+                                int *language, Error *error)
+{
+    memset(offline->heard, 0, sizeof offline->heard);
+    char **texts = allocate(count, sizeof *texts, error);
+    bool ok = texts && offline_transcribe(offline, rows, count, texts, error);
+    for (size_t i = 0; ok && i < count; i++) free(texts[i]);
+    free(texts);
+    *language = LANGUAGE_ENGLISH;
+    for (int i = 0; i < LANGUAGE_COUNT; i++) {
+        if (offline->heard[i] > offline->heard[*language]) *language = i;
     }
     return ok;
 }

@@ -4,8 +4,10 @@
 #define ASR_TRANSCRIBE_OFFLINE_H
 
 #include "data/manifest.h"
+#include "models/model.h"
 #include "models/native/config.h"
 #include "text/tokenizer.h"
+#include "transcribe/settings.h"
 
 typedef struct Offline Offline;
 
@@ -14,6 +16,14 @@ typedef struct Offline Offline;
 Offline *offline_create(const NativeConfig *config, const Transformer *network,
                         const Tokenizer *tokenizer, int threads, int beam,
                         const atomic_bool *interrupted, Error *error);
+
+/* The same for an open model, which hears each row in the row's own language. */
+Offline *offline_borrow(const Model *model, int task, int threads, int beam,
+                        const atomic_bool *interrupted, Error *error);
+
+/* The place in whisper_languages of the one that most rows were heard in. */
+bool offline_commonest_language(Offline *offline, const Utterance *rows, size_t count,
+                                int *language, Error *error);
 
 /* With the model's default decoder. The caller frees each of texts[count], which have no spaces
  * around them; after a failure they are all NULL. */

@@ -120,6 +120,7 @@ static bool finish_window(Scheduler *scheduler, Seat *seat, Error *error)
     bool ok =
         finish_reading(slot, &scheduler->batch, &scheduler->context, &coverage, &segments, error) &&
         (!scheduler->model->family->is_whisper ||
+         model_borrows(scheduler->model, slot->window.language) ||
          segments_unify_script(&scheduler->chinese, &slot->window, &segments, error));
     if (ok && context_ok(&scheduler->context))
         job_finish_window(seat->job, seat->span, &slot->reading, coverage, &segments);

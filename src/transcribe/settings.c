@@ -35,14 +35,19 @@ static bool check_phrases(const char *path, Error *error)
 }
 
 /* Any code passes, such as wo or pt-BR, since our own models may speak what Whisper does not. */
-static bool check_language(const char *text, Error *error)
+bool settings_check_one_language(const char *text, Error *error)
 {
-    if (strchr(text, ',')) return settings_read_languages(text, (bool[LANGUAGE_COUNT]){0}, error);
     size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
     bool is_code =
         (letters == 2 || letters == 3) && (!text[letters] || strchr("-_", text[letters]));
     return (is_code && utf8_valid(text, strlen(text))) || strcasecmp(text, "auto") == 0 ||
            language_find(text, error) >= 0;
+}
+
+static bool check_language(const char *text, Error *error)
+{
+    return strchr(text, ',') ? settings_read_languages(text, (bool[LANGUAGE_COUNT]){0}, error)
+                             : settings_check_one_language(text, error);
 }
 
 static bool check_prompt(const char *text, Error *error)

@@ -34,6 +34,9 @@ extern const OptionTable settings_table;
 /* Refuses values that cannot go together, whatever the model. */
 bool settings_check(const Settings *settings, Error *error);
 
+/* Passes any code, a name that Whisper knows, and auto. */
+bool settings_check_one_language(const char *text, Error *error);
+
 /* The one language that the settings name, or NULL. */
 const char *settings_language(const Settings *settings);
 

@@ -118,14 +118,18 @@ static Tensor encode(Slot *slot, Context *context)
     const Window *window = &slot->window;
     ArenaMark mark = context->arena.top;
     MelFrames mel = window->mel;
-    RawFrames raw = {mel.values, mel.count, window->peak, window->pad_with_zeros, slot->padding.frames};
+    RawFrames raw = {mel.values, mel.count, window->peak, window->pad_with_zeros,
+                     slot->padding.frames};
     float *values = context_push(context, sizeof *values * model->window_frames * mel.bins);
     int offsets[] = {0, values ? model->family->features(model, raw, values) : mel.count};
     if (values)
-        slot->leash = leash_for(context, model, window->settings, values, offsets[1], &slot->leash_storage);
+        slot->leash =
+            leash_for(context, model, window->settings, values, offsets[1], &slot->leash_storage);
     Tensor input = op_input(context, values, offsets[1], mel.bins);
     const SampledKeys *sampled = slot->padding.sampled.stride ? &slot->padding.sampled : NULL;
-    return context_keep_only(context, mark, transformer_encode(context, model->network, input, &(Sequences){1, offsets}, sampled));
+    return context_keep_only(
+        context, mark,
+        transformer_encode(context, model->network, input, &(Sequences){1, offsets}, sampled));
 }
 
 /* False if CTC's output is not finite. */
@@ -138,7 +142,8 @@ static bool hear(Slot *slot, Context *context, PaddingKind padding)
     Tensor encoded = encode(slot, context);
     decoder_state_resize(&slot->state, encoded.rows, slot->padding.sampled);
     transformer_remember(context, model->network, encoded, slot->state.memories);
-    bool needs_ctc = model->network->config.ctc && (settings->decoder != DECODER_ATTENTION || settings->word_times);
+    bool needs_ctc = model->network->config.ctc &&
+                     (settings->decoder != DECODER_ATTENTION || settings->word_times);
     bool finite = !needs_ctc || ctc_head_run(&slot->ctc, context, model, encoded, settings->beam);
     arena_pop_to(&context->arena, mark);
     return finite;

@@ -36,10 +36,12 @@ static void multiply_in_cache(void *job, int task, int worker)
     (void)task, (void)worker;
     const Machine *machine = job;
     RowBlock rows[PEAK_ROWS] = {0};
-    _Alignas(64) char panels[PEAK_PANELS * (sizeof(PanelBlock) + BLOCK_DEPTH * PANEL_COLUMNS)] = {0};
+    _Alignas(64) char panels[PEAK_PANELS * (sizeof(PanelBlock) + BLOCK_DEPTH * PANEL_COLUMNS)] = {
+        0};
     _Alignas(64) float sums[PEAK_ROWS][PEAK_PANELS * PANEL_COLUMNS];
     for (int i = 0; i < PEAK_REPEATS; i++) {
-        machine->kernels.multiply(rows, PEAK_ROWS, panels, PEAK_PANELS, BLOCK_DEPTH, sums[0], COUNT_OF(sums[0]));
+        machine->kernels.multiply(rows, PEAK_ROWS, panels, PEAK_PANELS, BLOCK_DEPTH, sums[0],
+                                  COUNT_OF(sums[0]));
     }
 }
 
@@ -70,7 +72,8 @@ static bool measure_machine(Machine *machine, int threads, Error *error)
     if (memory) {
         machine->memory = memset(memory, 1, READ_BYTES);
         machine->bytes = READ_BYTES / fastest_loop(pool, read_memory, machine, READ_TASKS);
-        machine->products = (double)PEAK_TASKS * PEAK_REPEATS * PEAK_ROWS * PEAK_PANELS * PANEL_COLUMNS * BLOCK_DEPTH /
+        machine->products = (double)PEAK_TASKS * PEAK_REPEATS * PEAK_ROWS * PEAK_PANELS *
+                            PANEL_COLUMNS * BLOCK_DEPTH /
                             fastest_loop(pool, multiply_in_cache, machine, PEAK_TASKS);
     }
     pages_release(memory, READ_BYTES);
@@ -140,7 +143,8 @@ static double time_step(Scheduler *scheduler, int windows, int beam)
             if (!step) decoder_state_rewind(state);
             batch_add_window(batch, state, (Leash){0});
             for (int b = 0; b < beam; b++)
-                batch_add_query(batch, batch_add_token(batch, b, step, step + b))->wanted = beam + 1;
+                batch_add_query(batch, batch_add_token(batch, b, step, step + b))->wanted =
+                    beam + 1;
         }
         batch_run(batch, &scheduler->context, scheduler->model->network, NULL);
     }
@@ -153,15 +157,17 @@ static bool report(Scheduler *scheduler, const Machine *machine, int beam, Error
     Settings settings = {.beam = beam, .length_penalty = NAN};
     double seconds = time_encoder(scheduler, &settings, error);
     if (isnan(seconds)) return false;
-    printf("Peak %.0f G int8 multiply-adds a second, bandwidth %.1f GB/s\n", machine->products / 1e9,
-           machine->bytes / 1e9);
-    printf("%-26s%8s%8s%10s%10s%9s  %s\n", "", "G ops", "MB", "floor ms", "ms", "reached", "bound by");
+    printf("Peak %.0f G int8 multiply-adds a second, bandwidth %.1f GB/s\n",
+           machine->products / 1e9, machine->bytes / 1e9);
+    printf("%-26s%8s%8s%10s%10s%9s  %s\n", "", "G ops", "MB", "floor ms", "ms", "reached",
+           "bound by");
     print_row(machine, "encoder, one full window", encoder_work(config), seconds);
     const int counts[] = {1, scheduler->seat_count};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         char name[40];
         snprintf(name, sizeof name, "decoder step, %d window%s", counts[i], i ? "s" : "");
-        print_row(machine, name, step_work(config, counts[i], beam), time_step(scheduler, counts[i], beam));
+        print_row(machine, name, step_work(config, counts[i], beam),
+                  time_step(scheduler, counts[i], beam));
     }
     if (!context_ok(&scheduler->context)) *error = scheduler->context.error;
     return context_ok(&scheduler->context);
@@ -178,7 +184,8 @@ int main(int count, char **words)
     Error error;
     Model model = {0};
     Machine machine = {0};
-    bool ok = measure_machine(&machine, threads, &error) && model_open(&model, words[1], true, (Progress){0}, &error);
+    bool ok = measure_machine(&machine, threads, &error) &&
+              model_open(&model, words[1], true, (Progress){0}, &error);
     Scheduler *scheduler = ok ? scheduler_create(&model, threads, 0, &error) : NULL;
     ok = scheduler && report(scheduler, &machine, beam, &error);
     if (!ok) fprintf(stderr, "floor: %s\n", error.message);

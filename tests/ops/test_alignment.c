@@ -32,7 +32,7 @@ static Tensor located(Context *context, const Tensor *inputs, const void *unused
     Weight filters = {op_pointwise(context, inputs[3], (Tensor){0}, (Then){.scale = 0.2f}), NULL};
     AttentionMap weights = op_locate(context, scores_of(context, inputs, HEADS), &filters);
     double charge = 0;
-    op_guide_map(context, weights, (Guide){3, centres, widths, 1.5f}, &charge);
+    op_guide_map(context, weights, (Guide){3, centres, widths, 1.5f, NULL}, &charge);
     return with_loss(context, op_mix(context, weights, inputs[2], 0, 1), 1.5 * charge);
 }
 

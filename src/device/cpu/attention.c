@@ -139,7 +139,7 @@ static void attend_tile(const Cpu *cpu, const void *argument, int task, void *sc
     TilePlace place = tile_place(call->query_sequences, call->heads, task);
     HeadTile tile = locate(call, place, false);
     head_tile_attend(&cpu->kernels, &tile, scratch, log_sums_at(call, place));
-    if (place.head < call->guide.heads)
+    if (guide_charges(&call->guide, place.head))
         charge_tile(&cpu->kernels, call, place, tile.length, scratch);
 }
 
@@ -181,7 +181,7 @@ static void tile_backward(const Kernels *kernels, const AttentionCall *call, Til
                     *above = view_from(grad->out, r, 0).data;
         float expected = 0;
         for (int i = 0; i < size; i++) expected += out[i] * above[i];
-        if (place.head < call->guide.heads) {
+        if (guide_charges(&call->guide, place.head)) {
             float *penalties = view_from(slopes, rows, 0).data, weight = call->guide.weight;
             guide_penalties(kernels, &call->guide, place.first_row + r, length, penalties);
             for (int j = 0; j < length; j++) slope[j] += weight * penalties[j];

@@ -41,7 +41,8 @@ static inline void add_floats(float *restrict out, const float *restrict x, int 
 static inline void fetch_rows(View view, int rows, int columns)
 {
     for (int r = 0; r < rows; r++) {
-        for (int c = 0; c < columns; c += 64 / sizeof(float)) __builtin_prefetch(view_from(view, r, c).data, 0, 2);
+        for (int c = 0; c < columns; c += 64 / sizeof(float))
+            __builtin_prefetch(view_from(view, r, c).data, 0, 2);
     }
 }
 

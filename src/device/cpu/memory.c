@@ -71,7 +71,8 @@ static void pack_keys(const Kernels *kernels, PackedHead head, View keys, float 
     }
     for (int first = 0; first < head.length; first += PANEL_COLUMNS) {
         int count = MIN(PANEL_COLUMNS, head.length - first);
-        fetch_rows(view_from(keys, first + count, 0), MIN(PANEL_COLUMNS, head.length - first - count), size);
+        fetch_rows(view_from(keys, first + count, 0),
+                   MIN(PANEL_COLUMNS, head.length - first - count), size);
         for (int t = 0; t < count; t++) {
             const float *key = view_from(keys, first + t, 0).data;
             for (int i = 0; i < size; i++) panel[t * size + i] = (key[i] - mean[i]) * inverse[i];
@@ -144,7 +145,8 @@ static void score_packed(const Kernels *kernels, PackedHead head, View queries, 
     kernels->multiply(space.rows, rows, head.keys, howmany(head.length, PANEL_COLUMNS), head.size,
                       space.scores.data, space.scores.stride);
     for (int r = 0; r < rows; r++) {
-        weigh_samples(head.sampled, 1 / sqrtf((float)head.size), view_from(space.scores, r, 0).data, head.length);
+        weigh_samples(head.sampled, 1 / sqrtf((float)head.size), view_from(space.scores, r, 0).data,
+                      head.length);
     }
 }
 
@@ -177,7 +179,8 @@ static HeadTile float_head(const Memory *memory, int head, View queries, int row
                       .length = memory->length,
                       .size = size,
                       .first_begin = -rows,
-                      .first_end = memory->length, .sampled = memory->sampled};
+                      .first_end = memory->length,
+                      .sampled = memory->sampled};
 }
 
 static void attend_tile(const Cpu *cpu, const void *argument, int task, void *scratch)

@@ -70,10 +70,15 @@ INLINE void scale_sums(Tile sums, const TileOperands *operands, bool first, floa
 /* A decoder step reads each panel once, and would otherwise wait for memory and then multiply. */
 INLINE void fetch_ahead(const TileOperands *operands, int at)
 {
-    enum { STEP_BYTES = (sizeof(PanelBlock) + BLOCK_DEPTH * PANEL_COLUMNS) * DEPTH_STEP / BLOCK_DEPTH };
-    size_t ahead = TILE_PANELS == 1 ? 2 * panel_size(BLOCK_DEPTH) : TILE_PANELS * operands->panel_size;
-    UNROLL for (int v = 0; v < operands->vector_count; v += PANEL_VECTORS) {
-        const char *next = (const char *)tile_block(operands, v) + ahead + at / DEPTH_STEP * STEP_BYTES;
+    enum {
+        STEP_BYTES = (sizeof(PanelBlock) + BLOCK_DEPTH * PANEL_COLUMNS) * DEPTH_STEP / BLOCK_DEPTH
+    };
+    size_t ahead =
+        TILE_PANELS == 1 ? 2 * panel_size(BLOCK_DEPTH) : TILE_PANELS * operands->panel_size;
+    UNROLL for (int v = 0; v < operands->vector_count; v += PANEL_VECTORS)
+    {
+        const char *next =
+            (const char *)tile_block(operands, v) + ahead + at / DEPTH_STEP * STEP_BYTES;
         UNROLL for (int line = 0; line < STEP_BYTES; line += 64) __builtin_prefetch(next + line);
     }
 }
@@ -105,9 +110,13 @@ INLINE void multiply_strip(const RowBlock *rows, int row_count, const char *pane
 {
     _Static_assert(TILE_ROWS == 5, "the cases below cover the last tile");
     for (int b = 0; b < block_count(depth); b++) {
-        TileOperands operands = {rows + b,           (const char *)panel_block(panels, b),
-                                 block_count(depth), panel_size(depth),
-                                 TILE_ROWS,          panel_count * PANEL_VECTORS, false};
+        TileOperands operands = {rows + b,
+                                 (const char *)panel_block(panels, b),
+                                 block_count(depth),
+                                 panel_size(depth),
+                                 TILE_ROWS,
+                                 panel_count * PANEL_VECTORS,
+                                 false};
         int count = block_depth(depth, b), left = row_count;
         Ints start[TILE_VECTORS] = {0};
         add_offsets(start, &operands, count);

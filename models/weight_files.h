@@ -1,0 +1,30 @@
+/* The stored weights of a model folder, or of an adapter's folder and its base model's together. */
+#ifndef ASR_MODELS_WEIGHT_FILES_H
+#define ASR_MODELS_WEIGHT_FILES_H
+
+#include "base/progress.h"
+#include "models/adapter.h"
+#include "store/checkpoint.h"
+
+typedef struct {
+    char *folder;         /* of the whole model */
+    char *adapter_folder; /* or NULL */
+    Checkpoint *checkpoint;
+    StoredAdapter adapter;
+} WeightFiles;
+
+/* An adapter's base is downloaded if need be. Call weight_files_close even if this fails. */
+bool weight_files_open(WeightFiles *files, const char *folder, Progress progress, Error *error);
+void weight_files_close(WeightFiles *files);
+
+/* Fails unless every parameter is there in its shape. */
+bool weight_files_check(const WeightFiles *files, const ParameterList *parameters, Error *error);
+
+/* Changes when any of the files is rewritten or replaced. */
+uint64_t weight_files_identity(const WeightFiles *files);
+
+/* After the check: some rows of a parameter, with the adapter merged in. */
+bool weight_files_read(const WeightFiles *files, const Parameter *parameter, int first, int rows,
+                       float *values, Error *error);
+
+#endif

@@ -1,0 +1,103 @@
+#include "train/finetune/tongues.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "models/whisper/languages.h"
+
+enum { ROWS_HEARD = 24 };
+
+/* -1 if the model has no token for it. */
+static int find_token(const Model *model, const char *language)
+{
+    if (model->language_text && strcasecmp(language, model->language_text) == 0)
+        return model->language;
+    Error ignored;
+    int found = language_find(language, &ignored);
+    return found < model->tokens.language_count ? found : -1;
+}
+
+static const char *language_of(const Utterance *row, const char *given)
+{
+    const char *language = given ? given : row->language;
+    return language && *language && strcasecmp(language, "auto") != 0 ? language : NULL;
+}
+
+/* Listens to rows, spread evenly, among those that have no token. */
+static bool hear_nearest(const Manifest *manifest, const char *given, size_t lacking,
+                         const Model *model, Offline *listener, int *token, Error *error)
+{
+    Utterance rows[ROWS_HEARD];
+    size_t count = 0, seen = 0;
+    for (const Utterance *row = manifest->rows; row < manifest->rows + manifest->count; row++) {
+        const char *language = language_of(row, given);
+        if ((language && find_token(model, language) >= 0) || seen++ * ROWS_HEARD < count * lacking)
+            continue;
+        rows[count] = *row;
+        rows[count++].language = "auto";
+    }
+    return offline_commonest_language(listener, rows, count, token, error);
+}
+
+/* Counts the rows that have no token, and finds their code if they have one. */
+static bool find_lacking(const Manifest *manifest, const char *given, const Model *model,
+                         size_t *lacking, const char **unlisted, Error *error)
+{
+    for (const Utterance *row = manifest->rows; row < manifest->rows + manifest->count; row++) {
+        const char *language = language_of(row, given);
+        int token = language ? find_token(model, language) : -1;
+        if (!model->multilingual && language && token != LANGUAGE_ENGLISH)
+            return FAIL(error, ASR_ERROR_USAGE,
+                        "this model only knows English, not %s; use one without .en", language);
+        *lacking += token < 0;
+        if (token >= 0 || !language) continue;
+        if (!settings_check_one_language(language, error)) {
+            if (!given) error_prefix(error, "%s:%zu", row->file, row->line);
+            return false;
+        }
+        if (*unlisted && strcasecmp(*unlisted, language) != 0) {
+            return FAIL(error, ASR_ERROR_FORMAT,
+                        "%s:%zu: Whisper knows neither %s nor %s, and a model can add one "
+                        "language; train one for each",
+                        row->file, row->line, *unlisted, language);
+        }
+        *unlisted = language;
+    }
+    return true;
+}
+
+bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offline *listener,
+                   const Observer *observer, Tongue *tongue, Error *error)
+{
+    Manifest *manifest = &corpus->manifest;
+    *tongue = (Tongue){model->language, NULL};
+    size_t lacking = 0;
+    if (!find_lacking(manifest, given, model, &lacking, &tongue->unlisted, error)) return false;
+    int nearest = model->language;
+    if (lacking && (tongue->unlisted || nearest < 0)) {
+        if (!hear_nearest(manifest, given, lacking, model, listener, &nearest, error)) return false;
+        if (tongue->unlisted) {
+            NOTE(observer,
+                 "Whisper does not know %s, so it borrows the token of %s, which it sounds most "
+                 "like",
+                 tongue->unlisted, whisper_languages[nearest].name);
+        } else {
+            NOTE(observer,
+                 "%s: rows without a language sound like %s; set it with -l or a language column",
+                 manifest->rows[0].file, whisper_languages[nearest].name);
+        }
+    }
+    bool mixed = false;
+    for (size_t i = 0; i < manifest->count; i++) {
+        const char *language = language_of(&manifest->rows[i], given);
+        int token = language ? find_token(model, language) : -1;
+        if (token < 0) token = nearest;
+        mixed |= i && token != tongue->token;
+        tongue->token = token;
+        manifest->rows[i].language = whisper_languages[token].code;
+    }
+    if (mixed) tongue->token = tongue->unlisted ? nearest : -1;
+    if (!tongue->unlisted && tongue->token == model->language)
+        tongue->unlisted = model->language_text;
+    return true;
+}
