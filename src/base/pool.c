@@ -19,6 +19,7 @@ struct Pool {
     int count;
     atomic_int unclaimed, unfinished;
     atomic_int sleepers, next_worker;
+    atomic_int caller_core;
     atomic_bool closing;
     pthread_mutex_t lock;
     pthread_cond_t wake;
@@ -65,15 +66,30 @@ static void sleep_until_needed(Pool *pool)
 static void wake_sleepers(Pool *pool)
 {
     if (!atomic_load(&pool->sleepers)) return;
+    atomic_store(&pool->caller_core, sched_getcpu());
     pthread_mutex_lock(&pool->lock);
     pthread_cond_broadcast(&pool->wake);
     pthread_mutex_unlock(&pool->lock);
+}
+
+/* In a virtual machine an idle core can look busy, so a thread often wakes on its waker's, and the
+ * two then share it for up to a second. */
+static void leave_core(int core)
+{
+    cpu_set_t allowed;
+    if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR(core, &others);
+    if (CPU_COUNT(&others) && sched_setaffinity(0, sizeof others, &others) == 0)
+        sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 static void *work(void *argument)
 {
     Pool *pool = argument;
     int worker = atomic_fetch_add(&pool->next_worker, 1) + 1;
+    leave_core(atomic_load(&pool->caller_core));
     for (int waits = 0; !atomic_load(&pool->closing);) {
         if (run_one_task(pool, worker)) {
             waits = 0;
@@ -81,6 +97,7 @@ static void *work(void *argument)
             wait_a_little(waits++);
         } else {
             sleep_until_needed(pool);
+            leave_core(atomic_load(&pool->caller_core));
             waits = 0;
         }
     }
@@ -93,6 +110,7 @@ Pool *pool_create(int threads, Error *error)
     if (!pool) return NULL;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->wake, NULL);
+    atomic_store(&pool->caller_core, sched_getcpu());
 
     /* Workers inherit this mask, so that signals reach the program's own threads. */
     sigset_t all, previous;

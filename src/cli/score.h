@@ -30,8 +30,8 @@ typedef struct {
     char **texts, **edits; /* normalised; EDIT_ codes */
     ErrorCounts counts;
     size_t wrong_utterances;
-    Tally rate_tally, bleu_tally;
-    Estimate rate, bleu;
+    Tally rate_tally, bleu_tally, chrf_tally;
+    Estimate rate, bleu, chrf;
     Confusions confusions; /* with --details, as are the speakers */
     Speaker *speakers;
     size_t speaker_count;
@@ -52,7 +52,7 @@ typedef struct {
     char **texts; /* normalised */
     System systems[MAX_SYSTEMS];
     size_t system_count;
-    Difference rate_difference, bleu_difference;
+    Difference rate_difference, bleu_difference, chrf_difference;
 } Report;
 
 /* Fills in the system's rows and what is missing or extra. */

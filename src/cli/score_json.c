@@ -112,6 +112,8 @@ static json_t *describe_system(Writer *writer, const System *system)
     if (report->options->bleu) {
         put(writer, object, "bleu", two_decimals(system->bleu.value));
         put(writer, object, "bleu_interval", interval_of(system->bleu));
+        put(writer, object, "chrf", two_decimals(system->chrf.value));
+        put(writer, object, "chrf_interval", interval_of(system->chrf));
     }
     if (report->options->details) {
         put(writer, object, "speakers", list_speakers(writer, system));
@@ -144,6 +146,7 @@ bool score_print_json(const Report *report, Error *error)
         put(&writer, comparison, writer.rate, describe_difference(report->rate_difference));
         if (options->bleu) {
             put(&writer, comparison, "bleu", describe_difference(report->bleu_difference));
+            put(&writer, comparison, "chrf", describe_difference(report->chrf_difference));
         }
         put(&writer, object, "second", describe_system(&writer, &report->systems[1]));
         put(&writer, object, "comparison", comparison);

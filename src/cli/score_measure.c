@@ -4,6 +4,7 @@
 
 #include "cli/score.h"
 #include "score/bleu.h"
+#include "score/chrf.h"
 #include "text/normalize.h"
 
 enum { RATE_LENGTH, RATE_ERRORS, RATE_COUNTS };
@@ -42,15 +43,22 @@ static bool normalize_references(Report *report, Error *error)
     return true;
 }
 
+static bool count_grams(const char *reference, System *system, size_t i, Error *error)
+{
+    return bleu_count(reference, system->texts[i], system->bleu_tally.counts + i * BLEU_COUNTS,
+                      error) &&
+           chrf_count(reference, system->texts[i], system->chrf_tally.counts + i * CHRF_COUNTS,
+                      error);
+}
+
 static bool measure_row(const Report *report, System *system, size_t i, Error *error)
 {
     const Utterance *row = system->rows[i];
     system->texts[i] = text_normalize(report->options->normalize, row ? row->text : "", error);
     if (!system->texts[i]) return row && fail_at(row, error);
     system->edits[i] = errors_align(report->texts[i], system->texts[i], report->unit, error);
-    if (!system->edits[i] || (report->options->bleu &&
-                              !bleu_count(report->texts[i], system->texts[i],
-                                          system->bleu_tally.counts + i * BLEU_COUNTS, error))) {
+    if (!system->edits[i] ||
+        (report->options->bleu && !count_grams(report->texts[i], system, i, error))) {
         return fail_at(&report->reference->rows[i], error);
     }
     ErrorCounts counts = {0};
@@ -115,11 +123,14 @@ static bool measure_system(const Report *report, System *system, Resampling how,
         (Tally){allocate(rows, RATE_COUNTS * sizeof(uint64_t), error), rows, RATE_COUNTS, rate_of};
     system->bleu_tally = (Tally){allocate(bleu ? rows : 0, BLEU_COUNTS * sizeof(uint64_t), error),
                                  rows, BLEU_COUNTS, bleu_score};
-    bool ok =
-        system->texts && system->edits && system->rate_tally.counts && system->bleu_tally.counts;
+    system->chrf_tally = (Tally){allocate(bleu ? rows : 0, CHRF_COUNTS * sizeof(uint64_t), error),
+                                 rows, CHRF_COUNTS, chrf_score};
+    bool ok = system->texts && system->edits && system->rate_tally.counts &&
+              system->bleu_tally.counts && system->chrf_tally.counts;
     for (size_t i = 0; ok && i < rows; i++) ok = measure_row(report, system, i, error);
     return ok && resample_estimate(&system->rate_tally, NULL, how, &system->rate, error) &&
            (!bleu || resample_estimate(&system->bleu_tally, NULL, how, &system->bleu, error)) &&
+           (!bleu || resample_estimate(&system->chrf_tally, NULL, how, &system->chrf, error)) &&
            (!report->options->details || find_details(report, system, error));
 }
 
@@ -140,8 +151,10 @@ bool score_measure(Report *report, Error *error)
     if (report->system_count == 1) return true;
     return measure_system(report, second, how, error) &&
            compare(&first->rate_tally, &second->rate_tally, how, &report->rate_difference, error) &&
-           (!report->options->bleu ||
-            compare(&first->bleu_tally, &second->bleu_tally, how, &report->bleu_difference, error));
+           (!report->options->bleu || (compare(&first->bleu_tally, &second->bleu_tally, how,
+                                               &report->bleu_difference, error) &&
+                                       compare(&first->chrf_tally, &second->chrf_tally, how,
+                                               &report->chrf_difference, error)));
 }
 
 static void free_texts(char **texts, size_t count)
@@ -159,6 +172,7 @@ void score_free(Report *report)
         free_texts(system->edits, report->reference->count);
         free(system->rate_tally.counts);
         free(system->bleu_tally.counts);
+        free(system->chrf_tally.counts);
         free(system->confusions.items);
         free(system->speakers);
     }

@@ -169,6 +169,8 @@ static void print_figures(const Report *report, const System *system)
     if (!report->options->bleu) return;
     printf("  BLEU %.2f", system->bleu.value);
     print_interval(system->bleu);
+    printf("\n  chrF %.2f", system->chrf.value);
+    print_interval(system->chrf);
     putchar('\n');
 }
 
@@ -206,6 +208,7 @@ void score_print_text(const Report *report)
         puts("The second minus the first");
         print_difference(rate_name(report), report->rate_difference, true);
         if (options->bleu) print_difference("BLEU", report->bleu_difference, false);
+        if (options->bleu) print_difference("chrF", report->chrf_difference, false);
     }
     printf("Normaliser: %s%s%s\n", normalizer_name(options->normalize),
            options->ignore_spaces ? ", spaces ignored" : "",

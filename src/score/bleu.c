@@ -5,11 +5,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "score/tokens.h"
-
-typedef struct {
-    uint32_t symbols[BLEU_ORDER]; /* zero beyond the order being counted */
-} Gram;
+#include "score/grams.h"
 
 /* `to` is no longer than `from`. */
 static void replace_all(char *text, const char *from, const char *to)
@@ -68,50 +64,17 @@ static char *tokenize(const char *text, Error *error)
     return buffer_take(&out, error);
 }
 
-static int compare_grams(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(Gram));
-}
-
-static size_t list_grams(Sequence sequence, size_t order, Gram *grams)
-{
-    size_t count = sequence.count < order ? 0 : sequence.count - order + 1;
-    for (size_t i = 0; i < count; i++) {
-        grams[i] = (Gram){0};
-        memcpy(grams[i].symbols, sequence.symbols + i, order * sizeof *sequence.symbols);
-    }
-    qsort(grams, count, sizeof *grams, compare_grams);
-    return count;
-}
-
-static bool count_grams(const SymbolPair *pair, uint64_t *counts, Error *error)
-{
-    Gram *wanted = allocate(pair->reference.count + pair->hypothesis.count, sizeof(Gram), error);
-    if (!wanted) return false;
-    Gram *proposed = wanted + pair->reference.count;
-    counts[BLEU_REFERENCE_LENGTH] += pair->reference.count;
-    for (size_t k = 0; k < BLEU_ORDER; k++) {
-        size_t n = list_grams(pair->reference, k + 1, wanted);
-        size_t m = list_grams(pair->hypothesis, k + 1, proposed);
-        counts[BLEU_PROPOSED + k] += m;
-        for (size_t i = 0, j = 0; i < n && j < m;) {
-            int order = compare_grams(&wanted[i], &proposed[j]);
-            counts[BLEU_MATCHED + k] += order == 0;
-            i += order <= 0;
-            j += order >= 0;
-        }
-    }
-    free(wanted);
-    return true;
-}
-
 bool bleu_count(const char *reference, const char *hypothesis, uint64_t *counts, Error *error)
 {
     char *wanted = tokenize(reference, error), *proposed = tokenize(hypothesis, error);
-    SymbolPair pair = {0};
-    bool ok = wanted && proposed && tokens_number(wanted, proposed, UNIT_WORD, &pair, error) &&
-              count_grams(&pair, counts, error);
-    free(pair.storage);
+    GramCounts grams[BLEU_ORDER];
+    bool ok =
+        wanted && proposed && grams_count(wanted, proposed, UNIT_WORD, BLEU_ORDER, grams, error);
+    if (ok) counts[BLEU_REFERENCE_LENGTH] += grams[0].wanted;
+    for (size_t k = 0; ok && k < BLEU_ORDER; k++) {
+        counts[BLEU_PROPOSED + k] += grams[k].proposed;
+        counts[BLEU_MATCHED + k] += grams[k].matched;
+    }
     free(wanted);
     free(proposed);
     return ok;

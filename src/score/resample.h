@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 /* With fewer utterances than RESAMPLE_MIN_ROWS, a bootstrap interval is far too narrow. */
-enum { RESAMPLE_MAX_WIDTH = 16, RESAMPLE_MIN_ROWS = 10 };
+enum { RESAMPLE_MAX_WIDTH = 18, RESAMPLE_MIN_ROWS = 10 };
 
 /* A figure that is a function of counts summed over utterances, such as WER or BLEU. */
 typedef struct {

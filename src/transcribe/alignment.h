@@ -16,7 +16,8 @@ typedef struct {
      */
     int peaks[MAX_HYPOTHESIS_LENGTH];
     float focus[MAX_HYPOTHESIS_LENGTH];
-    bool continues_word[MAX_HYPOTHESIS_LENGTH]; /* set by the guard's caller */
+    bool continues_word[MAX_HYPOTHESIS_LENGTH]; /* set by the guard's caller, as is the next */
+    bool unfinished;                            /* the text ran out of tokens */
     const float *gains;                         /* [count + 1][columns], in the context's arena */
     int columns, stride;
 } Alignment;

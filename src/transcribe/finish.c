@@ -55,7 +55,8 @@ static bool finish_by_guard(Slot *slot, Batch *batch, Context *context, Coverage
     const Window *window = &slot->window;
     const Reading *reading = &slot->reading;
     *coverage = (Coverage){.frames = window->mel.count};
-    Alignment alignment = {.count = reading->hypotheses[0].length};
+    Alignment alignment = {.count = reading->hypotheses[0].length,
+                           .unfinished = reading->unfinished};
     if (!alignment.count || reading_is_silence(reading)) return true;
     memcpy(alignment.tokens, reading->hypotheses[0].tokens, alignment.count * sizeof(int32_t));
     align_tokens(slot, batch, context, &alignment);

@@ -76,6 +76,24 @@ static int speech_on_path(const Alignment *alignment, MelFrames mel, int token, 
                           token + AROUND >= count ? mel.count : alignment->frames[token + AROUND]);
 }
 
+/* A text that ran out of tokens may end within a word. It is kept up to the widest gap between two
+ * words in its last third, and the audio after that is decoded again. */
+static Coverage cut_unfinished(const Alignment *alignment, const int *places, MelFrames mel)
+{
+    Coverage coverage = {alignment->count, .frames = mel.count};
+    for (int i = alignment->count - 1, widest = 0; i > alignment->count * 2 / 3; i--) {
+        if (alignment->continues_word[i] || places[i] - places[i - 1] <= widest) continue;
+        widest = places[i] - places[i - 1];
+        coverage.tokens = i;
+    }
+    if (coverage.tokens < alignment->count) {
+        int before = places[coverage.tokens - 1],
+            gap = MIN(places[coverage.tokens] - before, FURTHEST_CUT);
+        coverage.frames = pause_within(mel, before + gap / 4, before + gap * 3 / 4);
+    }
+    return coverage;
+}
+
 Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob, int attempt)
 {
     int places[MAX_HYPOTHESIS_LENGTH];
@@ -85,8 +103,11 @@ Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech
     if (is_invented(alignment, count, mel, no_speech_prob, attempt))
         return (Coverage){.frames = mel.count};
     Coverage coverage = {count, .frames = mel.count};
+    if (alignment->unfinished && count == alignment->count && attempt < GUARD_LAST_ATTEMPT)
+        coverage = cut_unfinished(alignment, places, mel);
+    int last = coverage.tokens - (coverage.tokens < count);
     /* A first token looks to the start of the audio, wherever its word is. */
-    for (int i = 1; attempt < GUARD_LAST_ATTEMPT && i <= count; i++) {
+    for (int i = 1; attempt < GUARD_LAST_ATTEMPT && i <= last; i++) {
         bool opening = i == 1 && i < count;
         int begin = opening ? 0 : places[i - 1], end = i < count ? places[i] : mel.count;
         if (opening) end -= USUAL_WORD; /* for that token's word */
@@ -94,7 +115,7 @@ Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech
         if (unheard <= LONGEST_SKIP || speech_on_path(alignment, mel, i, count) < unheard) continue;
         while (!opening && i < count && alignment->continues_word[i]) i++;
         int cut = opening ? 0 : pause_within(mel, begin + NEAREST_CUT, begin + FURTHEST_CUT);
-        if (i == count || coverage.skipped.end) {
+        if (i >= coverage.tokens || coverage.skipped.end) {
             coverage.tokens = i;
             coverage.frames = cut;
             break;

@@ -87,6 +87,14 @@ static bool opens_after_close(const Model *model, const int32_t *tokens, int at)
 }
 
 /* A segment that is opened and never closed says that speech goes on from the last close. */
+/* With no timestamp to go on from, a window that ran out of tokens is decoded again in halves. */
+static bool needs_halving(const Model *model, const Window *window, const Reading *reading)
+{
+    enum { MOST_HALVINGS = 2, SHORTEST_HALVED = 600 };
+    return reading->unfinished && model->family->is_whisper && !window->settings->reference &&
+           window->attempt < MOST_HALVINGS && window->mel.count >= SHORTEST_HALVED;
+}
+
 Coverage reading_coverage(const Model *model, const Window *window, const Reading *reading)
 {
     if (reading_is_silence(reading)) return (Coverage){0, .frames = window->mel.count};
@@ -96,6 +104,10 @@ Coverage reading_coverage(const Model *model, const Window *window, const Readin
     while (opening > 0 && !opens_after_close(model, best->tokens, opening)) opening--;
     bool closed =
         opening < best->length - 1 && frame_of(model, best->tokens[best->length - 1]) >= 0;
+    if (opening <= 0 && needs_halving(model, window, reading)) {
+        int half = pause_within(window->mel, whole.frames / 3, whole.frames * 2 / 3);
+        return (Coverage){.frames = half, .skipped = {0, half}};
+    }
     if (opening <= 0 || closed) return whole;
 
     int frames = frame_of(model, best->tokens[opening - 1]);

@@ -248,6 +248,7 @@ static bool end_attempt(Slot *slot, Context *context, Error *error)
                        .temperature = temperature_of(slot, slot->attempt),
                        .no_speech_prob = slot->no_speech_prob};
     memcpy(reading.hypotheses, slot->search.finished, reading.count * sizeof(Hypothesis));
+    reading.unfinished = reading.hypotheses[0].length == slot->search.settings.max_length;
     if (!measure_reading(slot->model, &reading, error)) return false;
 
     bool doubtful = repeats_itself(&reading) || reading.avg_logprob < LEAST_LOGPROB;

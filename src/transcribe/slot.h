@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     Hypothesis hypotheses[MAX_HYPOTHESES]; /* best first */
     int count;
+    bool unfinished; /* the best ran out of tokens */
     double temperature, avg_logprob, compression_ratio, no_speech_prob;
 } Reading;
 

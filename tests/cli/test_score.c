@@ -137,7 +137,7 @@ TEST(translations_are_scored_against_their_column)
     expect_json("--bleu ref.tsv fr.tsv", "{'bleu':89.48, 'against':'translation', 'wer':10.0}");
     expect_json("--against translation ref.tsv fr.tsv", "{'wer':10.0}");
     expect_json("--bleu --against text ref.tsv fr.tsv", "{'bleu':0.0, 'against':'text'}");
-    expect_json("--bleu fr.tsv fr.tsv", "{'bleu':100.0, 'against':'text'}");
+    expect_json("--bleu fr.tsv fr.tsv", "{'bleu':100.0, 'chrf':100.0, 'against':'text'}");
     expect_failure("--against translation hyp.tsv fr.tsv", 1, "hyp.tsv:2: 'u3' has no translation");
 
     run_shell("cut -f 1,4 ref.tsv >only.tsv");

@@ -43,7 +43,8 @@ def bleu_case(rng: random.Random, length: int) -> list[object]:
     sentences = [rng.choices(PIECES, k=length) for _ in range(2)]
     said = [" ".join("".join(pieces).split()) for pieces in sentences]
     heard = [" ".join("".join(mistaken(pieces, PIECES, rng)).split()) for pieces in sentences]
-    return [said, heard, round(sacrebleu.corpus_bleu(heard, [said]).score, 6)]
+    scores = sacrebleu.corpus_bleu(heard, [said]), sacrebleu.corpus_chrf(heard, [said])
+    return [said, heard, *(round(one.score, 6) for one in scores)]
 
 
 def english_cases(rng: random.Random) -> list[list[object]]:

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "score/bleu.h"
+#include "score/chrf.h"
 #include "score/errors.h"
 #include "tests/support/testing.h"
 
@@ -70,18 +71,21 @@ TEST(a_text_beyond_the_limit_is_refused)
     free(text);
 }
 
-TEST(bleu_is_the_same_as_in_sacrebleu)
+TEST(bleu_and_chrf_are_the_same_as_in_sacrebleu)
 {
     Error error;
     json_t *cases = read_expected("bleu");
     for (size_t i = 0; i < json_array_size(cases); i++) {
         const json_t *item = json_array_get(cases, i);
         const json_t *said = json_array_get(item, 0), *heard = json_array_get(item, 1);
-        uint64_t counts[BLEU_COUNTS] = {0};
+        uint64_t counts[BLEU_COUNTS] = {0}, characters[CHRF_COUNTS] = {0};
         for (size_t k = 0; k < json_array_size(said); k++) {
             assert_ok(bleu_count(text_at(said, k), text_at(heard, k), counts, &error), error);
+            assert_ok(chrf_count(text_at(said, k), text_at(heard, k), characters, &error), error);
         }
         assert_true(fabs(bleu_score(counts) - json_number_value(json_array_get(item, 2))) < 1e-5);
+        assert_true(fabs(chrf_score(characters) - json_number_value(json_array_get(item, 3))) <
+                    1e-5);
     }
     json_decref(cases);
 }
@@ -151,7 +155,7 @@ int main(void)
         cmocka_unit_test(each_count_is_the_same_as_in_jiwer),
         cmocka_unit_test(rates_pool_utterances_and_can_pass_100),
         cmocka_unit_test(a_text_beyond_the_limit_is_refused),
-        cmocka_unit_test(bleu_is_the_same_as_in_sacrebleu),
+        cmocka_unit_test(bleu_and_chrf_are_the_same_as_in_sacrebleu),
         cmocka_unit_test(sclite_differs_only_as_its_costs_require),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -54,6 +54,16 @@ static const Reading *play(const char *options, const Attempt *attempts)
     return &slot.reading;
 }
 
+TEST(only_a_doubtful_reading_gets_the_whole_padding)
+{
+    play("", (Attempt[]){{PLAIN, -0.5f, 0.1f}, {0}});
+    assert_int_equal(slot.padding.sampled.stride, 8);
+    play("no-fallback=true", (Attempt[]){{LOOPING, -0.5f, 0.1f}, {0}});
+    assert_int_equal(slot.padding.frames, 3000);
+    play("no-fallback=true", (Attempt[]){{PLAIN, -1.5f, 0.1f}, {0}});
+    assert_int_equal(slot.padding.frames, 3000);
+}
+
 TEST(a_good_reading_is_kept_with_its_figures)
 {
     const Reading *reading = play("", (Attempt[]){{PLAIN, -0.99f, 0.9f}, {0}});
@@ -94,6 +104,7 @@ TEST(when_all_fail_the_best_is_kept_and_the_reference_keeps_the_last)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_doubtful_reading_gets_the_whole_padding),
         cmocka_unit_test(a_good_reading_is_kept_with_its_figures),
         cmocka_unit_test(doubt_and_repetition_raise_the_temperature),
         cmocka_unit_test(silence_and_no_fallback_and_a_high_temperature_get_one_attempt),

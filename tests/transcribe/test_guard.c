@@ -63,6 +63,20 @@ TEST(an_early_end_is_decoded_on_from_the_pause_before_the_rest)
     assert_int_equal(check(&alignment, 0.01, false).frames, 1040);
 }
 
+TEST(a_text_that_ran_out_of_tokens_goes_on_from_a_pause_before_its_last_word)
+{
+    Alignment alignment = {.unfinished = true};
+    attend(&alignment, 60, 40, 320, 0.6f);
+    attend(&alignment, 100, 380, 660, 0.6f);
+    attend(&alignment, 64, 720, 930, 0.6f);
+    for (int i = 0; i < alignment.count; i++) alignment.continues_word[i] = i % 20;
+    Coverage coverage = check(&alignment, 0.01, true);
+    assert_int_equal(coverage.tokens, 160);
+    assert_in_range(coverage.frames, 670, 710);
+    alignment.unfinished = false;
+    assert_int_equal(check(&alignment, 0.01, true).frames, 1040);
+}
+
 TEST(a_skipped_sentence_is_marked_from_pause_to_pause_and_the_text_around_it_is_kept)
 {
     for (int before = 1; before <= 12; before += 11) {
@@ -226,6 +240,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(steady_attention_passes_whole_even_with_a_stray_peak),
         cmocka_unit_test(an_early_end_is_decoded_on_from_the_pause_before_the_rest),
+        cmocka_unit_test(a_text_that_ran_out_of_tokens_goes_on_from_a_pause_before_its_last_word),
         cmocka_unit_test(
             a_skipped_sentence_is_marked_from_pause_to_pause_and_the_text_around_it_is_kept),
         cmocka_unit_test(skipped_speech_becomes_a_span_between_the_segments_around_it),

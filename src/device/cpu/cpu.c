@@ -58,16 +58,41 @@ static void release(Device *device, void *data, size_t size)
     pages_release(data, size);
 }
 
+enum { BYTES_PER_TASK = 128 << 10 };
+
+typedef struct {
+    char *to;
+    const char *from; /* NULL for zeros */
+    size_t size;
+} Transfer;
+
+static void transfer_part(const Cpu *cpu, const void *argument, int task, void *scratch)
+{
+    (void)cpu, (void)scratch;
+    const Transfer *call = argument;
+    size_t at = (size_t)task * BYTES_PER_TASK, size = MIN(BYTES_PER_TASK, call->size - at);
+    if (call->from) {
+        memcpy(call->to + at, call->from + at, size);
+    } else {
+        memset(call->to + at, 0, size);
+    }
+}
+
 static void clear(Device *device, void *data, size_t size)
 {
-    (void)device;
-    memset(data, 0, size);
+    cpu_run(device, transfer_part, &(Transfer){data, NULL, size},
+            (int)howmany(size, BYTES_PER_TASK));
 }
 
 static void copy(Device *device, void *to, const void *from, size_t size)
 {
-    (void)device;
-    memmove(to, from, size);
+    uintptr_t target = (uintptr_t)to, source = (uintptr_t)from;
+    if (MAX(target, source) - MIN(target, source) < size) {
+        memmove(to, from, size);
+    } else {
+        cpu_run(device, transfer_part, &(Transfer){to, from, size},
+                (int)howmany(size, BYTES_PER_TASK));
+    }
 }
 
 typedef struct {

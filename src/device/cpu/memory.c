@@ -218,23 +218,40 @@ bool cpu_memory_attention(Device *device, const MemoryAttentionCall *call)
     return true;
 }
 
+typedef struct {
+    const Memory *memory;
+    View queries;
+    int rows, head;
+    float *out;
+} Scoring;
+
+static void score_rows(const Cpu *cpu, const void *argument, int task, void *scratch)
+{
+    const Scoring *call = argument;
+    const Memory *memory = call->memory;
+    int first = task * SCORE_ROWS, rows = MIN(SCORE_ROWS, call->rows - first);
+    View queries = view_from(call->queries, first, 0);
+    float *out = call->out + (size_t)first * memory->length;
+    if (!memory->quantized) {
+        HeadTile tile = float_head(memory, call->head, queries, rows);
+        head_tile_score(&cpu->kernels, &tile, out);
+        return;
+    }
+    PackedHead packed = packed_head(memory, call->head);
+    Workspace space = lay_out(packed, scratch);
+    score_packed(&cpu->kernels, packed, queries, rows, space);
+    float scale = 1 / sqrtf((float)packed.size);
+    for (int r = 0; r < rows; r++) {
+        const float *scores = view_from(space.scores, r, 0).data;
+        for (int t = 0; t < memory->length; t++) *out++ = scores[t] * scale;
+    }
+}
+
 bool cpu_memory_scores(Device *device, const Memory *memory, Tensor queries, int head, float *out)
 {
-    const Cpu *cpu = (Cpu *)device;
-    int size = memory->width / memory->heads;
-    View rows = view_of(queries.data + head * size, queries.cols);
-    if (!memory->quantized) {
-        HeadTile tile = float_head(memory, head, rows, queries.rows);
-        head_tile_score(&cpu->kernels, &tile, out);
-        return true;
-    }
     if (!cpu_reserve_scratch(device, scratch_size(memory))) return false;
-    PackedHead packed = packed_head(memory, head);
-    Workspace space = lay_out(packed, cpu->scratch);
-    float scale = 1 / sqrtf((float)size);
-    for (int r = 0; r < queries.rows; r++) {
-        score_packed(&cpu->kernels, packed, view_from(rows, r, 0), 1, space);
-        for (int t = 0; t < memory->length; t++) *out++ = space.scores.data[t] * scale;
-    }
+    View own = view_of(queries.data + head * (memory->width / memory->heads), queries.cols);
+    cpu_run(device, score_rows, &(Scoring){memory, own, queries.rows, head, out},
+            howmany(queries.rows, SCORE_ROWS));
     return true;
 }
