@@ -26,8 +26,9 @@ int report_usage(const char *format, ...)
     return report_error(&error);
 }
 
-/* The command's own options come first, then the library's. NULL after the last. */
-static const asr_option_info *option_at(const Command *command, size_t index)
+const asr_option_info help_option = {.name = "help", .letter = 'h', .help = "show this help"};
+
+const asr_option_info *command_option_at(const Command *command, size_t index)
 {
     if (index < command->options.count) return &command->options.options[index].info;
     return command->takes_library_options ? asr_option_at(index - command->options.count) : NULL;
@@ -61,8 +62,8 @@ static int print_help(const Command *command)
     printf("usage: asr %s [OPTIONS] %s\n\n%s\n\n", command->name, command->operands,
            command->summary);
     const asr_option_info *option = NULL;
-    for (size_t i = 0; (option = option_at(command, i)); i++) print_option(option);
-    print_option(&(asr_option_info){.name = "help", .letter = 'h', .help = "show this help"});
+    for (size_t i = 0; (option = command_option_at(command, i)); i++) print_option(option);
+    print_option(&help_option);
     printf("\n%s\n", command->details);
     return EXIT_SUCCESS;
 }
@@ -72,7 +73,7 @@ static bool find_option(const Command *command, const char *flag, size_t *index,
 {
     Suggestion suggestion = {.typed = flag + strspn(flag, "-")};
     const asr_option_info *option = NULL;
-    for (*index = 0; (option = option_at(command, *index)); ++*index) {
+    for (*index = 0; (option = command_option_at(command, *index)); ++*index) {
         if (flag[1] == '-' ? strcmp(flag + 2, option->name) == 0 : flag[1] == option->letter) {
             return true;
         }
@@ -98,7 +99,7 @@ static bool parse_option(const Command *command, Arguments *arguments, int count
     snprintf(flag, sizeof flag, "%.*s", (int)length, word);
     if (!find_option(command, flag, &index, error)) return false;
 
-    const asr_option_info *option = option_at(command, index);
+    const asr_option_info *option = command_option_at(command, index);
     if (!value && option->argument) {
         if (++*at == count) {
             return FAIL(error, ASR_ERROR_USAGE, "%s needs a value: %s", flag, option->argument);

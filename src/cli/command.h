@@ -24,6 +24,12 @@ typedef struct {
     int (*run)(const Arguments *arguments); /* returns the exit status */
 } Command;
 
+/* The command's own options come first, then the library's. NULL after the last. */
+const asr_option_info *command_option_at(const Command *command, size_t index);
+
+/* Every command takes this too. */
+extern const asr_option_info help_option;
+
 /* Parses the words after the command's name, then prints its help or runs it. */
 int command_run(const Command *command, int count, char **words);
 
