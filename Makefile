@@ -2,20 +2,21 @@
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
-PREFIX ?= /usr/local
-BINDIR ?= $(PREFIX)/bin
-LIBDIR ?= $(PREFIX)/lib
-INCLUDEDIR ?= $(PREFIX)/include
+OBJCOPY ?= objcopy
 
 VERSION := $(shell sed -n 's/^.define ASR_VERSION "\(.*\)"/\1/p' src/include/asr.h)
 SONAME := libasr.so.$(firstword $(subst ., ,$(VERSION)))
+SHARED_LIBRARY := libasr.so.$(VERSION)
 PACKAGES := $(shell recipes/packages.sh modules build)
+LIBRARY_PACKAGES := $(filter-out $(shell recipes/packages.sh modules program),$(PACKAGES))
 TEST_PACKAGES := $(shell recipes/packages.sh modules test)
 
 # Asked for when first needed, since `make demo` and `make test` install the packages first.
 package_cflags = $(eval package_cflags := $(patsubst -I%,-isystem %, \
 	$(shell pkg-config --cflags $(PACKAGES))))$(package_cflags)
-libraries = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm -pthread
+libraries_of = $(shell pkg-config --libs $1) -lcsv -lm -pthread
+libraries = $(call libraries_of,$(PACKAGES))
+libraries_of_libasr = $(call libraries_of,$(LIBRARY_PACKAGES))
 
 # Contraction is off so that a compiler's choice of fused multiply-adds cannot change results.
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Isrc/include -Isrc -I. $(package_cflags) $(CPPFLAGS)
@@ -27,14 +28,15 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 sources := $(sort $(shell find src frontend models -name '*.c'))
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
-library_objects := $(call objects_of,$(filter-out src/cli/%,$(sources)))
-cli_objects := $(call objects_of,$(filter src/cli/%,$(sources)))
+program_sources := $(filter src/cli/% src/server/%,$(sources))
+library_objects := $(call objects_of,$(filter-out $(program_sources),$(sources)))
+generated := $(addprefix $(BUILD)/generated/,man bash zsh fish)
 
-.PHONY: all demo test install uninstall clean
+.PHONY: all demo test clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/asr $(BUILD)/libasr.so
+all: $(addprefix $(BUILD)/,asr $(SHARED_LIBRARY) libasr.so libasr.a) $(generated)
 
 $(BUILD)/packages-found: recipes/packages.sh
 	@recipes/packages.sh check build
@@ -49,7 +51,11 @@ $(call objects_of,models/presets.c): $(wildcard models/presets/*.ini)
 
 $(call objects_of,models/detector/detector.c): models/detector/weights.f32
 
-$(BUILD)/internal.a: $(library_objects) $(filter-out %/main.o,$(cli_objects))
+$(call objects_of,$(shell grep -rls --include='*.c' base/embed.h src/server)): \
+	$(shell find src/server/page -type f 2>/dev/null)
+
+$(BUILD)/internal.a: $(library_objects) \
+		$(call objects_of,$(filter-out src/cli/main.c,$(program_sources)))
 	rm -f $@
 	$(AR) qcs $@ $^
 
@@ -59,11 +65,23 @@ $(BUILD)/asr: $(BUILD)/objects/src/cli/main.o $(BUILD)/internal.a
 $(BUILD)/train-detector: $(call objects_of,$(wildcard recipes/speech-detector/*.c)) $(BUILD)/internal.a
 	$(LINK) $^ $(libraries) -o $@
 
-$(BUILD)/$(SONAME): $(library_objects)
-	$(LINK) -shared -Wl,-soname,$(SONAME),--gc-sections $^ $(libraries) -o $@
+$(BUILD)/$(SHARED_LIBRARY): $(library_objects)
+	$(LINK) -shared -Wl,-soname,$(SONAME),--gc-sections $^ $(libraries_of_libasr) -o $@
 
-$(BUILD)/libasr.so: $(BUILD)/$(SONAME)
+$(BUILD)/libasr.so: $(BUILD)/$(SHARED_LIBRARY)
+	ln -sf $(SHARED_LIBRARY) $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
+
+# One object, in which every name but the public ones is local and so cannot clash with a user's.
+$(BUILD)/libasr.a: $(library_objects)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/objects/libasr.o
+	$(OBJCOPY) --localize-hidden $(BUILD)/objects/libasr.o
+	rm -f $@
+	$(AR) qcs $@ $(BUILD)/objects/libasr.o
+
+$(generated): $(BUILD)/generated/%: $(BUILD)/asr
+	@mkdir -p $(@D)
+	$< --generate $* >$@
 
 # Every core, unless the caller chose a number of jobs.
 all_cores = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
@@ -82,24 +100,9 @@ test:
 	@recipes/packages.sh install build test $(cross_group)
 	@$(MAKE) -s $(all_cores) check
 
-install: all
-	install -D -m 755 $(BUILD)/asr "$(DESTDIR)$(BINDIR)/asr"
-	install -D -m 644 src/include/asr.h "$(DESTDIR)$(INCLUDEDIR)/asr.h"
-	install -D -m 644 $(BUILD)/$(SONAME) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
-	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libasr.so"
-	printf '%s\n' 'libdir=$(LIBDIR)' 'includedir=$(INCLUDEDIR)' '' 'Name: asr' \
-		'Description: Speech to text' 'Version: $(VERSION)' 'Libs: -L"$${libdir}" -lasr' \
-		'Cflags: -I"$${includedir}"' | \
-		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc"
-	@[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
-
-uninstall:
-	rm -f "$(DESTDIR)$(BINDIR)/asr" "$(DESTDIR)$(INCLUDEDIR)/asr.h" \
-		"$(DESTDIR)$(LIBDIR)/$(SONAME)" "$(DESTDIR)$(LIBDIR)/libasr.so" \
-		"$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc"
-
 clean:
 	rm -rf $(BUILD)
 
+include recipes/packaging/packaging.mk
 include tests/tests.mk tests/bench/bench.mk tests/fuzz/fuzz.mk tests/lint/lint.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -7,6 +7,7 @@
 set -euo pipefail
 
 # Groups, the Debian package, and how to tell on any system that it is there.
+# What is also in `program` is linked into asr, but not into libasr.
 table='
 build            make                   command  make
 build            gcc                    command  cc
@@ -30,14 +31,20 @@ build            libxxhash-dev          module   libxxhash
 build            libinih-dev            module   inih
 build            libopencc-dev          module   opencc
 build            libcsv-dev             header   csv.h
+build,program    libmicrohttpd-dev      module   libmicrohttpd
 demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt
 demo,test,bench  ffmpeg                 command  ffmpeg
 test             curl                   command  curl
 demo,test        espeak-ng              command  espeak-ng
 test             libcmocka-dev          module   cmocka
-test             libmicrohttpd-dev      module   libmicrohttpd
 test,bench       pocketsphinx-testdata  file     /usr/share/pocketsphinx/test/data/librivox
 test             sctk                   command  sctk
+test,dist        git                    command  git
+test             mandoc                 command  mandoc
+test             zsh                    command  zsh
+test             fish                   command  fish
+test             bsdutils               command  script
+deb              dpkg-dev               command  dpkg-shlibdeps
 lint             clang-format           command  clang-format
 lint             clang-tidy             command  clang-tidy
 lint             shellcheck             command  shellcheck
@@ -51,7 +58,7 @@ cross            libsimde-dev           header   simde/simde-common.h
 '
 
 usage() {
-    echo "usage: $0 check|install|modules build|demo|test|lint|fuzz|cross|bench..." >&2
+    echo "usage: $0 check|install|modules build|program|demo|test|lint|fuzz|cross|bench|deb|dist..." >&2
     exit 2
 }
 
@@ -125,7 +132,7 @@ install() {
 action=$1
 shift
 for group in "$@"; do
-    [[ $group =~ ^(build|demo|test|lint|fuzz|cross|bench)$ ]] || usage
+    [[ $group =~ ^(build|program|demo|test|lint|fuzz|cross|bench|deb|dist)$ ]] || usage
 done
 case $action in
 check) check "$@" ;;

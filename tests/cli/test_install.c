@@ -1,77 +1,110 @@
 /* These run make, which takes BUILD, CC and CFLAGS from the make that runs the tests. */
-#include "tests/support/testing.h"
+#include "tests/cli/command_test.h"
 
 #include <unistd.h>
 
-#define STAGED "DESTDIR=\"$PWD/the stage\" PREFIX=/opt/asr"
-#define PREFIX "\"$PWD/the stage/opt/asr\""
+#include "tests/support/tones.h"
 
-static const char program[] =
-    "#include <asr.h>\n"
-    "int main(void) {\n"
-    "    asr_options *options;\n"
-    "    asr_error error;\n"
-    "    if (asr_options_create(&options, &error) != ASR_OK) return 1;\n"
-    "    if (asr_options_set(options, \"baem\", \"2\", &error) != ASR_ERROR_USAGE) return 1;\n"
-    "    asr_options_free(options);\n"
-    "    printf(\"%s: %s\\n\", asr_version(), error.message);\n"
-    "}\n";
+#define STAGED "DESTDIR=\"$PWD/the stage\" PREFIX=/opt/asr"
+#define PREFIX "root/opt/asr"
+#define COMPILE "${CC:-cc} $CFLAGS -std=c99 -Wall -Wextra -pedantic -Werror "
 
 static char project[4096];
-
-static Run succeed(Run run)
-{
-    if (run.status) fail_msg("status %d: %s%s", run.status, run.out, run.err);
-    return run;
-}
 
 static int install(void **state)
 {
     (void)state;
     assert_non_null(getcwd(project, sizeof project));
-    succeed(run_shell("make -C '%s' install " STAGED, project));
+    SUCCEED("make -C '%s' install " STAGED " && ln -s 'the stage' root", project);
+    SUCCEED("cp -r '%s/" TONE_MODEL "' model", project);
+    tones_file("one.wav", "bad cab");
+    SUCCEED("sed -n '/^```c$/,/^```$/{/```/!p}' " PREFIX "/share/doc/asr/docs/library.md "
+            ">example.c");
+    setenv("XDG_CACHE_HOME", scratch_path("cache"), 1);
+    setenv("ASR_MODEL", scratch_path("model"), 1);
     return 0;
 }
 
-TEST(a_program_builds_against_the_installed_library)
+/* Builds `example` by the manual's own command: the one that ends with `ending`. */
+static void build_example(const char *ending, const char *more_sources)
 {
-    scratch_text("program.c", program);
-    Run run = succeed(run_shell(
-        "ln -s 'the stage' root && export PKG_CONFIG_SYSROOT_DIR=\"$PWD/root\" "
-        "PKG_CONFIG_LIBDIR=root/opt/asr/lib/pkgconfig && pkg-config --modversion asr && "
-        "${CC:-cc} $CFLAGS -std=c99 -Wall -Wextra -pedantic -Werror program.c -o program "
-        "$(pkg-config --cflags --libs asr) && LD_LIBRARY_PATH=root/opt/asr/lib ./program"));
-    assert_string_equal(run.out, ASR_VERSION "\n" ASR_VERSION
-                                             ": baem: no such option; did you mean beam?\n");
-    assert_contains(succeed(run_shell("readelf -d program")).out, "[libasr.so.0]");
+    const char *flags = SUCCEED("sed -n 's/^    cc \\(.*%s\\) -o example$/\\1/p' " PREFIX
+                                "/share/doc/asr/docs/library.md | tr -d '\\n'",
+                                ending)
+                            .out;
+    assert_contains(flags, "pkg-config");
+    SUCCEED("export PKG_CONFIG_SYSROOT_DIR=\"$PWD/root\" PKG_CONFIG_PATH= "
+            "PKG_CONFIG_LIBDIR=" PREFIX "/lib/pkgconfig && " COMPILE "%s %s -o example",
+            more_sources, flags);
 }
 
-TEST(the_library_exports_what_the_header_declares_and_nothing_else)
+static void assert_example_hears(const char *environment)
 {
-    const char *declared = succeed(run_shell("grep '^ASR_API' " PREFIX "/include/asr.h | "
-                                             "grep -o 'asr_[a-z_]*(' | tr -d '(' | sort"))
+    assert_string_equal(SUCCEED("%s ./example one.wav >heard && cut -b8- heard", environment).out,
+                        " bad cab\n");
+    assert_contains(with_status(1, run_shell("%s ./example absent.wav", environment)).err,
+                    "absent.wav");
+}
+
+TEST(the_manuals_example_runs_with_the_shared_library)
+{
+    build_example("--cflags --libs asr)", "");
+    assert_contains(SUCCEED("readelf -d example").out, "[libasr.so.0]");
+    assert_example_hears("LD_LIBRARY_PATH=" PREFIX "/lib");
+}
+
+TEST(the_manuals_example_runs_with_the_static_library_beside_names_that_we_use)
+{
+    scratch_text("names.c", "int allocate, buffer_append, error_set, presets;\n");
+    build_example("--static --libs asr)", "names.c");
+    assert_null(strstr(SUCCEED("readelf -d example").out, "libasr"));
+    assert_example_hears("");
+}
+
+TEST(both_libraries_export_what_the_header_declares_and_nothing_else)
+{
+    const char *declared = SUCCEED("grep '^ASR_API' " PREFIX "/include/asr.h | "
+                                   "grep -o 'asr_[a-z_0-9]*(' | tr -d '(' | sort")
                                .out;
     assert_contains(declared, "asr_version\n");
-    Run exported =
-        run_shell("nm -D --defined-only " PREFIX "/lib/libasr.so | cut -d' ' -f3 | sort");
-    assert_string_equal(exported.out, declared);
+    assert_string_equal(
+        SUCCEED("nm -D --defined-only " PREFIX "/lib/libasr.so | cut -d' ' -f3 | sort").out,
+        declared);
+    assert_string_equal(
+        SUCCEED("nm -g --defined-only " PREFIX "/lib/libasr.a | cut -sd' ' -f3 | sort").out,
+        declared);
+}
+
+TEST(the_library_has_its_version_and_needs_no_web_server)
+{
+    assert_string_equal(SUCCEED("cd " PREFIX "/lib && readlink libasr.so libasr.so.0").out,
+                        "libasr.so.0\nlibasr.so." ASR_VERSION "\n");
+    assert_string_equal(SUCCEED("pkg-config --modversion " PREFIX "/lib/pkgconfig/asr.pc").out,
+                        ASR_VERSION "\n");
+    Run needs = SUCCEED("cd " PREFIX "/lib && readelf -d libasr.so && cat pkgconfig/asr.pc");
+    assert_contains(needs.out, "-lsndfile");
+    assert_null(strstr(needs.out, "microhttpd"));
 }
 
 TEST(the_installed_command_transcribes_elsewhere)
 {
-    Run run = succeed(run_shell(
-        "cp -r '%s/tests/fixtures/whisper-random' model && XDG_CACHE_HOME=\"$PWD/cache\" " PREFIX
-        "/bin/asr transcribe -m model --beam 1 --no-fallback --no-vad -f json "
-        "/usr/share/pocketsphinx/test/data/cards/001.wav",
-        project));
-    assert_contains(run.out, "\"duration\":1.095}");
+    assert_string_equal(SUCCEED(PREFIX "/bin/asr transcribe one.wav").out, "bad cab\n");
+}
+
+TEST(the_man_page_and_completions_are_where_they_are_looked_for)
+{
+    SUCCEED("cd " PREFIX "/share && ../bin/asr --generate man | cmp - man/man1/asr.1 && "
+            "../bin/asr --generate bash | cmp - bash-completion/completions/asr && "
+            "../bin/asr --generate zsh | cmp - zsh/site-functions/_asr && "
+            "../bin/asr --generate fish | cmp - fish/vendor_completions.d/asr.fish");
 }
 
 TEST(uninstall_removes_every_file)
 {
-    assert_contains(run_shell("find 'the stage' ! -type d").out, "bin/asr");
-    succeed(run_shell("make -C '%s' uninstall " STAGED, project));
-    assert_string_equal(succeed(run_shell("find 'the stage' ! -type d")).out, "");
+    assert_contains(files_in("root"), "bin/asr ");
+    SUCCEED("make -C '%s' uninstall " STAGED, project);
+    assert_string_equal(files_in("root"), "");
+    SUCCEED("test ! -e " PREFIX "/share/doc/asr");
 }
 
 TEST(a_build_without_its_packages_names_them)
@@ -86,9 +119,12 @@ TEST(a_build_without_its_packages_names_them)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_program_builds_against_the_installed_library),
-        cmocka_unit_test(the_library_exports_what_the_header_declares_and_nothing_else),
+        cmocka_unit_test(the_manuals_example_runs_with_the_shared_library),
+        cmocka_unit_test(the_manuals_example_runs_with_the_static_library_beside_names_that_we_use),
+        cmocka_unit_test(both_libraries_export_what_the_header_declares_and_nothing_else),
+        cmocka_unit_test(the_library_has_its_version_and_needs_no_web_server),
         cmocka_unit_test(the_installed_command_transcribes_elsewhere),
+        cmocka_unit_test(the_man_page_and_completions_are_where_they_are_looked_for),
         cmocka_unit_test(uninstall_removes_every_file),
         cmocka_unit_test(a_build_without_its_packages_names_them),
     };

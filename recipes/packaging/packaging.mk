@@ -1,0 +1,60 @@
+# `make install`, `uninstall`, `deb` and `dist`; see docs/install.md.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR ?= $(DATADIR)/doc/asr
+BASHDIR ?= $(DATADIR)/bash-completion/completions
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
+DISTDIR ?= $(BUILD)
+
+documents := README.md LICENSE $(wildcard docs/*.md docs/pictures/* recipes/*/README.md)
+
+# Calls $1 with the mode, source and target of every file that is copied.
+define for_each_file
+$(call $1,755,$(BUILD)/asr,$(BINDIR)/asr)
+$(call $1,644,src/include/asr.h,$(INCLUDEDIR)/asr.h)
+$(call $1,644,$(BUILD)/$(SHARED_LIBRARY),$(LIBDIR)/$(SHARED_LIBRARY))
+$(call $1,644,$(BUILD)/libasr.a,$(LIBDIR)/libasr.a)
+$(call $1,644,$(BUILD)/generated/man,$(MANDIR)/man1/asr.1)
+$(call $1,644,$(BUILD)/generated/bash,$(BASHDIR)/asr)
+$(call $1,644,$(BUILD)/generated/zsh,$(ZSHDIR)/_asr)
+$(call $1,644,$(BUILD)/generated/fish,$(FISHDIR)/asr.fish)
+$(foreach document,$(documents),@$(call $1,644,$(document),$(DOCDIR)/$(document))
+)
+endef
+copy_file = install -D -m $1 $2 "$(DESTDIR)$3"
+remove_file = rm -f "$(DESTDIR)$3"
+refresh_loader = [ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig
+
+.PHONY: install uninstall deb dist
+
+# Requires.private would make even the shared library's users install every dependency's headers.
+install: all
+	$(call for_each_file,copy_file)
+	ln -sf $(SHARED_LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libasr.so"
+	printf '%s\n' "libdir=$(LIBDIR)" "includedir=$(INCLUDEDIR)" '' 'Name: asr' \
+		'Description: Speech to text' 'Version: $(VERSION)' 'Libs: -L"$${libdir}" -lasr' \
+		'Libs.private: $(libraries_of_libasr)' 'Cflags: -I"$${includedir}"' | \
+		$(call copy_file,644,/dev/stdin,$(LIBDIR)/pkgconfig/asr.pc)
+	@$(refresh_loader)
+
+uninstall:
+	$(call for_each_file,remove_file)
+	rm -f "$(DESTDIR)$(LIBDIR)/$(SONAME)" "$(DESTDIR)$(LIBDIR)/libasr.so" \
+		"$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc"
+	[ ! -d "$(DESTDIR)$(DOCDIR)" ] || find "$(DESTDIR)$(DOCDIR)" -type d -empty -delete
+	@$(refresh_loader)
+
+deb:
+	@recipes/packages.sh install build deb
+	@$(MAKE) -s $(all_cores) all
+	@MAKE='$(MAKE)' recipes/packaging/deb.sh $(VERSION) "$(DISTDIR)"
+
+dist:
+	@recipes/packaging/dist.sh "$(DISTDIR)"
