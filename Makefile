@@ -28,7 +28,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 sources := $(sort $(shell find src frontend models -name '*.c'))
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
-program_sources := $(filter src/cli/% src/server/%,$(sources))
+program_sources := $(filter src/cli/% src/formats/% src/server/%,$(sources))
 library_objects := $(call objects_of,$(filter-out $(program_sources),$(sources)))
 generated := $(addprefix $(BUILD)/generated/,man bash zsh fish)
 
