@@ -14,43 +14,16 @@
 #
 # Run it again to resume.
 set -euo pipefail
+here=$(dirname "$(readlink -f "$0")")
 # shellcheck source=recipes/common.sh
-source "$(dirname "$(readlink -f "$0")")/../common.sh"
+source "$here/../common.sh"
+# shellcheck source=recipes/librispeech/data.sh
+source "$here/data.sh"
 
 corpus='' train=train-clean-100 valid=dev-clean test=test-clean,test-other
 config=librispeech-100 work=$project/build/librispeech name=model threads=$(nproc)
 option_names='corpus train valid test config work name threads'
 parse_options "$@"
-mirror=${OPENSLR_URL:-https://www.openslr.org/resources}
-
-# Sets `folder` to where a set's speakers are.
-find_set() {
-    folder=$corpus/$1
-    if [ -z "$corpus" ]; then
-        local resource=12
-        [[ $1 != train-clean-5 && $1 != dev-clean-2 ]] || resource=31 # Mini LibriSpeech
-        unpack "$mirror/$resource/$1.tar.gz" "$work/corpus/$1"
-        folder=$work/corpus/$1/$1
-    fi
-    [ -d "$folder" ] || fail "$folder: no such folder"
-    folder=$(realpath -- "$folder")
-}
-
-# Each chapter has a file of "ID TEXT" lines beside its recordings.
-write_manifest() {
-    local set list id text audio=''
-    printf 'id\taudio\ttext\tspeaker\n'
-    for set in ${1//,/ }; do
-        find_set "$set"
-        for list in "$folder"/*/*/*.trans.txt; do
-            [ -f "$list" ] || fail "$folder has no transcripts, so it is not a set of LibriSpeech"
-            while read -r id text || [ -n "$id" ]; do
-                find_audio "${list%/*}/$id"
-                printf '%s\t%s\t%s\t%s\n' "$id" "$audio" "${text%$'\r'}" "${id%%-*}"
-            done <"$list"
-        done
-    done
-}
 
 for sets in "$train" $valid ${test//,/ }; do
     produce "$work/data/$sets.tsv" write_manifest "$sets"
