@@ -9,4 +9,8 @@
  * in the tree. A folder that cannot be read is reported and counted in `*faults`. */
 bool walk_recordings(const char *root, PathList *found, size_t *faults, Error *error);
 
+/* The same for any kind of file. */
+bool walk_files(const char *root, bool (*is_wanted)(const char *path), PathList *found,
+                size_t *faults, Error *error);
+
 #endif

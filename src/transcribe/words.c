@@ -5,6 +5,7 @@
 #include <utf8proc.h>
 
 #include "base/utf8.h"
+#include "text/unspaced.h"
 #include "transcribe/word_edges.h"
 
 enum { LONGEST_MEDIAN = 70, SHORTEST_WORD = 2 }; /* frames */
@@ -24,17 +25,6 @@ void words_list_tokens(const Model *model, const SegmentQueue *segments, Alignme
                 alignment->tokens[alignment->count++] = segment->tokens[i];
         }
     }
-}
-
-/* Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han, which put no spaces between words. */
-static bool is_unspaced_script(int32_t code)
-{
-    static const int32_t ranges[][2] = {{0xe00, 0x109f},  {0x1780, 0x17ff}, {0x3040, 0x30ff},
-                                        {0x3400, 0x9fff}, {0xf900, 0xfaff}, {0x20000, 0x323af}};
-    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
-        if (code >= ranges[i][0] && code <= ranges[i][1]) return true;
-    }
-    return false;
 }
 
 static bool continues_character(const Model *model, int32_t token)

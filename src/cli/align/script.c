@@ -8,28 +8,11 @@
 
 #include "base/utf8.h"
 #include "cli/punctuation.h"
-#include "data/lines.h"
+#include "text/unspaced.h"
 #include "text/words.h"
 
 /* In characters. A longer line has a segment for each sentence. */
 enum { LONG_LINE = 160 };
-
-static bool is_unspaced_script(int32_t code)
-{
-    static const int32_t ranges[][2] = {
-        {0x0e00, 0x109f},   /* Thai, Lao, Tibetan and Myanmar */
-        {0x1780, 0x17ff},   /* Khmer */
-        {0x3005, 0x312f},   /* kana and Bopomofo */
-        {0x3400, 0x9fff},   /* Han */
-        {0xf900, 0xfaff},   /* Han's compatibility forms */
-        {0xff66, 0xff9d},   /* half-width kana */
-        {0x20000, 0x3ffff}, /* rarer Han */
-    };
-    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
-        if (code >= ranges[i][0] && code <= ranges[i][1]) return true;
-    }
-    return false;
-}
 
 /* The size of the first word. Punctuation goes with the word before it, unless it opens something
  * or is joined to the next. */
@@ -71,8 +54,10 @@ static bool add_word(Script *script, const char *text, size_t size, Error *error
     return spelling_add(&script->given, word, 0, 0, error);
 }
 
-static bool ends_sentence(const asr_word *word, const asr_word *following)
+bool script_ends_sentence(const Script *script, size_t index)
 {
+    if (index + 1 == script->word_count) return true;
+    const asr_word *word = &script->words[index], *following = word + 1;
     const char *text = following->text + (following->text[0] == ' ');
     int32_t initial = 0;
     utf8_next(text, strlen(text), &initial);
@@ -80,8 +65,7 @@ static bool ends_sentence(const asr_word *word, const asr_word *following)
            utf8proc_category(initial) != UTF8PROC_CATEGORY_LL;
 }
 
-/* Appends to `ends` the count of words at the end of each of the line's segments. */
-static bool add_line(Script *script, Span line, Buffer *ends, Error *error)
+bool script_add_line(Script *script, Span line, Error *error)
 {
     Buffer text = {0};
     while (line.size) {
@@ -98,16 +82,17 @@ static bool add_line(Script *script, Span line, Buffer *ends, Error *error)
     buffer_free(&text);
     bool is_long = script->given.length - first_character > LONG_LINE;
     for (size_t end = first_word + 1; ok && end <= script->word_count; end++) {
-        const asr_word *word = &script->words[end - 1];
-        if (end == script->word_count || (is_long && ends_sentence(word, word + 1)))
-            buffer_append(ends, &end, sizeof end);
+        if (end == script->word_count || (is_long && script_ends_sentence(script, end - 1)))
+            buffer_append(&script->ends, &end, sizeof end);
     }
-    return ok && buffer_check(ends, error);
+    return ok && buffer_check(&script->ends, error);
 }
 
-/* Only once every word is there, since their array moves as it grows. */
-static bool make_segments(Script *script, const size_t *ends, size_t count, Error *error)
+/* Segments are made only now, since the array of words moves as it grows. */
+bool script_finish(Script *script, Error *error)
 {
+    const size_t *ends = (const size_t *)script->ends.data;
+    size_t count = script->ends.size / sizeof *ends;
     script->segments = allocate(count, sizeof *script->segments, error);
     if (!script->segments) return false;
     for (size_t i = 0, first = 0; i < count; first = ends[i++]) {
@@ -134,18 +119,16 @@ bool script_read(Script *script, const char *path, Error *error)
     Lines lines;
     char *content = lines_load(path, &lines, error);
     if (!content) return false;
-    Buffer ends = {0};
     bool ok = true;
     for (Span line; ok && lines_next_filled(&lines, &line);) {
-        ok = add_line(script, line, &ends, error);
+        ok = script_add_line(script, line, error);
         if (!ok) error_prefix(error, "%s:%zu", lines.path, lines.number);
     }
     if (ok && !script->given.length) {
         ok = FAIL(error, ASR_ERROR_FORMAT, "%s: holds no words; give the recording's transcript",
                   lines.path);
     }
-    ok = ok && make_segments(script, (const size_t *)ends.data, ends.size / sizeof(size_t), error);
-    buffer_free(&ends);
+    ok = ok && script_finish(script, error);
     free(content);
     return ok;
 }
@@ -166,6 +149,7 @@ void script_free(Script *script)
     for (size_t i = 0; i < script->segment_count; i++) free((char *)script->segments[i].text);
     free(script->words);
     free(script->segments);
+    buffer_free(&script->ends);
     spelling_free(&script->given);
     spelling_free(&script->heard);
 }

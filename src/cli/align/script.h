@@ -3,6 +3,7 @@
 #define ASR_CLI_ALIGN_SCRIPT_H
 
 #include "cli/align/spelling.h"
+#include "data/lines.h"
 
 /* Start from {0}, and call script_free even after a failure. */
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     size_t word_count, word_capacity;
     asr_segment *segments;
     size_t segment_count;
+    Buffer ends;    /* of size_t: the count of words at the end of each segment */
     Spelling given; /* with a word for each of `words` */
     Spelling heard;
     double audio_start; /* of the part that is heard; the caller sets it */
@@ -20,6 +22,13 @@ typedef struct {
 
 /* "-" is standard input. */
 bool script_read(Script *script, const char *path, Error *error);
+
+/* In place of script_read: add trimmed lines, of which at least one has a word, and then finish. */
+bool script_add_line(Script *script, Span line, Error *error);
+bool script_finish(Script *script, Error *error);
+
+/* Whether a sentence ends with the word at `index`. */
+bool script_ends_sentence(const Script *script, size_t index);
 
 void script_hear(Script *script, const asr_segment *segment);
 

@@ -1,0 +1,27 @@
+/* The rows that one recording and its text give. */
+#ifndef ASR_CLI_PREPARE_RECORDING_H
+#define ASR_CLI_PREPARE_RECORDING_H
+
+#include "cli/prepare/cutter.h"
+#include "cli/prepare/pairs.h"
+
+typedef struct {
+    TierChoice tiers;
+    const char *language, *heard_as; /* either may be NULL */
+    bool verbatim;
+} Reading;
+
+typedef struct {
+    const Pair *pair;
+    const char *language; /* NULL if it is not known */
+    double seconds;
+    Cues rows; /* doubtful ones too; an untimed row is the whole recording */
+} Recording;
+
+/* A failure leaves no rows. Otherwise the caller frees them. */
+bool recording_prepare(const Pair *pair, const Reading *reading, Cutter *cutter,
+                       Recording *recording, Error *error);
+
+double recording_row_seconds(const Recording *recording, const Cue *row);
+
+#endif

@@ -1,0 +1,29 @@
+/* The manifest, and the list of doubtful rows beside it. */
+#ifndef ASR_CLI_PREPARE_TABLES_H
+#define ASR_CLI_PREPARE_TABLES_H
+
+#include "cli/prepare/recording.h"
+
+/* Start from {0}, and call tables_free even after a failure. */
+typedef struct {
+    const char *manifest;
+    char *doubtful;
+    char *route; /* from the manifest's folder to the recordings'; empty, or ends with a slash */
+} Tables;
+
+typedef struct {
+    size_t rows, doubtful_rows, recordings, translated_rows;
+    double seconds;
+    bool has_speaker, has_language, has_translation; /* in any row */
+} Totals;
+
+/* Creates the manifest's folder, and finds out whether it can be written. */
+bool tables_open(Tables *tables, const char *manifest, const char *folder, Error *error);
+
+Totals tables_total(const Recording *recordings, size_t count);
+
+/* Writes no manifest without rows, and removes an older list if no row is doubtful. */
+bool tables_write(const Tables *tables, const Recording *recordings, size_t count, Error *error);
+void tables_free(Tables *tables);
+
+#endif
