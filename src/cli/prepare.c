@@ -118,7 +118,7 @@ static const char *plural(size_t count)
 }
 
 static bool summarise(const Tables *tables, Totals totals, const PrepareFlags *flags,
-                      const char *folder, Error *error)
+                      const char *folder, bool has_pairs, Error *error)
 {
     Error note;
     if (totals.doubtful_rows) {
@@ -127,10 +127,12 @@ static bool summarise(const Tables *tables, Totals totals, const PrepareFlags *f
         report_error(&note);
     }
     if (!totals.rows) {
-        return FAIL(error, ASR_ERROR_FORMAT,
-                    "%s: nothing to train on, so no manifest was written; each recording needs a "
-                    ".txt, .srt, .vtt or .TextGrid file of the same name, with its words",
-                    folder);
+        return FAIL(
+            error, ASR_ERROR_FORMAT, "%s: nothing to train on, so no manifest was written%s",
+            folder,
+            has_pairs
+                ? ""
+                : "; each recording needs a .txt, .srt, .vtt or .TextGrid file of the same name");
     }
     if (flags->translation_tier && totals.translated_rows < totals.rows) {
         error_set(&note, ASR_OK, "warning: only %zu of %zu rows have a translation",
@@ -163,7 +165,8 @@ static int run(const Arguments *arguments)
     Recording *recordings = ok ? allocate(pairs.count, sizeof *recordings, &error) : NULL;
     ok = recordings && prepare_all(&pairs, flags, library, recordings, &error) &&
          tables_write(&tables, recordings, pairs.count, &error) &&
-         summarise(&tables, tables_total(recordings, pairs.count), flags, folder, &error);
+         summarise(&tables, tables_total(recordings, pairs.count), flags, folder, pairs.count > 0,
+                   &error);
     int status = !ok ? interrupt_report(&error) : pairs.faults ? EXIT_FAILURE : EXIT_SUCCESS;
     for (size_t i = 0; recordings && i < pairs.count; i++) cues_free(&recordings[i].rows);
     free(recordings);

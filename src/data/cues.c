@@ -64,13 +64,24 @@ static bool convert_utf16(const char *path, Buffer *content, Error *error)
            FAIL(error, ASR_ERROR_FORMAT, "%s: damaged UTF-16; save the file again, as UTF-8", path);
 }
 
+/* Pasting leaves no-break spaces, where the formats expect plain ones. */
+static void append_line(Buffer *text, Span line)
+{
+    const char *at = line.data, *end = at + line.size;
+    for (const char *space; (space = memmem(at, (size_t)(end - at), "\u00a0", 2)); at = space + 2) {
+        buffer_append(text, at, (size_t)(space - at));
+        buffer_append_text(text, " ");
+    }
+    buffer_append(text, at, (size_t)(end - at));
+}
+
 static bool copy_lines(const char *path, const Buffer *content, Buffer *text, Error *error)
 {
     Lines lines = {.path = path, .rest = content->data};
     size_t bad_line = 0;
     for (Span line; !bad_line && lines_next(&lines, &line);) {
         if (!utf8_valid(line.data, line.size)) bad_line = lines.number;
-        buffer_append(text, line.data, line.size);
+        append_line(text, line);
         buffer_append_text(text, "\n");
     }
     if (!bad_line && lines.rest == content->data + content->size) return true;

@@ -28,7 +28,7 @@ void cue_free(Cue *cue);
 void cues_free(Cues *cues);
 
 /* The text of a file in UTF-8, or in UTF-16 with its byte-order mark, as UTF-8 with "\n" after
- * every line. The caller frees it. */
+ * every line and plain spaces for no-break ones. The caller frees it. */
 char *cues_load_text(const char *path, Error *error);
 
 /* An untimed cue for each line that is not blank. */

@@ -51,6 +51,78 @@ TEST(librispeech_takes_downloaded_sets_or_a_folder_of_them)
     }
 }
 
+/* In place of fine-tuning, this notes the arguments and hands the first model back. */
+#define WITHOUT_TRAINING "ASR_REAL=$ASR_PROGRAM ASR_PROGRAM=$PWD/no-training "
+
+static void prepare_finetuning(void)
+{
+    char *model = realpath("tests/fixtures/whisper-random", NULL);
+    scratch_text("no-training", "#!/bin/sh\n"
+                                "case $1 in\n"
+                                "finetune) echo \"$*\" >asked\n"
+                                "    until [ \"$1\" = --out ]; do shift; done\n"
+                                "    cp -rLT model \"$2\" ;;\n"
+                                "transcribe) exec \"$ASR_REAL\" \"$@\" --beam 1 --no-fallback ;;\n"
+                                "*) exec \"$ASR_REAL\" \"$@\" ;;\n"
+                                "esac\n");
+    SUCCEED("chmod +x no-training && ln -sfn '%s' model", model);
+    free(model);
+}
+
+TEST(czech_holds_levels_out_and_their_lines_too)
+{
+    prepare_finetuning();
+    SUCCEED("ffmpeg -v error -i ab.wav ab.ogg && for n in 0 1 2 3 4 5; do "
+            "mkdir -p game/script/l$n game/sound/l$n/cs && cp ab.ogg game/sound/l$n/cs/a.ogg && "
+            "printf 'dialogId(\"a\", \"font\",\\n\"No %%s\")\\ndialogStr(\"Čára %%s\")\\n' $n $n "
+            ">game/script/l$n/dialogs_cs.lua; done && "
+            "sed -i 's/Čára 2/čára, 0…/; s/No 3/no 5!/' game/script/*/*");
+    Run run = SUCCEED(WITHOUT_TRAINING "recipes/czech/run.sh --corpus game --model ./model "
+                                       "--work cs --threads 1 seed=2");
+    assert_string_equal(
+        SUCCEED("cd cs/data && cut -f 1,3- train.tsv test.tsv").out,
+        "id\ttext\ttranslation\tlanguage\nl1-a\tČára 1\tNo 1\tcs\nl4-a\tČára 4\tNo 4\tcs\n"
+        "id\ttext\ttranslation\tlanguage\nl0-a\tČára 0\tNo 0\tcs\n");
+    assert_string_equal(scratch_content("asked"),
+                        "finetune -m ./model -l cs --train cs/data/train.tsv --valid "
+                        "cs/data/valid.tsv --out cs/model --threads 1 seed=2\n");
+    scratch_text("table", run.out);
+    assert_string_equal(SUCCEED("grep -cE '^. (stock|adapted) .( [0-9.]+ .){3}$' table").out,
+                        "2\n");
+}
+
+TEST(translate_pairs_speech_with_the_english_prompt)
+{
+    prepare_finetuning();
+    SUCCEED(
+        "d=pbx/usr/share/doc/asterisk-core-sounds-en s=pbx/usr/share/asterisk/sounds/es_MX && "
+        "mkdir -p $d $s && for id in a b beep c d; do cp ab.wav $s/$id.wav; done && "
+        "printf '; Sounds\\na: One.\\nb: ...two  [tone]\\nbeep: [a beep]\\nc: one\\nd: Four\\n' | "
+        "gzip >$d/core-sounds-en.txt.gz");
+    Run run = SUCCEED(WITHOUT_TRAINING "recipes/translate/run.sh --corpus pbx --model ./model "
+                                       "--work tr --threads 1");
+    assert_string_equal(
+        SUCCEED("cd tr/es/data && tail -qn +2 train.tsv valid.tsv test.tsv | cut -f 1,3").out,
+        "b\ttwo\nd\tFour\na\tOne.\n");
+    assert_contains(scratch_content("asked"), "-l es --task translate");
+    assert_contains(strstr(run.out, "The adapted model:"), "BLEU");
+}
+
+TEST(short_context_scores_the_short_clips_apart)
+{
+    prepare_finetuning();
+    SUCCEED("d=sets/one/7/1 && mkdir -p $d && cp ab.wav $d/7-1-0.wav && "
+            "ffmpeg -v error -i ab.wav -af apad=whole_dur=5.1 $d/7-1-1.wav && "
+            "printf '7-1-0 AB C\\n7-1-1 AB\\n' >$d/7-1.trans.txt");
+    Run run = SUCCEED(WITHOUT_TRAINING "recipes/short-context/run.sh --corpus sets --model ./model "
+                                       "--train one --valid one --test one --work sc --threads 1");
+    assert_string_equal(SUCCEED("cut -f 1,3 sc/data/one-short.tsv").out, "id\ttext\n7-1-0\tab c\n");
+    assert_contains(scratch_content("asked"), "--short-context");
+    scratch_text("table", run.out);
+    assert_string_equal(SUCCEED("grep -cE '^. (stock|adapted) .( [0-9.]+ .){3}$' table").out,
+                        "2\n");
+}
+
 TEST(a_missing_corpus_or_a_wrong_option_is_named_and_leaves_no_manifest)
 {
     assert_contains(with_status(1, run_shell("recipes/an4/run.sh --corpus gone --work a")).err,
@@ -70,6 +142,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an4_downloads_holds_speakers_out_and_resumes),
         cmocka_unit_test(librispeech_takes_downloaded_sets_or_a_folder_of_them),
+        cmocka_unit_test(czech_holds_levels_out_and_their_lines_too),
+        cmocka_unit_test(translate_pairs_speech_with_the_english_prompt),
+        cmocka_unit_test(short_context_scores_the_short_clips_apart),
         cmocka_unit_test(a_missing_corpus_or_a_wrong_option_is_named_and_leaves_no_manifest),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);

@@ -99,6 +99,7 @@ TEST(only_what_is_not_spoken_is_removed)
         {"<font color=\"#fff\">Red</font>\\Nwine", "Red wine|"},
         {"Well [laughs], no *sighs* (door\nslams)", "Well, no|"},
         {">> DR. WHO (softly): Run.", "DR. WHO> Run.|"},
+        {"Speaker\u00a01:\u00a0Hi", "Speaker 1> Hi|"},
         {"[Ann]: Hello", "Hello|"},
         {"Channel 2: a <\u2060b>", "Channel 2> a <b>|"},
         {"Ann: Hi.\nAnn: Bye.", "Ann> Hi. Bye.|"},
