@@ -60,13 +60,24 @@ validation_sample() {
 seconds_for() {
     local TIMEFORMAT=%2R
     { time "$program" transcribe --model "$chosen" --threads "$threads" --language en \
-        --manifest "$1" >/dev/null 2>&1; } 2>&1
+        --manifest "$@" >/dev/null 2>&1; } 2>&1
 }
 
-# cell stock|adapted SET
+# cell stock|adapted SET [--full-context]
 cell() {
-    decode "$1" "$2" "$data/$2.tsv" --language en
+    decode "$1" "$2${3:-}" "$data/$2.tsv" --language en "${@:3}"
     wer_cell --normalize english "$data/$2.tsv" "$heard"
+}
+
+# row stock|adapted [--full-context]
+row() {
+    local seconds
+    printf '| %s |' "$*"
+    cell "$1" "$test-short" "${@:2}"
+    seconds=$(seconds_for "$data/$test-short.tsv" "${@:2}")
+    printf ' %s |' "$seconds"
+    cell "$1" "$test" "${@:2}"
+    echo
 }
 
 command -v ffprobe >/dev/null || fail "measuring the clips needs ffprobe; install ffmpeg"
@@ -77,14 +88,11 @@ produce "$data/$valid-sample.tsv" validation_sample "$data/$valid.tsv"
 produce "$data/$test-short.tsv" short_clips "$data/$test.tsv"
 "$program" finetune -m "$model" -l en --short-context --train "$data/$train.tsv" \
     --valid "$data/$valid-sample.tsv" --out "$work/$name" --threads "$threads" "${operands[@]}"
-rows=$(for which in stock adapted; do
-    printf '| %s |' "$which"
-    cell "$which" "$test-short"
-    seconds=$(seconds_for "$data/$test-short.tsv")
-    printf ' %s |' "$seconds"
-    cell "$which" "$test"
-    echo
-done)
+rows=$(
+    row stock --full-context
+    row stock
+    row adapted
+)
 echo '| Model | WER, clips under 5 s | Seconds for them | WER, all clips |'
 echo '|---|---|---|---|'
 echo "$rows"

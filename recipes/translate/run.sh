@@ -35,5 +35,5 @@ prepare_data "$corpus" "$work" "$language"
 for which in stock adapted; do
     decode "$which" test "$data/test.tsv" --language "$language" --task translate
     echo "The $which model:"
-    "$program" score --bleu "$data/test.tsv" "$heard"
+    "$program" score --bleu --normalize none "$data/test.tsv" "$heard"
 done

@@ -3,13 +3,14 @@
 
 #include "base/suggest.h"
 #include "cli/command.h"
+#include "cli/generate/generate.h"
 
 extern const Command transcribe_command, align_command, score_command, train_command,
-    finetune_command, plot_command, info_command, pull_command;
+    prepare_command, finetune_command, plot_command, info_command, pull_command;
 
 static const Command *const commands[] = {
-    &transcribe_command, &align_command, &score_command, &train_command, &finetune_command,
-    &plot_command,       &info_command,  &pull_command,  NULL,
+    &transcribe_command, &align_command, &score_command, &train_command, &prepare_command,
+    &finetune_command,   &plot_command,  &info_command,  &pull_command,  NULL,
 };
 
 static int print_commands(FILE *stream, int status)
@@ -18,7 +19,8 @@ static int print_commands(FILE *stream, int status)
     for (const Command *const *command = commands; *command; command++) {
         fprintf(stream, "  %-12s%s\n", (*command)->name, (*command)->summary);
     }
-    fputs("\n'asr COMMAND --help' describes one, and 'asr --version' gives the version.\n\n"
+    fputs("\n'asr COMMAND --help' describes one, and 'asr --version' gives the version.\n"
+          "'asr --generate man|bash|zsh|fish' prints the manual or a shell's completions.\n\n"
           "Example:\n  asr transcribe talk.mp3\n",
           stream);
     return status;
@@ -35,6 +37,7 @@ static int dispatch(int count, char **words)
         printf("asr %s\n", asr_version());
         return EXIT_SUCCESS;
     }
+    if (strcmp(name, "--generate") == 0) return generate_run(commands, count - 2, words + 2);
     Suggestion suggestion = {.typed = name};
     for (const Command *const *command = commands; *command; command++) {
         if (strcmp(name, (*command)->name) == 0) return command_run(*command, count - 2, words + 2);
