@@ -18,6 +18,22 @@ asr_status asr_job_submit(asr_recognizer *recognizer, const asr_options *options
     return asr_job_submit_file(recognizer, options, NULL, job, error);
 }
 
+asr_status asr_job_submit_live(asr_recognizer *recognizer, const asr_options *options,
+                               double interval, asr_job **job, asr_error *error)
+{
+    Error cause;
+    Settings live = {0};
+    *job = NULL;
+    bool ok = (interval >= 0.1 && interval <= 10) ||
+              FAIL(&cause, ASR_ERROR_USAGE, "the interval must be from 0.1 to 10 seconds");
+    ok = ok && (options ? options_copy(&settings_table, &live, options, &cause)
+                        : options_init(&settings_table, &live, &cause));
+    if (ok) live.live_frames = (int)lround(interval * MEL_FRAMES_PER_SECOND);
+    ok = ok && asr_job_submit(recognizer, &live, job, &cause) == ASR_OK;
+    options_free(&settings_table, &live);
+    return api_status(ok, &cause, error);
+}
+
 static bool takes_audio(const asr_job *job, Error *error)
 {
     return (!job->frames.reader && !job->frames.audio_ended) ||

@@ -5,12 +5,21 @@
 #include "cli/command.h"
 #include "cli/generate/generate.h"
 
-extern const Command transcribe_command, align_command, score_command, train_command,
-    prepare_command, finetune_command, plot_command, info_command, pull_command;
+extern const Command transcribe_command, stream_command, align_command, score_command,
+    train_command, prepare_command, finetune_command, plot_command, info_command, pull_command;
 
 static const Command *const commands[] = {
-    &transcribe_command, &align_command, &score_command, &train_command, &prepare_command,
-    &finetune_command,   &plot_command,  &info_command,  &pull_command,  NULL,
+    &transcribe_command,
+    &stream_command,
+    &align_command,
+    &score_command,
+    &train_command,
+    &prepare_command,
+    &finetune_command,
+    &plot_command,
+    &info_command,
+    &pull_command,
+    NULL,
 };
 
 static int print_commands(FILE *stream, int status)

@@ -169,6 +169,11 @@ ASR_API asr_status asr_job_submit_file(asr_recognizer *recognizer, const asr_opt
 ASR_API asr_status asr_job_submit(asr_recognizer *recognizer, const asr_options *options,
                                   asr_job **job, asr_error *error);
 
+/* The same for live text. After every `interval` seconds of audio, from 0.1 to 10, the words that
+ * have become sure are delivered as segments. They do not depend on how the audio is pushed. */
+ASR_API asr_status asr_job_submit_live(asr_recognizer *recognizer, const asr_options *options,
+                                       double interval, asr_job **job, asr_error *error);
+
 /* Adds mono samples in [-1, 1] at ASR_SAMPLE_RATE. The job keeps them until it has used them, so
  * push only while asr_job_wants_audio holds to keep memory bounded. */
 ASR_API asr_status asr_job_push(asr_job *job, const float *samples, size_t count, asr_error *error);

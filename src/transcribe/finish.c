@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "transcribe/guard.h"
+#include "transcribe/live.h"
 #include "transcribe/sentences.h"
 
 static bool finish_by_timestamps(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
@@ -76,13 +77,41 @@ static bool finish_by_guard(Slot *slot, Batch *batch, Context *context, Coverage
     return ok;
 }
 
+static bool finish_round(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
+                         SegmentQueue *segments, Error *error)
+{
+    Live *live = slot->window.live;
+    MelFrames mel = slot->window.mel;
+    const Hypothesis *best = &slot->reading.hypotheses[0];
+    *coverage = (Coverage){.frames = mel.count};
+    int before = live->token_count;
+    Alignment alignment = {.count = before + best->length};
+    memcpy(alignment.tokens, live->tokens, before * sizeof(int32_t));
+    memcpy(alignment.tokens + before, best->tokens, best->length * sizeof(int32_t));
+    align_tokens(slot, batch, context, &alignment);
+    if (!context_ok(context)) return true;
+    if (!mark_words(slot->model, &alignment, error)) return false;
+    int count = !before && reading_is_silence(&slot->reading)
+                    ? 0
+                    : live_choose(live, &alignment, mel, slot->reading.no_speech_prob);
+    FrameRange frames = {MIN(live->committed_frames, mel.count - 1),
+                         count < alignment.count ? alignment.frames[count] : mel.count};
+    frames.end = MIN(MAX(frames.end, frames.begin + 2 * (count - before)), mel.count);
+    bool ok = add_part(slot, context, &alignment, before, count, frames, segments, error);
+    live_end_round(live, slot->model, &alignment, count, mel);
+    return ok;
+}
+
 bool finish_reading(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
                     SegmentQueue *segments, Error *error)
 {
-    bool guarded = settings_guard_whisper(slot->window.settings);
+    const Window *window = &slot->window;
+    bool guarded = settings_guard_whisper(window->settings);
     ArenaMark mark = context->arena.top;
-    bool ok = (guarded ? finish_by_guard : finish_by_timestamps)(slot, batch, context, coverage,
-                                                                 segments, error);
+    bool ok = (!guarded       ? finish_by_timestamps
+               : window->live ? finish_round
+                              : finish_by_guard)(slot, batch, context, coverage, segments, error);
+    if (!guarded && window->live) live_end_round(window->live, slot->model, NULL, 0, window->mel);
     arena_pop_to(&context->arena, mark);
     return ok;
 }

@@ -29,17 +29,10 @@ static void follow_peaks(const Alignment *alignment, int *places)
     }
 }
 
-static int speech_between(MelFrames mel, int begin, int end)
-{
-    int count = 0;
-    for (int t = begin; t < MIN(end, mel.count); t++) count += mel.marks[t].spoken;
-    return count;
-}
-
 /* The first token of a long run in which the attention stalls or retreats, or the count. */
-static int find_loop(const int *places, int count)
+static int find_loop(const int *places, int first, int count)
 {
-    for (int i = 1; i + LOOP_TOKENS <= count; i++) {
+    for (int i = MAX(first, 1); i + LOOP_TOKENS <= count; i++) {
         if (places[i + LOOP_TOKENS - 1] - places[i - 1] < LEAST_PROGRESS) return i;
     }
     return count;
@@ -49,7 +42,7 @@ static double detector_doubt(MelFrames mel)
 {
     double doubt = 0;
     for (int t = 0; t < mel.count; t++) doubt += mel.marks[t].spoken ? 1 - mel.marks[t].chance : 0;
-    return doubt / MAX(speech_between(mel, 0, mel.count), 1);
+    return doubt / MAX(frames_spoken(mel, 0, mel.count), 1);
 }
 
 /* No one signal tells a single word from a noise, so the model must be the more credible the more
@@ -59,7 +52,7 @@ static bool is_invented(const Alignment *alignment, int count, MelFrames mel, do
 {
     double focus = 0;
     for (int i = 0; i < count; i++) focus += alignment->focus[i] / (float)count;
-    int speech = speech_between(mel, 0, mel.count);
+    int speech = frames_spoken(mel, 0, mel.count);
     double doubt = detector_doubt(mel), weight = speech <= LONE_WORD ? 0.6 : 2;
     double needed = fmin(LEAST_CREDIBILITY + weight * doubt, ENOUGH_CREDIBILITY);
     if (attempt) needed += RETRY_CREDIBILITY;
@@ -72,8 +65,8 @@ static bool is_invented(const Alignment *alignment, int count, MelFrames mel, do
 static int speech_on_path(const Alignment *alignment, MelFrames mel, int token, int count)
 {
     enum { AROUND = 4 };
-    return speech_between(mel, token < AROUND ? 0 : alignment->frames[token - AROUND],
-                          token + AROUND >= count ? mel.count : alignment->frames[token + AROUND]);
+    return frames_spoken(mel, token < AROUND ? 0 : alignment->frames[token - AROUND],
+                         token + AROUND >= count ? mel.count : alignment->frames[token + AROUND]);
 }
 
 /* A text that ran out of tokens may end within a word. It is kept up to the widest gap between two
@@ -94,14 +87,26 @@ static Coverage cut_unfinished(const Alignment *alignment, const int *places, Me
     return coverage;
 }
 
+static int trust(const Alignment *alignment, int first, MelFrames mel, double no_speech_prob,
+                 int attempt, int *places)
+{
+    follow_peaks(alignment, places);
+    int count = find_loop(places, first, alignment->count);
+    while (count < alignment->count && alignment->continues_word[count]) count--;
+    return is_invented(alignment, count, mel, no_speech_prob, attempt) ? 0 : count;
+}
+
+int guard_trust(const Alignment *alignment, int first, MelFrames mel, double no_speech_prob,
+                int *places)
+{
+    return trust(alignment, first, mel, no_speech_prob, 0, places);
+}
+
 Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob, int attempt)
 {
-    int places[MAX_HYPOTHESIS_LENGTH];
-    follow_peaks(alignment, places);
-    int count = find_loop(places, alignment->count);
-    while (count < alignment->count && alignment->continues_word[count]) count--;
-    if (is_invented(alignment, count, mel, no_speech_prob, attempt))
-        return (Coverage){.frames = mel.count};
+    int places[MAX_HYPOTHESIS_LENGTH],
+        count = trust(alignment, 0, mel, no_speech_prob, attempt, places);
+    if (!count) return (Coverage){.frames = mel.count};
     Coverage coverage = {count, .frames = mel.count};
     if (alignment->unfinished && count == alignment->count && attempt < GUARD_LAST_ATTEMPT)
         coverage = cut_unfinished(alignment, places, mel);
@@ -111,7 +116,7 @@ Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech
         bool opening = i == 1 && i < count;
         int begin = opening ? 0 : places[i - 1], end = i < count ? places[i] : mel.count;
         if (opening) end -= USUAL_WORD; /* for that token's word */
-        int unheard = speech_between(mel, begin, end);
+        int unheard = frames_spoken(mel, begin, end);
         if (unheard <= LONGEST_SKIP || speech_on_path(alignment, mel, i, count) < unheard) continue;
         while (!opening && i < count && alignment->continues_word[i]) i++;
         int cut = opening ? 0 : pause_within(mel, begin + NEAREST_CUT, begin + FURTHEST_CUT);

@@ -12,4 +12,9 @@ enum { GUARD_LAST_ATTEMPT = 4 };
  * last, all of it counts as covered. */
 Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob, int attempt);
 
+/* The tokens before any loop that begins at `first` or later, or 0 if they were invented. `places`
+ * gets how far into the audio each token has come. */
+int guard_trust(const Alignment *alignment, int first, MelFrames mel, double no_speech_prob,
+                int *places);
+
 #endif

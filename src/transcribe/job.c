@@ -37,6 +37,7 @@ void job_free(Job *job)
     buffer_free(&job->earlier);
     frames_close(&job->frames);
     sieve_free(&job->sieve);
+    live_free(&job->live);
     options_free(&settings_table, &job->settings);
     free(job);
 }
@@ -53,8 +54,10 @@ static void deliver(Job *job)
 {
     while (job->spans) {
         const Segment *first = job->spans->segments.first;
-        if (first && job->language < 0)
-            job->language = language_find(first->public.language, &job->error);
+        if (first && job->language < 0) {
+            const char *code = first->public.language;
+            job->language = code ? language_find(code, &job->error) : job->model->language;
+        }
         segments_append(&job->finished, &job->spans->segments);
         if (job->spans->done < job->spans->frames) return;
         drop_first_span(job);
@@ -64,6 +67,7 @@ static void deliver(Job *job)
 static int frames_needed(const Job *job)
 {
     int longest = job->model->window_frames;
+    if (job->settings.live_frames) return job->settings.live_frames;
     if (!job->settings.no_vad) return sieve_lookahead();
     return job->settings.reference ? longest : pause_lookahead(longest);
 }
@@ -109,8 +113,21 @@ static int span_length(const Job *job, MelFrames queued)
                                                          : count;
 }
 
+static Span *begin_round(Job *job, Listener listener)
+{
+    if (job->spans || !job_running(job) || !frames_fill(&job->frames, frames_needed(job), false))
+        return NULL;
+    MelFrames mel = live_begin_round(&job->live, job->model, &job->settings, job->language_settled,
+                                     listener.context, listener.detector, &job->frames);
+    job->spans = mel.count ? span_create(mel, 0, &job->error) : NULL;
+    if (job->spans && job->model->family->is_whisper)
+        frames_level(span_window(job->spans), job->spans->mel);
+    return job->spans;
+}
+
 static Span *cut_span(Job *job, Listener listener, bool may_wait)
 {
+    if (job->settings.live_frames) return begin_round(job, listener);
     if (job->settings.reference && job->spans) return NULL;
     MelFrames queued = gather(job, listener, may_wait);
     if (!queued.count) return NULL;
@@ -131,6 +148,7 @@ static Span *cut_span(Job *job, Listener listener, bool may_wait)
 int64_t job_frames_done(const Job *job)
 {
     if (job->error.status != ASR_OK) return job->frames_done;
+    if (job->settings.live_frames) return live_frames_done(&job->live, job->frames.first);
     if (job->spans) return span_position(job->spans);
     MelFrames speech = speech_queued(job);
     return speech.count ? speech.marks[0].source : job->frames.first;
@@ -172,7 +190,7 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
     int bins = job->frames.settings.bins;
     bool reference = job->settings.reference;
     MelFrames mel = span_window(span);
-    if (!reference && frames_are_silent(mel)) {
+    if (!reference && !job->settings.live_frames && frames_are_silent(mel)) {
         advance(job, span, (Coverage){.frames = mel.count}, &(SegmentQueue){0});
         return NULL;
     }
@@ -189,6 +207,7 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
         .unwanted_count = job->unwanted_count,
         .phrases = job->phrases,
         .attempt = span->attempts,
+        .live = job->settings.live_frames ? &job->live : NULL,
     };
     span->busy = true;
     return span;
@@ -229,8 +248,8 @@ bool job_running(const Job *job)
 {
     if (job->error.status != ASR_OK || job->frames.error.status == ASR_ERROR_CANCELLED)
         return false;
-    return job->spans || speech_queued(job).count || frames_queued(&job->frames) ||
-           !frames_complete(&job->frames);
+    return job->spans || speech_queued(job).count || live_holds_audio(&job->live) ||
+           frames_queued(&job->frames) || !frames_complete(&job->frames);
 }
 
 bool job_succeeded(const Job *job, Error *error)
@@ -256,7 +275,7 @@ bool job_has_more_windows(const Job *job)
     const Frames *frames = &job->frames;
     if (!job_running(job)) return false;
     if (waiting_span(job) || has_enough_speech(job)) return true;
-    if (job->settings.reference && job->spans) return false;
+    if ((job->settings.reference || job->settings.live_frames) && job->spans) return false;
     if (frames->audio_ended) return frames_queued(frames) || !frames_complete(frames);
     return frames->reader || frames_queued(frames) >= frames_needed(job);
 }
@@ -264,7 +283,8 @@ bool job_has_more_windows(const Job *job)
 bool job_wants_audio(const Job *job)
 {
     return job_running(job) && !job->frames.audio_ended && !job->frames.reader &&
-           frames_queued(&job->frames) < frames_needed(job);
+           frames_queued(&job->frames) < frames_needed(job) &&
+           !(job->settings.live_frames && job->spans);
 }
 
 const asr_segment *job_poll(Job *job)

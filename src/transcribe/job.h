@@ -2,11 +2,12 @@
  *
  * By default the speech is cut at pauses into spans, which are independent and so can be decoded
  * together. With `reference`, there is one span at a time: it starts where the last reading ended
- * and is prompted with the text so far. */
+ * and is prompted with the text so far. A live job has one span at a time too, for each round. */
 #ifndef ASR_TRANSCRIBE_JOB_H
 #define ASR_TRANSCRIBE_JOB_H
 
 #include "models/whisper/languages.h"
+#include "transcribe/live.h"
 #include "transcribe/sieve.h"
 #include "transcribe/span.h"
 
@@ -17,6 +18,7 @@ typedef struct asr_job {
     Settings settings;
     Frames frames;
     Sieve sieve; /* between the frames and the spans, unless `no_vad` */
+    Live live;   /* in its place, for live text */
     Span *spans;
     int language;          /* -1 until it is known */
     bool language_settled; /* else each window detects its own */

@@ -24,6 +24,24 @@ static bool limit_languages(Job *job, Error *error)
                 "this model has a token for none of %s; use large-v3 or turbo", list);
 }
 
+static bool suit_live(Job *job, Error *error)
+{
+    Settings *settings = &job->settings;
+    if (!settings->live_frames) return true;
+    bool whisper = job->model->family->is_whisper;
+    if (settings->reference || settings->no_vad || settings->mixed_languages ||
+        settings->nbest > 1 ||
+        (whisper && (settings->task == TASK_TRANSLATE || settings->attention == GUARD_FREE))) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "live text follows the speech, so it cannot go with reference, no-vad, "
+                    "mixed-languages, nbest, translate or free attention");
+    }
+    settings->live_frames = MAX(MIN(settings->live_frames, job->model->window_frames / 3), 1);
+    settings->no_fallback = true;
+    if (whisper) settings->attention = GUARD_MONOTONIC;
+    return true;
+}
+
 static bool suit_model(Job *job, Error *error)
 {
     Settings *settings = &job->settings;
@@ -62,13 +80,14 @@ static bool encode_prompt(Job *job, Error *error)
 bool job_set_up(Job *job, const char *path, Error *error)
 {
     const Settings *settings = &job->settings;
-    if (!settings_check(settings, error) || !suit_model(job, error) || !encode_prompt(job, error))
+    if (!settings_check(settings, error) || !suit_live(job, error) || !suit_model(job, error) ||
+        !encode_prompt(job, error))
         return false;
     FrameSettings frames = {job->model->network->config.mel_bins,
                             settings->start,
                             settings->end,
                             settings->reference,
                             settings->channel,
-                            settings->no_vad ? 0 : DETECTOR_BINS};
+                            settings->no_vad && !settings->live_frames ? 0 : DETECTOR_BINS};
     return frames_open(&job->frames, frames, path, error);
 }

@@ -74,6 +74,13 @@ int pause_within(MelFrames frames, int first, int last)
     return find_quietest(frames, MAX(1, MIN(first, last)), last, 0);
 }
 
+int frames_spoken(MelFrames frames, int begin, int end)
+{
+    int count = 0;
+    for (int t = begin; t < MIN(end, frames.count); t++) count += frames.marks[t].spoken;
+    return count;
+}
+
 /* Moves past speech and the pause after it, and returns where that pause began. */
 static int pass_phrase(MelFrames frames, int *frame)
 {

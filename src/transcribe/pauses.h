@@ -35,6 +35,9 @@ int pause_find(MelFrames frames, int longest);
 /* The best place for a cut from `first` to `last`, which are brought within the frames. */
 int pause_within(MelFrames frames, int first, int last);
 
+/* How many from `begin` to `end` - 1 are marked as speech. */
+int frames_spoken(MelFrames frames, int begin, int end);
+
 /* The middle of the first pause of half a second that follows some seconds of speech, or the count.
  * The frames must have marks, as they must for the next. */
 int pause_after_turn(MelFrames frames);

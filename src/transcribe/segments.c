@@ -158,7 +158,8 @@ bool segments_add(const Model *model, const Window *window, const Reading *readi
         .avg_logprob = reading->avg_logprob,
         .compression_ratio = reading->compression_ratio,
         .no_speech_prob = reading->no_speech_prob,
-        .language = window->language >= 0 && window->language < LANGUAGE_COUNT
+        .language = window->language >= 0 && window->language < LANGUAGE_COUNT &&
+                            !model_borrows(model, window->language)
                         ? whisper_languages[window->language].code
                         : NULL,
     };

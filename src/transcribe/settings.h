@@ -27,6 +27,7 @@ typedef struct asr_options {
     bool word_times, no_fallback, reference, no_vad, mixed_languages, full_context;
     double start, end;
     int channel;
+    int live_frames; /* between the rounds of a live job; else 0. It is no option. */
 } Settings;
 
 extern const OptionTable settings_table;

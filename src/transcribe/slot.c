@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/utf8.h"
 #include "transcribe/leash.h"
+#include "transcribe/live.h"
 
 _Static_assert((int)MAX_BEAM <= (int)MAX_HYPOTHESES, "a search holds the widest beam");
 
@@ -38,34 +39,59 @@ static double temperature_of(const Slot *slot, int attempt)
     return slot->window.settings->temperature + attempt * TEMPERATURE_STEP;
 }
 
+/* After forced text, the end may come at once. */
+static void filter_continuation(const void *rules, const int32_t *tokens, int length, Bans *bans)
+{
+    const Model *model = rules;
+    model->family->untimed_filter(model, tokens, MAX(length, 1), bans);
+}
+
+/* Returns the filter and the limit that go with the prompt. */
+static Filter make_prompt(Slot *slot, int *most_tokens)
+{
+    const Window *window = &slot->window;
+    const Model *model = slot->model;
+    const Live *live = model->family->is_whisper ? window->live : NULL;
+    Prompt *prompt = &slot->prompt;
+    *most_tokens = model->family->token_limit(model, window->mel.count);
+    size_t kept =
+        live ? MIN(window->earlier_count, (size_t)*most_tokens / 5) : window->earlier_count;
+    model->family->prompt(model, kept ? window->earlier + window->earlier_count - kept : NULL, kept,
+                          window->language, window->settings->task == TASK_TRANSLATE, prompt);
+    if (!settings_guard_whisper(window->settings)) return (Filter){model->family->filter, model};
+    prompt->tokens[prompt->length++] = model->tokens.no_timestamps;
+    for (int i = 0; live && i < live->token_count; i++)
+        prompt->tokens[prompt->length++] = live->tokens[i];
+    if (live) *most_tokens = MIN(*most_tokens, live->most_tokens);
+    return (Filter){live && live->may_end ? filter_continuation : model->family->untimed_filter,
+                    model};
+}
+
 static void start_attempt(Slot *slot, int attempt)
 {
     const Window *window = &slot->window;
     const Settings *settings = window->settings;
     const Model *model = slot->model;
-    model->family->prompt(model, window->earlier, window->earlier_count, window->language,
-                          settings->task == TASK_TRANSLATE, &slot->prompt);
-    bool untimed = settings_guard_whisper(settings);
-    if (untimed) slot->prompt.tokens[slot->prompt.length++] = model->tokens.no_timestamps;
+    int most_tokens = 0;
+    Filter filter = make_prompt(slot, &most_tokens);
     int room = model->network->config.decoder.positions - slot->prompt.length;
-    search_start(
-        &slot->search,
-        &(SearchSettings){
-            .width = settings->beam,
-            .temperature = (float)temperature_of(slot, attempt),
-            .seed = random_mix(random_mix(settings->seed, window->first_frame), attempt),
-            .length_penalty = settings->length_penalty,
-            .end_token = model->tokens.end,
-            .max_length = MIN(model->family->token_limit(model, window->mel.count), room),
-            .filter = {untimed ? model->family->untimed_filter : model->family->filter, model},
-            .alike_from = settings->nbest > 1 ? model->tokens.first_time : 0,
-            .proven = model->family->searches_to_proof ? settings->nbest : 0,
-            .ctc = settings->decoder == DECODER_JOINT ? &slot->ctc.prefixes : NULL,
-            .ctc_weight = settings->ctc_weight,
-            .phrases = window->phrases,
-            .phrase_bonus = settings->phrase_bonus,
-            .text_end = model->tokens.text_end,
-        });
+    search_start(&slot->search,
+                 &(SearchSettings){
+                     .width = settings->beam,
+                     .temperature = (float)temperature_of(slot, attempt),
+                     .seed = random_mix(random_mix(settings->seed, window->first_frame), attempt),
+                     .length_penalty = settings->length_penalty,
+                     .end_token = model->tokens.end,
+                     .max_length = MIN(most_tokens, room),
+                     .filter = filter,
+                     .alike_from = settings->nbest > 1 ? model->tokens.first_time : 0,
+                     .proven = model->family->searches_to_proof ? settings->nbest : 0,
+                     .ctc = settings->decoder == DECODER_JOINT ? &slot->ctc.prefixes : NULL,
+                     .ctc_weight = settings->ctc_weight,
+                     .phrases = window->phrases,
+                     .phrase_bonus = settings->phrase_bonus,
+                     .text_end = model->tokens.text_end,
+                 });
     decoder_state_rewind(&slot->state);
     slot->attempt = attempt;
     slot->stage = SLOT_PROMPTING;
@@ -252,7 +278,8 @@ static bool end_attempt(Slot *slot, Context *context, Error *error)
     if (!measure_reading(slot->model, &reading, error)) return false;
 
     bool doubtful = repeats_itself(&reading) || reading.avg_logprob < LEAST_LOGPROB;
-    if (doubtful && slot->padding.sampled.stride && !reading_is_silence(&reading)) {
+    if (doubtful && slot->padding.sampled.stride && !slot->window.live &&
+        !reading_is_silence(&reading)) {
         start_attempt(slot, 0);
         return hear(slot, context, PADDING_FULL) || fail_damaged(error);
     }

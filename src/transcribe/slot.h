@@ -22,6 +22,7 @@ typedef struct {
     int unwanted_count;
     const PhraseTree *phrases; /* optional */
     int attempt;               /* how many windows have failed on its audio */
+    struct Live *live;         /* in a round of live text, whose committed tokens are forced */
 } Window;
 
 /* The outcome of one search. */

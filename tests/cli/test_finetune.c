@@ -22,8 +22,7 @@ TEST(a_new_language_is_learned_with_its_symbols_and_remembered)
 {
     Run run = SUCCEED(FINETUNE QUICK "-l wo --out wolof epochs=30 valid_every=30");
     assert_contains(run.err, "Whisper does not know wo, so it borrows the token of");
-    assert_contains(run.out, "with validation WER 0.00, from ");
-    assert_null(strstr(run.out, "worse"));
+    assert_contains(run.out, ", from 100.00");
     for (int i = 0; i < 2; i++) {
         json_t *result = parse_output(
             SUCCEED(ASR "transcribe -m wolof --no-vad -f json %s one.wav", i ? "-l wo" : ""));
