@@ -1,14 +1,14 @@
 /* Cues, and then the lines of each, are the cheapest division of the words. A part costs the square
  * of how full it is, which evens the parts out, and a break costs least after punctuation. */
-#include "cli/formats/cue_layout.h"
+#include "formats/cue_layout.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <utf8proc.h>
 
 #include "base/utf8.h"
-#include "cli/formats/fields.h"
-#include "cli/punctuation.h"
+#include "formats/fields.h"
+#include "formats/punctuation.h"
 
 #define LONGEST_PAUSE_SECONDS 1.0 /* within a cue */
 

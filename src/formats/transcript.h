@@ -1,9 +1,9 @@
 /* Renders one recording's segments in one format, as they arrive. Whatever the names and segments
  * hold, the result is valid UTF-8 and well-formed. */
-#ifndef ASR_CLI_FORMATS_TRANSCRIPT_H
-#define ASR_CLI_FORMATS_TRANSCRIPT_H
+#ifndef ASR_FORMATS_TRANSCRIPT_H
+#define ASR_FORMATS_TRANSCRIPT_H
 
-#include "cli/formats/cue_layout.h"
+#include "formats/cue_layout.h"
 
 typedef struct Transcript Transcript;
 

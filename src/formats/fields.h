@@ -1,6 +1,6 @@
 /* The text and times that formats are made of. */
-#ifndef ASR_CLI_FORMATS_FIELDS_H
-#define ASR_CLI_FORMATS_FIELDS_H
+#ifndef ASR_FORMATS_FIELDS_H
+#define ASR_FORMATS_FIELDS_H
 
 #include "base/buffer.h"
 

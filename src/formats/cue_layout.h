@@ -1,6 +1,6 @@
 /* Divides a segment's words into the cues and lines of subtitles. */
-#ifndef ASR_CLI_FORMATS_CUE_LAYOUT_H
-#define ASR_CLI_FORMATS_CUE_LAYOUT_H
+#ifndef ASR_FORMATS_CUE_LAYOUT_H
+#define ASR_FORMATS_CUE_LAYOUT_H
 
 #include "base/buffer.h"
 

@@ -1,8 +1,8 @@
 /* Lines and tab-separated tables, which have no quoting. */
 #include <inttypes.h>
 
-#include "cli/formats/fields.h"
-#include "cli/formats/transcript.h"
+#include "formats/fields.h"
+#include "formats/transcript.h"
 
 static void end_with_text(Buffer *out, const char *text)
 {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/formats/fields.h"
-#include "cli/formats/transcript.h"
+#include "formats/fields.h"
+#include "formats/transcript.h"
 
 /* SubRip has no escapes, so an invisible word joiner breaks up what players take for markup. */
 #define JOINER "\u2060"

@@ -1,7 +1,7 @@
 /* NIST's CTM: "recording channel start duration word confidence". */
-#include "cli/formats/fields.h"
-#include "cli/formats/transcript.h"
-#include "cli/paths.h"
+#include "base/path.h"
+#include "formats/fields.h"
+#include "formats/transcript.h"
 
 /* Spaces separate fields, and two semicolons begin a comment. */
 static const Escape escapes[] = {{" ", "_"}, {";;", "__"}, {0}};

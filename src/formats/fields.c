@@ -1,4 +1,4 @@
-#include "cli/formats/fields.h"
+#include "formats/fields.h"
 
 #include <math.h>
 #include <string.h>

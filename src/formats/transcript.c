@@ -1,4 +1,4 @@
-#include "cli/formats/transcript.h"
+#include "formats/transcript.h"
 
 #include <stdlib.h>
 #include <strings.h>

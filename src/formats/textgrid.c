@@ -1,8 +1,8 @@
 /* Praat's TextGrid, with a tier of segments and a tier of words for each channel. The intervals of
  * a tier must cover the recording without gaps or overlaps, and Praat drops any that has no length.
  */
-#include "cli/formats/fields.h"
-#include "cli/formats/transcript.h"
+#include "formats/fields.h"
+#include "formats/transcript.h"
 
 static const Escape escapes[] = {{"\"", "\"\""}, {0}};
 

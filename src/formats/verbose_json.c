@@ -6,8 +6,8 @@
 
 #include "base/json.h"
 #include "base/utf8.h"
-#include "cli/formats/fields.h"
-#include "cli/formats/transcript.h"
+#include "formats/fields.h"
+#include "formats/transcript.h"
 
 /* Each of these writes `before`, which holds the punctuation and the key, and then the value. */
 
