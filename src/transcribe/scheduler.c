@@ -88,12 +88,18 @@ static void unseat(Scheduler *scheduler, const Job *job)
     }
 }
 
-void scheduler_remove(Scheduler *scheduler, Job *job)
+static void unlink_job(Scheduler *scheduler, Job *job)
 {
-    unseat(scheduler, job);
     Job **link = &scheduler->jobs;
     while (*link != job) link = &(*link)->next;
     *link = job->next;
+    job->next = NULL;
+}
+
+void scheduler_remove(Scheduler *scheduler, Job *job)
+{
+    unseat(scheduler, job);
+    unlink_job(scheduler, job);
 }
 
 /* The first free seat's index, or the count. */
@@ -152,6 +158,9 @@ static bool fill_seat(Scheduler *scheduler, bool may_wait)
         seat->span = job_next_window(job, scheduler_listener(scheduler), may_wait, &window);
         if (!seat->span) continue;
         seat->job = job;
+        /* To the back of the line, so that a long recording holds up no other. */
+        unlink_job(scheduler, job);
+        scheduler_add(scheduler, job);
         if (!slot_start(&seat->slot, &scheduler->context, &window, &error))
             fail_job(scheduler, job, &error);
         free_seat_if_done(scheduler, seat);

@@ -1,5 +1,5 @@
 /* The one loop of recognition. Each slot holds a window of any job, with its own options and beams,
- * and is refilled when it finishes. Older jobs go first. */
+ * and is refilled when it finishes. Jobs take turns. */
 #ifndef ASR_TRANSCRIBE_SCHEDULER_H
 #define ASR_TRANSCRIBE_SCHEDULER_H
 
