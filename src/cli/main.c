@@ -5,11 +5,11 @@
 #include "cli/command.h"
 
 extern const Command transcribe_command, align_command, score_command, train_command, plot_command,
-    info_command, pull_command;
+    serve_command, info_command, pull_command;
 
 static const Command *const commands[] = {
-    &transcribe_command, &align_command, &score_command, &train_command,
-    &plot_command,       &info_command,  &pull_command,  NULL,
+    &transcribe_command, &align_command, &score_command, &train_command, &plot_command,
+    &serve_command,      &info_command,  &pull_command,  NULL,
 };
 
 static int print_commands(FILE *stream, int status)

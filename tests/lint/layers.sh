@@ -3,13 +3,15 @@
 set -euo pipefail
 
 layers=(src/include src/base frontend src/text src/store src/kernels src/search src/score src/data
-    src/device src/ops models src/transcribe src/train src/api src/cli)
-cli_may_include=" base data score text train cli "
+    src/device src/ops models src/transcribe src/train src/api src/formats src/server src/cli)
+# These recognise only through asr.h.
+declare -A may_include=([src/formats]=" base text formats " [src/server]=" base formats server "
+    [src/cli]=" base data score text train formats server cli ")
 declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [mpg123.h]=frontend
     [opusfile.h]=frontend [ogg/]=frontend [fftw3.h]=frontend [pcre2.h]=src/text
     [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [csv.h]=src/data [cblas.h]=src/device [zlib.h]=src/transcribe [jansson.h]=src/base
-    [png.h]=src/transcribe [ini.h]=src/train [opencc.h]=src/text)
+    [png.h]=src/transcribe [ini.h]=src/train [opencc.h]=src/text [microhttpd.h]=src/server)
 status=0
 
 complain() {
@@ -20,7 +22,7 @@ complain() {
 allowed=" "
 for layer in "${layers[@]}"; do
     allowed+="${layer#src/} "
-    [ "$layer" != src/cli ] || allowed=$cli_may_include
+    allowed=${may_include[$layer]-$allowed}
     while IFS=: read -r file included; do
         [[ $allowed == *" $included "* ]] || complain "$file may not include $included/"
     done < <(grep -rHoP '^#include "\K[a-z]+(?=/)' "$layer")

@@ -1,0 +1,68 @@
+#include "server/access.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+#include <strings.h>
+
+/* The time that this takes depends only on the length of the guess. */
+static bool is_key(const char *guess, const char *key)
+{
+    size_t guess_size = strlen(guess), key_size = strlen(key);
+    volatile size_t difference = guess_size ^ key_size;
+    for (size_t i = 0; i < guess_size; i++)
+        difference |= (unsigned char)guess[i] ^ (unsigned char)key[i % key_size];
+    return !difference;
+}
+
+static bool check_key(Exchange *exchange, const char *key)
+{
+    static const char scheme[] = "Bearer ";
+    const char *header = exchange_header(exchange, "Authorization");
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0) {
+        return REFUSE(&exchange->fault, FAULT_KEY, NULL,
+                      "this server needs its API key, as the header 'Authorization: Bearer KEY'");
+    }
+    header += strlen(scheme);
+    return is_key(header + strspn(header, " "), key) ||
+           REFUSE(&exchange->fault, FAULT_KEY, NULL, "the API key is wrong");
+}
+
+/* A site can make its own name lead here (DNS rebinding), but not an address or "localhost". */
+static bool cannot_be_rebound(const char *host)
+{
+    char name[256];
+    struct in6_addr address;
+    if (host[0] == '[') {
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(host + 1, "]"), host + 1);
+        return inet_pton(AF_INET6, name, &address) == 1;
+    }
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(host, ":"), host);
+    return strcasecmp(name, "localhost") == 0 || inet_pton(AF_INET, name, &address) == 1;
+}
+
+/* Only browsers send these headers. The first survives a proxy that changes the host. */
+static bool is_from_another_site(const Exchange *exchange, const char *host)
+{
+    const char *site = exchange_header(exchange, "Sec-Fetch-Site");
+    if (site) return strcmp(site, "same-origin") != 0 && strcmp(site, "none") != 0;
+    const char *origin = exchange_header(exchange, "Origin");
+    if (!origin) return false;
+    const char *separator = strstr(origin, "://");
+    return !separator || !host || strcasecmp(separator + strlen("://"), host) != 0;
+}
+
+bool access_check(Exchange *exchange)
+{
+    const Service *service = exchange->service;
+    if (service->settings.key) return check_key(exchange, service->settings.key);
+    const char *host = exchange_header(exchange, "Host");
+    if (service->on_loopback && host && !cannot_be_rebound(host)) {
+        return REFUSE(&exchange->fault, FAULT_ORIGIN, NULL,
+                      "without an API key this server answers only to localhost or an address, "
+                      "not to '%s'",
+                      host);
+    }
+    return !is_from_another_site(exchange, host) ||
+           REFUSE(&exchange->fault, FAULT_ORIGIN, NULL,
+                  "pages of other sites may not use this server");
+}

@@ -1,0 +1,11 @@
+/* Who may use the API. */
+#ifndef ASR_SERVER_ACCESS_H
+#define ASR_SERVER_ACCESS_H
+
+#include "server/exchange.h"
+
+/* With a key, whoever gives it. Without one, anybody but a page of another site, which a browser
+ * would otherwise let in on its user's behalf. */
+bool access_check(Exchange *exchange);
+
+#endif

@@ -1,0 +1,164 @@
+#include "server/answer.h"
+
+#include <stdlib.h>
+
+#include "formats/fields.h"
+
+/* The defaults of `asr transcribe`. */
+static const CueLimits CUE_LIMITS = {.line_length = 42, .line_count = 2};
+
+static bool wants_srt(const Shape *shape)
+{
+    return shape->format == RESPONSE_SRT || shape->with_srt;
+}
+
+static bool wants_vtt(const Shape *shape)
+{
+    return shape->format == RESPONSE_VTT || shape->with_vtt;
+}
+
+bool shape_needs_word_times(const Shape *shape)
+{
+    return shape->words || wants_srt(shape) || wants_vtt(shape);
+}
+
+const char *shape_content_type(const Shape *shape)
+{
+    if (shape->stream) return "text/event-stream; charset=utf-8";
+    if (shape->format == RESPONSE_VTT) return "text/vtt; charset=utf-8";
+    bool is_json = shape->format == RESPONSE_JSON || shape->format == RESPONSE_VERBOSE_JSON;
+    return is_json ? "application/json" : "text/plain; charset=utf-8";
+}
+
+Answer answer_create(Shape shape, const char *file_name)
+{
+    bool verbose = shape.format == RESPONSE_VERBOSE_JSON && !shape.stream;
+    return (Answer){
+        .shape = shape,
+        .srt = {.format = wants_srt(&shape) ? &format_srt : NULL, .limits = CUE_LIMITS},
+        .vtt = {.format = wants_vtt(&shape) ? &format_vtt : NULL, .limits = CUE_LIMITS},
+        .verbose = {.format = verbose ? &format_json : NULL, .audio = file_name},
+    };
+}
+
+/* Takes over the value, which is NULL if memory ran out. */
+static void append_json(Buffer *out, const char *before, json_t *value, const char *after)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    if (text) buffer_printf(out, "%s%s%s", before, text, after);
+    out->failed |= !text;
+    free(text);
+    json_decref(value);
+}
+
+static void append_event(Buffer *out, json_t *event)
+{
+    append_json(out, "data: ", event, "\n\n");
+}
+
+/* Takes over both, and is NULL if either is. */
+static json_t *joined(json_t *object, json_t *more)
+{
+    if (json_object_update_new(object, more) == 0) return object;
+    json_decref(object);
+    return NULL;
+}
+
+static double rounded(double seconds)
+{
+    return (double)field_milliseconds(seconds) / 1000;
+}
+
+static json_t *describe_words(const asr_word *words)
+{
+    json_t *list = json_array();
+    Buffer text = {0};
+    for (const asr_word *word = words; list && word; word = word->next) {
+        if (field_is_blank(word->text)) continue;
+        buffer_truncate(&text, 0);
+        field_append_text(&text, word->text, NULL);
+        json_t *item =
+            json_pack("{ss sf sf sf}", "word", buffer_text(&text), "start", rounded(word->start),
+                      "end", rounded(word->end), "probability", word->probability);
+        if (json_array_append_new(list, item) == 0 && !text.failed) continue;
+        json_decref(list);
+        list = NULL;
+    }
+    buffer_free(&text);
+    return list;
+}
+
+static json_t *describe_delta(const Shape *shape, const char *delta, const asr_segment *segment,
+                              double duration)
+{
+    json_t *event = json_pack("{ss ss}", "type", "transcript.text.delta", "delta", delta);
+    if (shape->format == RESPONSE_VERBOSE_JSON) {
+        event = joined(event, json_pack("{sf sf sf}", "start", rounded(segment->start), "end",
+                                        rounded(segment->end), "duration", rounded(duration)));
+    }
+    if (!shape->words) return event;
+    return joined(event, json_pack("{so}", "words", describe_words(segment->words)));
+}
+
+void answer_add(Answer *answer, const asr_segment *segment, double duration)
+{
+    Transcript *documents[] = {&answer->srt, &answer->vtt, &answer->verbose};
+    for (size_t i = 0; i < COUNT_OF(documents); i++) {
+        if (documents[i]->format) transcript_add(documents[i], segment, 0);
+    }
+    /* Some scripts put no space between segments. */
+    size_t before = answer->text.size;
+    if (before && field_starts_with_gap(segment->text)) buffer_append_text(&answer->text, " ");
+    field_append_text(&answer->text, segment->text, NULL);
+    if (!answer->shape.stream) return;
+    const char *delta = buffer_text(&answer->text) + before;
+    append_event(&answer->out, describe_delta(&answer->shape, delta, segment, duration));
+}
+
+static json_t *describe_done(const Answer *answer, const Ending *ending)
+{
+    const Shape *shape = &answer->shape;
+    json_t *event = json_pack("{ss ss ss* ss*}", "type", "transcript.text.done", "text",
+                              buffer_text(&answer->text), "srt",
+                              shape->with_srt ? buffer_text(&answer->srt.out) : NULL, "vtt",
+                              shape->with_vtt ? buffer_text(&answer->vtt.out) : NULL);
+    if (shape->format != RESPONSE_VERBOSE_JSON) return event;
+    return joined(event,
+                  json_pack("{ss sf}", "language", ending->language ? ending->language : "unknown",
+                            "duration", rounded(ending->duration)));
+}
+
+bool answer_end(Answer *answer, const Ending *ending, Error *error)
+{
+    Transcript *documents[] = {&answer->srt, &answer->vtt, &answer->verbose};
+    Buffer *out = &answer->out;
+    for (size_t i = 0; i < COUNT_OF(documents); i++) {
+        if (!documents[i]->format) continue;
+        transcript_end(documents[i], ending);
+        if (!transcript_check(documents[i], error)) return false;
+        if (!answer->shape.stream) buffer_append_text(out, buffer_text(&documents[i]->out));
+    }
+    if (!buffer_check(&answer->text, error)) return false;
+    if (answer->shape.stream) {
+        append_event(out, describe_done(answer, ending));
+    } else if (answer->shape.format == RESPONSE_JSON) {
+        append_json(out, "", json_pack("{ss}", "text", buffer_text(&answer->text)), "\n");
+    } else if (answer->shape.format == RESPONSE_TEXT) {
+        buffer_printf(out, "%s\n", buffer_text(&answer->text));
+    }
+    return buffer_check(out, error);
+}
+
+void answer_append_fault(Buffer *out, const Fault *fault)
+{
+    append_event(out, json_pack("{ss so}", "type", "error", "error", fault_describe(fault)));
+}
+
+void answer_free(Answer *answer)
+{
+    buffer_free(&answer->out);
+    buffer_free(&answer->text);
+    transcript_free(&answer->srt);
+    transcript_free(&answer->vtt);
+    transcript_free(&answer->verbose);
+}

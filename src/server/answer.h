@@ -1,0 +1,41 @@
+/* Renders a job's segments as the body of a response: a document, or server-sent events. */
+#ifndef ASR_SERVER_ANSWER_H
+#define ASR_SERVER_ANSWER_H
+
+#include "formats/transcript.h"
+#include "server/fault.h"
+
+#define RESPONSE_FORMATS "json|text|srt|vtt|verbose_json"
+enum { RESPONSE_JSON, RESPONSE_TEXT, RESPONSE_SRT, RESPONSE_VTT, RESPONSE_VERBOSE_JSON };
+
+typedef struct {
+    int format;
+    bool stream, words;
+    bool with_srt, with_vtt; /* in the last event */
+} Shape;
+
+bool shape_needs_word_times(const Shape *shape);
+const char *shape_content_type(const Shape *shape);
+
+typedef struct {
+    Shape shape;
+    Buffer out; /* what is ready; the caller may consume it at any time */
+    Buffer text;
+    Transcript srt, vtt, verbose; /* each has a format only if it is wanted */
+} Answer;
+
+/* Borrows the name. */
+Answer answer_create(Shape shape, const char *file_name);
+
+/* `duration` is the recording's, as far as it is known. */
+void answer_add(Answer *answer, const asr_segment *segment, double duration);
+
+/* Fails if memory ran out at any point. */
+bool answer_end(Answer *answer, const Ending *ending, Error *error);
+
+/* The last event of a stream that failed. */
+void answer_append_fault(Buffer *out, const Fault *fault);
+
+void answer_free(Answer *answer);
+
+#endif

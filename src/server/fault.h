@@ -1,0 +1,43 @@
+/* Why a request fails, in the terms of OpenAI's errors. */
+#ifndef ASR_SERVER_FAULT_H
+#define ASR_SERVER_FAULT_H
+
+#include "base/json.h"
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_REQUEST,
+    FAULT_AUDIO,
+    FAULT_KEY,
+    FAULT_ORIGIN,
+    FAULT_PATH,
+    FAULT_METHOD,
+    FAULT_SIZE,
+    FAULT_DURATION,
+    FAULT_BUSY,
+    FAULT_SERVER,
+    FAULT_DRAINING,
+} FaultKind;
+
+typedef struct {
+    FaultKind kind;
+    const char *field; /* the one to blame, as a lasting string; or NULL */
+    Error error;
+} Fault;
+
+/* For a message that is already in `fault->error`. That of a FAULT_SERVER may name the server's
+ * files, so it goes to standard error and the client gets another. */
+void fault_classify(Fault *fault, FaultKind kind, const char *field);
+
+/* Macros, so that the static analyser sees the false. */
+#define BLAME(fault, kind, field) (fault_classify(fault, kind, field), false)
+#define REFUSE(fault, kind, field, ...)                                                            \
+    (error_set(&(fault)->error, ASR_ERROR_USAGE, __VA_ARGS__), BLAME(fault, kind, field))
+#define REFUSE_MEMORY(fault) REFUSE(fault, FAULT_SERVER, NULL, "out of memory")
+
+unsigned fault_status(const Fault *fault);
+
+/* The value of an answer's "error". NULL if memory ran out. */
+json_t *fault_describe(const Fault *fault);
+
+#endif

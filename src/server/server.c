@@ -1,0 +1,109 @@
+#include "server/server.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "server/exchange.h"
+#include "server/listener.h"
+
+/* Beyond the limit on requests: for refusals, the page, and connections that are kept alive. */
+enum { SPARE_CONNECTIONS = 256 };
+enum { CONNECTION_MEMORY = 64 << 10, TENDING_MILLISECONDS = 100 };
+
+struct Server {
+    Listener listener;
+    Clients clients;
+    Service service;
+    struct MHD_Daemon *daemon;
+};
+
+Server *server_create(const char *host, int port, Error *error)
+{
+    Server *server = allocate(1, sizeof *server, error);
+    if (!server) return NULL;
+    pthread_mutex_init(&server->clients.lock, NULL);
+    if (listener_bind(&server->listener, host, port, error)) return server;
+    server_free(server);
+    return NULL;
+}
+
+const char *server_url(const Server *server)
+{
+    return server->listener.url;
+}
+
+bool server_is_on_loopback(const Server *server)
+{
+    return server->listener.on_loopback;
+}
+
+static bool start_daemon(Server *server, Error *error)
+{
+    unsigned connections = (unsigned)server->service.settings.limits.requests + SPARE_CONNECTIONS;
+    /* clang-format off */
+    server->daemon = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+        exchange_advance, &server->service,
+        MHD_OPTION_NOTIFY_COMPLETED, exchange_end, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, clients_notice, &server->clients,
+        MHD_OPTION_LISTEN_SOCKET, server->listener.socket,
+        MHD_OPTION_CONNECTION_LIMIT, connections,
+        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY,
+        MHD_OPTION_END);
+    /* clang-format on */
+    return server->daemon || FAIL_ERRNO(error, server->listener.url, "start serving");
+}
+
+bool server_start(Server *server, const ServerSettings *settings, Error *error)
+{
+    Service *service = &server->service;
+    service->settings = *settings;
+    service->on_loopback = server->listener.on_loopback;
+    service->started = time(NULL);
+    server->clients.idle_seconds = settings->limits.idle_seconds;
+
+    /* Threads inherit this mask. A signal would fail a job that is waiting for ffmpeg. */
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    service->engine = engine_start(settings->recognizer, settings->limits.duration_seconds, error);
+    bool ok =
+        service->engine && listener_listen(&server->listener, error) && start_daemon(server, error);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return ok;
+}
+
+bool server_tend(Server *server, Error *error)
+{
+    poll(NULL, 0, TENDING_MILLISECONDS);
+    clients_drop_late(&server->clients);
+    return engine_check(server->service.engine, error);
+}
+
+void server_drain(Server *server)
+{
+    if (atomic_exchange(&server->service.draining, true)) return;
+    /* The daemon hands the socket back, but may still be polling it, so it is not yet closed. */
+    MHD_quiesce_daemon(server->daemon);
+    shutdown(server->listener.socket, SHUT_RDWR);
+}
+
+bool server_is_busy(const Server *server)
+{
+    return server->service.exchanges > 0;
+}
+
+void server_free(Server *server)
+{
+    if (!server) return;
+    if (server->daemon) {
+        server_drain(server);
+        MHD_stop_daemon(server->daemon);
+    }
+    engine_stop(server->service.engine);
+    listener_close(&server->listener);
+    pthread_mutex_destroy(&server->clients.lock);
+    free(server);
+}

@@ -1,0 +1,45 @@
+/* OpenAI's audio API and a web page, on libmicrohttpd. Each connection has a thread, and one more
+ * thread runs the recogniser for them all. None of these threads takes signals. */
+#ifndef ASR_SERVER_SERVER_H
+#define ASR_SERVER_SERVER_H
+
+#include "base/error.h"
+
+typedef struct {
+    int upload_mib;
+    int duration_seconds;
+    int requests; /* that are being uploaded or recognised */
+    int idle_seconds;
+} ServerLimits;
+
+/* Everything here is borrowed until server_free. */
+typedef struct {
+    asr_recognizer *recognizer;
+    const asr_options *options; /* of every job, except where its request says otherwise */
+    const char *model_name;
+    const char *key; /* not empty; NULL for none */
+    ServerLimits limits;
+} ServerSettings;
+
+typedef struct Server Server;
+
+/* Claims the address, but refuses connections until it is started. Port 0 is any free one. */
+Server *server_create(const char *host, int port, Error *error);
+
+const char *server_url(const Server *server);
+bool server_is_on_loopback(const Server *server);
+
+bool server_start(Server *server, const ServerSettings *settings, Error *error);
+
+/* Waits for a moment or a signal, then drops clients that are too slow. Call it in a loop. It fails
+ * once the recogniser has. */
+bool server_tend(Server *server, Error *error);
+
+/* Takes no new requests. Those that have begun go on while server_is_busy. */
+void server_drain(Server *server);
+bool server_is_busy(const Server *server);
+
+/* Cuts off whatever is left. Accepts NULL. */
+void server_free(Server *server);
+
+#endif

@@ -1,0 +1,24 @@
+# `make sanitize-threads` runs the server's tests under ThreadSanitizer, and `make bench-serve` loads
+# it; see docs/server.md.
+
+.PHONY: sanitize-threads bench-serve
+
+# The vector kernels only do arithmetic on what they are given, and would be many times slower.
+ifneq ($(findstring -fsanitize=thread,$(CFLAGS)),)
+$(call objects_of,$(filter src/kernels/x86/% src/kernels/arm/%,$(sources))): override CFLAGS += \
+	-fno-sanitize=thread
+endif
+
+# A finding ends the server at once, and with a status that no test expects.
+sanitize-threads: export TSAN_OPTIONS = halt_on_error=1 exitcode=99
+sanitize-threads:
+	$(MAKE) check ONLY=$(or $(ONLY),tests/server) BUILD=$(BUILD)/threads \
+		CFLAGS='-O1 -g -fsanitize=thread'
+
+bench-serve:
+	@recipes/packages.sh install build bench
+	@$(MAKE) -s $(all_cores) $(BUILD)/asr
+	@$(or $(PYTHON),python3) tests/bench/serving.py --asr=$(BUILD)/asr \
+		$(call bench_option,model,MODEL) $(call bench_option,beam,BEAM) \
+		$(call bench_option,threads,THREADS) $(call bench_option,manifest,MANIFEST) \
+		$(call bench_option,requests,REQUESTS) $(call bench_option,clients,CLIENTS)

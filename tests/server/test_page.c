@@ -1,0 +1,184 @@
+/* The page, in Chromium if that is installed. */
+#include "tests/server/browser.h"
+
+#define NAME "<img src=x onerror=alert(1)>.wav"
+#define WORDS "$$('.word').map(word => word.textContent).join(' ')"
+#define FOCUSED "document.activeElement.id || document.activeElement.textContent"
+#define IS_DONE "$('#status').textContent.startsWith('Done')"
+
+#define NEED_BROWSER()                                                                             \
+    if (!browser.process) SKIP("chromium is not installed")
+
+static int set_up(void **state)
+{
+    prepare_server_tests(state);
+    tones_file(NAME, "bad cab      dead ace      bead dab      cede add");
+    SUCCEED("ffmpeg -v error -i short.wav microphone.wav");
+    if (run_shell("command -v chromium").status == 0) browser_open("microphone.wav");
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    (void)state;
+    if (browser.process) browser_close();
+    return 0;
+}
+
+static void open_page(const char *flags)
+{
+    start_server(flags);
+    json_t *url = json_sprintf("http://127.0.0.1:%d/", server.port);
+    browser_call("Page.navigate", json_pack("{so}", "url", url));
+    /* The last thing that its script does is to ask whether a key is needed. */
+    AWAIT(page_holds("performance.getEntries().some(it => it.name.endsWith('/v1/models'))"));
+}
+
+static void choose_file(const char *name)
+{
+    const char *input = text_at(browser_evaluate("$('#file')"), "objectId");
+    browser_call("DOM.setFileInputFiles",
+                 json_pack("{ss s[s]}", "objectId", input, "files", scratch_path(name)));
+}
+
+static void drop_file(const char *name)
+{
+    static const char *const steps[] = {"dragEnter", "dragOver", "drop"};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        browser_call("Input.dispatchDragEvent",
+                     json_pack("{ss si si s{s[] s[s] si}}", "type", steps[i], "x", 100, "y", 100,
+                               "data", "items", "files", scratch_path(name), "dragOperationsMask",
+                               1));
+    }
+}
+
+static void tab_to(const char *id_or_text)
+{
+    for (int presses = 0; strcmp(page_text(FOCUSED), id_or_text) != 0; presses++) {
+        if (presses == 30) fail_msg("the Tab key never reaches %s", id_or_text);
+        press(TAB);
+    }
+}
+
+TEST(a_dropped_file_gives_words_and_subtitles_on_a_narrow_screen)
+{
+    NEED_BROWSER();
+    browser_call("Emulation.setDeviceMetricsOverride",
+                 json_pack("{si si si sb}", "width", 320, "height", 640, "deviceScaleFactor", 1,
+                           "mobile", true));
+    browser_call("Page.setDownloadBehavior",
+                 json_pack("{ss ss}", "behavior", "allow", "downloadPath", scratch_path("saved")));
+    open_page(TONES);
+    drop_file(NAME);
+    AWAIT(page_holds(IS_DONE));
+    assert_string_equal(page_text(WORDS), "bad cab dead ace bead dab cede add");
+    assert_string_equal(page_text("$('#name').textContent"), NAME);
+    assert_true(page_holds("document.documentElement.scrollWidth <= 320"));
+
+    tab_to("Save SRT");
+    press(ENTER);
+    AWAIT(run_shell("test -s saved/*.srt").status == 0);
+    assert_string_equal(SUCCEED("cat saved/*.srt").out, SUCCEED(HEAR "-f srt '" NAME "'").out);
+    assert_string_equal(buffer_text(&browser.complaints), "");
+}
+
+TEST(the_keyboard_and_a_click_play_a_word)
+{
+    NEED_BROWSER();
+    open_page(TONES);
+    choose_file(NAME);
+    AWAIT(page_holds(IS_DONE));
+    browser_evaluate("$('#player').playbackRate = 0");
+    tab_to("bad");
+    press(RIGHT);
+    assert_string_equal(page_text(FOCUSED), "cab");
+    press(ENTER);
+    assert_false(page_holds("$('#player').paused"));
+    assert_float_equal(page_number("$('#player').currentTime"), 5 * TONE_SECONDS, TONE_SECONDS);
+    AWAIT(page_holds("$('.playing')?.textContent === 'cab'"));
+    press(SPACE);
+    assert_true(page_holds("$('#player').paused"));
+    press(END);
+    assert_string_equal(page_text(FOCUSED), "add");
+    press(UP);
+    assert_string_not_equal(page_text(FOCUSED), "add");
+    assert_int_equal(page_number("$$('.word[tabindex=\"0\"]').length"), 1);
+
+    browser_evaluate("$$('.word')[3].click()");
+    assert_float_equal(page_number("$('#player').currentTime"), 19 * TONE_SECONDS, TONE_SECONDS);
+    assert_string_equal(buffer_text(&browser.complaints), "");
+}
+
+TEST(only_doubtful_words_are_marked)
+{
+    NEED_BROWSER();
+    open_page(WHISPER);
+    choose_file("short.wav");
+    AWAIT(page_holds(IS_DONE));
+    assert_true(page_holds("$('.word.doubtful') !== null"));
+    assert_int_equal(stop_server(NULL), 0);
+    open_page(TONES);
+    choose_file("short.wav");
+    AWAIT(page_holds(IS_DONE));
+    assert_true(page_holds("$('.word.doubtful') === null"));
+}
+
+TEST(a_key_is_asked_for_and_refusals_are_shown)
+{
+    NEED_BROWSER();
+    scratch_text("key.txt", "s3cret\n");
+    open_page(TONES "--api-key-file key.txt");
+    choose_file("short.wav");
+    AWAIT(page_holds("document.activeElement.id === 'key'"));
+    browser_call("Input.insertText", json_pack("{ss}", "text", "s3cret"));
+    press(ENTER);
+    AWAIT(page_holds(IS_DONE));
+    assert_string_equal(page_text(WORDS), "bad cab");
+    choose_file("key.txt");
+    AWAIT(page_holds("$('#problem').textContent.startsWith('key.txt: not audio')"));
+    assert_string_equal(page_text(WORDS), "");
+}
+
+TEST(text_arrives_while_the_work_goes_on_and_stop_cancels_it)
+{
+    NEED_BROWSER();
+    make_endless_recording();
+    open_page(UNLIMITED);
+    choose_file(ENDLESS);
+    AWAIT(page_holds("$('.word') !== null"));
+    assert_int_equal(requests_in_progress(), 1);
+    tab_to("stop");
+    press(ENTER);
+    AWAIT(requests_in_progress() == 0);
+    assert_string_equal(page_text("$('#status').textContent"), "Stopped.");
+    assert_string_equal(page_text(FOCUSED), "again");
+}
+
+TEST(a_recording_is_transcribed_and_can_be_saved)
+{
+    NEED_BROWSER();
+    open_page(WHISPER);
+    tab_to("record");
+    press(ENTER);
+    AWAIT(page_holds("$('#status').textContent === 'Recording…'"));
+    poll(NULL, 0, 1500);
+    press(ENTER);
+    AWAIT(page_holds(IS_DONE " || $('#problem').textContent !== ''"));
+    assert_string_equal(page_text("$('#problem').textContent"), "");
+    assert_string_not_equal(page_text(WORDS), "");
+    assert_string_equal(page_text("$('#downloads a').download"), "recording.webm");
+    assert_string_equal(buffer_text(&browser.complaints), "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SERVER_TEST(a_dropped_file_gives_words_and_subtitles_on_a_narrow_screen),
+        SERVER_TEST(the_keyboard_and_a_click_play_a_word),
+        SERVER_TEST(only_doubtful_words_are_marked),
+        SERVER_TEST(a_key_is_asked_for_and_refusals_are_shown),
+        SERVER_TEST(text_arrives_while_the_work_goes_on_and_stop_cancels_it),
+        SERVER_TEST(a_recording_is_transcribed_and_can_be_saved),
+    };
+    return cmocka_run_group_tests(tests, set_up, tear_down);
+}
