@@ -95,7 +95,11 @@ bool form_begin(Form *form, struct MHD_Connection *connection, Fault *fault)
     static const char wanted[] = MHD_HTTP_POST_ENCODING_MULTIPART_FORMDATA;
     const char *type = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Content-Type");
     form->fault = fault;
-    if (type && strncasecmp(type, wanted, strlen(wanted)) == 0)
+    /* The parser takes all the rest of the header for the boundary. */
+    const char *boundary = type ? strstr(type, "boundary=") : NULL;
+    if (boundary && strchr(boundary, ';'))
+        return REFUSE(fault, FAULT_REQUEST, NULL, "the boundary must come last in Content-Type");
+    if (boundary && strncasecmp(type, wanted, strlen(wanted)) == 0)
         form->parser = MHD_create_post_processor(connection, PARSER_BYTES, on_part, form);
     return form->parser ||
            REFUSE(fault, FAULT_REQUEST, NULL,

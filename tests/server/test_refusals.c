@@ -56,6 +56,10 @@ TEST(a_body_that_is_no_form_is_explained)
     start_server(TONES);
     assert_refused(POST(CLIP, "Content-Type: application/json"), 400, "invalid_request",
                    "must be multipart/form-data");
+    assert_contains(
+        read_and_close(open_with("POST " TRANSCRIPTIONS " HTTP/1.0\r\nContent-Type: "
+                                 "multipart/form-data; boundary=a; charset=utf-8\r\n\r\n")),
+        "boundary must come last");
     assert_contains(ANSWER_TO(""), "file: missing");
     assert_contains(ANSWER_TO(PART("file") "RIFF"), "damaged or cut short");
     assert_contains(ANSWER_TO("--edge?"), "damaged or cut short");
