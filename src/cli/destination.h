@@ -2,8 +2,8 @@
 #ifndef ASR_CLI_DESTINATION_H
 #define ASR_CLI_DESTINATION_H
 
-#include "cli/formats/transcript.h"
 #include "cli/inputs.h"
+#include "formats/transcript.h"
 
 typedef enum { SOURCE_ONE_FILE, SOURCE_MANY_FILES, SOURCE_MANIFEST } Source;
 

@@ -19,7 +19,7 @@ static bool open_destination(const Plan *plan, Output *shared, Error *error)
 }
 
 /* The empty job shows, once and not for every input, whether the options suit the model. */
-static bool load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
+bool launch_load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
                  Error *error)
 {
     ProgressBar bar = progress_bar_create();
@@ -39,7 +39,7 @@ int launch(const Plan *plan, const JobOptions *options)
     asr_model *model = NULL;
     asr_recognizer *recognizer = NULL;
     bool ready = open_destination(plan, &shared, &error) &&
-                 (!has_work(plan) || load(options->options, &model, &recognizer, &error));
+                 (!has_work(plan) || launch_load(options->options, &model, &recognizer, &error));
     interrupt_forward(recognizer);
     int status =
         ready ? runner_run(plan, recognizer, options, plan->destination->is_folder ? NULL : &shared)

@@ -4,6 +4,10 @@
 
 #include "cli/task.h"
 
+/* Opens the model, with a progress bar, and a recogniser. Free both even if it fails. */
+bool launch_load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
+                 Error *error);
+
 /* Reports faults, and returns the exit status. */
 int launch(const Plan *plan, const JobOptions *options);
 

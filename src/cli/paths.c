@@ -13,24 +13,6 @@ static const char *const recording_extensions[] = {
     "w64", "wav",  "wave", "weba", "webm", "wma",  "wmv",  "wv",
 };
 
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-size_t path_stem_length(const char *path)
-{
-    const char *name = path_name(path), *dot = strrchr(name, '.');
-    return dot && dot != name ? (size_t)(dot - path) : strlen(path);
-}
-
-const char *path_extension(const char *path)
-{
-    const char *dot = path + path_stem_length(path);
-    return *dot ? dot + 1 : dot;
-}
-
 bool path_names_recording(const char *path)
 {
     const char *extension = path_extension(path);

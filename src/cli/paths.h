@@ -5,15 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
-
-/* The part after the last slash. */
-const char *path_name(const char *path);
-
-/* The part after the name's last dot, or "". A name's leading dot begins no extension. */
-const char *path_extension(const char *path);
-
-/* The length of the path without its extension and that dot. */
-size_t path_stem_length(const char *path);
+#include "base/path.h"
 
 /* Whether the extension, in any case, is one of audio or video. */
 bool path_names_recording(const char *path);

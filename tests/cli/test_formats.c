@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "base/utf8.h"
-#include "cli/formats/transcript.h"
+#include "formats/transcript.h"
 
 #define AWKWARD "a\tb\n\nc --> <b>d</b> &amp; \"e\" {\\an8} 会議"
 #define AWKWARD_LINE "a b c --> <b>d</b> &amp; \"e\" {\\an8} 会議"

@@ -7,8 +7,8 @@
 #include <utf8proc.h>
 
 #include "base/utf8.h"
-#include "cli/punctuation.h"
 #include "data/lines.h"
+#include "formats/punctuation.h"
 #include "text/words.h"
 
 /* In characters. A longer line has a segment for each sentence. */
