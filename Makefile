@@ -104,5 +104,5 @@ clean:
 	rm -rf $(BUILD)
 
 include recipes/packaging/packaging.mk
-include tests/tests.mk tests/bench/bench.mk tests/fuzz/fuzz.mk tests/lint/lint.mk
+include tests/tests.mk tests/server/server.mk tests/bench/bench.mk tests/fuzz/fuzz.mk tests/lint/lint.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

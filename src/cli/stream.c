@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
-#include "cli/progress_bar.h"
+#include "cli/launch.h"
 
 enum { FORMAT_TXT, FORMAT_JSON };
 
@@ -138,14 +138,10 @@ static int run(const Arguments *arguments)
     Error error;
     Stream stream = {.flags = arguments->values};
     asr_model *model = NULL;
-    ProgressBar bar = progress_bar_create();
-    bool ok =
-        asr_model_open(arguments->library, progress_bar_report, &bar, &model, &error) == ASR_OK &&
-        asr_recognizer_create(model, arguments->library, &stream.recognizer, &error) == ASR_OK &&
-        asr_job_submit_live(stream.recognizer, arguments->library, stream.flags->interval,
-                            &stream.job, &error) == ASR_OK;
-    progress_bar_clear(&bar);
-    ok = ok && listen_to_the_end(&stream, &error);
+    bool ok = launch_load(arguments->library, &model, &stream.recognizer, &error) &&
+              asr_job_submit_live(stream.recognizer, arguments->library, stream.flags->interval,
+                                  &stream.job, &error) == ASR_OK &&
+              listen_to_the_end(&stream, &error);
     asr_job_free(stream.job);
     asr_recognizer_free(stream.recognizer);
     asr_model_free(model);

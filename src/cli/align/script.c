@@ -7,7 +7,7 @@
 #include <utf8proc.h>
 
 #include "base/utf8.h"
-#include "cli/punctuation.h"
+#include "formats/punctuation.h"
 #include "text/unspaced.h"
 #include "text/words.h"
 

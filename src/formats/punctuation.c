@@ -1,4 +1,4 @@
-#include "cli/punctuation.h"
+#include "formats/punctuation.h"
 
 #include <ctype.h>
 #include <string.h>

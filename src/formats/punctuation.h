@@ -1,6 +1,6 @@
 /* What a word's punctuation says about the place after it. */
-#ifndef ASR_CLI_PUNCTUATION_H
-#define ASR_CLI_PUNCTUATION_H
+#ifndef ASR_FORMATS_PUNCTUATION_H
+#define ASR_FORMATS_PUNCTUATION_H
 
 typedef enum { ENDS_NOTHING, ENDS_CLAUSE, ENDS_SENTENCE } Closure;
 
