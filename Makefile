@@ -26,9 +26,9 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffp-contract=
 	$(CFLAGS)
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
-sources := $(sort $(shell find src frontend models -name '*.c'))
+sources := $(filter-out src/comm/mpi.c,$(sort $(shell find src frontend models -name '*.c')))
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
-program_sources := $(filter src/cli/% src/formats/% src/server/%,$(sources))
+program_sources := $(filter $(addprefix src/,cli/% comm/% formats/% server/% train/%),$(sources))
 library_objects := $(call objects_of,$(filter-out $(program_sources),$(sources)))
 generated := $(addprefix $(BUILD)/generated/,man bash zsh fish)
 
@@ -59,8 +59,31 @@ $(BUILD)/internal.a: $(library_objects) \
 	rm -f $@
 	$(AR) qcs $@ $^
 
-$(BUILD)/asr: $(BUILD)/objects/src/cli/main.o $(BUILD)/internal.a
-	$(LINK) $^ $(libraries) -o $@
+# mpi.o comes before the archive, and so takes the place of alone.o.
+mpi_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+$(call objects_of,src/comm/mpi.c) tidy/src/comm/mpi.c analyse/src/comm/mpi.c: CPPFLAGS += $(mpi_cflags)
+$(call objects_of,src/comm/mpi.c): | $(BUILD)/mpi-packages-found
+
+$(BUILD)/mpi-packages-found: recipes/packages.sh
+	@recipes/packages.sh check mpi
+	@mkdir -p $(@D)
+	@touch $@
+
+$(BUILD)/asr-mpi: $(call objects_of,src/cli/main.c src/comm/mpi.c) $(BUILD)/internal.a
+	$(LINK) $^ $(libraries) $(shell pkg-config --libs ompi-c) -o $@
+
+# A change of MPI links the program again.
+ifneq ($(file <$(BUILD)/mpi-choice),MPI=$(MPI))
+$(shell mkdir -p $(BUILD) && echo 'MPI=$(MPI)' >$(BUILD)/mpi-choice)
+endif
+
+ifeq ($(MPI),1)
+$(BUILD)/asr: $(BUILD)/asr-mpi $(BUILD)/mpi-choice
+	cp -f $< $@
+else
+$(BUILD)/asr: $(BUILD)/objects/src/cli/main.o $(BUILD)/internal.a $(BUILD)/mpi-choice
+	$(LINK) $(filter-out %-choice,$^) $(libraries) -o $@
+endif
 
 $(BUILD)/train-detector: $(call objects_of,$(wildcard recipes/speech-detector/*.c)) $(BUILD)/internal.a
 	$(LINK) $^ $(libraries) -o $@
@@ -97,7 +120,7 @@ demo:
 	@recipes/demo.sh $(BUILD)
 
 test:
-	@recipes/packages.sh install build test $(cross_group)
+	@recipes/packages.sh install build test mpi $(cross_group)
 	@$(MAKE) -s $(all_cores) check
 
 clean:

@@ -135,6 +135,7 @@ Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel
         EncoderTurn turn = {pass, &model->encoder.blocks[i], config->convolution_taps > 0};
         x = op_recompute(context, encode_block, &turn, sizeof turn,
                          context_keep_only(context, mark, x));
+        context_milestone(context, x, i + 1);
     }
     return pass.pre_norm ? op_norm(context, x, &model->encoder.norm) : x;
 }

@@ -113,7 +113,7 @@ bool transformer_init(Transformer *model, const TransformerConfig *config, Error
 void transformer_free(Transformer *model);
 
 /* mel[frames][mel_bins] to [positions][width]. Replaces `sequences` with those of the result.
- * `sampled` is NULL, or each sequence's from padding_plan. */
+ * `sampled` is NULL, or each sequence's from padding_plan. After n blocks comes milestone n. */
 Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
                           Sequences *sequences, const SampledKeys *sampled);
 

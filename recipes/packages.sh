@@ -44,6 +44,8 @@ test             mandoc                 command  mandoc
 test             zsh                    command  zsh
 test             fish                   command  fish
 test             bsdutils               command  script
+mpi              libopenmpi-dev         module   ompi-c
+mpi              openmpi-bin            command  mpirun
 deb              dpkg-dev               command  dpkg-shlibdeps
 lint             clang-format           command  clang-format
 lint             clang-tidy             command  clang-tidy
@@ -58,7 +60,7 @@ cross            libsimde-dev           header   simde/simde-common.h
 '
 
 usage() {
-    echo "usage: $0 check|install|modules build|program|demo|test|lint|fuzz|cross|bench|deb|dist..." >&2
+    echo "usage: $0 check|install|modules build|program|demo|test|lint|mpi|fuzz|cross|bench|deb|dist..." >&2
     exit 2
 }
 
@@ -132,7 +134,7 @@ install() {
 action=$1
 shift
 for group in "$@"; do
-    [[ $group =~ ^(build|program|demo|test|lint|fuzz|cross|bench|deb|dist)$ ]] || usage
+    [[ $group =~ ^(build|program|demo|test|lint|mpi|fuzz|cross|bench|deb|dist)$ ]] || usage
 done
 case $action in
 check) check "$@" ;;

@@ -26,8 +26,11 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/support.a $(BUILD)/interna
 
 $(BUILD)/tests/cli/test_install: | $(BUILD)/libasr.so
 
+$(BUILD)/tests/comm/test_ranks: | $(BUILD)/asr-mpi
+
 check: $(BUILD)/asr $(test_programs)
-	@ASR_PROGRAM=$(abspath $(BUILD)/asr) tests/run.sh $(test_programs)
+	@ASR_PROGRAM=$(abspath $(BUILD)/asr) ASR_MPI_PROGRAM=$(abspath $(BUILD)/asr-mpi) \
+		tests/run.sh $(test_programs)
 
 # A finding must not pass for the status 1 that a test expects of bad input.
 sanitize: export ASAN_OPTIONS = exitcode=99

@@ -6,10 +6,15 @@
 
 #include "base/buffer.h"
 #include "base/suggest.h"
+#include "comm/comm.h"
+
+/* A rank other than the leader keeps its error for the leader to print. */
+static Error last_error = {ASR_ERROR_FILE, "failed"};
 
 int report_error(const Error *error)
 {
-    fprintf(stderr, "asr: %s\n", error->message);
+    last_error = *error;
+    if (comm_leads()) fprintf(stderr, "asr: %s\n", error->message);
     if (error->status == ASR_ERROR_USAGE) return EXIT_USAGE;
     return error->status == ASR_ERROR_CANCELLED ? EXIT_INTERRUPTED : EXIT_FAILURE;
 }
@@ -153,5 +158,18 @@ int command_run(const Command *command, int count, char **words)
     options_free(&command->options, arguments.values);
     free(arguments.values);
     free(arguments.typed);
+    return status;
+}
+
+int command_run_ranked(const Command *command, int count, char **words)
+{
+    Error error;
+    if (command->shares_work && !comm_begin(&error)) return report_error(&error);
+    int status = command_run(command, count, words);
+    error = last_error;
+    if (!comm_agree(status == EXIT_SUCCESS, &error) && status == EXIT_SUCCESS && comm_leads())
+        status = report_error(&error);
+    fflush(stdout);
+    comm_end();
     return status;
 }

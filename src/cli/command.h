@@ -22,6 +22,7 @@ typedef struct {
     OptionTable options;
     bool takes_library_options;
     int (*run)(const Arguments *arguments); /* returns the exit status */
+    bool shares_work;                       /* between the ranks of a launcher such as mpirun */
 } Command;
 
 /* The command's own options come first, then the library's. NULL after the last. */
@@ -32,6 +33,9 @@ extern const asr_option_info help_option;
 
 /* Parses the words after the command's name, then prints its help or runs it. */
 int command_run(const Command *command, int count, char **words);
+
+/* The same as one of several ranks, if it is one. */
+int command_run_ranked(const Command *command, int count, char **words);
 
 /* The value that was given for one of the library's options, or NULL. A switch's is "true". */
 const char *arguments_typed(const Arguments *arguments, const char *name);

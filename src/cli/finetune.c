@@ -76,4 +76,5 @@ const Command finetune_command = {
         "  asr transcribe -m my-model new.wav",
     .options = {options, COUNT_OF(options), sizeof(Flags)},
     .run = run,
+    .shares_work = true,
 };

@@ -1,8 +1,13 @@
 #include "cli/launch.h"
 
+#include <string.h>
+
+#include "base/random.h"
 #include "cli/interrupt.h"
 #include "cli/progress_bar.h"
+#include "cli/ranks.h"
 #include "cli/runner.h"
+#include "comm/comm.h"
 
 static bool has_work(const Plan *plan)
 {
@@ -32,18 +37,37 @@ bool launch_load(const asr_options *library, asr_model **model, asr_recognizer *
     return ok;
 }
 
+/* The ranks name inputs to each other by their places. */
+static bool check_plans_match(const Plan *plan, Error *error)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; comm_size() > 1 && i < plan->inputs->count; i++) {
+        const char *audio = plan->inputs->items[i].audio;
+        if (strcmp(audio, "-") == 0)
+            return FAIL(error, ASR_ERROR_USAGE,
+                        "standard input cannot be shared between ranks; give files");
+        key = random_mix(random_mix_bytes(key, audio, strlen(audio)), plan->wanted[i]);
+    }
+    return comm_check_same(
+        key, "it sees other inputs or outputs than rank 0; put them on a shared file system",
+        error);
+}
+
 int launch(const Plan *plan, const JobOptions *options)
 {
     Error error;
     Output shared = {0};
     asr_model *model = NULL;
     asr_recognizer *recognizer = NULL;
-    bool ready = open_destination(plan, &shared, &error) &&
+    bool ready = check_plans_match(plan, &error) &&
+                 comm_agree(!comm_leads() || open_destination(plan, &shared, &error), &error) &&
                  (!has_work(plan) || launch_load(options->options, &model, &recognizer, &error));
+    ready = comm_agree(ready, &error);
     interrupt_forward(recognizer);
-    int status =
-        ready ? runner_run(plan, recognizer, options, plan->destination->is_folder ? NULL : &shared)
-              : interrupt_report(&error);
+    int status = !ready         ? interrupt_report(&error)
+                 : comm_leads() ? runner_run(plan, recognizer, options,
+                                             plan->destination->is_folder ? NULL : &shared)
+                                : ranks_work(plan, recognizer, options);
     interrupt_forward(NULL);
     asr_recognizer_free(recognizer);
     asr_model_free(model);

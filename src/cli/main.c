@@ -42,7 +42,8 @@ static int dispatch(int count, char **words)
     if (strcmp(name, "--generate") == 0) return generate_run(commands, count - 2, words + 2);
     Suggestion suggestion = {.typed = name};
     for (const Command *const *command = commands; *command; command++) {
-        if (strcmp(name, (*command)->name) == 0) return command_run(*command, count - 2, words + 2);
+        if (strcmp(name, (*command)->name) == 0)
+            return command_run_ranked(*command, count - 2, words + 2);
         suggestion_offer(&suggestion, (*command)->name);
     }
     if (!suggestion.nearest) return report_usage("%s: no such command; see 'asr --help'", name);

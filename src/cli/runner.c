@@ -1,10 +1,13 @@
 #include "cli/runner.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/ranks.h"
 #include "cli/tally.h"
+#include "comm/comm.h"
 
 /* A shared output takes results in input order, so those that finish early wait for their turn.
  * At any of these limits no new input is started. */
@@ -22,6 +25,9 @@ typedef struct {
     Tally tally;
     int status;
     bool stopped;
+    News news;
+    Buffer asking; /* of int: the ranks that wait for an input */
+    int dismissed;
 } Runner;
 
 static void report(Runner *runner, const Error *error)
@@ -55,18 +61,22 @@ static void end_task(Runner *runner, Task *task, Error *fault)
     tally_advance(&runner->tally, task);
 }
 
-static bool has_room(const Runner *runner)
+static bool is_within_limits(const Runner *runner)
 {
-    if (!runner->tasks) return true;
-    if (runner->open_jobs >= MAX_OPEN_JOBS || !asr_recognizer_wants_job(runner->recognizer)) {
-        return false;
-    }
     size_t count = 0, bytes = 0;
     for (const Task *task = runner->tasks; task; task = task->next) {
         count++;
         bytes += task->parts[0].transcript.out.size;
     }
     return count < MAX_TASKS && bytes < MAX_WAITING_BYTES;
+}
+
+static bool has_room(const Runner *runner)
+{
+    if (!runner->tasks) return true;
+    return runner->open_jobs < MAX_OPEN_JOBS &&
+           (!runner->open_jobs || asr_recognizer_wants_job(runner->recognizer)) &&
+           is_within_limits(runner);
 }
 
 static bool has_more_inputs(Runner *runner)
@@ -77,17 +87,60 @@ static bool has_more_inputs(Runner *runner)
     return runner->next_input < count;
 }
 
-static void start_next(Runner *runner)
+/* NULL if the run has had to stop. */
+static Task *add_next(Runner *runner)
 {
     Error error;
     Task *task = task_create(runner->plan, runner->next_input++, runner->options, &error);
-    if (!task) {
-        stop(runner, &error);
-        return;
-    }
+    if (!task) stop(runner, &error);
     Task **last = &runner->tasks;
     while (*last) last = &(*last)->next;
-    *last = task;
+    return *last = task;
+}
+
+static void take_result(Runner *runner)
+{
+    Task *task = runner->tasks;
+    while (task && task->input != &runner->plan->inputs->items[runner->news.input])
+        task = task->next;
+    assert(task);
+    Error fault;
+    if (!ranks_take_result(&runner->news, task, &fault)) {
+        report(runner, &fault);
+        runner->tally.failed++;
+    }
+    tally_advance(&runner->tally, task);
+}
+
+static void serve_ranks(Runner *runner)
+{
+    Error error;
+    News *news = &runner->news;
+    bool ok = true;
+    while ((ok = ranks_listen(news, &error)) && news->rank >= 0) {
+        if (news->input == NO_INPUT) {
+            buffer_append(&runner->asking, &news->rank, sizeof news->rank);
+        } else {
+            take_result(runner);
+        }
+    }
+    if (!ok || !buffer_check(&runner->asking, &error)) stop(runner, &error);
+    while (runner->asking.size && is_working(runner) &&
+           (!has_more_inputs(runner) || is_within_limits(runner))) {
+        size_t input = has_more_inputs(runner) ? runner->next_input : NO_INPUT;
+        Task *task = input == NO_INPUT ? NULL : add_next(runner);
+        if (task) task->away = true;
+        runner->dismissed += input == NO_INPUT;
+        ranks_assign(*(const int *)runner->asking.data, input);
+        buffer_consume(&runner->asking, sizeof(int));
+    }
+}
+
+static void start_next(Runner *runner)
+{
+    Error error;
+    Task *task = add_next(runner);
+    if (!task) return;
     if (task_submit(task, runner->recognizer, &error)) {
         runner->open_jobs += (size_t)task->jobs->count;
     } else if (interrupt_requested()) {
@@ -118,7 +171,7 @@ static void deliver_to_files(Runner *runner, Task *task)
             buffer_truncate(&transcript->out, 0);
         } else if (!transcript_check(transcript, &error) ||
                    !output_write(output, &transcript->out, &error) ||
-                   (!task->jobs && !output_close(output, task->complete, &error))) {
+                   (!task->jobs && !task->away && !output_close(output, task->complete, &error))) {
             (output->exhausted ? stop : report)(runner, &error);
             output_free(output);
             task->unwritten = true;
@@ -145,7 +198,7 @@ static void deliver(Runner *runner)
     for (Task **link = &runner->tasks; *link;) {
         Task *task = *link;
         (runner->shared ? deliver_to_shared : deliver_to_files)(runner, task);
-        if (task->jobs) {
+        if (task->jobs || task->away) {
             if (runner->shared) return;
             link = &task->next;
             continue;
@@ -159,10 +212,13 @@ static void deliver(Runner *runner)
 
 static void work(Runner *runner)
 {
-    while (is_working(runner) && (has_more_inputs(runner) || runner->tasks)) {
+    while (is_working(runner) &&
+           (has_more_inputs(runner) || runner->tasks || runner->dismissed < comm_size() - 1)) {
+        serve_ranks(runner);
         while (is_working(runner) && has_more_inputs(runner) && has_room(runner))
             start_next(runner);
         tally_show(&runner->tally, runner->tasks);
+        if (!runner->open_jobs && comm_size() > 1) ranks_pause();
         Error error;
         if (runner->open_jobs && is_working(runner) &&
             asr_recognizer_step(runner->recognizer, &error) != ASR_OK) {
@@ -181,7 +237,8 @@ static void abandon_jobs(Runner *runner)
     Error fault;
     error_set(&fault, ASR_ERROR_CANCELLED, "interrupted");
     for (Task *task = runner->tasks; task; task = task->next) {
-        if (task->jobs) task_end(task, &fault, false);
+        if (task->jobs || task->away) task_end(task, &fault, false);
+        task->away = false;
     }
     deliver(runner);
 }
@@ -226,6 +283,9 @@ int runner_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *o
     abandon_jobs(&runner);
     if (shared) close_shared(&runner, reached_end);
     tally_finish(&runner.tally);
+    buffer_free(&runner.news.bytes);
+    buffer_free(&runner.asking);
+    if (!reached_end) comm_abort(interrupt_requested() ? EXIT_INTERRUPTED : EXIT_FAILURE);
     if (reached_end || !interrupt_requested()) return runner.status;
     bool to_files = !shared || !shared->is_stream;
     fprintf(stderr, "asr: interrupted%s\n",

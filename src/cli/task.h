@@ -19,6 +19,7 @@ typedef struct Task {
     const Input *input;
     const JobOptions *options;
     Channels *jobs; /* NULL once the task has ended */
+    bool away;      /* another rank has it */
     bool complete;  /* it ended with all its audio transcribed */
     bool unwritten; /* an output failed */
     double seconds; /* of audio transcribed, once it has ended */

@@ -54,4 +54,5 @@ const Command train_command = {
                "  asr transcribe -m my-model new.wav",
     .options = {options, COUNT_OF(options), sizeof(Flags)},
     .run = run,
+    .shares_work = true,
 };

@@ -3,12 +3,13 @@
 #include <math.h>
 
 #include "cli/interrupt.h"
+#include "comm/comm.h"
 
 static void show_note(void *user, const Error *line)
 {
     TrainDisplay *display = user;
     progress_bar_clear(&display->bar);
-    fprintf(stderr, "asr: %s\n", line->message);
+    if (comm_leads()) fprintf(stderr, "asr: %s\n", line->message);
 }
 
 static bool show_preparation(void *user, const char *activity, uint64_t done, uint64_t total)
@@ -67,6 +68,11 @@ static void show_event(void *user, TrainEvent event, const TrainStatus *status)
 {
     TrainDisplay *display = user;
     const History *history = status->history;
+    if (event == EVENT_BEGUN) {
+        display->begun = true;
+        interrupt_wait_for_saving();
+    }
+    if (!comm_leads()) return;
     if (event == EVENT_UPDATED || event == EVENT_VALIDATING) {
         if (event == EVENT_VALIDATING || progress_bar_due(&display->bar))
             show_progress(display, status, event == EVENT_VALIDATING);
@@ -78,8 +84,6 @@ static void show_event(void *user, TrainEvent event, const TrainStatus *status)
     if (event == EVENT_EPOCH_ENDED) show_epoch(status);
     if (event == EVENT_FINISHED) show_result(display, history);
     if (event != EVENT_BEGUN) return;
-    display->begun = true;
-    interrupt_wait_for_saving();
     if (history->count || history->batch)
         fprintf(stderr, "asr: resuming at %.0f%% of the run\n", 100 * status->progress);
     fprintf(stderr, "asr: to watch it learn, open %s/report.html\n", display->folder);

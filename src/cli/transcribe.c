@@ -128,4 +128,5 @@ const Command transcribe_command = {
     .options = {options, COUNT_OF(options), sizeof(Flags)},
     .takes_library_options = true,
     .run = run,
+    .shares_work = true,
 };

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "data/assembly.h"
 #include "data/lines.h"
@@ -17,13 +18,14 @@ struct Loader {
     size_t *token_offsets; /* [rows + 1] */
     Epoch epoch;
     FeatureStore *store;
-    Assembly slots[SLOTS]; /* batch i is in i % SLOTS */
+    Assembly slots[SLOTS]; /* its ith batch is in i % SLOTS */
 
     pthread_t thread;
     bool running;
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
-    size_t made, taken; /* the next batch to fill, and the next to hand over */
+    size_t first, count; /* the first of its batches in the epoch, and how many they are */
+    size_t made, taken;  /* of those */
     bool stopping;
     Error failure; /* of batch `made` */
 };
@@ -32,8 +34,7 @@ static void *prefetch(void *argument)
 {
     Loader *loader = argument;
     pthread_mutex_lock(&loader->lock);
-    while (!loader->stopping && !loader->failure.status &&
-           loader->made < loader->epoch.batch_count) {
+    while (!loader->stopping && !loader->failure.status && loader->made < loader->count) {
         size_t batch = loader->made;
         if (batch + 1 >= loader->taken + SLOTS) {
             pthread_cond_wait(&loader->changed, &loader->lock);
@@ -41,7 +42,8 @@ static void *prefetch(void *argument)
         }
         pthread_mutex_unlock(&loader->lock);
         Error error;
-        bool ok = assembly_fill(&loader->slots[batch % SLOTS], &loader->epoch, batch,
+        bool ok = assembly_fill(&loader->slots[batch % SLOTS], &loader->epoch,
+                                loader->first + batch * (loader->settings.skipped_batches + 1),
                                 (const int32_t *)loader->tokens.data, loader->store, &error);
         pthread_mutex_lock(&loader->lock);
         loader->made += ok;
@@ -130,14 +132,17 @@ bool loader_start_epoch(Loader *loader, int epoch, int first_batch, int *batch_c
                     first_batch, loader_batch_count(loader));
     }
     epoch_plan(&loader->epoch, epoch);
-    loader->made = loader->taken = (size_t)first_batch;
+    loader->first = (size_t)first_batch;
+    loader->count =
+        howmany(loader->epoch.batch_count - loader->first, loader->settings.skipped_batches + 1);
+    loader->made = loader->taken = 0;
     loader->failure.status = ASR_OK;
     return start_thread(loader, error);
 }
 
 const Examples *loader_next(Loader *loader, Error *error)
 {
-    if (!loader->running || loader->taken == loader->epoch.batch_count) {
+    if (!loader->running || loader->taken == loader->count) {
         error_set(error, ASR_ERROR_USAGE, "no batch is left; start an epoch");
         return NULL;
     }

@@ -22,7 +22,8 @@ typedef struct {
     double time_masks_per_second;
     int time_mask_width; /* in frames */
     uint64_t seed;
-    size_t cache_bytes; /* for features, and with no effect on them; 0 for LOADER_CACHE_BYTES */
+    int skipped_batches; /* after each that it gives, for the other ranks */
+    size_t cache_bytes;  /* for features, and with no effect on them; 0 for LOADER_CACHE_BYTES */
 } LoaderSettings;
 
 typedef struct Loader Loader;

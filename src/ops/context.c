@@ -68,10 +68,22 @@ void context_record(Context *context, Tensor out, Backward *backward, const void
     context->tape = record;
 }
 
+static void pass_milestone(Context *context, const void *milestone)
+{
+    if (context->watcher.watch)
+        context->watcher.watch(context->watcher.user, *(const int *)milestone);
+}
+
+void context_milestone(Context *context, Tensor x, int milestone)
+{
+    context_record(context, x, pass_milestone, &milestone, sizeof milestone);
+}
+
 void context_backward(Context *context)
 {
     for (; context->tape && context_ok(context); context->tape = context->tape->previous) {
         context->tape->backward(context, context->tape->call);
+        pass_milestone(context, &(int){NO_MILESTONE});
     }
 }
 

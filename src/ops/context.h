@@ -10,6 +10,14 @@
 
 typedef struct Record Record;
 
+enum { NO_MILESTONE = -1 };
+
+/* Is called between the ops of a backward pass, and at each milestone that it passes. */
+typedef struct {
+    void (*watch)(void *user, int milestone);
+    void *user;
+} Watcher;
+
 /* Start from {.device = ...}. */
 typedef struct {
     Device *device;
@@ -21,6 +29,7 @@ typedef struct {
     float dropout;                  /* the rate while recording */
     uint64_t random_key;            /* moves on at each site of dropout or noise */
     const atomic_bool *interrupted; /* optional */
+    Watcher watcher;                /* optional */
     Error error;
 } Context;
 
@@ -47,6 +56,9 @@ Tensor context_keep_only(Context *context, ArenaMark mark, Tensor result);
 typedef void Backward(Context *context, const void *call);
 void context_record(Context *context, Tensor out, Backward *backward, const void *call,
                     size_t size);
+
+/* When the backward pass gets here, it has finished with every op that follows. */
+void context_milestone(Context *context, Tensor x, int milestone);
 
 /* Runs the tape in reverse, from the gradients that the caller has put on its results. */
 void context_backward(Context *context);

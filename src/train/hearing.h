@@ -5,6 +5,10 @@
 #include "train/validation.h"
 #include "transcribe/offline.h"
 
+/* Like offline_transcribe, but each rank hears a share of the rows, and all get every text. */
+bool hear_rows(Offline *recognizer, const Utterance *rows, size_t count, char **texts,
+               Error *error);
+
 /* Fills in all but the losses. */
 bool hear_validation(Offline *recognizer, const Manifest *rows, Validation *validation,
                      Error *error);

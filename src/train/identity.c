@@ -1,9 +1,12 @@
 #include "train/identity.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/file.h"
 #include "base/option_text.h"
+#include "base/random.h"
+#include "comm/comm.h"
 #include "train/config_file.h"
 
 static json_t *fingerprint_text(uint64_t fingerprint)
@@ -27,7 +30,13 @@ bool run_folder_claim(RunFolder *folder, const char *path, const RunIdentity *id
                                "validation data", fingerprint_text(identity->valid), "replay data",
                                fingerprint_text(identity->replay), "initial weights",
                                identity->origin ? fingerprint_text(*identity->origin) : NULL);
-    bool ok = packed ? run_folder_open(folder, path, packed, error) : FAIL_MEMORY(error);
+    char *text = json_dumps(packed, 0);
+    *folder = (RunFolder){.path = path};
+    bool ok = (text || FAIL_MEMORY(error)) &&
+              comm_check_same(random_mix_bytes(0, text, strlen(text)),
+                              "its settings, data or model differ from those of rank 0", error) &&
+              comm_agree(!comm_leads() || run_folder_open(folder, path, packed, error), error);
+    free(text);
     json_decref(packed);
     return ok;
 }

@@ -14,7 +14,8 @@ typedef struct {
     const uint64_t *origin;        /* of the weights that it starts from, or NULL */
 } RunIdentity;
 
-/* Opens the folder for this run. Call run_folder_close even if it fails. */
+/* Opens the folder for this run; ranks other than the leader only learn its path. Call
+ * run_folder_close even if it fails. */
 bool run_folder_claim(RunFolder *folder, const char *path, const RunIdentity *identity,
                       Error *error);
 

@@ -12,6 +12,7 @@ typedef struct {
      * same offsets. */
     float *values, *gradients, *first_moments, *second_moments;
     size_t count, frozen_count; /* frozen values follow those arrays */
+    size_t shared_count;        /* gradients at the end that are on their way to the other ranks */
     int64_t updates;
 } Learner;
 

@@ -8,11 +8,14 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "comm/comm.h"
 #include "train/metrics.h"
 #include "train/report.h"
 #include "train/resume.h"
+#include "train/sharing.h"
 #include "train/stored.h"
 
+#define INTERRUPTED "interrupted; the same command resumes"
 #define DIVERGED "lower learning_rate, or raise warmup, and train into a new folder"
 
 enum { MOST_SKIPPED_IN_A_ROW = 10 };
@@ -53,20 +56,24 @@ static void announce(const Loop *loop, TrainEvent event)
 
 /* ---- Files ---- */
 
+/* The other ranks wait for the leader to write, and learn how it went. */
+#define BY_LEADER(writing, error) comm_agree(!comm_leads() || (writing), error)
+
 static bool save(Loop *loop, Error *error)
 {
     loop->history.seconds = loop->saved_at = seconds_of_run(loop);
     loop->unsaved = false;
-    return resume_save(run_folder_file(loop->folder, RUN_CHECKPOINT).text, loop->learner,
-                       &loop->history, error);
+    return !comm_leads() || resume_save(run_folder_file(loop->folder, RUN_CHECKPOINT).text,
+                                        loop->learner, &loop->history, error);
 }
 
 /* After an interruption or a failure that leaves the weights sound. Returns false. */
 static bool save_and_stop(Loop *loop, Error *error)
 {
+    comm_agree(false, error);
     /* Ctrl-C reaches a decoding ffmpeg too, whose failure is then no news. */
     if (*loop->observer->interrupted) {
-        error_set(error, ASR_ERROR_CANCELLED, "interrupted; the same command resumes");
+        error_set(error, ASR_ERROR_CANCELLED, INTERRUPTED);
     }
     Error failure;
     if (loop->unsaved && !save(loop, &failure)) *error = failure;
@@ -152,22 +159,32 @@ static bool apply_gradient(Loop *loop, const Losses *losses, Error *error)
     return true;
 }
 
+static bool learn_share(Loop *loop, int end, Losses *losses, double *audio_seconds, Error *error)
+{
+    const History *history = &loop->history;
+    const Course *course = loop->course;
+    uint64_t key = random_mix((uint64_t)loop->settings->seed, (uint64_t)history->count);
+    for (int batch = history->batch + comm_rank(); batch < end; batch += comm_size()) {
+        Turn turn = {batch, progress_of(loop), random_mix(key, (uint64_t)batch),
+                     batch + comm_size() >= end};
+        if (*loop->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, INTERRUPTED);
+        if (!course->learn_batch(course->user, turn, losses, audio_seconds, error)) return false;
+    }
+    return true;
+}
+
 static bool update(Loop *loop, double *audio_seconds, Error *error)
 {
     History *history = &loop->history;
-    const Course *course = loop->course;
-    uint64_t key = random_mix((uint64_t)loop->settings->seed, (uint64_t)history->count);
-    int end = MIN(history->batch + loop->settings->accumulate, loop->batches);
+    int end = MIN(history->batch + loop->settings->accumulate * comm_size(), loop->batches);
     Losses losses = {0};
-    for (int batch = history->batch; batch < end; batch++) {
-        if (*loop->observer->interrupted ||
-            !course->learn_batch(course->user,
-                                 (Turn){batch, progress_of(loop), random_mix(key, (uint64_t)batch)},
-                                 &losses, audio_seconds, error)) {
-            return save_and_stop(loop, error);
-        }
-    }
+    double seconds = 0;
+    bool ok = learn_share(loop, end, &losses, &seconds, error);
+    sharing_finish(loop->learner);
+    if (!comm_agree(ok, error)) return save_and_stop(loop, error);
+    sharing_sum_losses(&losses, &seconds);
     if (!apply_gradient(loop, &losses, error)) return false;
+    *audio_seconds += seconds;
     history->batch = end;
     loop->unsaved = true;
     return true;
@@ -177,7 +194,11 @@ static bool learn_epoch(Loop *loop, Error *error)
 {
     History *history = &loop->history;
     if (!loop->course->start_epoch(loop->course->user, history->count, history->batch,
-                                   &loop->batches, error)) {
+                                   &loop->batches, error) ||
+        !comm_check_same(
+            random_mix(loop->learner->updates, loop->batches),
+            "the ranks see different data or checkpoints; put both on a shared file system",
+            error)) {
         return false;
     }
     double began = seconds_of_run(loop), audio_seconds = 0;
@@ -186,7 +207,7 @@ static bool learn_epoch(Loop *loop, Error *error)
         double now = seconds_of_run(loop);
         loop->speed = audio_seconds / (now - began);
         bool due = now - loop->saved_at >= 60 * loop->settings->checkpoint_minutes;
-        if (due && !history->skipped && !save(loop, error)) return false;
+        if (!comm_agree(!due || history->skipped || save(loop, error), error)) return false;
         announce(loop, EVENT_UPDATED);
     }
     if (!history->count && history->losses.ctc_skipped) {
@@ -222,17 +243,23 @@ static EpochMetrics measure(const Loop *loop, const Validation *validation)
     }};
 }
 
+static bool validate(Loop *loop, Validation *validation, Error *error)
+{
+    announce(loop, EVENT_VALIDATING);
+    validation_free(validation);
+    if (!comm_agree(loop->course->validate(loop->course->user, validation, error), error))
+        return save_and_stop(loop, error);
+    sharing_sum_losses(&validation->losses, &(double){0});
+    return true;
+}
+
 /* `latest` is replaced if this epoch is validated. */
 static bool end_epoch(Loop *loop, Validation *latest, Error *error)
 {
     History *history = &loop->history;
     bool validates = schedule_validates(&loop->schedule, history->count + 1);
     if (validates) {
-        announce(loop, EVENT_VALIDATING);
-        validation_free(latest);
-        if (!loop->course->validate(loop->course->user, latest, error)) {
-            return save_and_stop(loop, error);
-        }
+        if (!validate(loop, latest, error)) return false;
         if (!is_finite(&latest->losses)) {
             return FAIL(error, ASR_ERROR_FORMAT,
                         "epoch %d: the validation loss is not finite; " DIVERGED,
@@ -242,8 +269,10 @@ static bool end_epoch(Loop *loop, Validation *latest, Error *error)
     EpochMetrics metrics = measure(loop, validates ? latest : &(Validation){0});
     history->batch = 0;
     history->losses = (Losses){0};
-    if (!history_add(history, &metrics, error) || !keep_if_good(loop, error) ||
-        !write_report(loop, latest, error) || !save(loop, error) || !settle(loop, error)) {
+    if (!history_add(history, &metrics, error) ||
+        !BY_LEADER(keep_if_good(loop, error) && write_report(loop, latest, error) &&
+                       save(loop, error) && settle(loop, error),
+                   error)) {
         return false;
     }
     announce(loop, EVENT_EPOCH_ENDED);
@@ -262,11 +291,8 @@ static bool has_epochs_left(const Loop *loop)
 /* Gives the learner the mean of these epochs' weights, and validates that. */
 static bool try_mean(Loop *loop, const int *epochs, int count, Validation *validation, Error *error)
 {
-    validation_free(validation);
-    announce(loop, EVENT_VALIDATING);
     return stored_read_mean(loop->learner, loop->folder, epochs, count, error) &&
-           (loop->course->validate(loop->course->user, validation, error) ||
-            save_and_stop(loop, error));
+           validate(loop, validation, error);
 }
 
 /* The best epoch owes some of its WER to luck, so the average need only come near it. */
@@ -290,8 +316,9 @@ static bool finish(Loop *loop, Validation *validation, Error *error)
     if (!at_hand && !history->average_kept && !try_mean(loop, best, 1, validation, error))
         return false;
     history->finished = true;
-    return write_model(loop, error) && write_report(loop, validation, error) && save(loop, error) &&
-           settle(loop, error);
+    return BY_LEADER(write_model(loop, error) && write_report(loop, validation, error) &&
+                         save(loop, error) && settle(loop, error),
+                     error);
 }
 
 static bool measure_original(Loop *loop, Error *error)
@@ -316,8 +343,9 @@ static bool train_to_the_end(Loop *loop, Error *error)
     loop->saved_at = loop->history.seconds;
     announce(loop, EVENT_BEGUN);
     Validation validation = {0};
-    bool ok = loop->course->describe_model(loop->course->user, loop->folder, error) &&
-              measure_original(loop, error);
+    bool ok =
+        BY_LEADER(loop->course->describe_model(loop->course->user, loop->folder, error), error) &&
+        measure_original(loop, error);
     while (ok && has_epochs_left(loop)) {
         ok = learn_epoch(loop, error) && end_epoch(loop, &validation, error);
     }
@@ -341,13 +369,13 @@ bool loop_run(Learner *learner, const Course *course, const LoopSettings *settin
                  .folder = folder,
                  .observer = observer};
     if (!course->start_epoch(course->user, 0, 0, &loop.batches, error)) return false;
-    loop.schedule = schedule_plan(settings, loop.batches);
+    loop.schedule = schedule_plan(settings, loop.batches, comm_size());
     RunPath checkpoint = run_folder_file(folder, RUN_CHECKPOINT);
-    bool ok =
-        (!path_exists(checkpoint.text) ||
-         resume_load(checkpoint.text, learner, &loop.history, error)) &&
-        settle(&loop, error) &&
-        (loop.history.finished ? restore_model(&loop, error) : train_to_the_end(&loop, error));
+    bool ok = (!path_exists(checkpoint.text) ||
+               resume_load(checkpoint.text, learner, &loop.history, error)) &&
+              BY_LEADER(settle(&loop, error), error) &&
+              (loop.history.finished ? BY_LEADER(restore_model(&loop, error), error)
+                                     : train_to_the_end(&loop, error));
     if (ok) announce(&loop, EVENT_FINISHED);
     history_free(&loop.history);
     return ok;

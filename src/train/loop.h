@@ -12,6 +12,7 @@ typedef struct {
     int batch;       /* in its epoch */
     double progress; /* the share of the run before it */
     uint64_t key;    /* for all that is random in it */
+    bool last;       /* of this rank's before an update; see sharing_expect_last_pass */
 } Turn;
 
 /* What a learner is taught and tested on. For a run to resume exactly, each function's result may
@@ -22,12 +23,14 @@ typedef struct {
     /* Writes the files that make the folder a model, all but its weights. */
     bool (*describe_model)(void *user, const RunFolder *folder, Error *error);
 
-    /* Here `epoch` counts from 0. Gives the number of batches in the whole epoch. */
+    /* Here `epoch` counts from 0. Gives the number of batches in the whole epoch. From the first
+     * on, the ranks take them in turn. */
     bool (*start_epoch)(void *user, int epoch, int first_batch, int *batches, Error *error);
 
     /* Adds the next batch to the learner's gradient, to `losses` and to `audio_seconds`. */
     bool (*learn_batch)(void *user, Turn turn, Losses *losses, double *audio_seconds, Error *error);
 
+    /* The losses are those of this rank's share, and the rest is of all rows. */
     bool (*validate)(void *user, Validation *validation, Error *error);
     /* Optional: of the model that the run starts from. */
     bool (*validate_original)(void *user, Validation *validation, Error *error);
@@ -36,7 +39,7 @@ typedef struct {
 } Course;
 
 /* Trains to the end, from the folder's checkpoint if it has one. An interruption gives
- * ASR_ERROR_CANCELLED, after saving. */
+ * ASR_ERROR_CANCELLED, after saving. Every rank runs it, and only the leader writes. */
 bool loop_run(Learner *learner, const Course *course, const LoopSettings *settings,
               const RunFolder *folder, const Observer *observer, Error *error);
 

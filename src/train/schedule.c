@@ -5,11 +5,11 @@
 
 enum { MOST_PLANNED_EPOCHS = 200 };
 
-Schedule schedule_plan(const LoopSettings *settings, int batches)
+Schedule schedule_plan(const LoopSettings *settings, int batches, int ranks)
 {
     int each = MAX(howmany(batches, settings->accumulate), 1), epochs = settings->epochs;
     if (!epochs) epochs = MAX(MIN(settings->updates / each, MOST_PLANNED_EPOCHS), 1);
-    int64_t updates = (int64_t)epochs * each;
+    int64_t updates = (int64_t)epochs * howmany(each, ranks);
     return (Schedule){settings, epochs, updates, MAX(MIN(settings->warmup, updates / 10), 1)};
 }
 

@@ -22,8 +22,8 @@ typedef struct {
     int64_t warmup;
 } Schedule;
 
-/* `batches` is the count in the first epoch. */
-Schedule schedule_plan(const LoopSettings *settings, int batches);
+/* `batches` is the count in the first epoch. More ranks make larger updates, in as many epochs. */
+Schedule schedule_plan(const LoopSettings *settings, int batches, int ranks);
 
 /* `update` counts from 1, and `progress` is the share of the run before it. */
 double schedule_learning_rate(const Schedule *schedule, int64_t update, double progress);

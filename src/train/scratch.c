@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "comm/comm.h"
 #include "frontend/log_mel.h"
 #include "text/vocabulary.h"
 #include "train/hearing.h"
 #include "train/identity.h"
 #include "train/loop.h"
 #include "train/material.h"
+#include "train/sharing.h"
 #include "train/warm_start.h"
 
 typedef struct {
@@ -34,10 +36,17 @@ static bool describe_model(void *user, const RunFolder *folder, Error *error)
            native_config_write(&run->config.model, folder->path, error);
 }
 
+static bool start_share(Loader *loader, int epoch, int first_batch, int *batches, Error *error)
+{
+    int count = loader_batch_count(loader);
+    if (first_batch <= count) first_batch = MIN(first_batch + comm_rank(), count);
+    return loader_start_epoch(loader, epoch, first_batch, batches, error);
+}
+
 static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Error *error)
 {
     const Run *run = user;
-    return loader_start_epoch(run->train_loader, epoch, first_batch, batches, error);
+    return start_share(run->train_loader, epoch, first_batch, batches, error);
 }
 
 static bool learn_batch(void *user, Turn turn, Losses *losses, double *audio_seconds, Error *error)
@@ -49,14 +58,15 @@ static bool learn_batch(void *user, Turn turn, Losses *losses, double *audio_sec
     /* An untrained decoder's guesses are only noise. */
     Objective objective = run->config.objective;
     objective.sampling *= turn.progress;
+    if (turn.last) sharing_expect_last_pass(&run->learner);
     return learner_accumulate(&run->learner, &objective, examples, turn.key, losses, error);
 }
 
 static bool measure_losses(Run *run, Losses *losses, Error *error)
 {
     int batches = 0;
-    bool ok = loader_start_epoch(run->valid_loader, 0, 0, &batches, error);
-    for (int i = 0; ok && i < batches; i++) {
+    bool ok = start_share(run->valid_loader, 0, 0, &batches, error);
+    for (int i = comm_rank(); ok && i < batches; i += comm_size()) {
         if (*run->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
         const Examples *examples = loader_next(run->valid_loader, error);
         ok = examples &&
@@ -103,9 +113,9 @@ static bool open_folder(Run *run, const TrainRequest *request, Error *error)
     if (!run_folder_claim(&run->folder, request->out, &identity, error)) return false;
     RunPath path = run_folder_file(&run->folder, RUN_TOKENIZER);
     bool begun = path_exists(run_folder_file(&run->folder, RUN_CHECKPOINT).text);
-    if (!(begun && path_exists(path.text)) &&
-        !file_write(path.text, run->vocabulary.data, run->vocabulary.size, error))
-        return false;
+    bool written = !comm_leads() || (begun && path_exists(path.text)) ||
+                   file_write(path.text, run->vocabulary.data, run->vocabulary.size, error);
+    if (!comm_agree(written, error)) return false;
     run->tokenizer = tokenizer_load(path.text, error);
     return run->tokenizer;
 }
@@ -120,6 +130,7 @@ static bool create_parts(Run *run, int threads, Error *error)
     }
     NOTE(run->observer, "the model has %.2f million parameters and %d tokens",
          (double)run->learner.count / 1e6, config->model.network.vocabulary);
+    config->loader.skipped_batches = comm_size() - 1;
     LoaderSettings plain = config->loader;
     plain.augment = false;
     run->train_loader = loader_create(&run->material.train, run->tokenizer, &config->loader, error);

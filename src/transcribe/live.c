@@ -8,8 +8,8 @@
 enum {
     DETECTOR_MEMORY = 300, /* heard again with each interval, and the last third marked again */
     LEAD = 32,             /* of the silence before speech */
-    CLEARANCE = 50,        /* a token that attends nearer to the end may be of half a word */
-    PAUSE = 70,
+    CLEARANCE = 100,       /* a token that attends nearer to the end may be of half a word */
+    PAUSE = 100,
     LONG_PAUSE = 200,
     SCRAP = 15,            /* of speech, which is only the tail of a committed word */
     SURE_SPEECH = 100,     /* that must yield a token */

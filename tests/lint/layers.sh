@@ -2,16 +2,17 @@
 # A folder includes only the folders before it, and each outside library has one home.
 set -euo pipefail
 
-layers=(src/include src/base frontend src/text src/store src/kernels src/search src/score src/data
-    src/device src/ops models src/transcribe src/train src/api src/formats src/server src/cli)
+layers=(src/include src/base frontend src/text src/store src/comm src/kernels src/search src/score
+    src/data src/device src/ops models src/transcribe src/train src/api src/formats src/server src/cli)
 # These recognise only through asr.h.
 declare -A may_include=([src/formats]=" base text formats " [src/server]=" base formats server "
-    [src/cli]=" base data score text train formats server cli ")
+    [src/cli]=" base comm data score text train formats server cli ")
 declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [mpg123.h]=frontend
     [opusfile.h]=frontend [ogg/]=frontend [fftw3.h]=frontend [pcre2.h]=src/text
     [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [csv.h]=src/data [cblas.h]=src/device [zlib.h]=src/transcribe [jansson.h]=src/base
-    [png.h]=src/transcribe [ini.h]=src/train [opencc.h]=src/text [microhttpd.h]=src/server)
+    [png.h]=src/transcribe [ini.h]=src/train [opencc.h]=src/text [microhttpd.h]=src/server
+    [mpi.h]=src/comm)
 status=0
 
 complain() {

@@ -2,7 +2,7 @@
 
 c_files := $(filter $(ONLY)%,$(sort $(shell find src frontend models recipes tests -name '*.[ch]')))
 tidy_targets := $(addprefix tidy/,$(filter %.c,$(c_files)))
-analyse_targets := $(addprefix analyse/,$(filter $(sources),$(c_files)))
+analyse_targets := $(addprefix analyse/,$(filter $(sources) src/comm/mpi.c,$(c_files)))
 # This checker only asks for C11's optional Annex K, which glibc does not have.
 ANALYSER = -*,clang-analyzer-*,-clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling
 

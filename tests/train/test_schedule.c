@@ -10,7 +10,7 @@ TEST(the_rate_peaks_at_the_end_of_warm_up_and_then_decays)
     for (int decay = DECAY_COSINE; decay <= DECAY_INVERSE_SQRT; decay++) {
         LoopSettings settings = {
             .epochs = 11, .accumulate = 2, .adam.learning_rate = 2, .warmup = 100, .decay = decay};
-        Schedule schedule = schedule_plan(&settings, 199);
+        Schedule schedule = schedule_plan(&settings, 199, 1);
         assert_int_equal(schedule.updates, 1100);
         assert_near(schedule_learning_rate(&schedule, 1, 0), 0.02, 1e-12);
         assert_near(schedule_learning_rate(&schedule, 100, 0.09), 2, 1e-12);
@@ -24,8 +24,8 @@ TEST(without_epochs_a_run_is_planned_by_its_updates)
     static const int cases[][2] = {{100, 50}, {1, 200}, {9000, 1}};
     LoopSettings settings = {.updates = 5000, .accumulate = 1, .warmup = 400};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        assert_int_equal(schedule_plan(&settings, cases[i][0]).epochs, cases[i][1]);
-    assert_int_equal(schedule_plan(&settings, 1).warmup, 20);
+        assert_int_equal(schedule_plan(&settings, cases[i][0], 1).epochs, cases[i][1]);
+    assert_int_equal(schedule_plan(&settings, 1, 1).warmup, 20);
 }
 
 TEST(epochs_rank_by_wer_with_the_later_first_among_equals)

@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "data/builder.h"
+#include "train/hearing.h"
 
 /* In seconds. A piece's length is uniform in its logarithm. */
 #define SHORTEST 1.0
@@ -13,7 +14,7 @@
 /* A piece stops this far before its row's end, which a compressed file may place less exactly. */
 #define SLACK 0.05
 
-enum { LABELLED_AT_ONCE = 64 };
+enum { LABELLED_AT_ONCE = 128 };
 
 static void cut_row(const Utterance *row, double seconds, uint64_t key, Buffer *pieces)
 {
@@ -61,7 +62,7 @@ bool crops_make(Corpus *crops, const Corpus *whole, const CorpusRules *rules, Of
         char *texts[LABELLED_AT_ONCE] = {0};
         size_t some = MIN(count - first, LABELLED_AT_ONCE);
         ok = progress_report(rules->progress, "labelling short pieces", first, count, error) &&
-             offline_transcribe(labeller, pieces + first, some, texts, error);
+             hear_rows(labeller, pieces + first, some, texts, error);
         for (size_t i = 0; i < some; i++) {
             ok = ok && keep_piece(&builder, crops, pieces[first + i], texts[i], rules, error);
             free(texts[i]);

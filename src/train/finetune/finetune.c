@@ -1,8 +1,10 @@
 #include "train/finetune/finetune.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "comm/comm.h"
 #include "models/whisper/languages.h"
 #include "store/hub.h"
 #include "train/finetune/folder.h"
@@ -12,6 +14,7 @@
 #include "train/hearing.h"
 #include "train/identity.h"
 #include "train/loop.h"
+#include "train/sharing.h"
 
 typedef struct {
     FinetuneConfig config;
@@ -81,6 +84,7 @@ static bool run_batch(Run *run, const Packing *packing, Turn turn, Losses *losse
     size_t count = 0;
     const PackedWindow *windows = packing_batch(packing, turn.batch, &count);
     for (size_t i = 0; i < count; i++) {
+        if (turn.last && i == count - 1) sharing_expect_last_pass(&run->learner);
         if (!lesson_set_text(&run->lesson, &windows[i], error) ||
             !lesson_set_audio(&run->lesson, &windows[i], &masks, error) ||
             !lesson_learn(context, &run->learner.network, &method, &run->lesson,
@@ -122,7 +126,9 @@ static bool validate(void *user, Validation *validation, Error *error)
     enum { LOSS_SECONDS = 300 };
     Run *run = user;
     double seconds = 0;
-    for (int i = 0; i < run->valid_packing.batch_count && seconds < LOSS_SECONDS; i++) {
+    int batches = (int)fmin(run->valid_packing.batch_count,
+                            ceil(LOSS_SECONDS / run->config.packing.batch_seconds));
+    for (int i = comm_rank(); i < batches; i += comm_size()) {
         if (*run->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
         if (!run_batch(run, &run->valid_packing, (Turn){.batch = i}, &validation->losses, &seconds,
                        error))
