@@ -32,7 +32,7 @@ program_sources := $(filter $(addprefix src/,cli/% comm/% formats/% server/% tra
 library_objects := $(call objects_of,$(filter-out $(program_sources),$(sources)))
 generated := $(addprefix $(BUILD)/generated/,man bash zsh fish)
 
-.PHONY: all demo test clean
+.PHONY: all demo test clean forced
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -72,17 +72,20 @@ $(BUILD)/mpi-packages-found: recipes/packages.sh
 $(BUILD)/asr-mpi: $(call objects_of,src/cli/main.c src/comm/mpi.c) $(BUILD)/internal.a
 	$(LINK) $^ $(libraries) $(shell pkg-config --libs ompi-c) -o $@
 
-# A change of MPI links the program again.
-ifneq ($(file <$(BUILD)/mpi-choice),MPI=$(MPI))
-$(shell mkdir -p $(BUILD) && echo 'MPI=$(MPI)' >$(BUILD)/mpi-choice)
-endif
+# MPI=1 holds for later commands, such as `make install`, until MPI=0.
+MPI ?= $(if $(wildcard $(BUILD)/mpi-is-1),1,0)
+mpi_choice := $(BUILD)/mpi-is-$(if $(filter 1,$(MPI)),1,0)
+$(mpi_choice): $(if $(wildcard $(mpi_choice)),,forced)
+	@mkdir -p $(@D)
+	@rm -f $(BUILD)/mpi-is-*
+	@touch $@
 
 ifeq ($(MPI),1)
-$(BUILD)/asr: $(BUILD)/asr-mpi $(BUILD)/mpi-choice
+$(BUILD)/asr: $(BUILD)/asr-mpi $(mpi_choice)
 	cp -f $< $@
 else
-$(BUILD)/asr: $(BUILD)/objects/src/cli/main.o $(BUILD)/internal.a $(BUILD)/mpi-choice
-	$(LINK) $(filter-out %-choice,$^) $(libraries) -o $@
+$(BUILD)/asr: $(BUILD)/objects/src/cli/main.o $(BUILD)/internal.a $(mpi_choice)
+	$(LINK) $(filter-out $(mpi_choice),$^) $(libraries) -o $@
 endif
 
 $(BUILD)/train-detector: $(call objects_of,$(wildcard recipes/speech-detector/*.c)) $(BUILD)/internal.a

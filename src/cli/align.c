@@ -72,4 +72,5 @@ const Command align_command = {
     .options = {options, COUNT_OF(options), sizeof(OutputFlags)},
     .takes_library_options = true,
     .run = run,
+    .writes_alone = true,
 };

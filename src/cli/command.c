@@ -131,7 +131,7 @@ static int parse_and_run(const Command *command, Arguments *arguments, int count
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-            return print_help(command);
+            return comm_leads() ? print_help(command) : EXIT_SUCCESS;
         } else if (!parse_option(command, arguments, count, words, &at, &error)) {
             return report_error(&error);
         }
@@ -164,6 +164,9 @@ int command_run(const Command *command, int count, char **words)
 int command_run_ranked(const Command *command, int count, char **words)
 {
     Error error;
+    if (command->writes_alone && comm_launched() > 1)
+        return report_usage("%s does not share its work between ranks; run it without the launcher",
+                            command->name);
     if (command->shares_work && !comm_begin(&error)) return report_error(&error);
     int status = command_run(command, count, words);
     error = last_error;

@@ -22,7 +22,8 @@ typedef struct {
     OptionTable options;
     bool takes_library_options;
     int (*run)(const Arguments *arguments); /* returns the exit status */
-    bool shares_work;                       /* between the ranks of a launcher such as mpirun */
+    bool writes_alone; /* so that a launcher's copies would write the same files */
+    bool shares_work;  /* between the ranks of a launcher such as mpirun */
 } Command;
 
 /* The command's own options come first, then the library's. NULL after the last. */

@@ -76,4 +76,5 @@ const Command plot_command = {
     .options = {options, COUNT_OF(options), sizeof(Flags)},
     .takes_library_options = true,
     .run = run,
+    .writes_alone = true,
 };

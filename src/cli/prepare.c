@@ -188,4 +188,5 @@ const Command prepare_command = {
                "  asr prepare fieldwork -o train.tsv --tier speech --translation-tier english",
     .options = {options, COUNT_OF(options), sizeof(PrepareFlags)},
     .run = run,
+    .writes_alone = true,
 };

@@ -3,12 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "comm/comm.h"
 
-enum { MOST_OPEN_TASKS = 16 };
+enum { MOST_OPEN_TASKS = 16, LEADER_GRACE_SECONDS = 5 };
 
 /* A message begins with its input. For a result this follows, and then each part's text. The ranks
  * run one build, so they agree on the layout. */
@@ -136,6 +137,8 @@ int ranks_work(const Plan *plan, asr_recognizer *recognizer, const JobOptions *o
     while (worker.count) task_free(worker.tasks[--worker.count]);
     buffer_free(&worker.news.bytes);
     if (ok) return EXIT_SUCCESS;
+    /* An interrupted leader first keeps its unfinished text, and then ends every rank. */
+    if (interrupt_requested()) sleep(LEADER_GRACE_SECONDS);
     fprintf(stderr, "asr: rank %d: %s\n", comm_rank(), error.message);
     comm_abort(EXIT_FAILURE);
     return EXIT_FAILURE;

@@ -285,10 +285,13 @@ int runner_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *o
     tally_finish(&runner.tally);
     buffer_free(&runner.news.bytes);
     buffer_free(&runner.asking);
-    if (!reached_end) comm_abort(interrupt_requested() ? EXIT_INTERRUPTED : EXIT_FAILURE);
-    if (reached_end || !interrupt_requested()) return runner.status;
-    bool to_files = !shared || !shared->is_stream;
-    fprintf(stderr, "asr: interrupted%s\n",
-            to_files ? "; any unfinished text is in a " PARTIAL_SUFFIX " file" : "");
-    return EXIT_INTERRUPTED;
+    if (reached_end) return runner.status;
+    if (interrupt_requested()) {
+        bool to_files = !shared || !shared->is_stream;
+        fprintf(stderr, "asr: interrupted%s\n",
+                to_files ? "; any unfinished text is in a " PARTIAL_SUFFIX " file" : "");
+        runner.status = EXIT_INTERRUPTED;
+    }
+    comm_abort(runner.status);
+    return runner.status;
 }

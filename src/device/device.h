@@ -21,6 +21,7 @@ typedef struct {
     Tensor x;
     Weight weight;
     Finish finish;
+    bool coarse; /* float operands may be rounded to 8 bits, in both passes */
 } LinearCall;
 
 /* The sums are x, times `factor` element by element if there is one. */

@@ -22,12 +22,13 @@ typedef struct {
 typedef struct {
     Device *device;
     Arena arena;
-    bool recording;                 /* ops go on the tape, and their results have gradients */
-    Record *tape;                   /* the latest op */
-    bool recomputes;                /* see op_recompute */
-    bool quantized;                 /* attention may be done in int8, which has no backward pass */
-    float dropout;                  /* the rate while recording */
-    uint64_t random_key;            /* moves on at each site of dropout or noise */
+    bool recording;      /* ops go on the tape, and their results have gradients */
+    Record *tape;        /* the latest op */
+    bool coarse;         /* while recording, the products of linear layers may be in int8 */
+    bool recomputes;     /* see op_recompute */
+    bool quantized;      /* attention may be done in int8, which has no backward pass */
+    float dropout;       /* the rate while recording */
+    uint64_t random_key; /* moves on at each site of dropout or noise */
     const atomic_bool *interrupted; /* optional */
     Watcher watcher;                /* optional */
     Error error;

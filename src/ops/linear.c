@@ -30,7 +30,8 @@ static Tensor multiply(Context *context, Tensor x, const Linear *linear, Then th
     assert(x.cols == weight.cols);
     LinearCall call = {x, linear->weight,
                        prepare_finish(context, x.rows, weight.rows, x.grad || weight.grad,
-                                      linear->bias.values, then)};
+                                      linear->bias.values, then),
+                       context->recording && context->coarse};
     assert(!call.finish.out.grad || !linear->weight.packed);
     if (!context_ok(context)) return call.finish.out;
     context_require_memory(context, context->device->table->linear(context->device, &call));

@@ -32,10 +32,16 @@ bool run_folder_claim(RunFolder *folder, const char *path, const RunIdentity *id
                                identity->origin ? fingerprint_text(*identity->origin) : NULL);
     char *text = json_dumps(packed, 0);
     *folder = (RunFolder){.path = path};
-    bool ok = (text || FAIL_MEMORY(error)) &&
-              comm_check_same(random_mix_bytes(0, text, strlen(text)),
-                              "its settings, data or model differ from those of rank 0", error) &&
-              comm_agree(!comm_leads() || run_folder_open(folder, path, packed, error), error);
+    bool ok =
+        (text || FAIL_MEMORY(error)) &&
+        comm_check_same(random_mix_bytes(0, text, strlen(text)),
+                        "its settings, data or model differ from those of rank 0", error) &&
+        comm_agree(!comm_leads() || run_folder_open(folder, path, packed, error), error) &&
+        comm_agree(path_exists(run_folder_file(folder, RUN_IDENTITY).text) ||
+                       FAIL(error, ASR_ERROR_FILE,
+                            "%s: not the folder that rank 0 writes; put it on a shared file system",
+                            path),
+                   error);
     free(text);
     json_decref(packed);
     return ok;

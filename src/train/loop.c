@@ -190,15 +190,23 @@ static bool update(Loop *loop, double *audio_seconds, Error *error)
     return true;
 }
 
+static bool check_in_step(const Loop *loop, Error *error)
+{
+    const History *history = &loop->history;
+    const int64_t facts[] = {loop->learner->updates, loop->batches, history->finished,
+                             history->has_original_wer};
+    return comm_check_same(
+        random_mix_bytes(0, facts, sizeof facts),
+        "it sees other data or another checkpoint than rank 0; put both on a shared file system",
+        error);
+}
+
 static bool learn_epoch(Loop *loop, Error *error)
 {
     History *history = &loop->history;
     if (!loop->course->start_epoch(loop->course->user, history->count, history->batch,
                                    &loop->batches, error) ||
-        !comm_check_same(
-            random_mix(loop->learner->updates, loop->batches),
-            "the ranks see different data or checkpoints; put both on a shared file system",
-            error)) {
+        !check_in_step(loop, error)) {
         return false;
     }
     double began = seconds_of_run(loop), audio_seconds = 0;
@@ -373,7 +381,7 @@ bool loop_run(Learner *learner, const Course *course, const LoopSettings *settin
     RunPath checkpoint = run_folder_file(folder, RUN_CHECKPOINT);
     bool ok = (!path_exists(checkpoint.text) ||
                resume_load(checkpoint.text, learner, &loop.history, error)) &&
-              BY_LEADER(settle(&loop, error), error) &&
+              check_in_step(&loop, error) && BY_LEADER(settle(&loop, error), error) &&
               (loop.history.finished ? BY_LEADER(restore_model(&loop, error), error)
                                      : train_to_the_end(&loop, error));
     if (ok) announce(&loop, EVENT_FINISHED);

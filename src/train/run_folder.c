@@ -9,7 +9,6 @@
 
 #include "base/file.h"
 
-#define IDENTITY "run.json"
 #define EPOCH_PREFIX "epoch-"
 #define REMEDY "choose another --out, or delete it"
 
@@ -72,7 +71,7 @@ static bool begin_run(const RunFolder *folder, json_t *identity, Error *error)
 {
     json_t *content = json_pack("{si}", "format_version", FORMAT_VERSION);
     bool ok = json_object_update(content, identity) == 0
-                  ? json_write(run_folder_file(folder, IDENTITY).text, content, error)
+                  ? json_write(run_folder_file(folder, RUN_IDENTITY).text, content, error)
                   : FAIL_MEMORY(error);
     json_decref(content);
     return ok;
@@ -99,14 +98,14 @@ static void list_differences(json_t *stored, json_t *identity, const char *group
 
 static bool check_same_run(const RunFolder *folder, json_t *identity, Error *error)
 {
-    json_t *stored = json_read_object(run_folder_file(folder, IDENTITY).text, error);
+    json_t *stored = json_read_object(run_folder_file(folder, RUN_IDENTITY).text, error);
     if (!stored) return false;
     Buffer differences = {0};
     if (json_integer_value(json_object_get(stored, "format_version")) == FORMAT_VERSION) {
         list_differences(stored, identity, "data", &differences);
         list_differences(stored, identity, "settings", &differences);
     } else {
-        buffer_append_text(&differences, "another format of " IDENTITY);
+        buffer_append_text(&differences, "another format of " RUN_IDENTITY);
     }
     bool ok = buffer_check(&differences, error) &&
               (!differences.size ||
@@ -131,7 +130,7 @@ bool run_folder_open(RunFolder *folder, const char *path, json_t *identity, Erro
         return FAIL(error, ASR_ERROR_FILE,
                     "%s: a run is in progress there; wait for it, or choose another --out", path);
     }
-    bool ours = path_exists(run_folder_file(folder, IDENTITY).text);
+    bool ours = path_exists(run_folder_file(folder, RUN_IDENTITY).text);
     /* A run that failed before it stored any weights has nothing to lose. */
     bool has_weights = next_match(folder, "*.safetensors");
     rewinddir(folder->listing);

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 
+#define RUN_IDENTITY "run.json"
 #define RUN_MODEL "model.safetensors"
 #define RUN_TOKENIZER "tokenizer.json"
 #define RUN_KEYS "train.ini"

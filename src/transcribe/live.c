@@ -83,8 +83,7 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
     mel = held(live, bins);
     while (silence < mel.count && !mel.marks[mel.count - 1 - silence].spoken) silence++;
 
-    bool whisper = model->family->is_whisper,
-         ended = frames_complete(frames) && !frames_queued(frames);
+    bool whisper = model->family->is_whisper, ended = count < settings->live_frames;
     bool full = mel.count > model->window_frames - whisper * settings->live_frames ||
                 (whisper && live->token_count >= most_committed(model));
     int fresh = frames_spoken(mel, live->committed_frames, mel.count);
@@ -92,9 +91,16 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
     live->paused = live->closing || silence >= PAUSE;
     live->may_end = live->token_count && fresh < SURE_SPEECH;
     live->most_tokens = 24 + (mel.count - live->committed_frames) / 3;
-    live->frames = mel.count > model->window_frames
-                       ? pause_within(mel, model->window_frames / 2, model->window_frames)
-                       : mel.count - MAX(silence - LEAD * (1 + whisper), 0);
+    live->frames = mel.count - MAX(silence - LEAD * (1 + whisper), 0);
+    if (mel.count > model->window_frames || (full && !ended && silence < PAUSE)) {
+        int last = MIN(mel.count, model->window_frames);
+        live->frames =
+            pause_within(mel, MAX(live->committed_frames, last - MIN(LONG_PAUSE, last / 2)), last);
+    }
+    if (!whisper && pause_after_turn(mel) < live->frames) {
+        live->frames = pause_after_turn(mel);
+        live->closing = true;
+    }
     if (fresh < (live->token_count ? SCRAP : 1)) {
         if (live->closing)
             forget(live, ended ? mel.count : MAX(mel.count - LEAD, 0), live->token_count, bins);

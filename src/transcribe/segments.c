@@ -104,6 +104,11 @@ Coverage reading_coverage(const Model *model, const Window *window, const Readin
     while (opening > 0 && !opens_after_close(model, best->tokens, opening)) opening--;
     bool closed =
         opening < best->length - 1 && frame_of(model, best->tokens[best->length - 1]) >= 0;
+    if (closed && reading->unfinished && !window->settings->reference) {
+        int end = frame_of(model, best->tokens[best->length - 1]);
+        if (end > 0 && end <= whole.frames - SHORTEST_REMAINDER)
+            return (Coverage){best->length, .frames = end};
+    }
     if (opening <= 0 && needs_halving(model, window, reading)) {
         int half = pause_within(window->mel, whole.frames / 3, whole.frames * 2 / 3);
         return (Coverage){.frames = half, .skipped = {0, half}};

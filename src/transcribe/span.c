@@ -44,7 +44,8 @@ int64_t span_position(const Span *span)
 static bool split(Span *span, int first, Error *error)
 {
     MelFrames mel = span_window(span);
-    Span *rest = span_create(mel_part(mel, first, mel.count), 0, error);
+    Span *rest =
+        span_create(mel_part(mel, first, mel.count), span->first_frame + span->done + first, error);
     if (!rest) return false;
     rest->attempts = span->attempts;
     rest->next = span->next;

@@ -7,14 +7,15 @@ bench_option = $(if $(value $2),--$1='$(subst ','\'',$(value $2))')
 comma := ,
 bench_trains = $(if $(WORK),$(filter train,$(subst $(comma), ,$(WORK))),train)
 
-.PHONY: bench
+.PHONY: bench bench-finetune bench-ranks
 
 $(BUILD)/bench/train_steps: $(call objects_of,tests/bench/train_steps.c tests/support/synthetic.c) \
 		$(BUILD)/internal.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(libraries) -o $@
 
-$(BUILD)/bench/floor: $(call objects_of,tests/bench/floor.c) $(BUILD)/internal.a
+$(addprefix $(BUILD)/bench/,floor finetune_steps): $(BUILD)/bench/%: \
+		$(BUILD)/objects/tests/bench/%.o $(BUILD)/internal.a
 	@mkdir -p $(@D)
 	$(LINK) $^ $(libraries) -o $@
 
@@ -37,3 +38,16 @@ bench: $(if $(PYTHON),,$(bench_venv)/ready)
 		$(call bench_option,whisper-cpp-model,WHISPER_CPP_MODEL)
 	@$(if $(bench_trains),$(bench_python) tests/bench/training.py --program=$(BUILD)/bench/train_steps \
 		$(call bench_option,threads,THREADS) $(call bench_option,steps,STEPS))
+
+bench-finetune: $(if $(PYTHON),,$(bench_venv)/ready)
+	@recipes/packages.sh install build bench
+	@$(MAKE) -s $(all_cores) $(BUILD)/asr $(BUILD)/bench/finetune_steps
+	@$(bench_python) tests/bench/finetuning.py --asr=$(BUILD)/asr \
+		--program=$(BUILD)/bench/finetune_steps $(call bench_option,model,MODEL) \
+		$(call bench_option,threads,THREADS) $(call bench_option,manifest,MANIFEST) \
+		$(call bench_option,length,LENGTH) $(call bench_option,steps,STEPS)
+
+bench-ranks:
+	@recipes/packages.sh install build mpi
+	@$(MAKE) -s $(all_cores) $(BUILD)/asr-mpi
+	@tests/bench/ranks.sh $(BUILD)/asr-mpi '$(subst ','\'',$(value MANIFEST))'

@@ -5,11 +5,11 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "base/pages.h"
 #include "base/pool.h"
 #include "base/random.h"
+#include "tests/bench/clock.h"
 #include "transcribe/scheduler.h"
 
 /* The peak is the int8 kernel's rate on operands that stay in the first cache. */
@@ -23,13 +23,6 @@ typedef struct {
     float maxima[READ_TASKS];
     double products, bytes; /* a second */
 } Machine;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static void multiply_in_cache(void *job, int task, int worker)
 {

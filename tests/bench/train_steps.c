@@ -1,20 +1,13 @@
 /* Our side of training.py: takes the steps that a plan lists, and prints their mean time on a
  * second pass. */
 #include <stdio.h>
-#include <time.h>
 
 #include "base/json.h"
+#include "tests/bench/clock.h"
 #include "tests/support/synthetic.h"
 #include "train/config_file.h"
 
 enum { MOST_UTTERANCES = 4096 };
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
 
 static int integer_at(const json_t *object, const char *key)
 {

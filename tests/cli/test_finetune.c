@@ -30,6 +30,11 @@ TEST(a_new_language_is_learned_with_its_symbols_and_remembered)
         assert_contains(json_string_value(json_object_get(result, "text")), "ab\"");
         json_decref(result);
     }
+    SUCCEED("sed '1s/translation/language/; 2,3s/c$/wo/; 4,5s/c$/de/' train.tsv >mixed.tsv && sed "
+            "'2s/wo$/de/' mixed.tsv >other.tsv");
+    const char *again = FINETUNE QUICK "-m wolof --out again epochs=1 --valid mixed.tsv --train";
+    SUCCEED("%s mixed.tsv && " ASR "transcribe -m again -l wo one.wav", again);
+    assert_contains(with_status(1, run_shell("%s other.tsv", again)).err, "other training data");
 }
 
 TEST(a_killed_run_resumes_to_the_same_bits_and_its_adapter_is_the_model)

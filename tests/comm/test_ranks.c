@@ -132,10 +132,14 @@ TEST(a_failure_on_one_rank_is_reported_and_hangs_no_other)
         run_shell(MPIRUN "-n 1 \"$ASR_MPI_PROGRAM\" " SMALL
                          "-o odd : -n 1 \"$ASR_MPI_PROGRAM\" " SMALL "--train absent.tsv -o odd");
     assert_contains(with_status(1, run).err, "asr: rank 1: absent.tsv");
+    run = run_shell(MPIRUN "-n 1 \"$ASR_MPI_PROGRAM\" " SMALL
+                           "-o here : -n 1 \"$ASR_MPI_PROGRAM\" " SMALL "-o there");
+    assert_contains(with_status(1, run).err, "put it on a shared file system");
 }
 
 TEST(a_build_without_mpi_refuses_to_be_one_of_several)
 {
+    if (run_shell("cmp -s " ASR "\"$ASR_MPI_PROGRAM\"").status == 0) SKIP("this build has MPI");
     Run run = with_status(2, run_shell(MPIRUN "-n 2 " ASR SMALL "-o clash"));
     assert_contains(run.err, "built without MPI");
     assert_false(path_exists(scratch_path("clash")));

@@ -140,8 +140,8 @@ TEST(greedy_tokens_are_the_same_in_a_prompted_translation)
 
 TEST(the_detected_language_is_the_same)
 {
-    const Slot *slot =
-        decode_signal((Window){.settings = options_of("beam=1 no-fallback"), .language = -1});
+    const Slot *slot = decode_signal(
+        (Window){.settings = options_of("beam=1 no-fallback full-context"), .language = -1});
     read_expected("language");
     assert_int_equal(slot->prompt.tokens[1], (int32_t)expected[0]);
     char name[16];

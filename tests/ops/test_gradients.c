@@ -36,7 +36,7 @@ TEST(linear_with_every_epilogue)
 static Tensor norm(Context *context, const Tensor *inputs, const void *unused)
 {
     (void)unused;
-    return op_norm(context, inputs[0], &(Norm){{.values = inputs[1]}, {.values = inputs[2]}});
+    return op_norm(context, inputs[0], &(Norm){.gain.values = inputs[1], .bias.values = inputs[2]});
 }
 
 TEST(norm_of_short_and_long_rows)
@@ -65,7 +65,7 @@ static Tensor convolve(Context *context, const Tensor *inputs, const void *strid
 {
     static const int offsets[] = {0, 1, 132, 132, 140};
     Convolution layer = {
-        {{.values = inputs[1]}, {.values = inputs[2]}}, 3, *(const int *)stride, 0};
+        {.weight.values = inputs[1], .bias.values = inputs[2]}, 3, *(const int *)stride, 0};
     return op_convolve(context, inputs[0], &(Sequences){4, offsets}, &layer, ACTIVATION_GELU);
 }
 
@@ -78,7 +78,8 @@ TEST(convolve_on_a_ragged_batch)
 static Tensor convolve_plane(Context *context, const Tensor *inputs, const void *bins)
 {
     static const int offsets[] = {0, 1, 132, 132, 140};
-    Convolution layer = {{{.values = inputs[1]}, {.values = inputs[2]}}, 3, 2, *(const int *)bins};
+    Convolution layer = {
+        {.weight.values = inputs[1], .bias.values = inputs[2]}, 3, 2, *(const int *)bins};
     return op_convolve(context, inputs[0], &(Sequences){4, offsets}, &layer, ACTIVATION_GELU);
 }
 
@@ -96,7 +97,7 @@ static Tensor depthwise(Context *context, const Tensor *inputs, const void *unus
     (void)unused;
     static const int offsets[] = {0, 1, 70, 70, 73};
     return op_depthwise(context, inputs[0], (Sequences){4, offsets},
-                        &(Linear){{.values = inputs[1]}, {.values = inputs[2]}});
+                        &(Linear){.weight.values = inputs[1], .bias.values = inputs[2]});
 }
 
 TEST(depthwise_with_filters_longer_than_some_sequences)

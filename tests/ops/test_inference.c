@@ -47,7 +47,7 @@ TEST(linear_across_tiles_in_both_precisions)
         sum += bias.data[i % OUT];
         expected.data[i] = (float)(sum * (1 + erf(sum / M_SQRT2)) / 2 + residual.data[i]);
     }
-    Linear layer = {{.values = weight}, {.values = bias}};
+    Linear layer = {.weight.values = weight, .bias.values = bias};
     Then then = {ACTIVATION_GELU, .residual = residual};
     assert_near(error_of(op_linear(&context, x, &layer, then), expected), 0, 1e-5);
 
@@ -164,6 +164,51 @@ TEST(after_an_error_the_whole_network_does_nothing)
     }
 }
 
+/* Returns the result, then the gradients of x, the weight and the bias. The caller frees them. */
+static float *learn_linear(int threads, bool coarse, const size_t *ends)
+{
+    enum { ROWS = 203, INPUTS = 150, OUTPUTS = 531 };
+    Context context = context_open(threads, false);
+    context.recording = true;
+    context.coarse = coarse;
+    Tensor parts[] = {{0},
+                      context_tensor(&context, ROWS, INPUTS, true),
+                      context_tensor(&context, OUTPUTS, INPUTS, true),
+                      context_tensor(&context, 1, OUTPUTS, true)};
+    for (int p = 1; p < 4; p++) {
+        for (size_t i = 0; i < ends[p + 1] - ends[p]; i++) {
+            parts[p].data[i] = random_value(p, i) / (float)p;
+            parts[p].grad[i] = 1;
+        }
+    }
+    Tensor out =
+        op_linear(&context, parts[1], &(Linear){.weight.values = parts[2], .bias.values = parts[3]},
+                  (Then){.activation = ACTIVATION_GELU});
+    for (size_t i = 0; i < ends[1]; i++) out.grad[i] = random_value(9, i);
+    context_backward(&context);
+    float *results = malloc(ends[4] * sizeof *results);
+    for (int p = 0; p < 4; p++)
+        memcpy(results + ends[p], p ? parts[p].grad : out.data,
+               (ends[p + 1] - ends[p]) * sizeof *results);
+    context_close(&context);
+    return results;
+}
+
+TEST(coarse_products_are_near_the_exact_ones_in_both_passes_for_any_threads)
+{
+    size_t ends[] = {0, (size_t)203 * 531, (size_t)203 * 150, (size_t)531 * 150, 531};
+    for (int p = 1; p < 5; p++) ends[p] += ends[p - 1];
+    float *exact = learn_linear(1, false, ends), *coarse = learn_linear(1, true, ends),
+          *shared = learn_linear(3, true, ends);
+    for (int p = 0; p < 4; p++)
+        assert_near(relative_error(coarse + ends[p], exact + ends[p], ends[p + 1] - ends[p]), 0.026,
+                    0.025);
+    assert_memory_equal(coarse, shared, ends[4] * sizeof *coarse);
+    free(exact);
+    free(coarse);
+    free(shared);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -171,6 +216,7 @@ int main(void)
         cmocka_unit_test(attention_to_stored_keys_and_its_scores),
         cmocka_unit_test(causal_attention_with_and_without_a_cache),
         cmocka_unit_test(after_an_error_the_whole_network_does_nothing),
+        cmocka_unit_test(coarse_products_are_near_the_exact_ones_in_both_passes_for_any_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

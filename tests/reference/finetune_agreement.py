@@ -1,4 +1,4 @@
-"""Checks a folder from `asr finetune` in transformers, in PEFT if it has an adapter, and in CTranslate2.
+"""Checks a folder from `asr finetune` in transformers, PEFT and CTranslate2.
 
 finetune_agreement.py ASR FOLDER AUDIO.wav    # under 30 s of 16 kHz mono
 """

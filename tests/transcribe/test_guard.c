@@ -116,6 +116,20 @@ TEST(skipped_speech_becomes_a_span_between_the_segments_around_it)
     span_free(span);
 }
 
+TEST(a_span_without_marks_keeps_its_time_when_it_is_halved)
+{
+    Error error;
+    Span *span = span_create((MelFrames){values, 1000, 1, NULL}, 7000, &error);
+    span->done = 100;
+    assert_ok(span_finish_window(span, (Coverage){.frames = 400, .skipped = {0, 400}},
+                                 &(SegmentQueue){0}, &error),
+              error);
+    assert_true(span_position(span->next) == 7100 && span_position(span->next->next) == 7500);
+    span_free(span->next->next);
+    span_free(span->next);
+    span_free(span);
+}
+
 TEST(a_loop_is_cut_where_the_attention_stalls_or_retreats)
 {
     for (int retreats = 0; retreats < 2; retreats++) {
@@ -244,6 +258,7 @@ int main(void)
         cmocka_unit_test(
             a_skipped_sentence_is_marked_from_pause_to_pause_and_the_text_around_it_is_kept),
         cmocka_unit_test(skipped_speech_becomes_a_span_between_the_segments_around_it),
+        cmocka_unit_test(a_span_without_marks_keeps_its_time_when_it_is_halved),
         cmocka_unit_test(a_loop_is_cut_where_the_attention_stalls_or_retreats),
         cmocka_unit_test(diffuse_attention_or_an_expectation_of_no_speech_marks_invention),
         cmocka_unit_test(a_jump_that_the_path_does_not_make_is_no_skip_and_words_stay_whole),

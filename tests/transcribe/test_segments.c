@@ -48,6 +48,14 @@ TEST(an_unfinished_segment_is_left_for_the_next_window)
     assert_cut("reference", 3000, "<0> a<0.02><0.02> b", "[0 0.02] a /0.02");
 }
 
+TEST(a_reading_that_ran_out_of_tokens_leaves_the_rest_of_its_window)
+{
+    Reading reading = reading_of("<0> a<2><2> b<9>");
+    reading.unfinished = true;
+    assert_string_equal(cut("", 3000, reading), "[0 2] a[2 9] b /9");
+    assert_string_equal(cut("reference", 3000, reading), "[0 2] a[2 9] b /30");
+}
+
 TEST(only_the_reference_decodes_a_scrap_again)
 {
     assert_cut("", 1000, "<0> a<9.5><9.5> b", "[0 9.5] a[9.5 10] b /10");
@@ -96,6 +104,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_single_closing_time_or_no_pair_covers_the_window),
         cmocka_unit_test(an_unfinished_segment_is_left_for_the_next_window),
+        cmocka_unit_test(a_reading_that_ran_out_of_tokens_leaves_the_rest_of_its_window),
         cmocka_unit_test(only_the_reference_decodes_a_scrap_again),
         cmocka_unit_test(times_stay_inside_the_audio_and_count_from_the_recordings_start),
         cmocka_unit_test(blank_segments_are_dropped_and_text_is_valid_utf8),

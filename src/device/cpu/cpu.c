@@ -43,6 +43,7 @@ static void destroy(Device *device)
     Cpu *cpu = (Cpu *)device;
     pool_free(cpu->pool);
     pages_release(cpu->scratch, cpu->scratch_size * cpu->threads);
+    pages_release(cpu->panels, cpu->panels_size);
     free(cpu);
 }
 

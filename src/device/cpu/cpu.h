@@ -13,6 +13,8 @@ typedef struct {
     int threads;
     char *scratch;
     size_t scratch_size; /* of each worker */
+    char *panels;        /* for the operand of a coarse product */
+    size_t panels_size;
 } Cpu;
 
 /* What a task is given: the device, and the call that it is part of. */

@@ -1,4 +1,4 @@
-#include "device/cpu/cpu.h"
+#include "device/cpu/packed_linear.h"
 
 /* Runs the epilogue on a tile of sums while it is still in the cache. */
 static void finish_tile(const Cpu *cpu, const LinearCall *call, View sums, int first_row, int rows,
@@ -9,56 +9,6 @@ static void finish_tile(const Cpu *cpu, const LinearCall *call, View sums, int f
                    first_column, columns);
     }
 }
-
-/* ---- int8 ---- */
-
-/* A task quantises its rows once, then takes a tile of columns at a time. */
-enum { TASK_ROWS = 50, TILE_COLUMNS = 512, TASKS_PER_THREAD = 4 };
-
-typedef struct {
-    const LinearCall *call;
-    int column_tasks, task_columns;
-} PackedPlan;
-
-static void run_packed_task(const Cpu *cpu, const void *argument, int task, void *scratch)
-{
-    const PackedPlan *plan = argument;
-    const LinearCall *call = plan->call;
-    int depth = call->x.cols, first_row = task / plan->column_tasks * TASK_ROWS;
-    int rows = MIN(TASK_ROWS, call->x.rows - first_row);
-    View sums = view_of(scratch, TILE_COLUMNS + PANEL_COLUMNS);
-    RowBlock *quantized = (RowBlock *)view_from(sums, TASK_ROWS, 0).data;
-    for (int r = 0; r < rows; r++) {
-        cpu->kernels.quantize(tensor_row(call->x, first_row + r), depth,
-                              quantized + r * block_count(depth));
-    }
-    int first = task % plan->column_tasks * plan->task_columns;
-    int end = MIN(first + plan->task_columns, call->finish.out.cols);
-    for (; first < end; first += TILE_COLUMNS) {
-        int columns = MIN(TILE_COLUMNS, end - first);
-        cpu->kernels.multiply(quantized, rows,
-                              (const char *)call->weight.packed + packed_size(first, depth),
-                              howmany(columns, PANEL_COLUMNS), depth, sums.data, sums.stride);
-        finish_tile(cpu, call, sums, first_row, rows, first, columns);
-    }
-}
-
-/* The plan may follow the thread count, because an int8 sum is the same wherever it is done. */
-static bool run_packed(Device *device, const LinearCall *call)
-{
-    size_t scratch = TASK_ROWS * ((TILE_COLUMNS + PANEL_COLUMNS) * sizeof(float) +
-                                  block_count(call->x.cols) * sizeof(RowBlock));
-    if (!cpu_reserve_scratch(device, scratch)) return false;
-    int threads = ((Cpu *)device)->threads, row_tasks = howmany(call->x.rows, TASK_ROWS);
-    int wanted = threads == 1 ? 1 : howmany(threads * TASKS_PER_THREAD, row_tasks);
-    PackedPlan plan = {
-        call, .task_columns = roundup(howmany(call->finish.out.cols, wanted), 4 * PANEL_COLUMNS)};
-    plan.column_tasks = howmany(call->finish.out.cols, plan.task_columns);
-    cpu_run(device, run_packed_task, &plan, row_tasks * plan.column_tasks);
-    return true;
-}
-
-/* ---- f32 ---- */
 
 enum { FLOAT_TILE = 256 };
 
@@ -116,7 +66,8 @@ static void run_float_task(const Cpu *cpu, const void *argument, int task, void 
 
 bool cpu_linear(Device *device, const LinearCall *call)
 {
-    if (call->weight.packed) return run_packed(device, call);
+    if (call->weight.packed) return packed_linear(device, call);
+    if (coarse_pays(call)) return coarse_linear(device, call);
     Tensor x = call->x, out = call->finish.out;
     Product product = {view_of(x.data, x.cols),
                        view_transpose(view_of(call->weight.values.data, x.cols)),
@@ -180,6 +131,10 @@ void cpu_linear_backward(Device *device, const LinearCall *call)
         g,   view_of(weight.data, x.cols), view_of(x.grad, x.cols), x.rows, x.cols, weight.rows, 1,
         true};
     BackwardPlan plan = {&call->finish, tiling_of(of_weight, false), tiling_of(of_input, true)};
+    if (coarse_pays(call)) {
+        coarse_linear_backward(device, call);
+        plan.weight.count = plan.input.count = 0;
+    }
     cpu_run(device, run_backward_task, &plan,
             plan.weight.count + plan.input.count + (call->finish.bias.grad != NULL));
 }

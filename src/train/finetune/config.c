@@ -69,6 +69,8 @@ static const Option own_keys[] = {
      FIELD(OPTION_REAL, lora_alpha),
      .least = 0.001,
      .most = 1e5},
+    {{"precision", 0, "int8|f32", "int8", "of the products in linear layers; the weights stay f32"},
+     FIELD(OPTION_CHOICE, precision)},
     {{"recompute", 0, "auto|always|never", "auto",
       "run the encoder twice to save memory; auto from small up"},
      FIELD(OPTION_CHOICE, recompute)},
@@ -77,10 +79,11 @@ static const Option own_keys[] = {
 /* A translation is always decoded with timestamps. */
 static char *const for_translation[] = {"timestamp_share=0.9"};
 
-/* The teacher must hear what the student does, and short windows are the point. */
+/* The teacher must hear and round as the student does, and short windows are the point. */
 static char *const for_short_context[] = {
     "epochs=1",         "batch_seconds=15",  "single_share=0.9",        "timestamp_share=0.25",
-    "prompt_share=0.1", "frequency_masks=0", "time_masks_per_second=0", "speed=0"};
+    "prompt_share=0.1", "frequency_masks=0", "time_masks_per_second=0", "speed=0",
+    "precision=f32"};
 
 void finetune_keys(FinetuneKeys *keys)
 {

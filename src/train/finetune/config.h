@@ -18,7 +18,7 @@ enum { RECOMPUTE_AUTO, RECOMPUTE_ALWAYS, RECOMPUTE_NEVER };
 typedef struct {
     TrainConfig common; /* first, so that the keys that it shares with training have one offset */
     PackingSettings packing; /* the fields that have keys */
-    int lora_rank, recompute;
+    int lora_rank, recompute, precision;
     double lora_alpha;
 } FinetuneConfig;
 

@@ -143,6 +143,15 @@ static bool validate(void *user, Validation *validation, Error *error)
 
 /* ---- Setting up ---- */
 
+static uint64_t fingerprint_of(const Corpus *corpus)
+{
+    uint64_t hash = corpus->fingerprint;
+    for (const Utterance *row = corpus->manifest.rows;
+         row && row < corpus->manifest.rows + corpus->manifest.count; row++)
+        hash = random_mix_bytes(hash, row->language, strlen(row->language));
+    return hash;
+}
+
 /* All that decides the model. */
 static bool open_folder(Run *run, uint64_t weights, Error *error)
 {
@@ -163,9 +172,9 @@ static bool open_folder(Run *run, uint64_t weights, Error *error)
                             flags,
                             &keys.table,
                             &run->config,
-                            syllabus->material.train.fingerprint,
-                            syllabus->material.valid.fingerprint,
-                            syllabus->replay.fingerprint,
+                            fingerprint_of(&syllabus->material.train),
+                            fingerprint_of(&syllabus->material.valid),
+                            fingerprint_of(&syllabus->replay),
                             &weights};
     return run_folder_claim(&run->folder, request->common.out, &identity, error);
 }

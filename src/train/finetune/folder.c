@@ -68,10 +68,13 @@ static bool allow_tokens(json_t *settings, const Description *description, Error
     const Buffer *tokens = &description->texts->tokens;
     for (size_t i = 0; i < tokens->size / sizeof(int32_t); i++)
         used[((const int32_t *)tokens->data)[i]] = true;
-    json_t *list = json_object_get(settings, "suppress_tokens");
-    for (size_t i = json_array_size(list); i-- > 0;) {
-        json_int_t token = json_integer_value(json_array_get(list, i));
-        if (token >= 0 && token < vocabulary && used[token]) json_array_remove(list, i);
+    for (int at_start = 0; at_start < 2; at_start++) {
+        json_t *list =
+            json_object_get(settings, at_start ? "begin_suppress_tokens" : "suppress_tokens");
+        for (size_t i = json_array_size(list); i-- > 0;) {
+            json_int_t token = json_integer_value(json_array_get(list, i));
+            if (token >= 0 && token < vocabulary && used[token]) json_array_remove(list, i);
+        }
     }
     free(used);
     return true;

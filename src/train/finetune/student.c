@@ -128,6 +128,7 @@ bool student_init(Learner *learner, const TransformerConfig *shape, const Weight
               choose_parts(&learner->network, request, config, error) &&
               learner_allocate(learner, own, (uint64_t)config->common.loop.seed, error);
     learner->context.recomputes = config->recompute == RECOMPUTE_ALWAYS;
+    learner->context.coarse = config->precision == PRECISION_INT8;
     *fingerprint = 0;
     for (size_t i = 0; ok && i < own; i++) {
         Tensor values = list->items[i].weight->values;

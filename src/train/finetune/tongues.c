@@ -87,17 +87,20 @@ bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offlin
                  manifest->rows[0].file, whisper_languages[nearest].name);
         }
     }
-    bool mixed = false;
+    bool mixed = false, borrows = false;
     for (size_t i = 0; i < manifest->count; i++) {
         const char *language = language_of(&manifest->rows[i], given);
         int token = language ? find_token(model, language) : -1;
         if (token < 0) token = nearest;
+        borrows |= model_borrows(model, token);
         mixed |= i && token != tongue->token;
         tongue->token = token;
         manifest->rows[i].language = whisper_languages[token].code;
     }
-    if (mixed) tongue->token = tongue->unlisted ? nearest : -1;
-    if (!tongue->unlisted && tongue->token == model->language)
-        tongue->unlisted = model->language_text;
+    if (!tongue->unlisted && borrows) {
+        *tongue = (Tongue){model->language, model->language_text};
+    } else if (mixed) {
+        tongue->token = tongue->unlisted ? nearest : -1;
+    }
     return true;
 }

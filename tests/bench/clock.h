@@ -1,0 +1,14 @@
+/* Seconds, for the benchmarks' programs. */
+#ifndef ASR_TESTS_BENCH_CLOCK_H
+#define ASR_TESTS_BENCH_CLOCK_H
+
+#include <time.h>
+
+static inline double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+#endif
