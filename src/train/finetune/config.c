@@ -12,7 +12,7 @@
 static const struct {
     const char *name, *value, *help; /* `help` is NULL where it is the same */
 } shared_keys[] = {
-    {"epochs", "4", "passes over the training data"},
+    {"epochs", "6", "passes over the training data"},
     {"seed", "1", "for adapters, order, augmentation and dropout"},
     {"batch_seconds", "40", NULL},
     {"accumulate", "1", NULL},
