@@ -104,7 +104,7 @@ int guard_trust(const Alignment *alignment, int first, MelFrames mel, double no_
 
 Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob, int attempt)
 {
-    int places[MAX_HYPOTHESIS_LENGTH],
+    int places[MAX_HYPOTHESIS_LENGTH] = {0},
         count = trust(alignment, 0, mel, no_speech_prob, attempt, places);
     if (!count) return (Coverage){.frames = mel.count};
     Coverage coverage = {count, .frames = mel.count};
