@@ -11,7 +11,7 @@ typedef struct {
     int32_t token;
     double logprob;
     int phrase_node, favoured;
-    double merit; /* with the phrases' bonus */
+    double merit; /* with the phrases' bonus and the language model's score */
 } Extension;
 
 /* Only the tokens in use, which are few beside the room for them. */
@@ -27,7 +27,7 @@ void search_start(Search *search, const SearchSettings *settings)
     assert(settings->proven <= settings->width);
     search->settings = *settings;
     assert(!settings->ctc || (settings->proven && settings->temperature == 0));
-    search->live[0] = (Hypothesis){0};
+    search->live[0] = (Hypothesis){.fused = fusion_start()};
     search->live_count = 1;
     search->finished_count = 0;
 }
@@ -46,8 +46,8 @@ static int candidates_wanted(const Search *search)
 {
     const SearchSettings *settings = &search->settings;
     if (proving(search) && search->live[0].length == settings->max_length) return 0;
-    /* CTC can prefer a token that the decoder ranks low, and scoring one costs little. */
-    if (settings->ctc) return MAX_CANDIDATES;
+    /* These can prefer a token that the decoder ranks low, and scoring one costs little. */
+    if (settings->ctc || (settings->fusion.model && !sampling(search))) return MAX_CANDIDATES;
     /* A beam may need one more than its width, since one of them can be the end token. */
     return sampling(search) || settings->width == 1 ? 1 : settings->width + 1;
 }
@@ -107,14 +107,28 @@ static bool has_twin(const Search *search, const Hypothesis *hypothesis, const H
     return false;
 }
 
+/* Moves a state past the token, and returns its score; 0 with no language model. */
+static double fuse(const SearchSettings *settings, FusionState *state, int32_t token)
+{
+    if (!settings->fusion.model) return 0;
+    if (token == settings->end_token) {
+        fusion_end(&settings->fusion, state);
+    } else if (token < settings->text_end) {
+        fusion_feed(&settings->fusion, state, token);
+    }
+    return fusion_score(&settings->fusion, state);
+}
+
 /* Keeps `finished` in order. */
 static void finish(Search *search, const Hypothesis *hypothesis, double logprob)
 {
     const PhraseTree *phrases = search->settings.phrases;
     int earned =
         phrases ? hypothesis->favoured - phrases->nodes[hypothesis->phrase_node].unearned : 0;
-    double score =
-        rank(search, logprob + earned * search->settings.phrase_bonus, hypothesis->length);
+    FusionState fused = hypothesis->fused;
+    double bonus = earned * search->settings.phrase_bonus +
+                   fuse(&search->settings, &fused, search->settings.end_token);
+    double score = rank(search, logprob + bonus, hypothesis->length);
     if (search->finished_count == search->settings.width) {
         if (!proving(search) || search->finished[search->finished_count - 1].score >= score) return;
         search->finished_count--;
@@ -153,7 +167,9 @@ static int add_extension(const Search *search, int parent, Candidate candidate,
                       0};
     if (settings->phrases && (made.token < settings->text_end || made.token == settings->end_token))
         made.favoured += phrase_tree_step(settings->phrases, &made.phrase_node, made.token);
-    made.merit = logprob + made.favoured * settings->phrase_bonus;
+    FusionState fused = search->live[parent].fused;
+    made.merit =
+        logprob + made.favoured * settings->phrase_bonus + fuse(settings, &fused, made.token);
     int at = count;
     for (; !sampling(search) && at > 0 && extensions[at - 1].merit < made.merit; at--)
         extensions[at] = extensions[at - 1];
@@ -178,14 +194,16 @@ static int list_extensions(const Search *search, const Query *answers, Extension
 }
 
 /* Log-probabilities only fall, so a live hypothesis does best by growing to full length for free.
- * Phrases that are still to come are not waited for. */
+ * Phrases and word bonuses that are still to come are not waited for. */
 static bool is_decided(const Search *search, const Hypothesis *best_live)
 {
     const SearchSettings *settings = &search->settings;
     if (!proving(search)) return search->finished_count == settings->width;
     return search->finished_count >= settings->proven &&
            search->finished[settings->proven - 1].score >=
-               rank(search, best_live->logprob + best_live->favoured * settings->phrase_bonus,
+               rank(search,
+                    best_live->logprob + best_live->favoured * settings->phrase_bonus +
+                        best_live->fused.settled,
                     settings->max_length);
 }
 
@@ -220,6 +238,7 @@ void search_advance(Search *search, const Query *answers)
         child->logprob = extensions[i].logprob;
         child->phrase_node = extensions[i].phrase_node;
         child->favoured = extensions[i].favoured;
+        fuse(settings, &child->fused, extensions[i].token);
         if (has_twin(search, child, next, live - 1)) live--;
     }
     if (live && !proving(search) && next[0].length == settings->max_length) {

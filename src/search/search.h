@@ -4,6 +4,7 @@
 #define ASR_SEARCH_SEARCH_H
 
 #include "search/ctc_prefix.h"
+#include "search/fusion.h"
 #include "search/phrases.h"
 
 enum { MAX_HYPOTHESIS_LENGTH = 1024 };
@@ -13,6 +14,7 @@ typedef struct {
     int parent;     /* its place among the live hypotheses one step ago */
     double logprob; /* of the end token too, once it has one; with CTC's share in a joint search */
     int phrase_node, favoured; /* its place in the phrases, and the tokens that earn their bonus */
+    FusionState fused;         /* with a language model */
     double score;              /* what finished hypotheses are ranked by */
     int32_t tokens[MAX_HYPOTHESIS_LENGTH]; /* without the prompt or the end token */
 } Hypothesis;
@@ -51,6 +53,7 @@ typedef struct {
     const PhraseTree *phrases;
     double phrase_bonus;
     int32_t text_end;
+    Fusion fusion; /* optional; it too leaves the log-probabilities alone */
 } SearchSettings;
 
 typedef struct {

@@ -206,6 +206,7 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
         .unwanted_languages = job->unwanted_languages,
         .unwanted_count = job->unwanted_count,
         .phrases = job->phrases,
+        .lm = job->lm,
         .attempt = span->attempts,
         .live = job->settings.live_frames ? &job->live : NULL,
     };

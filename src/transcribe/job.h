@@ -24,9 +24,10 @@ typedef struct asr_job {
     bool language_settled; /* else each window detects its own */
     int32_t unwanted_languages[LANGUAGE_COUNT];
     int unwanted_count;
-    const PhraseTree *phrases; /* set by its scheduler */
-    Buffer earlier;            /* int32_t: the prompt */
-    int64_t frames_done;       /* when it failed */
+    const PhraseTree *phrases; /* set by its scheduler, like the next */
+    const NgramModel *lm;
+    Buffer earlier;      /* int32_t: the prompt */
+    int64_t frames_done; /* when it failed */
     SegmentQueue finished;
     Segment *polled;
     int polled_count;

@@ -31,11 +31,11 @@ static bool suit_live(Job *job, Error *error)
     if (!settings->live_frames) return true;
     bool whisper = job->model->family->is_whisper;
     if (settings->reference || settings->no_vad || settings->mixed_languages ||
-        settings->nbest > 1 || !isnan(settings->end) ||
+        settings->nbest > 1 || !isnan(settings->end) || settings->lm ||
         (whisper && (settings->task == TASK_TRANSLATE || settings->attention == GUARD_FREE))) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "live text follows the speech, so it cannot go with reference, no-vad, "
-                    "mixed-languages, nbest, end, translate or free attention");
+                    "mixed-languages, nbest, end, lm, translate or free attention");
     }
     settings->live_frames = MAX(MIN(settings->live_frames, job->model->window_frames / 3), 1);
     settings->no_fallback = true;

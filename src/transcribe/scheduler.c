@@ -50,6 +50,7 @@ void scheduler_free(Scheduler *scheduler)
     batch_free(&scheduler->batch);
     transformer_free(&scheduler->detector);
     phrase_lists_free(scheduler->phrase_lists);
+    arpa_list_free(scheduler->language_models);
     chinese_converter_free(&scheduler->chinese);
     context_free(&scheduler->context);
     device_free(scheduler->context.device);
@@ -60,16 +61,21 @@ Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, const 
                           Error *error)
 {
     const PhraseTree *phrases = NULL;
-    if (settings && settings->phrases) {
-        phrases =
-            phrase_lists_get(&scheduler->phrase_lists, scheduler->model, settings->phrases, error);
-        if (!phrases) {
-            error->status = ASR_ERROR_USAGE; /* no other recording would fare better */
-            return NULL;
-        }
+    const NgramModel *lm = NULL;
+    if (settings &&
+        ((settings->phrases &&
+          !(phrases = phrase_lists_get(&scheduler->phrase_lists, scheduler->model,
+                                       settings->phrases, error))) ||
+         (settings->lm && !(lm = arpa_list_get(&scheduler->language_models, settings->lm,
+                                               scheduler->context.interrupted, error))))) {
+        /* No other recording would fare better. */
+        if (error->status != ASR_ERROR_CANCELLED) error->status = ASR_ERROR_USAGE;
+        return NULL;
     }
     Job *job = job_create(scheduler->model, settings, path, error);
-    if (job) job->phrases = phrases;
+    if (!job) return NULL;
+    job->phrases = phrases;
+    job->lm = lm;
     return job;
 }
 

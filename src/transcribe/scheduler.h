@@ -4,6 +4,7 @@
 #define ASR_TRANSCRIBE_SCHEDULER_H
 
 #include "text/chinese.h"
+#include "transcribe/arpa.h"
 #include "transcribe/job.h"
 #include "transcribe/phrase_list.h"
 
@@ -19,6 +20,7 @@ typedef struct asr_recognizer {
     Batch batch;
     Transformer detector;
     PhraseList *phrase_lists;
+    ArpaList *language_models;
     ChineseConverter chinese;
     Job *jobs;
     atomic_bool interrupted;

@@ -29,7 +29,7 @@ bool settings_read_languages(const char *list, bool *named, Error *error)
     return memchr(named, true, LANGUAGE_COUNT) || FAIL(error, ASR_ERROR_USAGE, "the list is empty");
 }
 
-static bool check_phrases(const char *path, Error *error)
+static bool check_file(const char *path, Error *error)
 {
     return path_exists(path) || FAIL(error, ASR_ERROR_USAGE, "%s: no such file", path);
 }
@@ -107,10 +107,19 @@ static const Option options[] = {
      .check = check_prompt},
     {{"phrases", 0, "FILE", NULL, "names and jargon to favour, one a line"},
      FIELD(OPTION_TEXT, phrases),
-     .check = check_phrases},
+     .check = check_file},
     {{"phrase-bonus", 0, "X", "1.5", "added to the log-probability of each of their tokens"},
      FIELD(OPTION_REAL, phrase_bonus),
      RANGE(0, 20)},
+    {{"lm", 0, "FILE", NULL, "an n-gram language model over words, in ARPA format"},
+     FIELD(OPTION_TEXT, lm),
+     .check = check_file},
+    {{"lm-weight", 0, "X", "0.15", "of its log-probability"},
+     FIELD(OPTION_REAL, lm_weight),
+     RANGE(0, 10)},
+    {{"word-bonus", 0, "X", "0", "with --lm, added for each word; raise it if words go missing"},
+     FIELD(OPTION_REAL, word_bonus),
+     RANGE(-20, 20)},
     {{"word-times", 0, NULL, NULL, "the start, end and confidence of each word"},
      FIELD(OPTION_SWITCH, word_times)},
     {{"start", 0, "SECONDS", "0", "skip the audio before this time"},
@@ -177,9 +186,9 @@ static bool check_decoder(const Settings *settings, const Model *model, Error *e
         (decoder == DECODER_CTC && settings->ctc_weight < 1)) {
         return FAIL(error, ASR_ERROR_USAGE, "ctc-weight is for the joint decoder; leave it out");
     }
-    if (decoder == DECODER_CTC && settings->phrases)
+    if (decoder == DECODER_CTC && (settings->phrases || settings->lm))
         return FAIL(error, ASR_ERROR_USAGE,
-                    "the ctc decoder has no search; for phrases, use joint");
+                    "the ctc decoder has no search; for phrases or lm, use joint");
     if (uses_ctc && settings->temperature > 0) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "temperature is for the attention decoder; leave it out, or choose that one");

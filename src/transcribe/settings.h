@@ -22,8 +22,8 @@ typedef struct asr_options {
     int task, decoder, attention;
     int beam, nbest, seed;
     double temperature, length_penalty, ctc_weight;
-    char *prompt, *phrases;
-    double phrase_bonus;
+    char *prompt, *phrases, *lm;
+    double phrase_bonus, lm_weight, word_bonus;
     bool word_times, no_fallback, reference, no_vad, mixed_languages, full_context;
     double start, end;
     int channel;

@@ -75,23 +75,25 @@ static void start_attempt(Slot *slot, int attempt)
     int most_tokens = 0;
     Filter filter = make_prompt(slot, &most_tokens);
     int room = model->network->config.decoder.positions - slot->prompt.length;
-    search_start(&slot->search,
-                 &(SearchSettings){
-                     .width = settings->beam,
-                     .temperature = (float)temperature_of(slot, attempt),
-                     .seed = random_mix(random_mix(settings->seed, window->first_frame), attempt),
-                     .length_penalty = settings->length_penalty,
-                     .end_token = model->tokens.end,
-                     .max_length = MIN(most_tokens, room),
-                     .filter = filter,
-                     .alike_from = settings->nbest > 1 ? model->tokens.first_time : 0,
-                     .proven = model->family->searches_to_proof ? settings->nbest : 0,
-                     .ctc = settings->decoder == DECODER_JOINT ? &slot->ctc.prefixes : NULL,
-                     .ctc_weight = settings->ctc_weight,
-                     .phrases = window->phrases,
-                     .phrase_bonus = settings->phrase_bonus,
-                     .text_end = model->tokens.text_end,
-                 });
+    search_start(
+        &slot->search,
+        &(SearchSettings){
+            .width = settings->beam,
+            .temperature = (float)temperature_of(slot, attempt),
+            .seed = random_mix(random_mix(settings->seed, window->first_frame), attempt),
+            .length_penalty = settings->length_penalty,
+            .end_token = model->tokens.end,
+            .max_length = MIN(most_tokens, room),
+            .filter = filter,
+            .alike_from = settings->nbest > 1 ? model->tokens.first_time : 0,
+            .proven = model->family->searches_to_proof ? settings->nbest : 0,
+            .ctc = settings->decoder == DECODER_JOINT ? &slot->ctc.prefixes : NULL,
+            .ctc_weight = settings->ctc_weight,
+            .phrases = window->phrases,
+            .phrase_bonus = settings->phrase_bonus,
+            .text_end = model->tokens.text_end,
+            .fusion = {window->lm, model->tokenizer, settings->lm_weight, settings->word_bonus},
+        });
     decoder_state_rewind(&slot->state);
     slot->attempt = attempt;
     slot->stage = SLOT_PROMPTING;

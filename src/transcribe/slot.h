@@ -20,9 +20,10 @@ typedef struct {
     size_t earlier_count;
     const int32_t *unwanted_languages; /* their tokens */
     int unwanted_count;
-    const PhraseTree *phrases; /* optional */
-    int attempt;               /* how many windows have failed on its audio */
-    struct Live *live;         /* in a round of live text, whose committed tokens are forced */
+    const PhraseTree *phrases; /* optional, like the next */
+    const NgramModel *lm;
+    int attempt;       /* how many windows have failed on its audio */
+    struct Live *live; /* in a round of live text, whose committed tokens are forced */
 } Window;
 
 /* The outcome of one search. */
