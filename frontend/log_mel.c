@@ -198,3 +198,18 @@ void log_mel_centre(float *values, int frames, int bins)
         for (int bin = 0; bin < bins; bin++) frame[bin] -= means[bin];
     }
 }
+
+void log_mel_centre_causally(float *values, int frames, int bins)
+{
+    float peak = -INFINITY;
+    double sums[MEL_MAX_BINS] = {0};
+    for (int t = 0; t < frames; t++, values += bins) {
+        peak = fmaxf(peak, log_mel_peak(values, (size_t)bins));
+        for (int bin = 0; bin < bins; bin++) {
+            /* A mean of the silence before the peak must not lie below the clamp. */
+            values[bin] = fmaxf(values[bin], peak - 8);
+            sums[bin] += values[bin];
+            values[bin] -= fmaxf((float)(sums[bin] / (t + 1)), peak - 8);
+        }
+    }
+}

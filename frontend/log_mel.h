@@ -33,4 +33,7 @@ void log_mel_normalize(const float *values, size_t count, float peak, float *out
  * bin's mean. */
 void log_mel_centre(float *values, int frames, int bins);
 
+/* The same by the peak and the means so far, so that no frame depends on a later one. */
+void log_mel_centre_causally(float *values, int frames, int bins);
+
 #endif

@@ -18,6 +18,11 @@ static Tensor project(Context *context, Tensor x, const Linear *linear)
     return op_linear(context, x, linear, (Then){0});
 }
 
+static Tensor heard_by(const Listening *layer)
+{
+    return layer->input->heard ? layer->input->heard[layer->index] : layer->input->encoded;
+}
+
 static StopRules stop_rules(const CrossConfig *cross)
 {
     if (!cross_has_stops(cross)) return (StopRules){0};
@@ -33,7 +38,7 @@ static AttentionMap expect_stops(const Listening *layer, Tensor x, AttentionScop
     Context *context = layer->context;
     const DecoderInput *input = layer->input;
     Tensor queries = project(context, x, &layer->block->stop_query);
-    Tensor keys = project(context, input->encoded, &layer->block->stop_key);
+    Tensor keys = project(context, heard_by(layer), &layer->block->stop_key);
     scope.heads = layer->config->cross.stop_heads;
     StopCharges unwanted = {0};
     return op_expect_stops(context, op_score(context, queries, keys, &scope), input->stop_teaching,
@@ -56,9 +61,9 @@ static Tensor attend_forced(const Listening *layer, Tensor x)
     Tensor queries = {0}, keys = {0};
     if (cross->kind != ATTENTION_HARD) {
         queries = project(context, x, &projections->query);
-        keys = project(context, input->encoded, &projections->key);
+        keys = project(context, heard_by(layer), &projections->key);
     }
-    Tensor values = project(context, input->encoded, &projections->value);
+    Tensor values = project(context, heard_by(layer), &projections->value);
     if (cross->kind == ATTENTION_ORDINARY)
         return op_attention(context, queries, keys, values, &scope);
     if (cross->kind == ATTENTION_LOCATION) {
@@ -81,10 +86,17 @@ static Tensor attend_forced(const Listening *layer, Tensor x)
 void transformer_remember(Context *context, const Transformer *model, Tensor encoded,
                           const Memory *layers)
 {
+    transformer_remember_views(context, model, encoded, NULL, layers);
+}
+
+void transformer_remember_views(Context *context, const Transformer *model, Tensor encoded,
+                                const Tensor *views, const Memory *layers)
+{
     const CrossConfig *cross = &model->config.cross;
     ArenaMark mark = context->arena.top;
     for (int i = cross->text_only_layers; i < model->config.decoder.layers; i++) {
         const Block *block = &model->decoder.blocks[i];
+        if (views) encoded = views[i];
         Tensor values = project(context, encoded, &block->cross.value);
         /* Hard attention reads no keys. */
         Tensor keys =
@@ -158,5 +170,5 @@ Tensor cross_attend(Context *context, const Transformer *model, const DecoderInp
                     int index, Tensor x)
 {
     Listening layer = {context, &model->config, &model->decoder.blocks[index], input, index};
-    return input->views ? attend_remembered(&layer, x) : attend_forced(&layer, x);
+    return input->memories ? attend_remembered(&layer, x) : attend_forced(&layer, x);
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "models/transformer.h"
+#include "models/heads.h"
 
 typedef struct {
     char text[72];
@@ -94,6 +94,12 @@ static void add_cross_attention(ParameterList *list, Block *block, const char *l
     int width = config->width;
     add_attention(list, &block->cross, name, join(layer, "encoder_attn_layer_norm"), width,
                   cross->kind != ATTENTION_HARD);
+    if (config->views) {
+        Name view = join(layer, "view_layer_norm");
+        parameters_add(list, &block->view.gain, view.text, "weight", (Shape){1, {width}},
+                       ROLE_BIAS);
+        parameters_add(list, &block->view.bias, view.text, "bias", (Shape){1, {width}}, ROLE_BIAS);
+    }
     if (cross->kind == ATTENTION_LOCATION) {
         parameters_add(list, &block->location_filters, name.text, "location_filters",
                        (Shape){2, {config->decoder.heads, cross->location_taps}}, ROLE_BIAS);
@@ -132,6 +138,36 @@ static void add_stack(ParameterList *list, Transformer *model, bool listens)
         add_norm(list, &stack->norm, join(name, "layer_norm"), width);
 }
 
+static void add_transducer(ParameterList *list, Transducer *head, int width, int vocabulary)
+{
+    add_linear(list, &head->history, (Name){"transducer.history_proj"}, TRANSDUCER_HISTORY * width,
+               width, true);
+    add_linear(list, &head->text, (Name){"transducer.text_proj"}, width, width, false);
+    add_linear(list, &head->audio, (Name){"transducer.audio_proj"}, width, width, true);
+    add_linear(list, &head->output, (Name){"transducer.out_proj"}, width, vocabulary, true);
+}
+
+static void add_heads(ParameterList *list, Transformer *model)
+{
+    const TransformerConfig *config = &model->config;
+    int width = config->width;
+    if (config->writer == WRITER_TRANSDUCER) {
+        add_transducer(list, &model->transducer, width, config->vocabulary);
+    } else if (!config->tied_output) {
+        parameters_add(list, &model->output, "proj_out", "weight",
+                       (Shape){2, {config->vocabulary, width}}, ROLE_MATRIX);
+    }
+    if (config->ctc)
+        add_linear(list, &model->ctc, (Name){"ctc_proj"}, width, config->vocabulary, true);
+    if (writes_at_once(config))
+        add_linear(list, &model->counter, (Name){"length_proj"}, width, 1, true);
+    if (!config->copies) return;
+    add_linear(list, &model->pointer.query, (Name){"pointer.q_proj"}, width, width, true);
+    add_linear(list, &model->pointer.key, (Name){"pointer.k_proj"}, width, width, false);
+    add_linear(list, &model->pointer.sentinel, (Name){"pointer.sentinel_proj"}, width,
+               POINTER_DEPTHS, true);
+}
+
 bool transformer_init(Transformer *model, const TransformerConfig *config, Error *error)
 {
     *model = (Transformer){.config = *config};
@@ -140,17 +176,18 @@ bool transformer_init(Transformer *model, const TransformerConfig *config, Error
     if (!model->encoder.blocks || !model->decoder.blocks) return false;
 
     ParameterList *list = &model->parameters;
-    int width = config->width;
-    Shape embedding = {2, {config->vocabulary, width}};
-    add_stem(list, model);
+    Shape embedding = {2, {config->vocabulary + transformer_stand_ins(config), config->width}};
+    if (config->source == SOURCE_TEXT) {
+        parameters_add(list, &model->source_tokens, "model.encoder", "embed_tokens.weight",
+                       embedding, ROLE_TOKENS);
+    } else {
+        add_stem(list, model);
+    }
     add_stack(list, model, false);
-    add_stack(list, model, true);
+    if (config->writer != WRITER_TRANSDUCER) add_stack(list, model, true);
     parameters_add(list, &model->tokens, "model.decoder", "embed_tokens.weight", embedding,
                    ROLE_TOKENS);
-    if (!config->tied_output)
-        parameters_add(list, &model->output, "proj_out", "weight", embedding, ROLE_MATRIX);
-    if (config->ctc)
-        add_linear(list, &model->ctc, (Name){"ctc_proj"}, width, config->vocabulary, true);
+    add_heads(list, model);
     return list->error.status == ASR_OK || FAIL_MEMORY(error);
 }
 

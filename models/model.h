@@ -89,8 +89,9 @@ struct Model {
     int suppressed_count;
     bool *alignment_heads; /* [decoder layers][heads] */
     bool guessed_heads;    /* since it lists none */
-    int window_frames;     /* the most mel frames in one window */
+    int window_frames;     /* the most mel frames in one window, or tokens in a source */
     double ctc_weight;     /* its own, in joint decoding */
+    double length_scale;   /* its own, of a predicted length */
 
     int language; /* its own, numbered as by `admit` */
     char *

@@ -67,5 +67,5 @@ Tensor padding_expand(Context *context, const TransformerConfig *config, Tensor 
     }
     *positions = places;
     sequences->offsets = offsets;
-    return sampled ? op_embed(context, &(Weight){.values = x}, sources, rows, (Tensor){0}) : x;
+    return sampled ? op_gather(context, x, sources, rows) : x;
 }

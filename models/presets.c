@@ -7,10 +7,12 @@
 EMBED(preset_tiny, "models/presets/tiny.ini");
 EMBED(preset_small, "models/presets/small.ini");
 EMBED(preset_librispeech_100, "models/presets/librispeech-100.ini");
+EMBED(preset_text, "models/presets/text.ini");
 
 const Preset presets[] = {
     {"tiny", preset_tiny},
     {"small", preset_small},
     {"librispeech-100", preset_librispeech_100},
+    {"text", preset_text},
     {NULL, NULL},
 };

@@ -5,6 +5,7 @@
 
 #include "models/cross_attention.h"
 #include "models/padding.h"
+#include "models/views.h"
 
 /* What the blocks of one stack share. */
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     AttentionScope scope;   /* of self-attention */
     Tensor rotation;        /* with rotary positions */
     const CacheView *views; /* when decoding */
+    const Chunks *chunks;   /* if the encoder is limited to them */
 } Pass;
 
 static Tensor project(Context *context, Tensor x, const Linear *linear)
@@ -48,15 +50,25 @@ static Tensor feed_forward(const Pass *pass, Tensor x, const FeedForward *layer)
     return leave(pass, sublayer, x, &layer->contract);
 }
 
-static Tensor convolve(const Pass *pass, Tensor x, const ConvolutionModule *layer)
+static Tensor filter(const Pass *pass, Tensor x, const Linear *filters, int index)
+{
+    Context *context = pass->context;
+    Sequences sequences = pass->scope.queries;
+    if (!pass->chunks) return op_depthwise(context, x, sequences, filters);
+    x = chunks_recall(context, pass->chunks, x, filters->weight.values.rows / 2, index,
+                      RECALL_FILTERED, &sequences);
+    return chunks_trim(context, pass->chunks, op_depthwise(context, x, sequences, filters),
+                       sequences);
+}
+
+static Tensor convolve(const Pass *pass, Tensor x, const ConvolutionModule *layer, int index)
 {
     Context *context = pass->context;
     Sublayer sublayer = enter(pass, x, &layer->norm);
     Tensor gate =
         op_linear(context, sublayer.input, &layer->gate, (Then){.activation = ACTIVATION_SIGMOID});
     x = op_pointwise(context, project(context, sublayer.input, &layer->value), gate, (Then){0});
-    x = op_norm(context, op_depthwise(context, x, pass->scope.queries, &layer->filters),
-                &layer->inner_norm);
+    x = op_norm(context, filter(pass, x, &layer->filters, index), &layer->inner_norm);
     x = op_pointwise(context, x, (Tensor){0}, (Then){.activation = ACTIVATION_GELU});
     return leave(pass, sublayer, x, &layer->output);
 }
@@ -72,9 +84,17 @@ static Tensor attend_self(const Pass *pass, Tensor x, const Attention *layer, in
         queries = op_rotate(context, queries, pass->rotation);
         keys = op_rotate(context, keys, pass->rotation);
     }
-    x = pass->views
-            ? op_cache_attention(context, queries, keys, values, pass->views, &pass->scope, index)
-            : op_attention(context, queries, keys, values, &pass->scope);
+    AttentionScope scope = pass->scope;
+    if (pass->chunks) {
+        keys = chunks_recall(context, pass->chunks, keys, scope.context, index, RECALL_KEYS,
+                             &scope.keys);
+        values = chunks_recall(context, pass->chunks, values, scope.context, index, RECALL_VALUES,
+                               &scope.keys);
+        scope.queries = pass->chunks->pieces;
+        scope.context = 0;
+    }
+    x = pass->views ? op_cache_attention(context, queries, keys, values, pass->views, &scope, index)
+                    : op_attention(context, queries, keys, values, &scope);
     return leave(pass, sublayer, x, &layer->output);
 }
 
@@ -103,41 +123,89 @@ static Tensor add_positions(Context *context, const TransformerConfig *config, T
 
 typedef struct {
     Pass pass;
-    const Block *block;
-    bool convolves;
+    const Transformer *model;
+    int index;
 } EncoderTurn;
 
 static Tensor encode_block(Context *context, const void *call, Tensor x)
 {
     (void)context;
     const EncoderTurn *turn = call;
-    x = attend_self(&turn->pass, x, &turn->block->self, 0);
-    if (turn->convolves) x = convolve(&turn->pass, x, &turn->block->convolution);
-    return feed_forward(&turn->pass, x, &turn->block->feed_forward);
+    const Block *block = &turn->model->encoder.blocks[turn->index];
+    x = attend_self(&turn->pass, x, &block->self, turn->index);
+    if (turn->model->config.convolution_taps)
+        x = convolve(&turn->pass, x, &block->convolution, turn->index);
+    return feed_forward(&turn->pass, x, &block->feed_forward);
+}
+
+/* From the stem's rows on. */
+static Encoding encode(Context *context, const Transformer *model, Tensor x, Sequences sequences,
+                       const SampledKeys *sampled, ChunkMemory *memory)
+{
+    const TransformerConfig *config = &model->config;
+    int32_t *positions = NULL;
+    x = padding_expand(context, config, x, sampled, &sequences, &positions);
+    for (int row = 0; memory && positions && row < x.rows; row++)
+        positions[row] += memory->position;
+    Pass pass = start_pass(context, config, config->encoder, sequences, positions);
+    pass.scope.sampled = sampled;
+    Chunks *chunks = config->chunk ? context_push(context, sizeof *chunks) : NULL;
+    if (chunks) *chunks = chunks_cut(context, sequences, config->chunk, memory);
+    pass.chunks = chunks;
+    Tensor *earlier = views_reserve(context, config, x.rows);
+    ArenaMark mark = context->arena.top;
+    x = add_positions(context, config, x, config->encoder.position_kind, &model->encoder.positions,
+                      positions);
+    for (int i = 0; i < config->encoder.layers; i++) {
+        views_keep(context, config, i, x, earlier);
+        EncoderTurn turn = {pass, model, i};
+        x = op_recompute(context, encode_block, &turn, sizeof turn,
+                         context_keep_only(context, mark, x));
+        context_milestone(context, x, i + 1);
+    }
+    return (Encoding){pass.pre_norm ? op_norm(context, x, &model->encoder.norm) : x, sequences,
+                      earlier};
+}
+
+static Tensor run_stem(Context *context, const Transformer *model, Tensor x, Sequences *sequences)
+{
+    for (int i = 0; i < model->stem_depth; i++)
+        x = op_convolve(context, x, sequences, &model->stem[i], ACTIVATION_GELU);
+    return model->config.stem == STEM_2D ? project(context, x, &model->stem_output) : x;
+}
+
+Encoding transformer_encode_audio(Context *context, const Transformer *model, Tensor mel,
+                                  Sequences sequences, const SampledKeys *sampled)
+{
+    Tensor x = run_stem(context, model, mel, &sequences);
+    return encode(context, model, x, sequences, sampled, NULL);
 }
 
 Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
                           Sequences *sequences, const SampledKeys *sampled)
 {
-    const TransformerConfig *config = &model->config;
-    Tensor x = mel;
-    for (int i = 0; i < model->stem_depth; i++)
-        x = op_convolve(context, x, sequences, &model->stem[i], ACTIVATION_GELU);
-    if (config->stem == STEM_2D) x = project(context, x, &model->stem_output);
-    int32_t *positions = NULL;
-    x = padding_expand(context, config, x, sampled, sequences, &positions);
-    Pass pass = start_pass(context, config, config->encoder, *sequences, positions);
-    pass.scope.sampled = sampled;
-    ArenaMark mark = context->arena.top;
-    x = add_positions(context, config, x, config->encoder.position_kind, &model->encoder.positions,
-                      positions);
-    for (int i = 0; i < config->encoder.layers; i++) {
-        EncoderTurn turn = {pass, &model->encoder.blocks[i], config->convolution_taps > 0};
-        x = op_recompute(context, encode_block, &turn, sizeof turn,
-                         context_keep_only(context, mark, x));
-        context_milestone(context, x, i + 1);
-    }
-    return pass.pre_norm ? op_norm(context, x, &model->encoder.norm) : x;
+    Encoding encoding = transformer_encode_audio(context, model, mel, *sequences, sampled);
+    *sequences = encoding.sequences;
+    return encoding.states;
+}
+
+Encoding transformer_encode_text(Context *context, const Transformer *model, const int32_t *tokens,
+                                 Sequences sequences)
+{
+    Tensor x = op_embed(context, &model->source_tokens, tokens, sequences.offsets[sequences.count],
+                        (Tensor){0});
+    return encode(context, model, x, sequences, NULL, NULL);
+}
+
+Tensor transformer_encode_chunk(Context *context, const Transformer *model, Tensor mel, int before,
+                                int count, ChunkMemory *memory)
+{
+    Tensor x = run_stem(context, model, mel, &(Sequences){1, (int[]){0, mel.rows}});
+    x = encode(context, model, tensor_part(x, before, count), (Sequences){1, (int[]){0, count}},
+               NULL, memory)
+            .states;
+    memory->position += count;
+    return x;
 }
 
 Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor encoded)
@@ -158,7 +226,7 @@ Tensor transformer_decode(Context *context, const Transformer *model, const Deco
 {
     const TransformerConfig *config = &model->config;
     Pass pass = start_pass(context, config, config->decoder, input->sequences, input->positions);
-    pass.scope.causal = true;
+    pass.scope.causal = !writes_at_once(config);
     pass.views = input->views;
     ArenaMark mark = context->arena.top;
     Tensor x = op_embed(context, &model->tokens, input->tokens,
@@ -177,7 +245,7 @@ Tensor transformer_decode(Context *context, const Transformer *model, const Deco
 Tensor transformer_logits(Context *context, const Transformer *model, Tensor states,
                           const int32_t *rows, int count)
 {
-    if (rows) states = op_embed(context, &(Weight){.values = states}, rows, count, (Tensor){0});
+    if (rows) states = op_gather(context, states, rows, count);
     return project(context, states,
                    &(Linear){.weight = model->config.tied_output ? model->tokens : model->output});
 }

@@ -1,9 +1,11 @@
-/* The one network: a convolutional stem, a Transformer encoder and an autoregressive decoder. */
+/* The one network: a stem, a Transformer encoder and a decoder. */
 #ifndef ASR_MODELS_TRANSFORMER_H
 #define ASR_MODELS_TRANSFORMER_H
 
+#include "models/chunks.h"
 #include "models/parameters.h"
 #include "ops/alignment.h"
+#include "text/stand_ins.h"
 
 enum { STEM_STRIDE = 2 }; /* mel frames in one encoder position of Whisper */
 
@@ -18,6 +20,10 @@ enum {
     ATTENTION_CHUNK,
     ATTENTION_LOOKBACK
 };
+
+enum { SOURCE_AUDIO, SOURCE_TEXT };
+enum { VIEWS_NONE, VIEWS_CONSISTENT, VIEWS_PARALLEL, VIEWS_FINE };
+enum { WRITER_ATTENTION, WRITER_TRANSDUCER, WRITER_CMLM, WRITER_ONE_PASS, WRITER_MASK_CTC };
 
 enum { MAX_STEM_HALVINGS = 3 };
 
@@ -57,13 +63,33 @@ typedef struct {
     bool scaled_inputs;   /* by sqrt(width), before positions are added */
     bool ctc;             /* a second output layer, on the encoder */
     CrossConfig cross;
+
+    int source;
+    int chunk;  /* positions; above 0 the encoder sees to the end of each chunk, and no further */
+    int views;  /* which earlier encoder layer each decoder layer also reads */
+    int writer; /* what makes the text */
+    int row_length; /* of a one-pass decoder, with at least one EOS */
+    bool copies;    /* from its source if that is text, and else from a list of phrases */
 } TransformerConfig;
 
 /* Mel frames in one encoder position. A sequence's positions are its frames over this, rounded up.
  */
 static inline int transformer_stride(const TransformerConfig *config)
 {
-    return 2 << config->extra_halvings;
+    return config->source == SOURCE_TEXT ? 1 : 2 << config->extra_halvings;
+}
+
+/* Whether the decoder sees its whole text at once, and is not autoregressive. */
+static inline bool writes_at_once(const TransformerConfig *config)
+{
+    return config->writer >= WRITER_CMLM;
+}
+
+/* Tokens after the vocabulary, which stand for a source's unknown characters and can only be
+ * copied. */
+static inline int transformer_stand_ins(const TransformerConfig *config)
+{
+    return config->copies && config->source == SOURCE_TEXT ? STAND_INS : 0;
 }
 
 typedef struct {
@@ -87,6 +113,7 @@ typedef struct {
     Attention cross;               /* in the decoder */
     Linear stop_query, stop_key;   /* for monotonic heads there */
     Weight location_filters;       /* for location-aware ones */
+    Norm view;                     /* of an earlier encoder layer */
     ConvolutionModule convolution; /* in the encoder, if it has them */
     FeedForward feed_forward;
 } Block;
@@ -97,6 +124,15 @@ typedef struct {
     Norm norm; /* if the blocks are pre-norm */
 } Stack;
 
+/* Its predictor sees only the last tokens, so it has no state. */
+typedef struct {
+    Linear history, text, audio, output;
+} Transducer;
+
+typedef struct {
+    Linear query, key, sentinel;
+} Pointer;
+
 typedef struct {
     TransformerConfig config;
     Convolution stem[MAX_STEM_HALVINGS + 1];
@@ -104,7 +140,10 @@ typedef struct {
     Linear stem_output; /* of a 2-D stem */
     Stack encoder, decoder;
     Weight tokens, output;
-    Linear ctc;
+    Weight source_tokens; /* in place of the stem */
+    Linear ctc, counter;
+    Transducer transducer;
+    Pointer pointer;
     ParameterList parameters; /* points into this struct, which therefore must not move */
 } Transformer;
 
@@ -117,12 +156,33 @@ void transformer_free(Transformer *model);
 Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,
                           Sequences *sequences, const SampledKeys *sampled);
 
+typedef struct {
+    Tensor states; /* [positions][width] */
+    Sequences sequences;
+    Tensor *earlier; /* with views: what each decoder layer's encoder layer gave */
+} Encoding;
+
+/* The same, with what views need. */
+Encoding transformer_encode_audio(Context *context, const Transformer *model, Tensor mel,
+                                  Sequences sequences, const SampledKeys *sampled);
+Encoding transformer_encode_text(Context *context, const Transformer *model, const int32_t *tokens,
+                                 Sequences sequences);
+
+/* Encodes the next chunk of a stream. `mel` holds the frames of its `count` positions, after those
+ * of `before` earlier ones; the stem needs one position on either side, where there is one. */
+Tensor transformer_encode_chunk(Context *context, const Transformer *model, Tensor mel, int before,
+                                int count, ChunkMemory *memory);
+
 /* [positions][vocabulary], for a model with a CTC head. */
 Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor encoded);
 
 /* Stores each decoder layer's keys and values for one encoded sequence. */
 void transformer_remember(Context *context, const Transformer *model, Tensor encoded,
                           const Memory *layers);
+
+/* The same where each layer hears its own view, if `views` is set. */
+void transformer_remember_views(Context *context, const Transformer *model, Tensor encoded,
+                                const Tensor *views, const Memory *layers);
 
 /* Is shown the cross-attention scores [rows][encoder positions] of chosen heads, and may overwrite
  * them. For a batch of one cached sequence. */
@@ -139,6 +199,7 @@ typedef struct {
     /* Teacher forcing: each sequence is one whole text. */
     Tensor encoded;
     Sequences encoded_sequences;
+    const Tensor *heard;        /* optional: in place of `encoded`, for each layer */
     const SampledKeys *sampled; /* as given to the encoder */
     Guide guide; /* for the cross-attention of the last `guided_layers`; `chosen` is [layers][heads]
                   */
@@ -148,7 +209,8 @@ typedef struct {
     StopCharges *stop_charges; /* optional */
     float head_drop;           /* of monotonic heads */
 
-    /* Decoding, when `views` is set: a sequence is a prompt, or one token of each beam. */
+    /* Decoding, when `memories` is set. With `views`, a sequence is a prompt, or one token of each
+     * beam. */
     const CacheView *views;        /* of each row */
     const Memory *const *memories; /* of each sequence */
     const AttentionProbe *probe;   /* optional */

@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/utf8.h"
 #include "frontend/log_mel.h"
+#include "models/native/combinations.h"
+#include "search/search.h"
 #include "text/tokenizer.h"
 #include "text/vocabulary.h"
 
@@ -68,6 +70,18 @@ static const Key keys[] = {
     {"chunk_width", KEY_INT, NETWORK(cross.chunk_width), 0, MAX_POSITIONS, {0}},
     {"stop_spread", KEY_INT, NETWORK(cross.stop_spread), 0, MAX_POSITIONS, {0}},
     {"translates", KEY_SWITCH, offsetof(NativeConfig, translates), 0, 1, {0}},
+    {"source", KEY_CHOICE, NETWORK(source), 0, 1, {"audio", "text"}},
+    {"encoder_chunk", KEY_INT, NETWORK(chunk), 0, MAX_POSITIONS, {0}},
+    {"views", KEY_CHOICE, NETWORK(views), 0, 3, {"none", "consistent", "parallel", "fine"}},
+    {"decoder",
+     KEY_CHOICE,
+     NETWORK(writer),
+     0,
+     4,
+     {"attention", "transducer", "cmlm", "one-pass", "mask-ctc"}},
+    {"row_length", KEY_INT, NETWORK(row_length), 0, MAX_HYPOTHESIS_LENGTH, {0}},
+    {"length_scale", KEY_REAL, offsetof(NativeConfig, length_scale), 0, 10, {0}},
+    {"copy", KEY_SWITCH, NETWORK(copies), 0, 1, {0}},
 };
 
 static double value_of(const Key *key, const NativeConfig *config)
@@ -146,7 +160,8 @@ bool native_config_check(const NativeConfig *config, Error *error)
         return FAIL(error, ASR_ERROR_FORMAT, "language must be valid UTF-8");
     return check_stack("encoder", network->encoder, network->width, error) &&
            check_stack("decoder", network->decoder, network->width, error) &&
-           check_cross_attention(&network->cross, network->decoder, error);
+           check_cross_attention(&network->cross, network->decoder, error) &&
+           combinations_check(network, error);
 }
 
 static json_t *key_to_json(const Key *key, const NativeConfig *config)

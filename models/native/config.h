@@ -15,6 +15,7 @@ typedef struct {
     double longest_seconds; /* of a window, which the encoder's positions bound too */
     char *language;         /* may be NULL */
     bool translates;        /* it writes another language than it hears */
+    double length_scale;    /* of a predicted length; 0 means 1 */
 } NativeConfig;
 
 /* Refuses an impossible shape, with a message that begins with its key. */

@@ -36,6 +36,8 @@ static bool describe(Model *model, const NativeConfig *config, Error *error)
                                     .text_end = shape->vocabulary};
     int longest = (int)MIN(lround(config->longest_seconds * MEL_FRAMES_PER_SECOND), LONGEST_WINDOW);
     model->window_frames = MIN(longest, shape->encoder.positions * transformer_stride(shape));
+    if (shape->source == SOURCE_TEXT) model->window_frames = shape->encoder.positions;
+    model->length_scale = config->length_scale > 0 ? config->length_scale : 1;
     model->ctc_weight = shape->ctc ? config->ctc_weight : 0;
     model->language = number_language(config->language);
     model->translates = config->translates;
@@ -99,7 +101,7 @@ static int make_features(const Model *model, RawFrames raw, float *out)
 {
     int bins = model->network->config.mel_bins;
     memcpy(out, raw.values, sizeof *out * raw.count * bins);
-    log_mel_centre(out, raw.count, bins);
+    (model->network->config.chunk ? log_mel_centre_causally : log_mel_centre)(out, raw.count, bins);
     return raw.count;
 }
 
@@ -115,6 +117,7 @@ static void make_prompt(const Model *model, const int32_t *earlier, size_t earli
 static int token_limit(const Model *model, int frames)
 {
     int spoken = SPARE_TOKENS + frames * MOST_TOKENS_A_SECOND / MEL_FRAMES_PER_SECOND;
+    if (model->network->config.source == SOURCE_TEXT) spoken = INT32_MAX;
     return MIN(spoken, MIN(model->network->config.decoder.positions - 1, MAX_HYPOTHESIS_LENGTH));
 }
 

@@ -3,7 +3,7 @@
 #
 # usage: table.sh [--corpus FOLDER] [--work FOLDER] [--jobs N] [--set SET] TABLE [ROW...]
 #
-#   TABLE      methods or attention
+#   TABLE      methods, attention or toolbox
 #   ROW        only these (default all); windowed comes with guided
 #   --jobs     rows to train at once (default one for each core)
 #   --set      test or valid: what to score (default test)
@@ -15,6 +15,8 @@ here=$(dirname "$(readlink -f "$0")")
 source "$here/../common.sh"
 # shellcheck source=recipes/an4/data.sh
 source "$here/data.sh"
+# shellcheck source=recipes/an4/toolbox.sh
+source "$here/toolbox.sh"
 
 corpus='' work=$project/build/an4 jobs=$(nproc) set=test
 option_names='corpus work jobs set'
@@ -36,6 +38,16 @@ declare -A keys=(
     [hard]='guide=ctc attention=hard'
     [chunk]='guide=ctc attention=chunk'
     [lookback]='guide=ctc attention=lookback'
+
+    [warm]='epochs=45'
+    [base]='decoder=attention'
+    [multi-view]='views=consistent'
+    [copy]='copy=true'
+    [transducer]='decoder=transducer'
+    [chunked]='decoder=transducer encoder_chunk=8 encoder_context=32'
+    [mask-ctc]='decoder=mask-ctc'
+    [cmlm]='decoder=cmlm'
+    [one-pass]='decoder=one-pass'
 )
 
 declare -A running=() # rows by process
@@ -73,6 +85,7 @@ train_rows() {
 # decode ROW SET [OPTION...]: sets `heard` to the file of its transcripts.
 decode() {
     local label=${*:2}
+    label=${label//"$data/"/}
     heard=$work/$table/$1/${label// /}.tsv
     produce "$heard" "$program" transcribe --model "$work/$table/$1" --threads 1 \
         --manifest "$data/$2.tsv" "${@:3}" 2>>"$work/$table/$1.log" ||
@@ -133,7 +146,8 @@ join_fives() {
 case $table in
 methods) known=(attention-only diagonal-guide ctc ctc-guide scheduled-sampling) ;;
 attention) known=(ordinary guided location hard chunk lookback) ;;
-*) fail "name a table, methods or attention; see --help" ;;
+toolbox) known=(base multi-view copy transducer chunked mask-ctc cmlm one-pass) ;;
+*) fail "name a table: methods, attention or toolbox; see --help" ;;
 esac
 [ ${#rows[@]} -gt 0 ] || rows=("${known[@]}")
 for row in "${rows[@]}"; do
@@ -148,6 +162,12 @@ if [ "$table" = methods ]; then
     echo '| Training | Attention, greedy | Attention, beam 5 | Joint, greedy | Joint, beam 5 |'
     echo '|---|---|---|---|---|'
     for row in "${rows[@]}"; do methods_row "$row"; done
+    exit
+fi
+if [ "$table" = toolbox ]; then
+    train_rows warm
+    train_rows "${rows[*]}" --init "$work/$table/warm"
+    toolbox_tables "${rows[@]}"
     exit
 fi
 command -v ffmpeg >/dev/null || fail "joining the utterances needs ffmpeg; install it"

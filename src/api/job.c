@@ -3,13 +3,25 @@
 #include "api/status.h"
 #include "transcribe/scheduler.h"
 
+static asr_status submit(asr_recognizer *recognizer, const asr_options *options, JobInput input,
+                         asr_job **job, asr_error *error)
+{
+    Error cause;
+    *job = scheduler_create_job(recognizer, options, input, &cause);
+    if (*job) scheduler_add(recognizer, *job);
+    return api_status(*job, &cause, error);
+}
+
 asr_status asr_job_submit_file(asr_recognizer *recognizer, const asr_options *options,
                                const char *path, asr_job **job, asr_error *error)
 {
-    Error cause;
-    *job = scheduler_create_job(recognizer, options, path, &cause);
-    if (*job) scheduler_add(recognizer, *job);
-    return api_status(*job, &cause, error);
+    return submit(recognizer, options, (JobInput){.path = path}, job, error);
+}
+
+asr_status asr_job_submit_text(asr_recognizer *recognizer, const asr_options *options,
+                               const char *text, asr_job **job, asr_error *error)
+{
+    return submit(recognizer, options, (JobInput){.text = text}, job, error);
 }
 
 asr_status asr_job_submit(asr_recognizer *recognizer, const asr_options *options, asr_job **job,

@@ -9,7 +9,7 @@
 #include "frontend/log_mel.h"
 #include "models/whisper/languages.h"
 #include "store/hub.h"
-#include "transcribe/settings.h"
+#include "transcribe/decoders.h"
 
 static const char *model_name(const asr_options *options)
 {
@@ -43,20 +43,22 @@ static bool describe(asr_model *handle, const char *folder, Error *error)
         parameters += (json_int_t)(tensor_size(model->network->parameters.items[i].weight->values) /
                                    sizeof(float));
     }
+    bool text = config->source == SOURCE_TEXT;
     Buffer path = {0};
     utf8_append_repaired(&path, folder, strlen(folder));
     json_t *facts = json_pack(
-        "{ss ss sI si si si si si si si si ss sf ss sf ss sI ss sb}", "architecture",
+        "{ss ss sI si si si si si si si si ss sf ss sf ss sI ss sb ss}", "architecture",
         model->family->model_type, "folder", buffer_text(&path), "parameters", parameters, "width",
         config->width, "encoder_layers", config->encoder.layers, "encoder_heads",
         config->encoder.heads, "decoder_layers", config->decoder.layers, "decoder_heads",
         config->decoder.heads, "mel_bins", config->mel_bins, "vocabulary", config->vocabulary,
         "languages", model->multilingual ? model->tokens.language_count : 1, "language",
-        own_language(model), "window_seconds", (double)model->window_frames / MEL_FRAMES_PER_SECOND,
-        "decoders", config->ctc ? "attention, ctc, joint" : "attention", "ctc_weight",
-        model->ctc_weight, "precision", model->quantized ? "int8" : "f32", "weight_bytes",
-        (json_int_t)model->weights.size, "kernels", kernels.name, "short_context",
-        model->short_context);
+        own_language(model), "window_seconds",
+        text ? 0.0 : (double)model->window_frames / MEL_FRAMES_PER_SECOND, "decoders",
+        decoders_of(config), "ctc_weight", model->ctc_weight, "precision",
+        model->quantized ? "int8" : "f32", "weight_bytes", (json_int_t)model->weights.size,
+        "kernels", kernels.name, "short_context", model->short_context, "source",
+        text ? "text" : "audio");
     handle->description = facts ? json_dumps(facts, JSON_REAL_PRECISION(6)) : NULL;
     json_decref(facts);
     buffer_free(&path);

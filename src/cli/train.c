@@ -48,8 +48,9 @@ const Command train_command = {
     .name = "train",
     .operands = "CONFIG --train MANIFEST --out FOLDER [KEY=VALUE...]",
     .summary = "Train a new model from scratch.",
-    .details = "CONFIG is an INI file or a preset: tiny for an hour of speech, small for ten, and\n"
-               "librispeech-100 for a hundred. The same command run again resumes.\n\n"
+    .details = "CONFIG is an INI file or a preset: tiny for an hour of speech, small for ten,\n"
+               "librispeech-100 for a hundred, and text for text as the source. The same command\n"
+               "run again resumes.\n\n"
                "Example:\n  asr train tiny --train mine.tsv --out my-model epochs=40\n"
                "  asr transcribe -m my-model new.wav",
     .options = {options, COUNT_OF(options), sizeof(Flags)},

@@ -25,9 +25,11 @@ static void show_progress(TrainDisplay *display, const TrainStatus *status, bool
     const History *history = status->history;
     char detail[96] = "validating";
     if (!validating) {
-        snprintf(detail, sizeof detail, "epoch %d/%d  loss %.3f  %.0fx real time",
-                 history->count + 1, status->schedule->epochs,
-                 history->losses.total / fmax((double)history->losses.tokens, 1), status->speed);
+        char speed[32] = "";
+        if (status->speed > 0) snprintf(speed, sizeof speed, "  %.0fx real time", status->speed);
+        snprintf(detail, sizeof detail, "epoch %d/%d  loss %.3f%s", history->count + 1,
+                 status->schedule->epochs,
+                 history->losses.total / fmax((double)history->losses.tokens, 1), speed);
     }
     progress_bar_draw(&display->bar, "Training", status->progress, detail);
 }

@@ -3,15 +3,16 @@
 #define ASR_DATA_ASSEMBLY_H
 
 #include "data/features.h"
+#include "data/row_tokens.h"
 
 /* Start from {0}. Its memory is kept from batch to batch. */
 typedef struct {
     Examples examples; /* which points into the rest */
-    Buffer mel, frame_offsets, tokens, token_offsets, speech;
+    Buffer mel, frame_offsets, tokens, token_offsets, speech, sources;
+    PhraseTree phrases;
 } Assembly;
 
-/* `tokens` holds every row's, at the epoch's `token_offsets`. */
-bool assembly_fill(Assembly *assembly, const Epoch *epoch, size_t batch, const int32_t *tokens,
+bool assembly_fill(Assembly *assembly, const Epoch *epoch, size_t batch, const RowTokens *tokens,
                    FeatureStore *store, Error *error);
 void assembly_free(Assembly *assembly);
 

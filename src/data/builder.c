@@ -131,7 +131,8 @@ static bool assign_id(Builder *builder, const Row *row, Utterance *utterance, Er
     Span id = row->cells[COLUMN_ID], audio = row->cells[COLUMN_AUDIO];
     if (!cell_text(id)) {
         /* An unknown column may hold the ids, and pairing by position would then mislead. */
-        if (!audio.size && (id.data || audio.data || row->has_unknown_columns))
+        bool positional = !id.data && row->cells[COLUMN_SOURCE].size;
+        if (!audio.size && !positional && (id.data || audio.data || row->has_unknown_columns))
             return FAIL(error, ASR_ERROR_FORMAT, "no id; give each row one, under the name 'id'");
         id = invent_id(builder, audio, utterance, error);
         if (!id.data) return false;
@@ -152,6 +153,7 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
     Span text = row->cells[predicted ? COLUMN_PREDICTION : COLUMN_TEXT];
     Utterance utterance = {
         .text = text.data && !text.size ? "" : cell_text(text),
+        .source = cell_text(row->cells[COLUMN_SOURCE]),
         .speaker = cell_text(row->cells[COLUMN_SPEAKER]),
         .language = cell_text(row->cells[COLUMN_LANGUAGE]),
         .translation = cell_text(row->cells[COLUMN_TRANSLATION]),
@@ -162,6 +164,9 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
     bool translated = builder->reference && row->cells[COLUMN_TRANSLATION].data;
     if (!utterance.text && !translated && (builder->needs & NEED_TEXT))
         return FAIL_LINE(error, file, line, "no text; give the transcript under the name 'text'");
+    if (!utterance.source && (builder->needs & NEED_SOURCE))
+        return FAIL_LINE(error, file, line,
+                         "no source; give the model's input under the name 'source'");
     if (!array_reserve(&manifest->rows, &builder->capacity, manifest->count + 1, sizeof utterance,
                        error) ||
         !read_times(builder, row, &utterance, error) ||

@@ -14,6 +14,7 @@ static const ColumnName names[] = {
     {"end", COLUMN_END},
     {"offset", COLUMN_OFFSET},
     {"duration", COLUMN_DURATION},
+    {"source", COLUMN_SOURCE},
 
     {"uttid", COLUMN_ID},
     {"utteranceid", COLUMN_ID},
@@ -41,7 +42,7 @@ static const ColumnName names[] = {
     {"endseconds", COLUMN_END},
 };
 
-const ColumnName *column_named(Span name)
+const ColumnName *column_named(Span name, bool has_source)
 {
     char plain[24];
     size_t size = 0;
@@ -58,7 +59,8 @@ const ColumnName *column_named(Span name)
     }
     plain[size] = '\0';
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (plain[0] == names[i].name[0] && strcmp(plain, names[i].name) == 0) return &names[i];
+        if (plain[0] == names[i].name[0] && strcmp(plain, names[i].name) == 0)
+            return has_source || names[i].column != COLUMN_SOURCE ? &names[i] : NULL;
     }
     return NULL;
 }

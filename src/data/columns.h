@@ -16,6 +16,7 @@ typedef enum {
     COLUMN_END,
     COLUMN_OFFSET,
     COLUMN_DURATION,
+    COLUMN_SOURCE,
     COLUMN_COUNT,
 } Column;
 
@@ -24,8 +25,9 @@ typedef struct {
     Column column;
 } ColumnName;
 
-/* NULL for a name that we do not read. Of two names for one column, prefer the lower address. */
-const ColumnName *column_named(Span name);
+/* NULL for a name that we do not read. Of two names for one column, prefer the lower address. Only
+ * a manifest for a text model has a source; in others that column says where a row came from. */
+const ColumnName *column_named(Span name, bool has_source);
 
 /* Our own name for it. */
 const char *column_title(Column column);

@@ -100,9 +100,10 @@ static bool check_text(Utterance *row, const CorpusRules *rules, Error *error)
     }
     return characters <= (size_t)rules->longest_text ||
            FAIL_LINE(error, row->file, row->line,
-                     "the text has %zu characters, over the limit of %d; split the row into "
-                     "several, with 'start' and 'end'",
-                     characters, rules->longest_text);
+                     "the text has %zu characters, over the limit of %d; %s", characters,
+                     rules->longest_text,
+                     row->source ? "raise longest_characters, or shorten it"
+                                 : "split the row into several, with 'start' and 'end'");
 }
 
 static bool check_audio(const Utterance *row, const Check *check, size_t *samples, Error *error)
@@ -123,6 +124,24 @@ static bool check_audio(const Utterance *row, const Check *check, size_t *sample
                      row->audio, seconds, CORPUS_SHORTEST_SECONDS);
 }
 
+static bool check_source(const Utterance *row, const CorpusRules *rules, size_t *samples,
+                         Error *error)
+{
+    size_t read = 0, written = 0;
+    if (!spaced_words_length(row->source, &read, error) ||
+        !spaced_words_length(row->text, &written, error))
+        return false;
+    *samples = (size_t)((double)(read + written) / CHARACTERS_A_SECOND * ASR_SAMPLE_RATE);
+    if (!read)
+        return FAIL_LINE(error, row->file, row->line,
+                         "the source is empty; add it, or remove the row");
+    return read <= (size_t)rules->longest_text ||
+           FAIL_LINE(error, row->file, row->line,
+                     "the source has %zu characters, over the limit of %d; raise "
+                     "longest_characters, or shorten it",
+                     read, rules->longest_text);
+}
+
 static void check_row(void *job, int task, int worker)
 {
     (void)worker;
@@ -131,7 +150,8 @@ static void check_row(void *job, int task, int worker)
     Verdict *verdict = &check->verdicts[task];
     if (check_text(row, check->rules, &verdict->error) &&
         check_tokens(row, check->rules, &verdict->error) &&
-        check_audio(row, check, &verdict->samples, &verdict->error))
+        (row->source ? check_source(row, check->rules, &verdict->samples, &verdict->error)
+                     : check_audio(row, check, &verdict->samples, &verdict->error)))
         verdict->error.status = ASR_OK;
 }
 
@@ -192,7 +212,9 @@ bool corpus_open(Corpus *corpus, const char *manifest, const CorpusRules *rules,
     *corpus = (Corpus){0};
     Check check = {.rules = rules, .corpus = corpus};
     bool ok =
-        manifest_read_good_rows(manifest, NEED_AUDIO | (rules->translate ? 0 : NEED_TEXT),
+        manifest_read_good_rows(manifest,
+                                (rules->from_text ? NEED_SOURCE : NEED_AUDIO) |
+                                    (rules->translate ? 0 : NEED_TEXT),
                                 (BadRows){keep_malformed, &check}, &corpus->manifest, error) &&
         buffer_check(&check.malformed, error) && check_rows(&check, error);
     if (ok || error->status != ASR_ERROR_CANCELLED) report_malformed_before(&check, SIZE_MAX);
@@ -217,6 +239,7 @@ uint64_t corpus_fingerprint(const Corpus *corpus)
         const Utterance *row = &corpus->manifest.rows[i];
         hash = random_mix_bytes(hash, row->id, strlen(row->id));
         hash = random_mix_bytes(hash, row->text, strlen(row->text));
+        if (row->source) hash = random_mix_bytes(hash, row->source, strlen(row->source));
         hash = random_mix(hash, corpus_samples(corpus, i));
     }
     return hash;

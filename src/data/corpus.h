@@ -9,6 +9,9 @@
 
 #define CORPUS_SHORTEST_SECONDS 0.1
 
+/* A row of text is batched and held out as if its source and text were read aloud at this rate. */
+#define CHARACTERS_A_SECOND 15.0
+
 typedef struct {
     Manifest manifest;    /* good rows only, and at least one */
     double *seconds;      /* of each */
@@ -27,6 +30,7 @@ typedef struct {
     bool translate;             /* each row's translation becomes its text */
     const Tokenizer *tokenizer; /* optional: for a limit on a text's tokens too */
     int longest_tokens;
+    bool from_text; /* rows have a source, of up to `longest_text`, in place of audio */
 } CorpusRules;
 
 /* Reports every bad row by file and line, then fails with their number unless they are skipped.

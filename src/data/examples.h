@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "frontend/speech_range.h"
+#include "search/phrases.h"
 
 typedef struct {
     int count, bins;
@@ -13,6 +14,8 @@ typedef struct {
     int32_t *tokens;    /* without BOS or EOS */
     int *token_offsets; /* [count + 1] */
     FrameRange *speech; /* of each: its frames without the silence around them; never empty */
+    int32_t *sources;   /* tokens in place of `mel`, for a text model: a frame each */
+    const PhraseTree *phrases; /* for a model that copies from a list */
 } Examples;
 
 #endif

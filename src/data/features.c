@@ -80,7 +80,7 @@ static bool compute(FeatureStore *store, Piece piece, Features *features, Error 
     float *mel = (float *)store->frames.data;
     float *levels = make_room(&store->levels, (size_t)frames, error);
     if (!levels || !buffer_check(&store->frames, error)) return false;
-    log_mel_centre(mel, frames, bins);
+    (store->settings->causal ? log_mel_centre_causally : log_mel_centre)(mel, frames, bins);
     *features = (Features){mel, frames, speech_range(mel, frames, bins, levels)};
     return true;
 }

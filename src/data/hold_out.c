@@ -35,7 +35,7 @@ static bool form_groups(Split *split, Grouping grouping, Error *error)
     bool ok = true;
     for (size_t i = 0; ok && i < manifest->count; i++) {
         const Utterance *row = &manifest->rows[i];
-        const char *name = grouping == BY_ROW ? row->id : row->audio;
+        const char *name = grouping == BY_ROW ? row->id : row->source ? row->source : row->audio;
         if (grouping == BY_SPEAKER && row->speaker) name = row->speaker;
         size_t earlier = ID_ABSENT;
         ok = id_index_add(&names, (Span){(char *)name, strlen(name)}, i, &earlier, error);
@@ -78,7 +78,7 @@ static bool is_held(const Split *split, size_t row)
 static bool copy_strings(Builder *builder, Utterance *row, Error *error)
 {
     const char **strings[] = {&row->id,       &row->audio,       &row->text, &row->speaker,
-                              &row->language, &row->translation, &row->file};
+                              &row->language, &row->translation, &row->file, &row->source};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         if (!*strings[i]) continue;
         *strings[i] = builder_join(builder, *strings[i], "", error).data;

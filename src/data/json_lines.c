@@ -53,7 +53,8 @@ static bool fill_row(Builder *builder, json_t *object, const Lines *lines, Span 
     const json_t *values[COLUMN_COUNT] = {0};
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const char *key = json_object_iter_key(at);
-        const ColumnName *name = column_named((Span){(char *)key, strlen(key)});
+        const ColumnName *name =
+            column_named((Span){(char *)key, strlen(key)}, builder->needs & NEED_SOURCE);
         row->has_unknown_columns |= !name;
         if (!name) continue;
         if (name == names[name->column]) {

@@ -91,7 +91,7 @@ bool layout_check(Lines lines, bool *is_table, Error *error)
 {
     *is_table = json_lines_recognise(lines);
     if (*is_table) return true;
-    Header header = table_find_header(lines);
+    Header header = table_find_header(lines, false);
     Lines ahead = lines;
     Span first;
     lines_next_filled(&ahead, &first);

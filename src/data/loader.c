@@ -14,8 +14,7 @@ enum { SLOTS = 4 }; /* one is the caller's */
 
 struct Loader {
     LoaderSettings settings;
-    Buffer tokens;         /* of int32_t: every row's in turn */
-    size_t *token_offsets; /* [rows + 1] */
+    RowTokens tokens;
     Epoch epoch;
     FeatureStore *store;
     Assembly slots[SLOTS]; /* its ith batch is in i % SLOTS */
@@ -44,7 +43,7 @@ static void *prefetch(void *argument)
         Error error;
         bool ok = assembly_fill(&loader->slots[batch % SLOTS], &loader->epoch,
                                 loader->first + batch * (loader->settings.skipped_batches + 1),
-                                (const int32_t *)loader->tokens.data, loader->store, &error);
+                                &loader->tokens, loader->store, &error);
         pthread_mutex_lock(&loader->lock);
         loader->made += ok;
         if (!ok) loader->failure = error;
@@ -78,24 +77,18 @@ static void stop_thread(Loader *loader)
     loader->running = loader->stopping = false;
 }
 
-static bool encode_rows(Loader *loader, const Manifest *manifest, const Tokenizer *tokenizer,
-                        Error *error)
+static bool check_lengths(const Loader *loader, const Manifest *manifest, Error *error)
 {
-    size_t *offsets = loader->token_offsets = allocate(manifest->count + 1, sizeof *offsets, error);
-    for (size_t i = 0; offsets && i < manifest->count; i++) {
+    for (size_t i = 0; i < manifest->count; i++) {
         const Utterance *row = &manifest->rows[i];
-        if (!tokenizer_encode(tokenizer, row->text, &loader->tokens, error)) {
-            error_prefix(error, "%s:%zu", row->file, row->line);
-            return false;
-        }
-        offsets[i + 1] = loader->tokens.size / sizeof(int32_t);
-        if (offsets[i + 1] - offsets[i] <= (size_t)loader->settings.longest_tokens) continue;
+        int count = token_row(&loader->tokens.texts, i).length;
+        if (count <= loader->settings.longest_tokens) continue;
         return FAIL_LINE(error, row->file, row->line,
-                         "the text has %zu tokens, over the limit of %d; split the row into "
+                         "the text has %d tokens, over the limit of %d; split the row into "
                          "several, with 'start' and 'end'",
-                         offsets[i + 1] - offsets[i], loader->settings.longest_tokens);
+                         count, loader->settings.longest_tokens);
     }
-    return offsets != NULL;
+    return true;
 }
 
 Loader *loader_create(const Corpus *corpus, const Tokenizer *tokenizer,
@@ -111,8 +104,10 @@ Loader *loader_create(const Corpus *corpus, const Tokenizer *tokenizer,
     pthread_mutex_init(&loader->lock, NULL);
     pthread_cond_init(&loader->changed, NULL);
     loader->store = feature_store_create(corpus, &loader->settings, error);
-    if (loader->store && encode_rows(loader, &corpus->manifest, tokenizer, error) &&
-        epoch_init(&loader->epoch, corpus, &loader->settings, loader->token_offsets, error))
+    if (loader->store &&
+        row_tokens_init(&loader->tokens, &corpus->manifest, tokenizer, settings, error) &&
+        check_lengths(loader, &corpus->manifest, error) &&
+        epoch_init(&loader->epoch, corpus, &loader->settings, loader->tokens.texts.offsets, error))
         return loader;
     loader_free(loader);
     return NULL;
@@ -167,8 +162,7 @@ void loader_free(Loader *loader)
     for (int i = 0; i < SLOTS; i++) assembly_free(&loader->slots[i]);
     feature_store_free(loader->store);
     epoch_free(&loader->epoch);
-    free(loader->token_offsets);
-    buffer_free(&loader->tokens);
+    row_tokens_free(&loader->tokens);
     pthread_cond_destroy(&loader->changed);
     pthread_mutex_destroy(&loader->lock);
     free(loader);

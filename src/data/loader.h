@@ -21,6 +21,10 @@ typedef struct {
     int frequency_masks, frequency_mask_width;
     double time_masks_per_second;
     int time_mask_width; /* in frames */
+    bool causal;         /* see log_mel_centre_causally */
+    bool copies;         /* see data/copy_drills.h, as for the next two */
+    int copy_distractors;
+    double copy_rarity;
     uint64_t seed;
     int skipped_batches; /* after each that it gives, for the other ranks */
     size_t cache_bytes;  /* for features, and with no effect on them; 0 for LOADER_CACHE_BYTES */

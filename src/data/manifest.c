@@ -26,9 +26,15 @@ bool manifest_read_good_rows(const char *path, int needs, BadRows bad_rows, Mani
 {
     Builder builder = {.needs = needs, .bad_rows = bad_rows};
     Lines lines;
-    bool ok = path_is_folder(path) ? kaldi_read_folder(&builder, path, error)
-                                   : builder_load(&builder, path, &lines, error) &&
-                                         manifest_parse(&builder, lines, error);
+    bool folder = path_is_folder(path);
+    if (folder && (needs & NEED_SOURCE)) {
+        *manifest = (Manifest){0};
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "%s: a folder has no 'source' column; give a table or JSON Lines", path);
+    }
+    bool ok = folder ? kaldi_read_folder(&builder, path, error)
+                     : builder_load(&builder, path, &lines, error) &&
+                           manifest_parse(&builder, lines, error);
     return builder_finish(&builder, ok, manifest);
 }
 

@@ -7,9 +7,10 @@
 
 /* Strings are trimmed UTF-8 with no tabs or line breaks, and NULL where absent. */
 typedef struct {
-    const char *id;    /* never NULL or empty, and unique in its manifest */
-    const char *audio; /* ready to open and never "-"; the file may not exist */
-    const char *text;  /* may be empty */
+    const char *id;     /* never NULL or empty, and unique in its manifest */
+    const char *audio;  /* ready to open and never "-"; the file may not exist */
+    const char *text;   /* may be empty */
+    const char *source; /* what a text model reads in place of audio */
     const char *speaker, *language, *translation;
     double start, end; /* seconds, with 0 <= start < end; 0 and NAN where absent */
     const char *file;  /* where the row is, for errors */
@@ -23,7 +24,7 @@ typedef struct {
 } Manifest;
 
 /* What every row must have. */
-enum { NEED_AUDIO = 1, NEED_TEXT = 2 };
+enum { NEED_AUDIO = 1, NEED_TEXT = 2, NEED_SOURCE = 4 };
 
 /* Reads a file, a pipe, "-" for standard input, or a Kaldi data folder. Failure leaves the manifest
  * zeroed. */

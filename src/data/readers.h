@@ -16,7 +16,7 @@ typedef struct {
     bool has_spaces;
 } Header;
 
-Header table_find_header(Lines lines);
+Header table_find_header(Lines lines, bool has_source);
 bool table_read(Builder *builder, Lines lines, Error *error);
 
 bool json_lines_recognise(Lines lines);

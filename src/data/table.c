@@ -8,12 +8,12 @@
 
 enum { MAX_TITLE_LINES = 50 };
 
-static Header weigh_header(Span line, char separator)
+static Header weigh_header(Span line, char separator, bool has_source)
 {
     Header header = {.separator = separator, .has_spaces = span_has_any(span_trim(line), " ")};
     while (line.data) {
         Span cell = span_trim(span_take_cell(&line, separator));
-        const ColumnName *name = cell.size ? column_named(cell) : NULL;
+        const ColumnName *name = cell.size ? column_named(cell, has_source) : NULL;
         header.filled += cell.size > 0;
         header.known += name && !header.has[name->column];
         if (name) header.has[name->column] = true;
@@ -21,13 +21,13 @@ static Header weigh_header(Span line, char separator)
     return header;
 }
 
-Header table_find_header(Lines lines)
+Header table_find_header(Lines lines, bool has_source)
 {
     Header best = {0};
     Span line;
     for (int seen = 0; seen <= MAX_TITLE_LINES && lines_next_filled(&lines, &line); seen++) {
         for (const char *separator = "\t,;|"; *separator; separator++) {
-            Header header = weigh_header(line, *separator);
+            Header header = weigh_header(line, *separator, has_source);
             header.line = lines.number;
             /* A title such as "Audio" may name a column too. */
             bool better = header.known > best.known ||
@@ -114,7 +114,8 @@ static bool take_header(Table *table, const Record *record, Error *error)
     }
     table->header = *record;
     for (size_t i = 0; i < record->used; i++) {
-        const ColumnName *name = column_named(record->cells[i]);
+        const ColumnName *name =
+            column_named(record->cells[i], table->builder->needs & NEED_SOURCE);
         table->has_unknown_columns |= !name;
         if (!name) continue;
         const ColumnName *rival = table->names[name->column];
@@ -130,6 +131,7 @@ static bool take_header(Table *table, const Record *record, Error *error)
     bool predicted = table->builder->hypothesis && table->names[COLUMN_PREDICTION];
     bool translated = table->builder->reference && table->names[COLUMN_TRANSLATION];
     return check_column(table, NEED_AUDIO, COLUMN_AUDIO, error) &&
+           check_column(table, NEED_SOURCE, COLUMN_SOURCE, error) &&
            (predicted || translated || check_column(table, NEED_TEXT, COLUMN_TEXT, error)) &&
            check_title(table, error) && find_clips(table, error);
 }
@@ -220,12 +222,15 @@ static bool take_record(void *user, const Record *record, Error *error)
 
 bool table_read(Builder *builder, Lines lines, Error *error)
 {
-    Header header = table_find_header(lines);
+    Header header = table_find_header(lines, builder->needs & NEED_SOURCE);
     if (!header.line) {
         return FAIL(error, ASR_ERROR_FORMAT,
                     "%s: no header; begin with a line that names the columns (id, %stext), with "
                     "tabs or commas between them. For Kaldi data, give the folder",
-                    lines.path, builder->needs & NEED_AUDIO ? "audio, " : "");
+                    lines.path,
+                    builder->needs & NEED_AUDIO    ? "audio, "
+                    : builder->needs & NEED_SOURCE ? "source, "
+                                                   : "");
     }
     Table *table = allocate(1, sizeof *table, error);
     if (!table) return false;

@@ -174,6 +174,11 @@ ASR_API asr_status asr_job_submit(asr_recognizer *recognizer, const asr_options 
 ASR_API asr_status asr_job_submit_live(asr_recognizer *recognizer, const asr_options *options,
                                        double interval, asr_job **job, asr_error *error);
 
+/* Starts on a text, for a model that was trained with source=text. The answer is one segment, whose
+ * times are 0, or none if it is empty. */
+ASR_API asr_status asr_job_submit_text(asr_recognizer *recognizer, const asr_options *options,
+                                       const char *text, asr_job **job, asr_error *error);
+
 /* Adds mono samples in [-1, 1] at ASR_SAMPLE_RATE. The job keeps them until it has used them, so
  * push only while asr_job_wants_audio holds to keep memory bounded. */
 ASR_API asr_status asr_job_push(asr_job *job, const float *samples, size_t count, asr_error *error);

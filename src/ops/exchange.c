@@ -16,6 +16,18 @@ float *op_output(Context *context, Tensor tensor)
     return values;
 }
 
+void op_add_gradient(Context *context, Tensor tensor, const float *values, float weight)
+{
+    ArenaMark mark = context->arena.top;
+    float *sums = tensor.grad
+                      ? op_output(context, (Tensor){tensor.grad, NULL, tensor.rows, tensor.cols})
+                      : NULL;
+    if (!sums) return;
+    for (size_t i = 0; i < tensor_size(tensor) / sizeof *sums; i++) sums[i] += weight * values[i];
+    context->device->table->copy(context->device, tensor.grad, sums, tensor_size(tensor));
+    arena_pop_to(&context->arena, mark);
+}
+
 double op_sum(Context *context, Tensor tensor, int first, int step)
 {
     const float *values = op_output(context, tensor);

@@ -36,17 +36,30 @@ typedef struct {
     Tensor residual;
 } Then;
 
+/* Some of a tensor's rows, and of its gradient's, in place. */
+static inline Tensor tensor_part(Tensor x, int first, int count)
+{
+    return (Tensor){x.data ? tensor_row(x, first) : NULL, x.grad ? tensor_grad_row(x, first) : NULL,
+                    count, x.cols};
+}
+
 /* Copies values[rows][cols] to the device. */
 Tensor op_input(Context *context, const float *values, int rows, int cols);
 
 /* A copy in ordinary memory, or NULL after an error. */
 float *op_output(Context *context, Tensor tensor);
 
+/* Adds `weight` times values in ordinary memory to a tensor's gradient, if it has one. */
+void op_add_gradient(Context *context, Tensor tensor, const float *values, float weight);
+
 /* Of every `step`th value from `first` on; 0 after an error. */
 double op_sum(Context *context, Tensor tensor, int first, int step);
 
 /* Row r has the sines, then the cosines, of positions[r] / 10000^(2i / width). */
 Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int width);
+
+/* The same between whole positions. */
+Tensor op_sinusoids_at(Context *context, const float *positions, int count, int width);
 
 /* Rotary positions: turns each head of x by the sinusoids of its row, which are one head wide. */
 Tensor op_rotate(Context *context, Tensor x, Tensor sinusoids);
@@ -60,6 +73,12 @@ Tensor op_depthwise(Context *context, Tensor x, Sequences sequences, const Linea
 /* Rows `indices` of the table, plus the optional addend. */
 Tensor op_embed(Context *context, const Weight *table, const int32_t *indices, int count,
                 Tensor addend);
+
+/* The listed rows of x. */
+static inline Tensor op_gather(Context *context, Tensor x, const int32_t *rows, int count)
+{
+    return op_embed(context, &(Weight){.values = x}, rows, count, (Tensor){0});
+}
 
 /* The product is x weight^T + bias. */
 Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then);

@@ -2,7 +2,7 @@
 
 #include "ops/ops.h"
 
-Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int width)
+Tensor op_sinusoids_at(Context *context, const float *positions, int count, int width)
 {
     float *values = context_push(context, sizeof *values * count * width);
     int half = width / 2;
@@ -10,10 +10,18 @@ Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int w
         float frequency = powf(10000, -(float)i / (float)half);
         for (int r = 0; r < count; r++) {
             float *row = values + (size_t)r * width;
-            sincosf((float)positions[r] * frequency, &row[i], &row[half + i]);
+            sincosf(positions[r] * frequency, &row[i], &row[half + i]);
         }
     }
     return op_input(context, values, count, width);
+}
+
+Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int width)
+{
+    float *places = context_push(context, count * sizeof *places);
+    for (int r = 0; places && r < count; r++) places[r] = (float)positions[r];
+    return places ? op_sinusoids_at(context, places, count, width)
+                  : (Tensor){.rows = count, .cols = width};
 }
 
 static void rotate_backward(Context *context, const void *call)

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "search/log_add.h"
+
 size_t ctc_lattice_size(int frames, int count)
 {
     return sizeof(double) * (frames + 2) * (2 * count + 1);
@@ -28,13 +30,6 @@ static int longest_step_into(const CtcProblem *problem, int state)
 static double larger(double a, double b)
 {
     return a > b ? a : b;
-}
-
-/* The sum needs a double, but the small correction does not. */
-static double log_add(double a, double b)
-{
-    double gap = fabs(a - b);
-    return gap < 17 ? larger(a, b) + logf(1 + expf((float)-gap)) : larger(a, b);
 }
 
 /* Fills table[frames][states] with the paths that end in each cell, and returns the whole. */

@@ -89,7 +89,7 @@ void ctc_prefixes_extend(CtcPrefixes *state, const int *parents, const int32_t *
     }
 }
 
-int ctc_best_path(CtcOutput output, int32_t *tokens, int limit, double *logprob)
+int ctc_best_path(CtcOutput output, int32_t *tokens, float *peaks, int limit, double *logprob)
 {
     int count = 0;
     *logprob = 0;
@@ -98,7 +98,10 @@ int ctc_best_path(CtcOutput output, int32_t *tokens, int limit, double *logprob)
         int32_t best = 0;
         for (int32_t token = 1; token < output.vocabulary; token++)
             best = row[token] > row[best] ? token : best;
-        if (best != output.blank && best != previous && count < limit) tokens[count++] = best;
+        bool begins = best != output.blank && best != previous && count < limit;
+        if (begins) tokens[count++] = best;
+        if (peaks && count && best == tokens[count - 1] && (begins || row[best] > peaks[count - 1]))
+            peaks[count - 1] = row[best];
         *logprob += row[best];
         previous = best;
     }

@@ -43,6 +43,7 @@ bool phrase_tree_build(PhraseTree *tree, Phrase *phrases, size_t count, Error *e
                 next++;
             branches[made] = (Branch){first, next, branch.depth + 1};
             tree->nodes[made].unearned = node->unearned + 1;
+            tree->nodes[made].depth = node->depth + 1;
         }
     }
     free(branches);

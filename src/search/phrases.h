@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     int first_child, children; /* which lie together, in the order of their tokens */
     int unearned;              /* tokens since the last whole phrase on the way here */
+    int depth;
 } PhraseNode;
 
 /* Node 0 is the root. */

@@ -23,6 +23,7 @@ typedef struct {
     Buffer weights;  /* of int64_t, by word */
     Interner tokens; /* by id */
     Buffer merges;   /* of BpePair */
+    int weight;      /* of the text being read */
 } Vocabulary;
 
 /* ---- Learning ---- */
@@ -34,7 +35,7 @@ static bool count_word(void *user, const char *word, size_t size, Error *error)
     int32_t number = interner_add(&vocabulary->words, word, size, error);
     if (number == known) buffer_append(&vocabulary->weights, &(int64_t){0}, sizeof(int64_t));
     if (number < 0 || !buffer_check(&vocabulary->weights, error)) return false;
-    ((int64_t *)vocabulary->weights.data)[number]++;
+    ((int64_t *)vocabulary->weights.data)[number] += vocabulary->weight;
     return true;
 }
 
@@ -67,6 +68,7 @@ static bool spell_words(const Vocabulary *vocabulary, BpeLearner *learner, Error
 {
     const int64_t *weights = (const int64_t *)vocabulary->weights.data;
     for (int32_t number = 0; number < vocabulary->words.count; number++) {
+        if (!weights[number]) continue;
         size_t size = 0;
         const char *word = interner_get(&vocabulary->words, number, &size);
         for (size_t at = 0, length = 0; at < size; at += length) {
@@ -172,10 +174,18 @@ static void write_file(Buffer *json, const Vocabulary *vocabulary)
 
 bool vocabulary_learn(const char *const *texts, size_t count, int size, Buffer *json, Error *error)
 {
+    return vocabulary_learn_partly(texts, count, count, size, json, error);
+}
+
+bool vocabulary_learn_partly(const char *const *texts, size_t count, size_t merged, int size,
+                             Buffer *json, Error *error)
+{
     Vocabulary vocabulary = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < count; i++)
+    for (size_t i = 0; ok && i < count; i++) {
+        vocabulary.weight = i < merged;
         ok = spaced_words_run(texts[i], count_word, &vocabulary, error);
+    }
     if (ok && !vocabulary.words.count)
         ok = FAIL(error, ASR_ERROR_USAGE, "there is no text to learn a vocabulary from");
     ok = ok && add_alphabet(&vocabulary, error) && (!size || add_merges(&vocabulary, size, error));

@@ -14,4 +14,8 @@ enum { TOKEN_PAD, TOKEN_UNK, TOKEN_BOS, TOKEN_EOS, FIRST_TEXT_TOKEN };
  * Every word is encoded with a space before it, so n characters make at most n + 1 tokens. */
 bool vocabulary_learn(const char *const *texts, size_t count, int size, Buffer *json, Error *error);
 
+/* The same where only the first `merged` texts count towards merges. */
+bool vocabulary_learn_partly(const char *const *texts, size_t count, size_t merged, int size,
+                             Buffer *json, Error *error);
+
 #endif

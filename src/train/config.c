@@ -5,6 +5,7 @@
 #include <math.h>
 #include <sys/param.h>
 
+#include "search/search.h"
 #include "text/vocabulary.h"
 #include "train/history.h"
 
@@ -32,6 +33,9 @@ enum { FRAMES_PER_SECOND = 100, MOST_CHARACTERS_PER_SECOND = 30, SHORTEST_TEXT_L
 
 /* The defaults are in models/presets/tiny.ini. */
 static const Option keys[] = {
+    CHOICE("source", model.network.source, "audio|text", "what the encoder reads"),
+    CHOICE("decoder", model.network.writer, "attention|transducer|cmlm|one-pass|mask-ctc",
+           "what writes the text"),
     WHOLE("mel_bins", model.network.mel_bins, 8, 128, "bands in the spectrogram"),
     CHOICE("stem", model.network.stem, "1d|2d", "convolve over time, or time and frequency"),
     CHOICE("subsampling", model.network.extra_halvings, "2|4|8",
@@ -58,6 +62,8 @@ static const Option keys[] = {
          "heard at once in recognition; 0 to suit the training utterances"),
     WHOLE("encoder_context", model.network.encoder.context, 0, 32768,
           "positions that self-attention sees on each side; 0 for all"),
+    WHOLE("encoder_chunk", model.network.chunk, 0, 32768,
+          "positions encoded together, which see no later ones; 0 for all"),
     WHOLE("decoder_context", model.network.decoder.context, 0, 32768,
           "earlier tokens that self-attention sees; 0 for all"),
     CHOICE("attention", model.network.cross.kind, "ordinary|location|hard|chunk|lookback",
@@ -71,6 +77,22 @@ static const Option keys[] = {
     WHOLE("chunk_width", model.network.cross.chunk_width, 1, 1024, "positions that end at a stop"),
     WHOLE("stop_spread", model.network.cross.stop_spread, 0, 1024,
           "how far one stop may lead another in decoding; 0 for no limit"),
+
+    CHOICE("views", model.network.views, "none|consistent|parallel|fine",
+           "the earlier encoder layer that each decoder layer also reads"),
+    SWITCH("copy", model.network.copies, "point into a text source, or into --phrases"),
+    WHOLE("copy_distractors", loader.copy_distractors, 0, 100000,
+          "phrases in a batch's list that are drawn from other rows"),
+    REAL("copy_rarity", loader.copy_rarity, 0, 1e9,
+         "a source token seen this often is hidden half of the time"),
+    WHOLE("row_length", model.network.row_length, 0, MAX_HYPOTHESIS_LENGTH,
+          "tokens that one-pass writes; 0 to suit the texts"),
+    REAL("length_weight", objective.length_weight, 0, 1000, "of the length predictor's loss"),
+    REAL("length_scale", model.length_scale, 0.1, 10,
+         "multiplies cmlm's predicted length in decoding"),
+    WHOLE("longest_characters", longest_characters, 1, MAX_HYPOTHESIS_LENGTH - 1,
+          "of a text source, and of its text"),
+    SWITCH("source_merges", source_merges, "BPE learns from the sources too"),
 
     REAL("dropout", objective.dropout, 0, 0.9, "the chance that a value is dropped"),
     REAL("label_smoothing", objective.label_smoothing, 0, 0.9, "of the decoder's targets"),
@@ -97,6 +119,8 @@ static const Option keys[] = {
           "with epochs at 0, about this many, in up to 200 epochs"),
     WHOLE("seed", loop.seed, 0, INT_MAX, "for weights, order, augmentation and dropout"),
     REAL("batch_seconds", loader.batch_seconds, 0.1, 3600, "audio in a batch"),
+    WHOLE("batch_characters", batch_characters, 1, 1000000,
+          "of sources and texts in a batch, in place of that"),
     WHOLE("accumulate", loop.accumulate, 1, 4096, "batches in an update"),
     REAL("learning_rate", loop.adam.learning_rate, 0, 10, "AdamW's, at its peak"),
     WHOLE("warmup", loop.warmup, 0, INT_MAX, "updates to the peak; at most a tenth of the run"),
@@ -125,6 +149,14 @@ static const Option keys[] = {
 static_assert(COUNT_OF(keys) <= TRAIN_MAX_KEYS, "raise TRAIN_MAX_KEYS");
 const OptionTable train_config_table = {keys, COUNT_OF(keys), sizeof(TrainConfig)};
 
+static void suit_text(TrainConfig *config)
+{
+    config->longest_text = config->longest_characters;
+    config->model.network.encoder.positions = config->longest_text + 1;
+    config->loader.batch_seconds = config->batch_characters / CHARACTERS_A_SECOND;
+    config->loader.speed = config->loader.join = 0;
+}
+
 static void derive(TrainConfig *config)
 {
     TransformerConfig *network = &config->model.network;
@@ -133,7 +165,13 @@ static void derive(TrainConfig *config)
     config->model.longest_seconds = config->window_seconds > 0 ? config->window_seconds : seconds;
     config->longest_text = MAX((int)(seconds * MOST_CHARACTERS_PER_SECOND), SHORTEST_TEXT_LIMIT);
 
+    network->encoder.positions =
+        howmany((int)ceil(seconds * FRAMES_PER_SECOND), transformer_stride(network));
+    if (network->source == SOURCE_TEXT) suit_text(config);
+
     config->loader.bins = network->mel_bins;
+    config->loader.causal = network->chunk;
+    config->loader.copies = network->copies;
     config->loader.augment = true;
     config->loader.longest_tokens = config->longest_text + 1; /* with the first word's space */
     config->loader.seed = (uint64_t)config->loop.seed;
@@ -142,12 +180,12 @@ static void derive(TrainConfig *config)
     network->vocabulary = MAX(config->vocabulary, FIRST_TEXT_TOKEN + 1);
     network->scaled_inputs = true;
     network->ctc = objective->ctc_weight > 0;
-    network->encoder.positions =
-        howmany((int)ceil(seconds * FRAMES_PER_SECOND), transformer_stride(network));
+
     network->decoder.positions = config->loader.longest_tokens + 2; /* BOS and EOS */
     /* A part that is not trained has no say. */
     if (objective->ctc_weight == 0 || objective->ctc_weight == 1)
         config->model.ctc_weight = objective->ctc_weight;
+    if (network->writer == WRITER_TRANSDUCER) objective->guide = GUIDE_NONE;
     objective->guide_layers = MIN(objective->guide_layers, network->decoder.layers);
     objective->guide_heads = MIN(objective->guide_heads, network->decoder.heads);
 }
@@ -162,7 +200,22 @@ bool train_config_complete(TrainConfig *config, Error *error)
     }
     if (config->window_seconds > 0 && config->window_seconds < 1)
         return FAIL(error, ASR_ERROR_USAGE, "window_seconds must be 0, or at least 1");
-    if (native_config_check(&config->model, error)) return true;
+    if (config->model.network.writer != WRITER_ATTENTION && config->objective.sampling > 0) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "scheduled_sampling needs decoder=attention, which alone is fed its own tokens "
+                    "one by one");
+    }
+    if (config->model.network.writer != WRITER_ATTENTION && config->objective.ctc_weight == 1)
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "ctc_weight=1 would leave this decoder untrained; lower it");
+    return train_config_check_model(config, error);
+}
+
+bool train_config_check_model(const TrainConfig *config, Error *error)
+{
+    NativeConfig model = config->model;
+    if (!model.network.row_length) model.network.row_length = 2; /* until the texts are known */
+    if (native_config_check(&model, error)) return true;
     error->status = ASR_ERROR_USAGE;
     return false;
 }

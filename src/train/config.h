@@ -16,7 +16,9 @@ typedef struct {
     LoopSettings loop;
     LoaderSettings loader;
     int valid_beam;
-    int longest_text; /* in characters */
+    int longest_text;                         /* in characters */
+    int longest_characters, batch_characters; /* with a text source, like the next */
+    bool source_merges;
 } TrainConfig;
 
 #define ADAM_EPSILON 1e-8
@@ -26,5 +28,8 @@ extern const OptionTable train_config_table;
 
 /* Fills in what follows from the keys, and refuses keys that contradict each other. */
 bool train_config_complete(TrainConfig *config, Error *error);
+
+/* The part of that which concerns the model alone. */
+bool train_config_check_model(const TrainConfig *config, Error *error);
 
 #endif

@@ -114,17 +114,6 @@ static bool keep_if_good(const Loop *loop, Error *error)
 
 /* ---- Updates ---- */
 
-static void add_losses(Losses *sums, const Losses *losses)
-{
-    sums->total += losses->total;
-    sums->attention += losses->attention;
-    sums->ctc += losses->ctc;
-    sums->guide += losses->guide;
-    sums->tokens += losses->tokens;
-    sums->correct += losses->correct;
-    sums->ctc_skipped += losses->ctc_skipped;
-}
-
 static bool is_finite(const Losses *losses)
 {
     return isfinite(losses->total + losses->attention + losses->ctc + losses->guide);
@@ -153,7 +142,7 @@ static bool apply_gradient(Loop *loop, const Losses *losses, Error *error)
     if (!isfinite(learner_update(loop->learner, &adam, losses->tokens))) {
         return skip_update(loop, "gradient", error);
     }
-    add_losses(&loop->history.losses, losses);
+    losses_add(&loop->history.losses, losses);
     loop->history.learning_rate = adam.learning_rate;
     loop->history.skipped = 0;
     return true;
@@ -231,6 +220,12 @@ static bool learn_epoch(Loop *loop, Error *error)
 
 /* ---- Epochs ---- */
 
+/* A transducer makes no choice for each token, and so has none. */
+static double accuracy_of(const Losses *losses)
+{
+    return losses->correct ? 100 * (double)losses->correct / (double)losses->tokens : NAN;
+}
+
 static EpochMetrics measure(const Loop *loop, const Validation *validation)
 {
     const Losses *train = &loop->history.losses, *valid = &validation->losses;
@@ -244,9 +239,9 @@ static EpochMetrics measure(const Loop *loop, const Validation *validation)
         [METRIC_ATTENTION_LOSS] = train->attention / tokens,
         [METRIC_CTC_LOSS] = train->ctc / tokens,
         [METRIC_GUIDE_LOSS] = train->guide / tokens,
-        [METRIC_ACCURACY] = 100 * (double)train->correct / tokens,
+        [METRIC_ACCURACY] = accuracy_of(train),
         [METRIC_VALID_LOSS] = valid->total / valid_tokens,
-        [METRIC_VALID_ACCURACY] = 100 * (double)valid->correct / valid_tokens,
+        [METRIC_VALID_ACCURACY] = accuracy_of(valid),
         [METRIC_VALID_WER] = errors_rate(validation->errors),
     }};
 }

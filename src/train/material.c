@@ -41,6 +41,11 @@ bool material_open(Material *material, const char *train, const char *valid, Cor
         !validation_check_rows(&material->valid.manifest, error)) {
         return false;
     }
+    if (rules.from_text) {
+        NOTE(observer, "training on %zu rows, validating on %zu%s", material->train.manifest.count,
+             material->valid.manifest.count, valid ? "" : " held out");
+        return true;
+    }
     NOTE(observer, "training on %zu utterances (%.1f minutes), validating on %zu%s (%.1f minutes)",
          material->train.manifest.count, minutes_of(&material->train),
          material->valid.manifest.count, valid ? "" : " held out", minutes_of(&material->valid));

@@ -3,202 +3,146 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "models/views.h"
+#include "ops/heads.h"
 #include "text/vocabulary.h"
+#include "train/guidance.h"
+#include "train/head_losses.h"
 
-/* The decoder's side of a batch: each text after BOS as input, and before EOS as target. */
+/* A model that copies must also write well with nothing to copy. */
+#define POINTER_SHARE 0.5
+
+/* A batch on its way through the network. */
 typedef struct {
-    DecoderInput input;
-    int32_t *inputs, *targets;
-    int rows;
-} Teacher;
+    Context *context;
+    const Transformer *model;
+    const Objective *objective;
+    const Examples *examples;
+    Teacher teacher;
+    CtcSpan *spans; /* if anything follows CTC's alignment */
+    Losses losses;
+} Pass;
 
-static Teacher teach(Context *context, const Examples *examples)
+static Sequences texts_of(const Examples *examples)
 {
-    int rows = examples->token_offsets[examples->count] + examples->count;
-    int32_t *inputs = context_push(context, 3 * sizeof *inputs * rows);
-    int *offsets = context_push(context, (examples->count + 1) * sizeof *offsets);
-    if (!inputs || !offsets) return (Teacher){0};
-    int32_t *targets = inputs + rows, *positions = targets + rows;
-    offsets[0] = 0;
-    for (int s = 0, row = 0; s < examples->count; offsets[++s] = row) {
-        int first = examples->token_offsets[s], count = examples->token_offsets[s + 1] - first;
-        for (int i = 0; i <= count; i++, row++) {
-            inputs[row] = i ? examples->tokens[first + i - 1] : TOKEN_BOS;
-            targets[row] = i < count ? examples->tokens[first + i] : TOKEN_EOS;
-            positions[row] = i;
-        }
-    }
-    return (Teacher){
-        {.sequences = {examples->count, offsets}, .tokens = inputs, .positions = positions},
-        inputs,
-        targets,
-        rows};
+    return (Sequences){examples->count, examples->token_offsets};
 }
 
-/* The first pass of scheduled sampling. An input takes the prediction of the row before it; its own
- * row's would leak the target. */
-static void mix_in_predictions(Context *context, const Transformer *model, Teacher *teacher,
-                               double chance, uint64_t key)
+static Encoding encode(Context *context, const Transformer *model, const Examples *examples)
 {
-    ArenaMark mark = context->arena.top;
-    context->recording = false;
-    Tensor logits = transformer_logits(
-        context, model, transformer_decode(context, model, &teacher->input), NULL, 0);
-    const int32_t *predictions =
-        op_cross_entropy(context, logits, teacher->targets, 0, 0).predictions;
-    context->recording = true;
-    for (int row = 1; predictions && row < teacher->rows; row++) {
-        if (teacher->input.positions[row] && random_uniform(key, row) < chance)
-            teacher->inputs[row] = predictions[row - 1];
-    }
-    arena_pop_to(&context->arena, mark);
-}
-
-static int listening_layers(const Transformer *model)
-{
-    return model->config.decoder.layers - model->config.cross.text_only_layers;
-}
-
-/* An untrained CTC crowds its tokens at the start, and a guide that followed it would teach the
- * encoder to keep them there. So a text's spans are emptied unless CTC explains it well. */
-static void drop_doubtful_spans(Sequences texts, const float *losses, double most_per_token,
-                                CtcSpan *spans)
-{
-    for (int s = 0; s < texts.count; s++) {
-        if (losses[s] <= most_per_token * sequence_length(texts, s)) continue;
-        for (int i = texts.offsets[s]; i < texts.offsets[s + 1]; i++) spans[i] = (CtcSpan){0};
-    }
-}
-
-/* Says where each row should attend: along the diagonal of the speech, or, given CTC's spans, at
- * its token. CTC has no place for EOS, which then goes free. */
-static void place_guide(Context *context, const Transformer *model, const Objective *objective,
-                        const Examples *examples, const CtcSpan *spans, Teacher *teacher)
-{
-    float *centres = context_push(context, 2 * sizeof *centres * teacher->rows);
-    if (!centres) return;
-    float *widths = centres + teacher->rows, stride = (float)transformer_stride(&model->config);
-    DecoderInput *input = &teacher->input;
-    for (int s = 0, row = 0; s < examples->count; s++) {
-        int count = sequence_length(input->sequences, s);
-        FrameRange speech = examples->speech[s];
-        float begin = (float)speech.begin / stride,
-              length = (float)(speech.end - speech.begin) / stride;
-        for (int i = 0; i < count; i++, row++) {
-            if (spans) {
-                CtcSpan span = i < count - 1 ? spans[examples->token_offsets[s] + i] : (CtcSpan){0};
-                centres[row] = (float)(span.begin + span.end - 1) / 2;
-                widths[row] = span.end ? (float)objective->ctc_width : INFINITY;
-            } else {
-                centres[row] = begin + length * (float)i / (float)count;
-                widths[row] = length * (float)objective->diagonal_width;
-            }
-        }
-    }
-    const CrossConfig *cross = &model->config.cross;
-    input->guided_layers = MIN(objective->guide_layers, listening_layers(model));
-    int heads = MIN(objective->guide_heads,
-                    cross_has_stops(cross) ? cross->stop_heads : model->config.decoder.heads);
-    input->guide =
-        (Guide){heads, centres, widths,
-                (float)objective->guide_weight / (float)(heads * input->guided_layers), NULL};
-}
-
-/* Each row should stop where CTC first marks its token, and EOS should find no more to stop at. */
-static const int *place_stops(Context *context, const Examples *examples, const CtcSpan *spans,
-                              const Teacher *teacher)
-{
-    int *targets = context_push(context, teacher->rows * sizeof *targets);
-    for (int s = 0, row = 0; targets && s < examples->count; s++) {
-        const CtcSpan *own = spans + examples->token_offsets[s];
-        int count = sequence_length(teacher->input.sequences, s) - 1;
-        int frames = sequence_length(teacher->input.encoded_sequences, s);
-        bool skipped = count && !own[0].end;
-        for (int i = 0; i <= count; i++, row++) {
-            targets[row] = i < count ? own[i].begin : frames;
-            if (skipped) targets[row] = -1;
-        }
-    }
-    return targets;
-}
-
-/* What the attention is charged, before weighting. */
-typedef struct {
-    double guide;
-    StopCharges stops;
-    int stop_heads; /* in all layers; at least 1 */
-} Charges;
-
-static void teach_attention(Context *context, const Transformer *model, const Objective *objective,
-                            const Examples *examples, const CtcSpan *spans, Teacher *teacher,
-                            Charges *charges)
-{
-    DecoderInput *input = &teacher->input;
-    const CrossConfig *cross = &model->config.cross;
-    *charges = (Charges){.stop_heads = MAX(cross->stop_heads * listening_layers(model), 1)};
-    input->guide_charge = &charges->guide;
-    input->stop_charges = &charges->stops;
-    input->head_drop = (float)objective->head_drop;
-    input->stop_teaching =
-        (StopTeaching){.noise = (float)objective->stop_noise,
-                       .quantity_weight = (float)(objective->quantity_weight / charges->stop_heads),
-                       .target_weight = (float)(objective->guide_weight / charges->stop_heads)};
-    if (spans && cross_has_stops(cross)) {
-        input->stop_teaching.targets = place_stops(context, examples, spans, teacher);
-    } else if (objective->guide != GUIDE_NONE) {
-        place_guide(context, model, objective, examples, spans, teacher);
-    }
-}
-
-static void run(Context *context, const Transformer *model, const Objective *objective,
-                const Examples *examples, uint64_t key, Losses *losses)
-{
-    Teacher teacher = teach(context, examples);
-    if (!teacher.rows) return;
-    DecoderInput *input = &teacher.input;
-    Sequences frames = {examples->count, examples->frame_offsets},
-              texts = {examples->count, examples->token_offsets};
+    Sequences frames = {examples->count, examples->frame_offsets};
+    if (model->config.source == SOURCE_TEXT)
+        return transformer_encode_text(context, model, examples->sources, frames);
     Tensor mel = op_input(context, examples->mel, frames.offsets[frames.count], examples->bins);
-    input->encoded = transformer_encode(context, model, mel, &frames, NULL);
-    input->encoded_sequences = frames;
+    return transformer_encode_audio(context, model, mel, frames, NULL);
+}
 
-    CtcLoss ctc = {0};
-    CtcSpan *spans = NULL;
-    if (objective->ctc_weight > 0) {
-        if (objective->guide == GUIDE_CTC)
-            spans = context_push(context, teacher.rows * sizeof *spans);
-        ctc = op_ctc(context, transformer_ctc_logits(context, model, input->encoded), frames,
-                     examples->tokens, texts, TOKEN_PAD, (float)objective->ctc_weight, spans);
-        if (spans && ctc.each) {
-            drop_doubtful_spans(texts, ctc.each,
-                                objective->ctc_doubt * log(model->config.vocabulary), spans);
-        }
+static void add_ctc(Pass *pass, Encoding encoding)
+{
+    Context *context = pass->context;
+    const Objective *objective = pass->objective;
+    const TransformerConfig *config = &pass->model->config;
+    Sequences texts = texts_of(pass->examples);
+    if (objective->guide == GUIDE_CTC || writes_at_once(config))
+        pass->spans = context_push(context, pass->teacher.rows * sizeof *pass->spans);
+    CtcLoss ctc = op_ctc(context, transformer_ctc_logits(context, pass->model, encoding.states),
+                         encoding.sequences, pass->examples->tokens, texts, TOKEN_PAD,
+                         (float)objective->ctc_weight, pass->spans);
+    if (pass->spans && ctc.each)
+        drop_doubtful_spans(texts, ctc.each, objective->ctc_doubt * log(config->vocabulary),
+                            pass->spans);
+    pass->losses.ctc = ctc.loss;
+    pass->losses.ctc_skipped = ctc.skipped;
+}
+
+/* The output layer has no stand-ins, so it is taught that such a token is unknown. */
+static void add_cross_entropy(Pass *pass, Tensor states)
+{
+    Context *context = pass->context;
+    const Teacher *teacher = &pass->teacher;
+    const TransformerConfig *config = &pass->model->config;
+    int count = teacher->scored ? teacher->scored_count : teacher->rows;
+    int32_t *targets = count ? context_push(context, count * sizeof *targets) : NULL;
+    if (!targets) return;
+    for (int i = 0; i < count; i++) {
+        int32_t target = teacher->targets[teacher->scored ? teacher->scored[i] : i];
+        targets[i] = target < config->vocabulary ? target : TOKEN_UNK;
+    }
+    double weight = 1 - pass->objective->ctc_weight, pointed = config->copies ? POINTER_SHARE : 0;
+    Tensor logits = transformer_logits(context, pass->model, states, teacher->scored, count);
+    if (config->copies) {
+        pass->losses.attention =
+            pointed * copying_loss(context, pass->model, pass->examples, teacher, states, logits,
+                                   (float)(pointed * weight));
+    }
+    CrossEntropy entropy =
+        op_cross_entropy(context, logits, targets, (float)pass->objective->label_smoothing,
+                         (float)((1 - pointed) * weight));
+    if (!entropy.predictions) return;
+    pass->losses.attention += (1 - pointed) * entropy.loss;
+    int64_t correct = 0;
+    for (int i = 0; i < count; i++) correct += entropy.predictions[i] == targets[i];
+    pass->losses.correct = correct * pass->losses.tokens / count;
+}
+
+static void add_decoder(Pass *pass, Encoding encoding, uint64_t key)
+{
+    Context *context = pass->context;
+    const Objective *objective = pass->objective;
+    DecoderInput *input = &pass->teacher.input;
+    Losses *losses = &pass->losses;
+    TokenCount count;
+    input->heard = views_make(context, pass->model, encoding, &count);
+    if (count.totals) {
+        losses->total +=
+            objective->length_weight * op_count_loss(context, count.energies, encoding.sequences,
+                                                     texts_of(pass->examples), pass->spans,
+                                                     (float)objective->length_weight);
     }
     if (context->recording && objective->sampling > 0)
-        mix_in_predictions(context, model, &teacher, objective->sampling, key);
+        teacher_mix_in_predictions(context, pass->model, &pass->teacher, objective->sampling, key);
     Charges charges;
-    teach_attention(context, model, objective, examples, spans, &teacher, &charges);
-
-    Tensor logits =
-        transformer_logits(context, model, transformer_decode(context, model, input), NULL, 0);
-    CrossEntropy attention =
-        op_cross_entropy(context, logits, teacher.targets, (float)objective->label_smoothing,
-                         (float)(1 - objective->ctc_weight));
+    teach_attention(context, pass->model, objective, pass->examples,
+                    objective->guide == GUIDE_CTC ? pass->spans : NULL, &pass->teacher, &charges);
+    add_cross_entropy(pass, transformer_decode(context, pass->model, input));
     context_backward(context);
-    if (!attention.predictions) return;
-
-    double guide = charges.guide / MAX(input->guide.heads * input->guided_layers, 1) +
-                   charges.stops.target / charges.stop_heads;
-    losses->total += (1 - objective->ctc_weight) * attention.loss +
-                     objective->ctc_weight * ctc.loss + objective->guide_weight * guide +
+    losses->guide = charges.guide / MAX(input->guide.heads * input->guided_layers, 1) +
+                    charges.stops.target / charges.stop_heads;
+    losses->total += objective->guide_weight * losses->guide +
                      objective->quantity_weight * charges.stops.quantity / charges.stop_heads;
-    losses->attention += attention.loss;
-    losses->ctc += ctc.loss;
-    losses->guide += guide;
-    losses->tokens += teacher.rows;
-    losses->ctc_skipped += ctc.skipped;
-    for (int row = 0; row < teacher.rows; row++)
-        losses->correct += attention.predictions[row] == teacher.targets[row];
+}
+
+static void run(Pass *pass, uint64_t key)
+{
+    Context *context = pass->context;
+    double ctc_weight = pass->objective->ctc_weight;
+    Losses *losses = &pass->losses;
+    pass->teacher = teacher_make(context, &pass->model->config, pass->examples, key);
+    if (!pass->teacher.rows) return;
+    losses->tokens = pass->examples->token_offsets[pass->examples->count] + pass->examples->count;
+    Encoding encoding = encode(context, pass->model, pass->examples);
+    pass->teacher.input.encoded = encoding.states;
+    pass->teacher.input.encoded_sequences = encoding.sequences;
+    if (ctc_weight > 0) add_ctc(pass, encoding);
+    if (pass->model->config.writer == WRITER_TRANSDUCER) {
+        losses->attention =
+            transducer_loss(context, pass->model, &pass->teacher, (float)(1 - ctc_weight));
+        context_backward(context);
+    } else {
+        add_decoder(pass, encoding, key);
+    }
+    losses->total += (1 - ctc_weight) * losses->attention + ctc_weight * losses->ctc;
+}
+
+void losses_add(Losses *sums, const Losses *more)
+{
+    sums->total += more->total;
+    sums->attention += more->attention;
+    sums->ctc += more->ctc;
+    sums->guide += more->guide;
+    sums->tokens += more->tokens;
+    sums->correct += more->correct;
+    sums->ctc_skipped += more->ctc_skipped;
 }
 
 void objective_run(Context *context, const Transformer *model, const Objective *objective,
@@ -206,6 +150,8 @@ void objective_run(Context *context, const Transformer *model, const Objective *
 {
     context->dropout = (float)objective->dropout;
     context->random_key = random_mix(key, 0);
-    run(context, model, objective, examples, random_mix(key, 1), losses);
+    Pass pass = {context, model, objective, .examples = examples};
+    run(&pass, random_mix(key, 1));
+    if (context->error.status == ASR_OK) losses_add(losses, &pass.losses);
     context_reset(context);
 }

@@ -22,15 +22,19 @@ typedef struct {
 
     /* For monotonic heads, all of which a CTC guide teaches where to stop. */
     double stop_noise, quantity_weight, head_drop;
+
+    double length_weight; /* for a decoder that writes at once */
 } Objective;
 
 /* Sums, which batches add to. Divide by `tokens`. */
 typedef struct {
     double total, attention, ctc, guide;
     int64_t tokens;      /* with each EOS */
-    int64_t correct;     /* that were the decoder's first choice */
+    int64_t correct;     /* that were the decoder's first choice; a transducer has none */
     int64_t ctc_skipped; /* utterances with more tokens than CTC can fit in their frames */
 } Losses;
+
+void losses_add(Losses *sums, const Losses *more);
 
 /* Adds to `losses` and, if the context is recording, to the parameters' gradients. Dropout and
  * sampling are functions of `key`, and happen only while recording. Resets the context. */

@@ -54,7 +54,8 @@ static bool learn_batch(void *user, Turn turn, Losses *losses, double *audio_sec
     Run *run = user;
     const Examples *examples = loader_next(run->train_loader, error);
     if (!examples) return false;
-    *audio_seconds += (double)examples->frame_offsets[examples->count] / MEL_FRAMES_PER_SECOND;
+    if (!examples->sources)
+        *audio_seconds += (double)examples->frame_offsets[examples->count] / MEL_FRAMES_PER_SECOND;
     /* An untrained decoder's guesses are only noise. */
     Objective objective = run->config.objective;
     objective.sampling *= turn.progress;
@@ -87,10 +88,14 @@ static bool validate(void *user, Validation *validation, Error *error)
 static bool learn_vocabulary(Run *run, Error *error)
 {
     const Manifest *rows = &run->material.train.manifest;
-    const char **texts = allocate(rows->count, sizeof *texts, error);
+    const char **texts = allocate(rows->count, 2 * sizeof *texts, error);
     if (!texts) return false;
-    for (size_t i = 0; i < rows->count; i++) texts[i] = rows->rows[i].text;
-    bool ok = vocabulary_learn(texts, rows->count, run->config.vocabulary, &run->vocabulary, error);
+    size_t count = 0;
+    for (size_t i = 0; i < rows->count; i++) texts[count++] = rows->rows[i].text;
+    for (size_t i = 0; i < rows->count && rows->rows[i].source; i++)
+        texts[count++] = rows->rows[i].source;
+    bool ok = vocabulary_learn_partly(texts, count, run->config.source_merges ? count : rows->count,
+                                      run->config.vocabulary, &run->vocabulary, error);
     free(texts);
     return ok;
 }
@@ -120,12 +125,44 @@ static bool open_folder(Run *run, const TrainRequest *request, Error *error)
     return run->tokenizer;
 }
 
+static bool find_longest_text(const Run *run, const Manifest *rows, int *longest, Error *error)
+{
+    Buffer tokens = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < rows->count; i++) {
+        buffer_truncate(&tokens, 0);
+        ok = tokenizer_encode(run->tokenizer, rows->rows[i].text, &tokens, error);
+        *longest = MAX(*longest, (int)(tokens.size / sizeof(int32_t)));
+    }
+    buffer_free(&tokens);
+    return ok;
+}
+
+/* A one-pass decoder's row has the same margin as the window, and room for EOS. */
+static bool suit_row(Run *run, Error *error)
+{
+    TransformerConfig *network = &run->config.model.network;
+    if (network->writer != WRITER_ONE_PASS) return true;
+    int longest = 0, most = MIN(network->decoder.positions, MAX_HYPOTHESIS_LENGTH);
+    if (!find_longest_text(run, &run->material.train.manifest, &longest, error) ||
+        !find_longest_text(run, &run->material.valid.manifest, &longest, error))
+        return false;
+    if (!network->row_length) network->row_length = MIN(longest * 5 / 4 + 1, most);
+    run->config.loader.longest_tokens =
+        MIN(run->config.loader.longest_tokens, network->row_length - 1);
+    return longest < network->row_length ||
+           FAIL(error, ASR_ERROR_USAGE,
+                "row_length is %d, and a text has %d tokens and then EOS; raise it or the "
+                "vocabulary, or shorten the texts",
+                network->row_length, longest);
+}
+
 static bool create_parts(Run *run, int threads, Error *error)
 {
     TrainConfig *config = &run->config;
     config->model.network.vocabulary = tokenizer_size(run->tokenizer);
-    if (!learner_init(&run->learner, &config->model.network, threads, (uint64_t)config->loop.seed,
-                      error)) {
+    if (!suit_row(run, error) || !learner_init(&run->learner, &config->model.network, threads,
+                                               (uint64_t)config->loop.seed, error)) {
         return false;
     }
     NOTE(run->observer, "the model has %.2f million parameters and %d tokens",
@@ -149,7 +186,7 @@ static void suit_window(TrainConfig *config, const Corpus *train)
     for (size_t i = 0; i < train->manifest.count; i++) longest = fmax(longest, train->seconds[i]);
     /* Learned positions beyond those would still be random. */
     double margin = config->model.network.encoder.position_kind == POSITIONS_LEARNED ? 1 : 1.25;
-    if (config->window_seconds == 0)
+    if (config->window_seconds == 0 && config->model.network.source == SOURCE_AUDIO)
         config->model.longest_seconds = fmin(config->model.longest_seconds, ceil(margin * longest));
 }
 
@@ -158,9 +195,12 @@ static bool prepare(Run *run, const TrainRequest *request, Error *error)
     const Observer *observer = run->observer;
     int threads = request_threads(request);
     run->config.model.translates = request->task == TASK_TRANSLATE;
-    CorpusRules rules = {run->config.loader.longest_seconds, run->config.longest_text,
-                         request->skip_bad_rows, .threads = threads,
-                         .translate = run->config.model.translates};
+    CorpusRules rules = {run->config.loader.longest_seconds,
+                         run->config.longest_text,
+                         request->skip_bad_rows,
+                         .threads = threads,
+                         .translate = run->config.model.translates,
+                         .from_text = run->config.model.network.source == SOURCE_TEXT};
     if (!material_open(&run->material, request->train, request->valid, rules, observer, error))
         return false;
     suit_window(&run->config, &run->material.train);
@@ -176,7 +216,7 @@ static bool prepare(Run *run, const TrainRequest *request, Error *error)
                          observer->progress, error) &&
         (warm || error->status == ASR_ERROR_CANCELLED))
         return false;
-    return native_config_check(&run->config.model, error) && learn_vocabulary(run, error) &&
+    return train_config_check_model(&run->config, error) && learn_vocabulary(run, error) &&
            open_folder(run, request, error) && create_parts(run, threads, error) &&
            (!warm ||
             warm_start_apply(&run->warm_start, &run->learner, &run->vocabulary, observer, error));

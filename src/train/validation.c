@@ -6,13 +6,20 @@
 
 #include "text/normalize.h"
 
+/* Case and brackets may be the whole of what a text model is asked for. */
+static Normalizer normalizer_of(const Utterance *row)
+{
+    return row->source ? NORMALIZE_NONE : NORMALIZE_BASIC;
+}
+
 bool validation_score(Validation *validation, const Utterance *rows, char *const *heard,
                       size_t count, Error *error)
 {
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        SampleError pair = {rows[i].id, text_normalize(NORMALIZE_BASIC, rows[i].text, error),
-                            text_normalize(NORMALIZE_BASIC, heard[i], error)};
+        SampleError pair = {rows[i].id,
+                            text_normalize(normalizer_of(&rows[i]), rows[i].text, error),
+                            text_normalize(normalizer_of(&rows[i]), heard[i], error)};
         /* An untrained model can write more combining marks than the normaliser takes. */
         if (!pair.heard) pair.heard = text_format(error, "%s", "");
         ok = pair.said && pair.heard &&
@@ -34,7 +41,7 @@ bool validation_check_rows(const Manifest *manifest, Error *error)
     bool any = false;
     for (size_t i = 0; i < manifest->count; i++) {
         const Utterance *row = &manifest->rows[i];
-        char *words = text_normalize(NORMALIZE_BASIC, row->text, error);
+        char *words = text_normalize(normalizer_of(row), row->text, error);
         if (!words) {
             error_prefix(error, "%s:%zu", row->file, row->line);
             return false;

@@ -13,9 +13,11 @@ bool warm_start_open(WarmStart *start, const char *model, const TransformerConfi
     if (start->folder) start->checkpoint = checkpoint_open(start->folder, error);
     if (!start->checkpoint) return false;
     Error ignored;
+    bool text = shape->source == SOURCE_TEXT;
     const StoredTensor *bias = checkpoint_require(
-        start->checkpoint, "model.encoder.conv1.bias", 1,
-        &(int64_t){shape->stem == STEM_2D ? shape->stem_channels : shape->width}, &ignored);
+        start->checkpoint, text ? "model.encoder.layers.0.fc2.bias" : "model.encoder.conv1.bias", 1,
+        &(int64_t){shape->stem == STEM_2D && !text ? shape->stem_channels : shape->width},
+        &ignored);
     for (size_t i = 0; bias && i < bias->count; i++) {
         float value = 0;
         stored_tensor_read(bias, i, 1, &value);
@@ -46,7 +48,9 @@ static bool has_vocabulary(const WarmStart *start, const Buffer *vocabulary)
 static bool has_a_row_per_token(const Transformer *network, const Weight *weight)
 {
     return weight == &network->tokens || weight == &network->output ||
-           weight == &network->ctc.weight || weight == &network->ctc.bias;
+           weight == &network->ctc.weight || weight == &network->ctc.bias ||
+           weight == &network->source_tokens || weight == &network->transducer.output.weight ||
+           weight == &network->transducer.output.bias;
 }
 
 bool warm_start_apply(const WarmStart *start, Learner *learner, const Buffer *vocabulary,

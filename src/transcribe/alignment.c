@@ -182,10 +182,29 @@ static bool align_by_ctc(const Slot *slot, Context *context, Alignment *alignmen
     return true;
 }
 
+/* Tokens before those of the search, which live text has committed, lie at the start. */
+static void align_by_emissions(const Slot *slot, Alignment *alignment)
+{
+    int count = alignment->count, before = count - slot->reading.hypotheses[0].length;
+    int stride = transformer_stride(&slot->model->network->config);
+    alignment->frames[count] = slot->window.mel.count;
+    for (int i = count - 1; i >= 0; i--) {
+        alignment->frames[i] = i < before ? 0 : slot->emissions.frames[i - before] * stride;
+        alignment->probabilities[i] = i < before ? 0 : slot->emissions.probabilities[i - before];
+        alignment->gaps[i] =
+            MAX(0, alignment->frames[i + 1] - alignment->frames[i] - stride - CTC_HOLD);
+    }
+}
+
 void align_tokens(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
 {
     const TransformerConfig *config = &slot->model->network->config;
-    if (!config->ctc || !align_by_ctc(slot, context, alignment)) {
+    if (config->ctc && !settings_stream_chunks(slot->window.settings, slot->model) &&
+        align_by_ctc(slot, context, alignment))
+        return;
+    if (config->writer != WRITER_ATTENTION) {
+        align_by_emissions(slot, alignment);
+    } else {
         (cross_has_stops(&config->cross) ? align_by_stops : align_by_attention)(slot, batch,
                                                                                 context, alignment);
     }

@@ -20,10 +20,11 @@ bool batch_init(Batch *batch, int windows, int rows, int queries, Error *error)
         .views = allocate(windows, rows * sizeof(CacheView), error),
         .queries = allocate(windows, queries * sizeof(Query), error),
         .query_rows = allocate(windows, queries * sizeof(int32_t), error),
+        .copy_places = allocate(windows, queries * sizeof(CopyPlace), error),
     };
     return batch->offsets && batch->memories && batch->leashes && batch->key_windows &&
            batch->reached && batch->tokens && batch->positions && batch->views && batch->queries &&
-           batch->query_rows;
+           batch->query_rows && batch->copy_places;
 }
 
 void batch_free(Batch *batch)
@@ -38,6 +39,7 @@ void batch_free(Batch *batch)
     free(batch->views);
     free(batch->queries);
     free(batch->query_rows);
+    free(batch->copy_places);
     *batch = (Batch){0};
 }
 
@@ -67,6 +69,7 @@ int batch_add_token(Batch *batch, int hypothesis, int position, int32_t token)
 Query *batch_add_query(Batch *batch, int row)
 {
     batch->query_rows[batch->query_count] = row;
+    batch->copy_places[batch->query_count] = (CopyPlace){0};
     batch->queries[batch->query_count] = (Query){0};
     return &batch->queries[batch->query_count++];
 }
@@ -102,6 +105,9 @@ void batch_run(Batch *batch, Context *context, const Transformer *model,
         int count = MIN(LOGIT_ROWS_AT_ONCE, batch->query_count - first);
         Tensor logits =
             transformer_logits(context, model, states, batch->query_rows + first, count);
+        if (model->config.copies)
+            logits = copy_mix(context, model, states, batch->query_rows + first,
+                              batch->copy_places + first, logits);
         op_answer_queries(context, logits, batch->queries + first);
         arena_pop_to(&context->arena, after_states);
     }

@@ -3,6 +3,7 @@
 #define ASR_TRANSCRIBE_BATCH_H
 
 #include "models/decoder_state.h"
+#include "transcribe/copying.h"
 
 /* Holds a window's hypotheses to its audio. With {0} they are free. */
 typedef struct {
@@ -22,7 +23,8 @@ typedef struct {
     CacheView *views;
     Query *queries;
     int32_t *query_rows;
-    DecoderState *state; /* of the window being added */
+    CopyPlace *copy_places; /* of each query */
+    DecoderState *state;    /* of the window being added */
 } Batch;
 
 /* Room for so many windows, each with so many rows and queries. Call batch_free even on failure. */
@@ -39,6 +41,12 @@ int batch_add_token(Batch *batch, int hypothesis, int position, int32_t token);
 
 /* An empty query about the token after a row, for the caller to fill in. */
 Query *batch_add_query(Batch *batch, int row);
+
+/* Lets the answer to the latest query be copied. */
+static inline void batch_let_copy(Batch *batch, CopyPlace place)
+{
+    batch->copy_places[batch->query_count - 1] = place;
+}
 
 /* Answers the queries. `probe` is optional. */
 void batch_run(Batch *batch, Context *context, const Transformer *model,

@@ -2,14 +2,12 @@
 
 #include <math.h>
 
+#include "search/log_add.h"
 #include "text/vocabulary.h"
 
 static bool log_softmax(const float *logits, int count, float *out)
 {
-    float peak = logits[0], total = 0;
-    for (int i = 1; i < count; i++) peak = MAX(logits[i], peak);
-    for (int i = 0; i < count; i++) total += expf(logits[i] - peak);
-    float normaliser = peak + logf(total);
+    float normaliser = log_total(logits, count);
     for (int i = 0; i < count; i++) out[i] = logits[i] - normaliser;
     return isfinite(normaliser);
 }

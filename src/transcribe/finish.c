@@ -77,20 +77,68 @@ static bool finish_by_guard(Slot *slot, Batch *batch, Context *context, Coverage
     return ok;
 }
 
+/* The committed tokens, and then those of this round. */
+static bool align_round(Slot *slot, Batch *batch, Context *context, Alignment *alignment,
+                        Error *error)
+{
+    const Live *live = slot->window.live;
+    const Hypothesis *best = &slot->reading.hypotheses[0];
+    *alignment = (Alignment){.count = MIN(live->token_count + best->length, MAX_HYPOTHESIS_LENGTH)};
+    memcpy(alignment->tokens, live->tokens, live->token_count * sizeof(int32_t));
+    memcpy(alignment->tokens + live->token_count, best->tokens,
+           (alignment->count - live->token_count) * sizeof(int32_t));
+    align_tokens(slot, batch, context, alignment);
+    return !context_ok(context) || mark_words(slot->model, alignment, error);
+}
+
+/* One segment of tokens `first` to `end` - 1. */
+static bool add_streamed(const Slot *slot, const Alignment *whole, int first, int end,
+                         SegmentQueue *segments, Error *error)
+{
+    if (first == end) return true;
+    Window window = slot->window;
+    int begin = MIN(window.live->committed_frames, window.mel.count - 1);
+    window.mel =
+        mel_part(window.mel, begin,
+                 end < whole->count ? MAX(whole->frames[end], begin + 1) : window.mel.count);
+    Alignment part = {.count = end - first};
+    for (int i = 0; i < part.count; i++) {
+        part.tokens[i] = whole->tokens[first + i];
+        part.probabilities[i] = whole->probabilities[first + i];
+        part.gaps[i] = whole->gaps[first + i];
+    }
+    for (int i = 0; i <= part.count; i++)
+        part.frames[i] = MIN(MAX(whole->frames[first + i] - begin, 0), window.mel.count);
+    return segments_add(slot->model, &window, &slot->reading, part.tokens, part.count, segments,
+                        error) &&
+           (!segments->first || !window.settings->word_times ||
+            words_attach(slot->model, &window, &part, segments, error));
+}
+
+static bool finish_streamed_round(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
+                                  SegmentQueue *segments, Error *error)
+{
+    Live *live = slot->window.live;
+    *coverage = (Coverage){.frames = slot->window.mel.count};
+    Alignment alignment;
+    if (!align_round(slot, batch, context, &alignment, error)) return false;
+    if (!context_ok(context)) return true;
+    int count = live_choose_streamed(live, slot->model, &alignment);
+    bool ok = add_streamed(slot, &alignment, live->token_count, count, segments, error);
+    live_end_streamed_round(live, slot->model, &alignment, count);
+    return ok;
+}
+
 static bool finish_round(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
                          SegmentQueue *segments, Error *error)
 {
     Live *live = slot->window.live;
     MelFrames mel = slot->window.mel;
-    const Hypothesis *best = &slot->reading.hypotheses[0];
     *coverage = (Coverage){.frames = mel.count};
     int before = live->token_count;
-    Alignment alignment = {.count = before + best->length};
-    memcpy(alignment.tokens, live->tokens, before * sizeof(int32_t));
-    memcpy(alignment.tokens + before, best->tokens, best->length * sizeof(int32_t));
-    align_tokens(slot, batch, context, &alignment);
+    Alignment alignment;
+    if (!align_round(slot, batch, context, &alignment, error)) return false;
     if (!context_ok(context)) return true;
-    if (!mark_words(slot->model, &alignment, error)) return false;
     int count = !before && reading_is_silence(&slot->reading)
                     ? 0
                     : live_choose(live, &alignment, mel, slot->reading.no_speech_prob);
@@ -108,10 +156,13 @@ bool finish_reading(Slot *slot, Batch *batch, Context *context, Coverage *covera
     const Window *window = &slot->window;
     bool guarded = settings_guard_whisper(window->settings);
     ArenaMark mark = context->arena.top;
-    bool ok = (!guarded       ? finish_by_timestamps
+    bool streamed = settings_stream_chunks(window->settings, slot->model);
+    bool ok = (streamed       ? finish_streamed_round
+               : !guarded     ? finish_by_timestamps
                : window->live ? finish_round
                               : finish_by_guard)(slot, batch, context, coverage, segments, error);
-    if (!guarded && window->live) live_end_round(window->live, slot->model, NULL, 0, window->mel);
+    if (!guarded && !streamed && window->live)
+        live_end_round(window->live, slot->model, NULL, 0, window->mel);
     arena_pop_to(&context->arena, mark);
     return ok;
 }

@@ -10,14 +10,14 @@
 /* After this many frames without speech, what came before is decoded without waiting for more. */
 enum { LONGEST_WAIT = 2000 };
 
-Job *job_create(const Model *model, const Settings *settings, const char *path, Error *error)
+Job *job_create(const Model *model, const Settings *settings, JobInput input, Error *error)
 {
     Job *job = allocate(1, sizeof *job, error);
     if (!job) return NULL;
     job->model = model;
     bool ok = settings ? options_copy(&settings_table, &job->settings, settings, error)
                        : options_init(&settings_table, &job->settings, error);
-    if (ok && job_set_up(job, path, error)) return job;
+    if (ok && job_set_up(job, input, error)) return job;
     job_free(job);
     return NULL;
 }
@@ -38,6 +38,7 @@ void job_free(Job *job)
     frames_close(&job->frames);
     sieve_free(&job->sieve);
     live_free(&job->live);
+    free(job->source.tokens);
     options_free(&settings_table, &job->settings);
     free(job);
 }
@@ -187,10 +188,9 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
     if (!span) span = cut_span(job, listener, may_wait);
     if (!span) return NULL;
 
-    int bins = job->frames.settings.bins;
     bool reference = job->settings.reference;
     MelFrames mel = span_window(span);
-    if (!reference && !job->settings.live_frames && frames_are_silent(mel)) {
+    if (!reference && !job->settings.live_frames && !job->source.count && frames_are_silent(mel)) {
         advance(job, span, (Coverage){.frames = mel.count}, &(SegmentQueue){0});
         return NULL;
     }
@@ -198,7 +198,8 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
         .settings = &job->settings,
         .mel = mel,
         .first_frame = span_position(span),
-        .peak = reference ? job->frames.peak : log_mel_peak(mel.values, (size_t)mel.count * bins),
+        .peak =
+            reference ? job->frames.peak : log_mel_peak(mel.values, (size_t)mel.count * mel.bins),
         .pad_with_zeros = reference && job->language >= 0,
         .language = job->language_settled ? job->language : -1,
         .earlier = (const int32_t *)job->earlier.data,
@@ -209,6 +210,7 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
         .lm = job->lm,
         .attempt = span->attempts,
         .live = job->settings.live_frames ? &job->live : NULL,
+        .source = job->source.count ? &job->source : NULL,
     };
     span->busy = true;
     return span;

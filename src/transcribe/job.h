@@ -17,8 +17,9 @@ typedef struct asr_job {
     const Model *model;
     Settings settings;
     Frames frames;
-    Sieve sieve; /* between the frames and the spans, unless `no_vad` */
-    Live live;   /* in its place, for live text */
+    Sieve sieve;       /* between the frames and the spans, unless `no_vad` */
+    Live live;         /* in its place, for live text */
+    TextSource source; /* in place of all three, for a text model */
     Span *spans;
     int language;          /* -1 until it is known */
     bool language_settled; /* else each window detects its own */
@@ -34,8 +35,13 @@ typedef struct asr_job {
     Error error;
 } Job;
 
-/* `path` is NULL for audio that will be pushed, and `settings` for the defaults. */
-Job *job_create(const Model *model, const Settings *settings, const char *path, Error *error);
+/* With neither, audio will be pushed. */
+typedef struct {
+    const char *path, *text;
+} JobInput;
+
+/* `settings` is NULL for the defaults. */
+Job *job_create(const Model *model, const Settings *settings, JobInput input, Error *error);
 void job_free(Job *job);
 
 /* What finds the speech for a job, unless it has `no_vad`. */

@@ -78,17 +78,47 @@ static bool encode_prompt(Job *job, Error *error)
     return ok;
 }
 
-bool job_set_up(Job *job, const char *path, Error *error)
+static bool check_input(const Job *job, JobInput input, Error *error)
 {
     const Settings *settings = &job->settings;
-    if (!settings_check(settings, error) || !suit_live(job, error) || !suit_model(job, error) ||
-        !encode_prompt(job, error))
+    if (job->model->network->config.source != SOURCE_TEXT) {
+        return !input.text || FAIL(error, ASR_ERROR_USAGE,
+                                   "this model hears audio, and reads no text; use 'asr "
+                                   "transcribe', or train one with source=text");
+    }
+    if (!input.text)
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "this model reads text, and hears no audio; use 'asr generate'");
+    return !(settings->word_times || settings->start > 0 || !isnan(settings->end) ||
+             settings->channel || settings->attention == GUARD_MONOTONIC) ||
+           FAIL(error, ASR_ERROR_USAGE,
+                "word-times, start, end, channel and monotonic attention are for audio; leave them "
+                "out");
+}
+
+/* A text is a recording that has ended with no frames, and one span with a frame for each token. */
+static bool open_text(Job *job, const char *text, Error *error)
+{
+    static const float no_values[1];
+    job->frames = (Frames){.settings.bins = 1, .channels = 1, .audio_ended = true};
+    if (!text_source_read(&job->source, job->model, text, error)) return false;
+    if (job->source.count)
+        job->spans = span_create((MelFrames){no_values, .count = job->source.count}, 0, error);
+    return job->spans || !job->source.count;
+}
+
+bool job_set_up(Job *job, JobInput input, Error *error)
+{
+    const Settings *settings = &job->settings;
+    if (!settings_check(settings, error) || !check_input(job, input, error) ||
+        !suit_live(job, error) || !suit_model(job, error) || !encode_prompt(job, error))
         return false;
+    if (input.text) return open_text(job, input.text, error);
     FrameSettings frames = {job->model->network->config.mel_bins,
                             settings->start,
                             settings->end,
                             settings->reference,
                             settings->channel,
                             settings->no_vad && !settings->live_frames ? 0 : DETECTOR_BINS};
-    return frames_open(&job->frames, frames, path, error);
+    return frames_open(&job->frames, frames, input.path, error);
 }

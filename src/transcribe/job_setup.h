@@ -5,6 +5,6 @@
 #include "transcribe/job.h"
 
 /* The job has only its model and settings so far. `path` is NULL for audio that will be pushed. */
-bool job_set_up(Job *job, const char *path, Error *error);
+bool job_set_up(Job *job, JobInput input, Error *error);
 
 #endif

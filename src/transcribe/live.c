@@ -66,7 +66,16 @@ static void take_in(Live *live, int count, Context *context, const Transformer *
 
 static int most_committed(const Model *model)
 {
-    return model->family->token_limit(model, model->window_frames) * 3 / 4;
+    return MIN(model->family->token_limit(model, model->window_frames), MAX_EARLIER_TOKENS) * 3 / 4;
+}
+
+/* What the encoder has read cannot be left to the next stretch. */
+static MelFrames stream_round(Live *live, const Model *model, MelFrames mel)
+{
+    live->frames = live->closing
+                       ? MAX(live->frames, live->stream.frames)
+                       : chunk_stream_ready(&live->stream, &model->network->config, live->frames);
+    return mel_part(mel, 0, live->frames);
 }
 
 MelFrames live_begin_round(Live *live, const Model *model, const Settings *settings,
@@ -79,13 +88,13 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
     MelFrames mel = held(live, bins);
     int silence = 0, lead = 0;
     while (lead < mel.count && !mel.marks[lead].spoken) lead++;
-    if (!live->token_count) forget(live, MAX(lead - LEAD, 0), 0, bins);
+    if (!live->token_count && !live->stream.frames) forget(live, MAX(lead - LEAD, 0), 0, bins);
     mel = held(live, bins);
     while (silence < mel.count && !mel.marks[mel.count - 1 - silence].spoken) silence++;
 
     bool whisper = model->family->is_whisper, ended = count < settings->live_frames;
     bool full = mel.count > model->window_frames - whisper * settings->live_frames ||
-                (whisper && live->token_count >= most_committed(model));
+                live->token_count >= most_committed(model);
     int fresh = frames_spoken(mel, live->committed_frames, mel.count);
     live->closing = ended || full || silence >= (whisper ? LONG_PAUSE : PAUSE);
     live->paused = live->closing || silence >= PAUSE;
@@ -101,6 +110,8 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
         live->frames = pause_after_turn(mel);
         live->closing = true;
     }
+    if (settings_stream_chunks(settings, model) && (fresh || live->stream.frames))
+        return stream_round(live, model, mel);
     if (fresh < (live->token_count ? SCRAP : 1)) {
         if (live->closing)
             forget(live, ended ? mel.count : MAX(mel.count - LEAD, 0), live->token_count, bins);
@@ -175,6 +186,32 @@ void live_end_round(Live *live, const Model *model, const Alignment *alignment, 
            mel.bins);
 }
 
+int live_choose_streamed(const Live *live, const Model *model, const Alignment *alignment)
+{
+    if (live->closing) return alignment->count;
+    /* A monotonic head that finds no stop waits at the last position. */
+    int last = (live->stream.memory.position - 1) * transformer_stride(&model->network->config);
+    int most = MIN(model->family->token_limit(model, model->window_frames) - 1, MAX_EARLIER_TOKENS),
+        count = live->token_count;
+    for (int i = count + 1; i <= most && i < alignment->count && alignment->frames[i] < last; i++) {
+        if (!alignment->continues_word[i]) count = i;
+    }
+    return count;
+}
+
+void live_end_streamed_round(Live *live, const Model *model, const Alignment *alignment, int count)
+{
+    if (live->closing) {
+        forget(live, live->frames, live->token_count, model->network->config.mel_bins);
+        live->committed_frames = 0;
+        chunk_stream_free(&live->stream);
+    } else if (count > live->token_count) {
+        live->committed_frames = alignment->frames[count];
+        live->token_count = count;
+        memcpy(live->tokens, alignment->tokens, count * sizeof *live->tokens);
+    }
+}
+
 int64_t live_frames_done(const Live *live, int64_t next)
 {
     return next - held(live, 0).count + live->committed_frames;
@@ -185,4 +222,5 @@ void live_free(Live *live)
     buffer_free(&live->mel);
     buffer_free(&live->marks);
     buffer_free(&live->before);
+    chunk_stream_free(&live->stream);
 }

@@ -1,11 +1,12 @@
 /* Live text. After each interval of audio, Whisper hears the last seconds again with the text so
  * far forced, and new words are committed as far as its attention stays clear of the end. Rounds
  * lie at fixed places, so the text depends on the audio alone. Our own models hear each stretch
- * between two pauses once. */
+ * between two pauses once: as it arrives if they stream chunks, and else when it has ended. */
 #ifndef ASR_TRANSCRIBE_LIVE_H
 #define ASR_TRANSCRIBE_LIVE_H
 
 #include "transcribe/alignment.h"
+#include "transcribe/chunk_stream.h"
 #include "transcribe/sieve.h"
 
 /* Start from {0}. */
@@ -15,6 +16,7 @@ typedef struct Live {
     int32_t tokens[MAX_EARLIER_TOKENS]; /* what has been committed of that audio */
     int token_count;
     int committed_frames; /* where that text ends */
+    ChunkStream stream;
     /* Of the round in progress: */
     int frames;   /* in its window */
     bool paused;  /* the speech has stopped, so no word is held back */
@@ -36,6 +38,10 @@ int live_choose(const Live *live, const Alignment *alignment, MelFrames mel, dou
  * unused in a closing round. */
 void live_end_round(Live *live, const Model *model, const Alignment *alignment, int count,
                     MelFrames mel);
+
+/* For a model that streams chunks, these take the place of the last two. */
+int live_choose_streamed(const Live *live, const Model *model, const Alignment *alignment);
+void live_end_streamed_round(Live *live, const Model *model, const Alignment *alignment, int count);
 
 static inline bool live_holds_audio(const Live *live)
 {

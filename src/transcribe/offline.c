@@ -69,6 +69,7 @@ void offline_free(Offline *offline)
 
 static const Settings *settings_for(Offline *offline, const Utterance *row)
 {
+    if (row->source) return &offline->settings;
     offline->settings.start = row->start;
     offline->settings.end = row->end;
     if (offline->scheduler->model->family->is_whisper)
@@ -88,8 +89,8 @@ static bool open_row(Offline *offline, const Utterance *rows, size_t index, Open
 {
     const Utterance *row = &rows[index];
     open->index = index;
-    open->job =
-        job_create(offline->scheduler->model, settings_for(offline, row), row->audio, error);
+    open->job = job_create(offline->scheduler->model, settings_for(offline, row),
+                           (JobInput){row->audio, row->source}, error);
     if (open->job) scheduler_add(offline->scheduler, open->job);
     return open->job || fail_at(row, error);
 }

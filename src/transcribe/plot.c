@@ -71,9 +71,13 @@ bool plot_make(Plot *plot, Scheduler *scheduler, const Settings *settings, const
                Error *error)
 {
     *plot = (Plot){.model = scheduler->model};
+    if (scheduler->model->network->config.writer != WRITER_ATTENTION)
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "a plot follows an attention decoder token by token, and this model has none");
     Window window;
     Slot *slot = allocate(1, sizeof *slot, error);
-    Job *job = slot ? scheduler_create_job(scheduler, settings, path, error) : NULL;
+    Job *job =
+        slot ? scheduler_create_job(scheduler, settings, (JobInput){.path = path}, error) : NULL;
     bool ok = job && slot_init(slot, scheduler->model, scheduler->context.device, error) &&
               find_window(job, scheduler, path, &window, error) &&
               decode(slot, scheduler, &window, error) && copy_spectrogram(plot, &window, error) &&

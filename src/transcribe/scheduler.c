@@ -57,7 +57,7 @@ void scheduler_free(Scheduler *scheduler)
     free(scheduler);
 }
 
-Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, const char *path,
+Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, JobInput input,
                           Error *error)
 {
     const PhraseTree *phrases = NULL;
@@ -72,7 +72,7 @@ Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, const 
         if (error->status != ASR_ERROR_CANCELLED) error->status = ASR_ERROR_USAGE;
         return NULL;
     }
-    Job *job = job_create(scheduler->model, settings, path, error);
+    Job *job = job_create(scheduler->model, settings, input, error);
     if (!job) return NULL;
     job->phrases = phrases;
     job->lm = lm;

@@ -33,7 +33,7 @@ Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *e
 void scheduler_free(Scheduler *scheduler);
 
 /* Makes a job for this scheduler, which does not run it until it is added. */
-Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, const char *path,
+Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, JobInput input,
                           Error *error);
 
 void scheduler_add(Scheduler *scheduler, Job *job);

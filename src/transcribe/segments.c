@@ -51,6 +51,7 @@ void segments_free(SegmentQueue *queue)
 
 double window_time(const Window *window, int frame)
 {
+    if (window->source) return 0;
     int within = MIN(frame, window->mel.count - 1);
     int64_t source = window->mel.marks ? window->mel.marks[within].source + frame - within
                                        : window->first_frame + frame;
@@ -74,6 +75,15 @@ char *text_of_tokens(const Model *model, const int32_t *tokens, int count, Error
     return buffer_take(&text, error);
 }
 
+static char *text_in_window(const Model *model, const Window *window, const int32_t *tokens,
+                            int count, Error *error)
+{
+    if (!window->source) return text_of_tokens(model, tokens, count, error);
+    Buffer text = {0};
+    stand_ins_decode(&window->source->stand_ins, model->tokenizer, tokens, count, &text);
+    return buffer_take(&text, error);
+}
+
 /* The frame that a timestamp names, or -1 for any other token. */
 static int frame_of(const Model *model, int32_t token)
 {
@@ -86,15 +96,18 @@ static bool opens_after_close(const Model *model, const int32_t *tokens, int at)
     return at > 0 && frame_of(model, tokens[at]) >= 0 && frame_of(model, tokens[at - 1]) >= 0;
 }
 
-/* A segment that is opened and never closed says that speech goes on from the last close. */
 /* With no timestamp to go on from, a window that ran out of tokens is decoded again in halves. */
 static bool needs_halving(const Model *model, const Window *window, const Reading *reading)
 {
-    enum { MOST_HALVINGS = 2, SHORTEST_HALVED = 600 };
+    enum { MOST_HALVINGS = 2, SHORTEST_HALVED = 600, SHORTEST_ROW = 100 };
+    if (window->settings->decoder == DECODER_ONE_PASS && !window->source && !window->live)
+        return reading->unfinished && window->attempt < 2 * MOST_HALVINGS &&
+               window->mel.count >= SHORTEST_ROW;
     return reading->unfinished && model->family->is_whisper && !window->settings->reference &&
            window->attempt < MOST_HALVINGS && window->mel.count >= SHORTEST_HALVED;
 }
 
+/* A segment that is opened and never closed says that speech goes on from the last close. */
 Coverage reading_coverage(const Model *model, const Window *window, const Reading *reading)
 {
     if (reading_is_silence(reading)) return (Coverage){0, .frames = window->mel.count};
@@ -136,7 +149,7 @@ bool segments_add(const Model *model, const Window *window, const Reading *readi
                   const int32_t *tokens, int count, SegmentQueue *queue, Error *error)
 {
     Segment *segment = allocate(1, sizeof *segment + count * sizeof *tokens, error);
-    char *text = segment ? text_of_tokens(model, tokens, count, error) : NULL;
+    char *text = segment ? text_in_window(model, window, tokens, count, error) : NULL;
     if (!text || !text[strspn(text, " \t\n\v\f\r")]) {
         bool blank = text != NULL;
         free(text);
@@ -187,7 +200,7 @@ bool segments_list_alternatives(const Model *model, const Window *window, const 
     const asr_alternative **link = &segment->alternatives;
     for (int i = 0, listed = 0; i < reading->count && listed < window->settings->nbest; i++) {
         const Hypothesis *hypothesis = &reading->hypotheses[i];
-        char *text = text_of_tokens(model, hypothesis->tokens,
+        char *text = text_in_window(model, window, hypothesis->tokens,
                                     i ? hypothesis->length : coverage.tokens, error);
         if (!text) return false;
         if (is_listed(segment->alternatives, text)) {

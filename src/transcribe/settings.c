@@ -73,11 +73,20 @@ static const Option options[] = {
      FIELD(OPTION_SWITCH, mixed_languages)},
     {{"task", 0, "transcribe|translate", "transcribe", "translate writes English"},
      FIELD(OPTION_CHOICE, task)},
-    {{"decoder", 0, "auto|attention|ctc|joint", "auto",
-      "auto is joint if the model has a CTC head"},
+    {{"decoder", 0, "auto|attention|ctc|joint|transducer|cmlm|one-pass|mask-ctc", "auto",
+      "auto is the model's own, and joint if that is attention with a CTC head"},
      FIELD(OPTION_CHOICE, decoder)},
     {{"ctc-weight", 0, "X", NULL, "CTC's share of the joint score (default the model's own)"},
      FIELD(OPTION_REAL, ctc_weight),
+     RANGE(0, 1)},
+    {{"passes", 0, "N", "10", "the most that cmlm and mask-ctc make over a text"},
+     FIELD(OPTION_INT, passes),
+     RANGE(1, 1000)},
+    {{"length-scale", 0, "X", NULL, "multiplies cmlm's predicted length (default the model's own)"},
+     FIELD(OPTION_REAL, length_scale),
+     RANGE(0.1, 10)},
+    {{"mask-threshold", 0, "X", "0.99", "mask-ctc redoes the tokens that CTC finds less probable"},
+     FIELD(OPTION_REAL, mask_threshold),
      RANGE(0, 1)},
     {{"attention", 0, "auto|monotonic|free", "auto",
       "monotonic guards against loops, skips and invented text"},
@@ -171,43 +180,6 @@ bool settings_choose_guard(Settings *settings, const Model *model, Error *error)
     return possible || settings->attention == GUARD_FREE ||
            FAIL(error, ASR_ERROR_USAGE,
                 "attention: monotonic cannot go with no-vad, reference or translate; leave it out");
-}
-
-static bool check_decoder(const Settings *settings, const Model *model, Error *error)
-{
-    int decoder = settings->decoder;
-    bool uses_ctc = decoder == DECODER_CTC || decoder == DECODER_JOINT || settings->ctc_weight > 0;
-    if (uses_ctc && !model->network->config.ctc) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "this model has no CTC head, so its only decoder is attention; leave out "
-                    "decoder and ctc-weight");
-    }
-    if ((decoder == DECODER_ATTENTION && settings->ctc_weight > 0) ||
-        (decoder == DECODER_CTC && settings->ctc_weight < 1)) {
-        return FAIL(error, ASR_ERROR_USAGE, "ctc-weight is for the joint decoder; leave it out");
-    }
-    if (decoder == DECODER_CTC && (settings->phrases || settings->lm))
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "the ctc decoder has no search; for phrases or lm, use joint");
-    if (uses_ctc && settings->temperature > 0) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "temperature is for the attention decoder; leave it out, or choose that one");
-    }
-    return decoder != DECODER_CTC || settings->nbest == 1 ||
-           FAIL(error, ASR_ERROR_USAGE, "the ctc decoder gives one reading; for nbest, use joint");
-}
-
-bool settings_choose_decoder(Settings *settings, const Model *model, Error *error)
-{
-    if (!check_decoder(settings, model, error)) return false;
-    if (settings->decoder == DECODER_CTC) return true;
-    if (isnan(settings->ctc_weight)) settings->ctc_weight = model->ctc_weight;
-    bool joint = settings->decoder != DECODER_ATTENTION && settings->ctc_weight > 0 &&
-                 settings->temperature == 0;
-    settings->decoder = joint ? DECODER_JOINT : DECODER_ATTENTION;
-    /* CTC already charges for speech that a short hypothesis leaves out. */
-    if (joint && isnan(settings->length_penalty)) settings->length_penalty = 0;
-    return true;
 }
 
 bool settings_check(const Settings *settings, Error *error)

@@ -6,7 +6,16 @@
 #include "models/model.h"
 
 enum { TASK_TRANSCRIBE, TASK_TRANSLATE };
-enum { DECODER_AUTO, DECODER_ATTENTION, DECODER_CTC, DECODER_JOINT };
+enum {
+    DECODER_AUTO,
+    DECODER_ATTENTION,
+    DECODER_CTC,
+    DECODER_JOINT,
+    DECODER_TRANSDUCER,
+    DECODER_CMLM,
+    DECODER_ONE_PASS,
+    DECODER_MASK_CTC
+};
 enum { GUARD_AUTO, GUARD_MONOTONIC, GUARD_FREE };
 enum { PRECISION_INT8, PRECISION_F32 };
 enum { MAX_BEAM = 16, MAX_BATCH = 64 };
@@ -22,6 +31,8 @@ typedef struct asr_options {
     int task, decoder, attention;
     int beam, nbest, seed;
     double temperature, length_penalty, ctc_weight;
+    int passes;
+    double length_scale, mask_threshold;
     char *prompt, *phrases, *lm;
     double phrase_bonus, lm_weight, word_bonus;
     bool word_times, no_fallback, reference, no_vad, mixed_languages, full_context;
@@ -52,9 +63,5 @@ static inline bool settings_guard_whisper(const Settings *settings)
 
 /* Marks the languages, by their place in whisper_languages, that a list such as "de,en" names. */
 bool settings_read_languages(const char *list, bool *named, Error *error);
-
-/* Refuses a decoder that the model or the other settings rule out. Otherwise makes `decoder`,
- * `ctc_weight` and `length_penalty` what the model will use. */
-bool settings_choose_decoder(Settings *settings, const Model *model, Error *error);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include "base/random.h"
 #include "base/utf8.h"
-#include "transcribe/leash.h"
+#include "transcribe/listening.h"
 #include "transcribe/live.h"
 
 _Static_assert((int)MAX_BEAM <= (int)MAX_HYPOTHESES, "a search holds the widest beam");
@@ -32,6 +32,8 @@ void slot_free(Slot *slot)
     decoder_state_free(&slot->state);
     ctc_head_free(&slot->ctc);
     buffer_free(&slot->leash_storage);
+    buffer_free(&slot->copy_source.keys);
+    buffer_free(&slot->scratch);
 }
 
 static double temperature_of(const Slot *slot, int attempt)
@@ -46,6 +48,11 @@ static void filter_continuation(const void *rules, const int32_t *tokens, int le
     model->family->untimed_filter(model, tokens, MAX(length, 1), bans);
 }
 
+static void force_committed(Prompt *prompt, const Live *live)
+{
+    for (int i = 0; i < live->token_count; i++) prompt->tokens[prompt->length++] = live->tokens[i];
+}
+
 /* Returns the filter and the limit that go with the prompt. */
 static Filter make_prompt(Slot *slot, int *most_tokens)
 {
@@ -58,10 +65,10 @@ static Filter make_prompt(Slot *slot, int *most_tokens)
         live ? MIN(window->earlier_count, (size_t)*most_tokens / 5) : window->earlier_count;
     model->family->prompt(model, kept ? window->earlier + window->earlier_count - kept : NULL, kept,
                           window->language, window->settings->task == TASK_TRANSLATE, prompt);
+    if (settings_stream_chunks(window->settings, model)) force_committed(prompt, window->live);
     if (!settings_guard_whisper(window->settings)) return (Filter){model->family->filter, model};
     prompt->tokens[prompt->length++] = model->tokens.no_timestamps;
-    for (int i = 0; live && i < live->token_count; i++)
-        prompt->tokens[prompt->length++] = live->tokens[i];
+    if (live) force_committed(prompt, live);
     if (live) *most_tokens = MIN(*most_tokens, live->most_tokens);
     return (Filter){live && live->may_end ? filter_continuation : model->family->untimed_filter,
                     model};
@@ -140,62 +147,17 @@ static PaddingKind choose_padding(const Model *model, const Window *window)
     return model->family->is_whisper && !window->attempt ? PADDING_SAMPLED : PADDING_FULL;
 }
 
-static Tensor encode(Slot *slot, Context *context)
-{
-    const Model *model = slot->model;
-    const Window *window = &slot->window;
-    ArenaMark mark = context->arena.top;
-    MelFrames mel = window->mel;
-    RawFrames raw = {mel.values, mel.count, window->peak, window->pad_with_zeros,
-                     slot->padding.frames};
-    float *values = context_push(context, sizeof *values * model->window_frames * mel.bins);
-    int offsets[] = {0, values ? model->family->features(model, raw, values) : mel.count};
-    if (values)
-        slot->leash =
-            leash_for(context, model, window->settings, values, offsets[1], &slot->leash_storage);
-    Tensor input = op_input(context, values, offsets[1], mel.bins);
-    const SampledKeys *sampled = slot->padding.sampled.stride ? &slot->padding.sampled : NULL;
-    return context_keep_only(
-        context, mark,
-        transformer_encode(context, model->network, input, &(Sequences){1, offsets}, sampled));
-}
-
-/* False if CTC's output is not finite. */
-static bool hear(Slot *slot, Context *context, PaddingKind padding)
-{
-    const Model *model = slot->model;
-    const Settings *settings = slot->window.settings;
-    ArenaMark mark = context->arena.top;
-    slot->padding = padding_plan(&model->network->config, padding, slot->window.mel.count);
-    Tensor encoded = encode(slot, context);
-    decoder_state_resize(&slot->state, encoded.rows, slot->padding.sampled);
-    transformer_remember(context, model->network, encoded, slot->state.memories);
-    bool needs_ctc = model->network->config.ctc &&
-                     (settings->decoder != DECODER_ATTENTION || settings->word_times);
-    bool finite = !needs_ctc || ctc_head_run(&slot->ctc, context, model, encoded, settings->beam);
-    arena_pop_to(&context->arena, mark);
-    return finite;
-}
-
-static bool read_best_path(Slot *slot, Error *error)
-{
-    slot->reading = (Reading){.count = 1};
-    Hypothesis *best = &slot->reading.hypotheses[0];
-    best->length =
-        ctc_best_path(slot->ctc.output, best->tokens, MAX_HYPOTHESIS_LENGTH, &best->logprob);
-    best->score = best->logprob;
-    slot->stage = SLOT_DONE;
-    return measure_reading(slot->model, &slot->reading, error);
-}
-
 bool slot_start(Slot *slot, Context *context, const Window *window, Error *error)
 {
     slot->window = *window;
-    if (!hear(slot, context, choose_padding(slot->model, window))) return fail_damaged(error);
+    if (!slot_hear(slot, context, choose_padding(slot->model, window))) return fail_damaged(error);
     slot->stage = SLOT_DETECTING;
     slot->no_speech_prob = 0;
     decoder_state_rewind(&slot->state);
-    if (window->settings->decoder == DECODER_CTC) return read_best_path(slot, error);
+    if (!settings_search_by_token(window->settings)) {
+        slot->stage = SLOT_DONE;
+        return measure_reading(slot->model, &slot->reading, error);
+    }
     if (window->language >= 0) start_attempt(slot, 0);
     return true;
 }
@@ -241,8 +203,11 @@ void slot_ask(Slot *slot, Batch *batch)
     }
     for (int i = 0; i < search_query_count(&slot->search); i++) {
         Query query;
-        int row = rows[search_query(&slot->search, i, &query)];
-        *batch_add_query(batch, row) = query;
+        int parent = search_query(&slot->search, i, &query);
+        *batch_add_query(batch, rows[parent]) = query;
+        if (slot_copies(slot))
+            batch_let_copy(batch,
+                           (CopyPlace){&slot->copy_source, slot->search.live[parent].phrase_node});
     }
 }
 
@@ -283,7 +248,7 @@ static bool end_attempt(Slot *slot, Context *context, Error *error)
     if (doubtful && slot->padding.sampled.stride && !slot->window.live &&
         !reading_is_silence(&reading)) {
         start_attempt(slot, 0);
-        return hear(slot, context, PADDING_FULL) || fail_damaged(error);
+        return slot_hear(slot, context, PADDING_FULL) || fail_damaged(error);
     }
     /* The guard can tell a loop from a sentence that was really repeated. */
     bool loops = repeats_itself(&reading) && !settings_guard_whisper(settings);

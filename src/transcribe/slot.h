@@ -3,10 +3,12 @@
 #ifndef ASR_TRANSCRIBE_SLOT_H
 #define ASR_TRANSCRIBE_SLOT_H
 
+#include "search/transducer_search.h"
 #include "transcribe/batch.h"
 #include "transcribe/ctc_head.h"
+#include "transcribe/decoders.h"
 #include "transcribe/pauses.h"
-#include "transcribe/settings.h"
+#include "transcribe/text_source.h"
 
 /* What it points to must last while it is in a slot. */
 typedef struct {
@@ -22,8 +24,9 @@ typedef struct {
     int unwanted_count;
     const PhraseTree *phrases; /* optional, like the next */
     const NgramModel *lm;
-    int attempt;       /* how many windows have failed on its audio */
-    struct Live *live; /* in a round of live text, whose committed tokens are forced */
+    int attempt;              /* how many windows have failed on its audio */
+    struct Live *live;        /* in a round of live text, whose committed tokens are forced */
+    const TextSource *source; /* in place of audio; `mel` then has only its count */
 } Window;
 
 /* The outcome of one search. */
@@ -42,6 +45,9 @@ typedef struct {
     CtcHead ctc; /* if the decoder or the word times need it */
     Leash leash;
     Buffer leash_storage;
+    CopySource copy_source;
+    Emissions emissions; /* of a decoder other than attention, in encoder positions */
+    Buffer scratch;      /* for its search */
     SlotStage stage;
     Window window;
     Padding padding;
@@ -60,8 +66,13 @@ enum { SLOT_MAX_ROWS = MAX_HYPOTHESIS_LENGTH + 5, SLOT_MAX_QUERIES = MAX_HYPOTHE
 bool slot_init(Slot *slot, const Model *model, Device *device, Error *error);
 void slot_free(Slot *slot);
 
-/* Encodes the window, which is all that the CTC decoder needs: the slot is then done. */
+/* Encodes the window, which is all that some decoders need: the slot is then done. */
 bool slot_start(Slot *slot, Context *context, const Window *window, Error *error);
+
+static inline bool slot_copies(const Slot *slot)
+{
+    return slot->model->network->config.copies && (slot->window.source || slot->window.phrases);
+}
 
 /* A step is slot_ask, then batch_run, then slot_listen. */
 void slot_ask(Slot *slot, Batch *batch);

@@ -62,10 +62,10 @@ TEST(the_best_path_merges_repeats_unless_a_blank_parts_them)
     CtcOutput output = {logprobs[0], COUNT_OF(path), VOCABULARY, BLANK};
     int32_t tokens[3];
     double logprob = 0;
-    assert_int_equal(ctc_best_path(output, tokens, 3, &logprob), 3);
+    assert_int_equal(ctc_best_path(output, tokens, NULL, 3, &logprob), 3);
     assert_memory_equal(tokens, ((int32_t[]){1, 1, 2}), sizeof tokens);
     assert_near(logprob, -2, 0);
-    assert_int_equal(ctc_best_path(output, tokens + 1, 2, &logprob), 2);
+    assert_int_equal(ctc_best_path(output, tokens + 1, NULL, 2, &logprob), 2);
 }
 
 int main(void)

@@ -64,7 +64,7 @@ static void run_untrained(const Model *model, const char *decoder, const char *p
     assert_ok(options_set(&settings_table, &settings, "decoder", decoder, &error), error);
     settings.word_times = true;
     Scheduler *scheduler = scheduler_create(model, 1, 2, &error);
-    Job *job = job_create(model, &settings, path, &error);
+    Job *job = job_create(model, &settings, (JobInput){.path = path}, &error);
     assert_ok(scheduler && job, error);
     for (scheduler_add(scheduler, job); job_running(job);)
         assert_ok(scheduler_step(scheduler, &error), error);

@@ -6,7 +6,7 @@
 static Job *start_job(const char *options)
 {
     Error error;
-    Job *job = job_create(random_whisper(false), options_of("%s", options), NULL, &error);
+    Job *job = job_create(random_whisper(false), options_of("%s", options), (JobInput){0}, &error);
     assert_ok(job, error);
     static float samples[SIGNAL_SAMPLES];
     memcpy(samples, signal_samples(), sizeof samples);

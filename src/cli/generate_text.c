@@ -1,0 +1,214 @@
+/* asr generate */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/json.h"
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/launch.h"
+#include "cli/output.h"
+#include "data/lines.h"
+#include "data/manifest.h"
+#include "formats/transcript.h"
+
+enum { FORMAT_TXT, FORMAT_JSON };
+enum { MOST_OPEN = 256 };
+
+typedef struct {
+    char *manifest, *output;
+    int format;
+} Flags;
+
+static const Option options[] = {
+    {{"manifest", 0, "FILE", NULL, "answer its 'source' column, in rows of id and text"},
+     OPTION_TEXT,
+     .offset = offsetof(Flags, manifest)},
+    {{"output", 'o', "FILE", NULL, "in place of standard output"},
+     OPTION_TEXT,
+     .offset = offsetof(Flags, output)},
+    {{"format", 'f', "txt|json", "txt",
+      "json gives a line for each answer, with its score and --nbest"},
+     OPTION_CHOICE,
+     .offset = offsetof(Flags, format)},
+};
+
+typedef struct {
+    const Arguments *arguments;
+    Manifest manifest;
+    char *lines;  /* standard input */
+    Buffer typed; /* Utterances, from there or from the operands */
+    const Utterance *rows;
+    size_t count;
+    asr_recognizer *recognizer;
+    asr_job *open[MOST_OPEN]; /* row i's is at i % MOST_OPEN; NULL if it was refused */
+    Output output;
+    bool any_failed;
+} Batch;
+
+static bool read_rows(Batch *batch, Error *error)
+{
+    const Arguments *arguments = batch->arguments;
+    const Flags *flags = arguments->values;
+    if (flags->manifest) {
+        bool ok = manifest_read(flags->manifest, NEED_SOURCE, &batch->manifest, error);
+        batch->rows = batch->manifest.rows;
+        batch->count = batch->manifest.count;
+        return ok;
+    }
+    for (int i = 0; i < arguments->operand_count; i++)
+        buffer_append(&batch->typed,
+                      &(Utterance){.source = arguments->operands[i], .file = "text", .line = i + 1},
+                      sizeof(Utterance));
+    if (!arguments->operand_count) {
+        Lines lines;
+        batch->lines = lines_load("-", &lines, error);
+        if (!batch->lines) return false;
+        for (Span line; lines_next(&lines, &line);)
+            buffer_append(&batch->typed,
+                          &(Utterance){.source = span_text(span_trim(line)),
+                                       .file = lines.path,
+                                       .line = lines.number},
+                          sizeof(Utterance));
+    }
+    batch->rows = (const Utterance *)batch->typed.data;
+    batch->count = batch->typed.size / sizeof(Utterance);
+    return buffer_check(&batch->typed, error);
+}
+
+static void report_row(Batch *batch, const Utterance *row, Error *error)
+{
+    error_prefix(error, "%s:%zu", row->file, row->line);
+    report_error(error);
+    batch->any_failed = true;
+}
+
+/* A bad text is reported, and the rest go on. */
+static bool open_row(Batch *batch, size_t index, Error *error)
+{
+    asr_status status =
+        asr_job_submit_text(batch->recognizer, batch->arguments->library, batch->rows[index].source,
+                            &batch->open[index % MOST_OPEN], error);
+    if (status == ASR_ERROR_FORMAT) report_row(batch, &batch->rows[index], error);
+    return status == ASR_OK || status == ASR_ERROR_FORMAT;
+}
+
+static const char *without_first_space(const char *text)
+{
+    return text + (*text == ' ');
+}
+
+static void write_json(const Utterance *row, const asr_segment *answer, Buffer *out)
+{
+    json_t *others = answer && answer->alternatives ? json_array() : NULL;
+    for (const asr_alternative *other = others ? answer->alternatives : NULL; other;
+         other = other->next)
+        json_array_append_new(others, json_pack("{ss sf}", "text", without_first_space(other->text),
+                                                "score", other->score));
+    json_t *object =
+        json_pack("{ss* ss ss so* so*}", "id", row->id, "source", row->source, "text",
+                  answer ? without_first_space(answer->text) : "", "avg_logprob",
+                  answer ? json_real(answer->avg_logprob) : NULL, "alternatives", others);
+    char *line = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    if (line) buffer_printf(out, "%s\n", line);
+    out->failed |= !line;
+    free(line);
+    json_decref(object);
+}
+
+/* Plain lines stay level with their input, so there a failure leaves an empty one. */
+static bool close_row(Batch *batch, size_t index, Error *error)
+{
+    const Flags *flags = batch->arguments->values;
+    const Utterance *row = &batch->rows[index];
+    asr_job **job = &batch->open[index % MOST_OPEN];
+    bool answered = *job && asr_job_status(*job, error) == ASR_OK;
+    if (*job && !answered) report_row(batch, row, error);
+    const asr_segment *answer = answered ? asr_job_poll(*job) : NULL;
+    Buffer out = {0};
+    if (flags->format == FORMAT_JSON) {
+        if (answered) write_json(row, answer, &out);
+    } else if (answered || !row->id) {
+        if (row->id) buffer_printf(&out, "%s\t", row->id);
+        for (const char *at = answer ? without_first_space(answer->text) : ""; *at; at++)
+            buffer_append(&out, (unsigned char)*at < ' ' ? " " : at, 1);
+        buffer_append_text(&out, "\n");
+    }
+    bool ok = buffer_check(&out, error) && output_write(&batch->output, &out, error);
+    buffer_free(&out);
+    asr_job_free(*job);
+    *job = NULL;
+    return ok;
+}
+
+static bool write_header(Batch *batch, Error *error)
+{
+    const Flags *flags = batch->arguments->values;
+    Buffer header = {0};
+    if (flags->manifest && flags->format == FORMAT_TXT) buffer_append_text(&header, ROWS_HEADER);
+    bool ok = buffer_check(&header, error) && output_write(&batch->output, &header, error);
+    buffer_free(&header);
+    return ok;
+}
+
+static bool answer_rows(Batch *batch, Error *error)
+{
+    bool ok = true;
+    for (size_t opened = 0, closed = 0; ok && closed < batch->count;) {
+        const asr_job *oldest = batch->open[closed % MOST_OPEN];
+        if (closed < opened && (!oldest || !asr_job_running(oldest))) {
+            ok = (closed || write_header(batch, error)) && close_row(batch, closed++, error);
+        } else if (opened < MIN(batch->count, closed + MOST_OPEN) &&
+                   asr_recognizer_wants_job(batch->recognizer)) {
+            ok = open_row(batch, opened++, error);
+        } else {
+            ok = asr_recognizer_step(batch->recognizer, error) == ASR_OK;
+        }
+    }
+    return ok && (batch->count || write_header(batch, error));
+}
+
+static int run(const Arguments *arguments)
+{
+    const Flags *flags = arguments->values;
+    if (flags->manifest && arguments->operand_count)
+        return report_usage("give texts or --manifest, not both");
+    if (!arguments_typed(arguments, "model") && !getenv("ASR_MODEL"))
+        return report_usage(
+            "name a model that was trained with source=text; see 'asr generate --help'");
+    Error error, ignored;
+    Batch batch = {.arguments = arguments};
+    asr_model *model = NULL;
+    bool ok = read_rows(&batch, &error);
+    interrupt_install();
+    ok = ok && launch_load(arguments->library, &model, &batch.recognizer, &error) &&
+         output_open(&batch.output, flags->output ? flags->output : "-", &error);
+    if (ok) {
+        interrupt_forward(batch.recognizer);
+        ok = answer_rows(&batch, &error);
+        interrupt_forward(NULL);
+        ok = output_close(&batch.output, ok, ok ? &error : &ignored) && ok;
+    }
+    for (int i = 0; i < MOST_OPEN; i++) asr_job_free(batch.open[i]);
+    asr_recognizer_free(batch.recognizer);
+    asr_model_free(model);
+    output_free(&batch.output);
+    manifest_free(&batch.manifest);
+    buffer_free(&batch.typed);
+    free(batch.lines);
+    if (!ok) return interrupt_report(&error);
+    return batch.any_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const Command generate_command = {
+    .name = "generate",
+    .operands = "-m MODEL [TEXT...]",
+    .summary = "Turn text into text, with a model that was trained to.",
+    .details = "With no TEXT and no manifest, it answers each line of standard input.\n\n"
+               "Example:\n  asr train text --train words.tsv --out pronouncer\n"
+               "  asr generate -m pronouncer colonel yacht",
+    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .takes_library_options = true,
+    .run = run,
+    .writes_alone = true,
+};
