@@ -153,11 +153,11 @@ static bool write_header(Batch *batch, Error *error)
 
 static bool answer_rows(Batch *batch, Error *error)
 {
-    bool ok = true;
+    bool ok = write_header(batch, error);
     for (size_t opened = 0, closed = 0; ok && closed < batch->count;) {
         const asr_job *oldest = batch->open[closed % MOST_OPEN];
         if (closed < opened && (!oldest || !asr_job_running(oldest))) {
-            ok = (closed || write_header(batch, error)) && close_row(batch, closed++, error);
+            ok = close_row(batch, closed++, error);
         } else if (opened < MIN(batch->count, closed + MOST_OPEN) &&
                    asr_recognizer_wants_job(batch->recognizer)) {
             ok = open_row(batch, opened++, error);
@@ -165,7 +165,7 @@ static bool answer_rows(Batch *batch, Error *error)
             ok = asr_recognizer_step(batch->recognizer, error) == ASR_OK;
         }
     }
-    return ok && (batch->count || write_header(batch, error));
+    return ok;
 }
 
 static int run(const Arguments *arguments)
@@ -181,7 +181,7 @@ static int run(const Arguments *arguments)
     asr_model *model = NULL;
     bool ok = read_rows(&batch, &error);
     interrupt_install();
-    ok = ok && launch_load(arguments->library, &model, &batch.recognizer, &error) &&
+    ok = ok && launch_load_for_text(arguments->library, &model, &batch.recognizer, &error) &&
          output_open(&batch.output, flags->output ? flags->output : "-", &error);
     if (ok) {
         interrupt_forward(batch.recognizer);

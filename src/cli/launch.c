@@ -24,17 +24,30 @@ static bool open_destination(const Plan *plan, Output *shared, Error *error)
 }
 
 /* The empty job shows, once and not for every input, whether the options suit the model. */
-bool launch_load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
-                 Error *error)
+static bool load(const asr_options *library, bool for_text, asr_model **model,
+                 asr_recognizer **recognizer, Error *error)
 {
     ProgressBar bar = progress_bar_create();
     asr_job *trial = NULL;
     bool ok = asr_model_open(library, progress_bar_report, &bar, model, error) == ASR_OK &&
               asr_recognizer_create(*model, library, recognizer, error) == ASR_OK &&
-              asr_job_submit(*recognizer, library, &trial, error) == ASR_OK;
+              (for_text ? asr_job_submit_text(*recognizer, library, "", &trial, error)
+                        : asr_job_submit(*recognizer, library, &trial, error)) == ASR_OK;
     asr_job_free(trial);
     progress_bar_clear(&bar);
     return ok;
+}
+
+bool launch_load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
+                 Error *error)
+{
+    return load(library, false, model, recognizer, error);
+}
+
+bool launch_load_for_text(const asr_options *library, asr_model **model,
+                          asr_recognizer **recognizer, Error *error)
+{
+    return load(library, true, model, recognizer, error);
 }
 
 /* The ranks name inputs to each other by their places. */

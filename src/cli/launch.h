@@ -8,6 +8,9 @@
 bool launch_load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
                  Error *error);
 
+bool launch_load_for_text(const asr_options *library, asr_model **model,
+                          asr_recognizer **recognizer, Error *error);
+
 /* Reports faults, and returns the exit status. */
 int launch(const Plan *plan, const JobOptions *options);
 

@@ -123,6 +123,26 @@ static void cut_batches(Epoch *epoch, size_t count)
     }
 }
 
+static int compare_batches(const void *left, const void *right, void *user)
+{
+    const Epoch *epoch = user;
+    size_t batches[] = {*(const size_t *)left, *(const size_t *)right}, samples[2] = {0};
+    for (int i = 0; i < 2; i++) {
+        for (size_t at = epoch->cuts[batches[i]]; at < epoch->cuts[batches[i] + 1]; at++)
+            samples[i] += epoch->chains[at].samples;
+    }
+    if (samples[0] != samples[1]) return samples[0] < samples[1] ? -1 : 1;
+    return (batches[0] > batches[1]) - (batches[0] < batches[1]);
+}
+
+/* Ranks take batches in turn and wait for the slowest, so neighbours should be of one size. */
+static void level_neighbours(Epoch *epoch)
+{
+    enum { GROUP = 16 };
+    for (size_t first = 0; first + GROUP <= epoch->batch_count; first += GROUP)
+        qsort_r(epoch->order + first, GROUP, sizeof *epoch->order, compare_batches, epoch);
+}
+
 void epoch_plan(Epoch *epoch, int number)
 {
     uint64_t key = random_mix(epoch->settings->seed, (uint64_t)number);
@@ -131,6 +151,7 @@ void epoch_plan(Epoch *epoch, int number)
     if (epoch->settings->augment) sort_loosely(epoch->chains, count, random_mix(key, SITE_RANKS));
     cut_batches(epoch, count);
     arrange(epoch, epoch->batch_count, random_mix(key, SITE_BATCHES));
+    if (epoch->settings->augment) level_neighbours(epoch);
 }
 
 const Chain *epoch_batch(const Epoch *epoch, size_t batch, size_t *count)

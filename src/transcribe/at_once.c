@@ -146,6 +146,14 @@ static void place_tokens(Slot *slot, Context *context, TokenCount count, const D
     }
 }
 
+/* Training leaves the last fifth of a row to EOS, so a text that is too long ends there and only
+ * the count shows what is missing. */
+static bool overflows_row(const TransformerConfig *config, int written, float counted)
+{
+    return written == config->row_length ||
+           (counted > (float)written + 2 && counted > 0.8f * (float)config->row_length);
+}
+
 bool read_at_once(Slot *slot, Context *context, TokenCount count)
 {
     const Settings *settings = slot->window.settings;
@@ -171,8 +179,9 @@ bool read_at_once(Slot *slot, Context *context, TokenCount count)
     int best = 0;
     for (int d = 0; d < drafted; d++)
         best = add_hypothesis(&slot->reading, &drafts[d], expected) ? best : d;
-    slot->reading.unfinished = config->writer == WRITER_ONE_PASS &&
-                               slot->reading.hypotheses[0].length == config->row_length;
+    slot->reading.unfinished =
+        config->writer == WRITER_ONE_PASS &&
+        overflows_row(config, slot->reading.hypotheses[0].length, count.totals[0]);
     place_tokens(slot, context, count, &drafts[best]);
     return true;
 }

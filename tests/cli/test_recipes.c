@@ -123,6 +123,30 @@ TEST(short_context_scores_the_short_clips_apart)
                         "2\n");
 }
 
+TEST(cmudict_keeps_first_pronunciations_and_holds_words_out)
+{
+    scratch_text(
+        "words.dict",
+        "ab AE B\nab(2) EY B\na.b. EY B IY\nba B AA\nbab B AE B\nb's B IY Z\naa AA\nbb B IY\n");
+    Run run = SUCCEED("recipes/cmudict/run.sh --corpus words.dict --work words --threads 1" SMALL);
+    assert_string_equal(SUCCEED("tail -qn +2 words/data/test.tsv words/data/valid.tsv").out,
+                        "ab\tab\tAE B\nbb\tbb\tB IY\n");
+    assert_contains(run.err, "training on 4 rows");
+    assert_contains(run.out, "in 2 words");
+}
+
+TEST(copying_tests_on_characters_that_it_never_trained_on)
+{
+    scratch_text("table",
+                 SUCCEED("recipes/copying/run.sh --rows 12 --work names --threads 1" SMALL).out);
+    assert_string_equal(SUCCEED("grep -cE '^. (true|false) .( [0-9.]+%% .){2}$' table").out, "2\n");
+    assert_string_equal(
+        SUCCEED("export LC_ALL=C.UTF-8 && cd names/data && for set in seen unseen; do grep -oP "
+                "'[^\\x00-\\x7f]' train.tsv | grep -qFf - $set.tsv; echo $?; done")
+            .out,
+        "0\n1\n");
+}
+
 TEST(a_missing_corpus_or_a_wrong_option_is_named_and_leaves_no_manifest)
 {
     assert_contains(with_status(1, run_shell("recipes/an4/run.sh --corpus gone --work a")).err,
@@ -145,6 +169,8 @@ int main(void)
         cmocka_unit_test(czech_holds_levels_out_and_their_lines_too),
         cmocka_unit_test(translate_pairs_speech_with_the_english_prompt),
         cmocka_unit_test(short_context_scores_the_short_clips_apart),
+        cmocka_unit_test(cmudict_keeps_first_pronunciations_and_holds_words_out),
+        cmocka_unit_test(copying_tests_on_characters_that_it_never_trained_on),
         cmocka_unit_test(a_missing_corpus_or_a_wrong_option_is_named_and_leaves_no_manifest),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);

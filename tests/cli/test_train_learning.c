@@ -16,18 +16,6 @@ static int prepare(void **state)
     return 0;
 }
 
-static double wer_of(const char *set, const char *options)
-{
-    Run run = SUCCEED(ASR "transcribe -t 1 --manifest %s.tsv %s >heard.tsv && " ASR
-                          "score --json %s.tsv heard.tsv",
-                      set, options, set);
-    json_t *result = json_loads(run.out, 0, NULL);
-    double wer = NAN;
-    json_unpack(result, "{sF}", "wer", &wer);
-    json_decref(result);
-    return wer;
-}
-
 TEST(a_model_learns_to_transcribe_unseen_texts)
 {
     assert_near(wer_of("unseen", "-m plain"), 0, 5);

@@ -5,6 +5,7 @@
 
 #include "tests/cli/command_test.h"
 
+#include "base/json.h"
 #include "tests/support/numbers.h"
 #include "tests/support/tones.h"
 
@@ -43,6 +44,18 @@ static inline void prepare_tones(int training_rows)
                               "decoder_layers = 1\ndecoder_heads = 2\ndecoder_feed_forward = 32\n"
                               "frequency_masks = 0\ntime_masks_per_second = 0\nspeed = 0\n"
                               "batch_seconds = 5\nlearning_rate = 0.01\naverage = 2\n");
+}
+
+static inline double wer_of(const char *set, const char *options)
+{
+    Run run = SUCCEED(ASR "transcribe -t 1 --manifest %s.tsv %s >heard.tsv && " ASR
+                          "score --json %s.tsv heard.tsv",
+                      set, options, set);
+    json_t *result = json_loads(run.out, 0, NULL);
+    double wer = NAN;
+    json_unpack(result, "{sF}", "wer", &wer);
+    json_decref(result);
+    return wer;
 }
 
 #endif

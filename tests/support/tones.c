@@ -19,12 +19,11 @@ void tones_speak(const char *text, Buffer *samples)
     }
 }
 
-const char *tones_file(const char *name, const char *text)
+const char *samples_file(const char *name, const Buffer *samples)
 {
     enum { FLOAT_MONO = 3 | 1 << 16, BYTES_AND_BITS = 4 | 32 << 16 };
-    Buffer samples = {0}, file = {0};
-    tones_speak(text, &samples);
-    uint32_t size = (uint32_t)samples.size;
+    Buffer file = {0};
+    uint32_t size = (uint32_t)samples->size;
     uint32_t format[] = {16, FLOAT_MONO, ASR_SAMPLE_RATE, 4 * ASR_SAMPLE_RATE, BYTES_AND_BITS};
     buffer_append_text(&file, "RIFF");
     buffer_append(&file, &(uint32_t){size + 36}, sizeof size);
@@ -32,9 +31,18 @@ const char *tones_file(const char *name, const char *text)
     buffer_append(&file, format, sizeof format);
     buffer_append_text(&file, "data");
     buffer_append(&file, &size, sizeof size);
-    buffer_append(&file, samples.data, samples.size);
+    buffer_append(&file, samples->data, samples->size);
     const char *path = scratch_file(name, file.data, file.size);
-    buffer_free(&samples);
+
     buffer_free(&file);
+    return path;
+}
+
+const char *tones_file(const char *name, const char *text)
+{
+    Buffer samples = {0};
+    tones_speak(text, &samples);
+    const char *path = samples_file(name, &samples);
+    buffer_free(&samples);
     return path;
 }

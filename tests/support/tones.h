@@ -14,7 +14,10 @@
 /* Appends float samples: a tone for each letter from a to e, and faint noise for a space. */
 void tones_speak(const char *text, Buffer *samples);
 
-/* The same as a WAV file in the scratch folder. Returns its path. */
+/* Writes float samples as a WAV file in the scratch folder, and returns its path. */
+const char *samples_file(const char *name, const Buffer *samples);
+
+/* Both at once. */
 const char *tones_file(const char *name, const char *text);
 
 #endif

@@ -1,0 +1,133 @@
+/* Each method learns the language of tones from one warm start, and decodes from its saved folder.
+ */
+#include "tests/cli/train_test.h"
+
+#define DEEP "encoder_layers=2 average=1 valid_every=100 "
+#define GO_ON TRAIN DEEP "--init plain "
+#define AT_ONCE GO_ON "join=0 dropout=0 epochs=40 "
+#define HEAR_UNSEEN ASR "transcribe -t 1 --manifest unseen.tsv "
+
+static int prepare(void **state)
+{
+    (void)state;
+    prepare_tones(120);
+    write_tones("unseen", 20, 2, 3);
+    SUCCEED(TRAIN DEEP "--out plain epochs=20");
+    return 0;
+}
+
+static const char *refusal(const char *words)
+{
+    return with_status(2, run_shell(ASR "%s unseen-0.wav", words)).err;
+}
+
+/* With no CTC head to ask, a model times its words by itself. */
+static void assert_own_word_times(const char *model)
+{
+    tones_file("timed.wav", "ab   cd");
+    SUCCEED(
+        "rm -rf bare && cp -r %s bare && sed -i 's/\"ctc\": true/\"ctc\": false/' bare/config.json",
+        model);
+    char *rest = NULL;
+    const char *starts = SUCCEED(ASR "transcribe -m bare -f ctm timed.wav | cut -d ' ' -f 3").out;
+    assert_near(strtod(starts, &rest), TONE_SECONDS, 2 * TONE_SECONDS);
+    assert_near(strtod(rest, NULL), 6 * TONE_SECONDS, 2.5 * TONE_SECONDS);
+}
+
+TEST(views_start_as_nothing_and_come_to_matter)
+{
+    SUCCEED(GO_ON "--out views views=consistent epochs=6");
+    assert_near(wer_of("unseen", "-m views"), 0, 10);
+    const char *with = SUCCEED(ASR "transcribe -m views -f json unseen-0.wav").out;
+    SUCCEED("sed -i 's/\"consistent\"/\"none\"/' views/config.json");
+    assert_string_not_equal(SUCCEED(ASR "transcribe -m views -f json unseen-0.wav").out, with);
+}
+
+TEST(a_transducer_learns_and_refuses_what_only_attention_can_do)
+{
+    SUCCEED(GO_ON "--out transducer decoder=transducer epochs=16");
+    assert_near(wer_of("unseen", "-m transducer"), 0, 10);
+    assert_near(wer_of("unseen", "-m transducer --beam 1 --precision f32"), 0, 15);
+    assert_contains(SUCCEED(ASR "transcribe -m transducer --nbest 2 -f json unseen-0.wav").out,
+                    "alternatives");
+    assert_own_word_times("transducer");
+    assert_contains(refusal("transcribe -m transducer --decoder joint"), "it has transducer, ctc");
+    assert_contains(refusal("transcribe -m transducer --phrases small.ini"),
+                    "attention decoder's search");
+    assert_contains(refusal("plot -m transducer -o x.png"), "this model has none");
+    assert_contains(refusal("transcribe -m plain --decoder cmlm"), "it has attention, ctc, joint");
+}
+
+TEST(mask_ctc_redoes_only_what_ctc_doubts)
+{
+    SUCCEED(AT_ONCE "--out masked decoder=mask-ctc");
+    assert_near(wer_of("unseen", "-m masked"), 0, 10);
+    assert_string_equal(SUCCEED(HEAR_UNSEEN "-m masked --mask-threshold 0").out,
+                        SUCCEED(HEAR_UNSEEN "-m masked --decoder ctc").out);
+    assert_near(wer_of("unseen", "-m masked --mask-threshold 1"), 0, 35);
+}
+
+TEST(mask_predict_writes_as_many_tokens_as_it_predicts)
+{
+    SUCCEED(AT_ONCE "--out cmlm decoder=cmlm");
+    assert_near(wer_of("unseen", "-m cmlm"), 0, 35);
+    assert_own_word_times("cmlm");
+    double plain = (double)strlen(SUCCEED(HEAR_UNSEEN "-m cmlm --beam 1 | cut -f 2").out);
+    assert_near(
+        (double)strlen(SUCCEED(HEAR_UNSEEN "-m cmlm --beam 1 --length-scale 2 | cut -f 2").out) /
+            plain,
+        2, 0.3);
+    tones_file("short.wav", "a");
+    assert_string_equal(
+        SUCCEED(ASR "transcribe -m cmlm --beam 1 --length-scale 0.1 short.wav | tr -d '\\n'").out,
+        "");
+}
+
+TEST(one_pass_fits_its_row_to_the_texts_and_halves_a_window_that_overflows_it)
+{
+    SUCCEED(AT_ONCE "--out once decoder=one-pass window_seconds=10");
+    long longest = strtol(SUCCEED("cut -f 3 train.tsv valid.tsv | wc -L").out, NULL, 10) + 1;
+    assert_int_equal(strtol(SUCCEED("grep row_length once/config.json | tr -dc 0-9").out, NULL, 10),
+                     longest * 5 / 4 + 1);
+    assert_near(wer_of("unseen", "-m once"), 0, 35);
+    tones_file("full.wav", "abc de ab cde ba dc ea bcd ae cab");
+    assert_true(strlen(SUCCEED(ASR "transcribe -m once full.wav").out) > 24);
+    assert_contains(
+        with_status(2, run_shell(GO_ON "--out small decoder=one-pass row_length=4")).err,
+        "raise it");
+}
+
+static double logprob_with(const char *phrases)
+{
+    scratch_text("phrases.txt", phrases);
+    json_t *result = json_loads(SUCCEED(ASR "transcribe -m copier --decoder attention --phrases "
+                                            "phrases.txt --phrase-bonus 0 -f json said.wav")
+                                    .out,
+                                0, NULL);
+    double logprob = NAN;
+    json_unpack(result, "{s[{sF}]}", "segments", "avg_logprob", &logprob);
+    json_decref(result);
+    return logprob;
+}
+
+TEST(a_pointer_makes_a_listed_phrase_likelier)
+{
+    SUCCEED(GO_ON "--out copier copy=true copy_distractors=2 epochs=12");
+    assert_near(wer_of("unseen", "-m copier"), 0, 10);
+    tones_file("said.wav", "abc de ab");
+    assert_true(logprob_with("abc de ab\n") > logprob_with("\n") + 0.01);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(views_start_as_nothing_and_come_to_matter),
+        cmocka_unit_test(a_transducer_learns_and_refuses_what_only_attention_can_do),
+
+        cmocka_unit_test(mask_ctc_redoes_only_what_ctc_doubts),
+        cmocka_unit_test(mask_predict_writes_as_many_tokens_as_it_predicts),
+        cmocka_unit_test(one_pass_fits_its_row_to_the_texts_and_halves_a_window_that_overflows_it),
+        cmocka_unit_test(a_pointer_makes_a_listed_phrase_likelier),
+    };
+    return cmocka_run_group_tests(tests, prepare, NULL);
+}
