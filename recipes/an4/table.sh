@@ -47,7 +47,7 @@ declare -A keys=(
     [chunked]='decoder=transducer encoder_chunk=8 encoder_context=32'
     [mask-ctc]='decoder=mask-ctc'
     [cmlm]='decoder=cmlm'
-    [one-pass]='decoder=one-pass'
+    [one-pass]='decoder=one-pass vocabulary=300'
 )
 
 declare -A running=() # rows by process

@@ -1,18 +1,21 @@
 /* asr generate */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/param.h>
 
 #include "base/json.h"
+#include "base/path.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/launch.h"
 #include "cli/output.h"
+#include "cli/plan.h"
 #include "data/lines.h"
 #include "data/manifest.h"
 #include "formats/transcript.h"
 
-enum { FORMAT_TXT, FORMAT_JSON };
+enum { FORMAT_AUTO, FORMAT_TXT, FORMAT_JSON };
 enum { MOST_OPEN = 256 };
 
 typedef struct {
@@ -27,8 +30,8 @@ static const Option options[] = {
     {{"output", 'o', "FILE", NULL, "in place of standard output"},
      OPTION_TEXT,
      .offset = offsetof(Flags, output)},
-    {{"format", 'f', "txt|json", "txt",
-      "json gives a line for each answer, with its score and --nbest"},
+    {{"format", 'f', "auto|txt|json", "auto",
+      "a line for each answer; auto is json for --nbest, or a file so named"},
      OPTION_CHOICE,
      .offset = offsetof(Flags, format)},
 };
@@ -43,7 +46,7 @@ typedef struct {
     asr_recognizer *recognizer;
     asr_job *open[MOST_OPEN]; /* row i's is at i % MOST_OPEN; NULL if it was refused */
     Output output;
-    bool any_failed;
+    bool json, any_failed;
 } Batch;
 
 static bool read_rows(Batch *batch, Error *error)
@@ -119,14 +122,13 @@ static void write_json(const Utterance *row, const asr_segment *answer, Buffer *
 /* Plain lines stay level with their input, so there a failure leaves an empty one. */
 static bool close_row(Batch *batch, size_t index, Error *error)
 {
-    const Flags *flags = batch->arguments->values;
     const Utterance *row = &batch->rows[index];
     asr_job **job = &batch->open[index % MOST_OPEN];
     bool answered = *job && asr_job_status(*job, error) == ASR_OK;
     if (*job && !answered) report_row(batch, row, error);
     const asr_segment *answer = answered ? asr_job_poll(*job) : NULL;
     Buffer out = {0};
-    if (flags->format == FORMAT_JSON) {
+    if (batch->json) {
         if (answered) write_json(row, answer, &out);
     } else if (answered || !row->id) {
         if (row->id) buffer_printf(&out, "%s\t", row->id);
@@ -145,7 +147,7 @@ static bool write_header(Batch *batch, Error *error)
 {
     const Flags *flags = batch->arguments->values;
     Buffer header = {0};
-    if (flags->manifest && flags->format == FORMAT_TXT) buffer_append_text(&header, ROWS_HEADER);
+    if (flags->manifest && !batch->json) buffer_append_text(&header, ROWS_HEADER);
     bool ok = buffer_check(&header, error) && output_write(&batch->output, &header, error);
     buffer_free(&header);
     return ok;
@@ -177,12 +179,21 @@ static int run(const Arguments *arguments)
         return report_usage(
             "name a model that was trained with source=text; see 'asr generate --help'");
     Error error, ignored;
-    Batch batch = {.arguments = arguments};
+    const char *output = flags->output ? flags->output : "-",
+               *nbest = arguments_typed(arguments, "nbest");
+    bool several = nbest && strtol(nbest, NULL, 10) > 1;
+    if (several && flags->format == FORMAT_TXT)
+        return report_usage("--nbest needs the json format");
+    bool named_json = strncasecmp(path_extension(output), "json", 4) == 0;
+    Batch batch = {arguments, .json = flags->format == FORMAT_AUTO ? several || named_json
+                                                                   : flags->format == FORMAT_JSON};
     asr_model *model = NULL;
-    bool ok = read_rows(&batch, &error);
+    bool ok = (arguments->operand_count ||
+               plan_spare_input(output, flags->manifest ? flags->manifest : "-", &error)) &&
+              read_rows(&batch, &error);
     interrupt_install();
     ok = ok && launch_load_for_text(arguments->library, &model, &batch.recognizer, &error) &&
-         output_open(&batch.output, flags->output ? flags->output : "-", &error);
+         output_open(&batch.output, output, &error);
     if (ok) {
         interrupt_forward(batch.recognizer);
         ok = answer_rows(&batch, &error);

@@ -92,6 +92,15 @@ static bool spare(const FileSet *replaced, const char *input, Error *error)
                 is_stdin ? "standard input" : input);
 }
 
+bool plan_spare_input(const char *output, const char *input, Error *error)
+{
+    FileSet replaced = {0};
+    bool ok = output_names_stream(output) ||
+              (note_output(&replaced, output, error) && spare(&replaced, input, error));
+    file_set_free(&replaced);
+    return ok;
+}
+
 static bool spare_manifest(const FileSet *replaced, const char *manifest, Error *error)
 {
     static const char *const kaldi_files[] = {"wav.scp", "segments", "text", "utt2spk"};

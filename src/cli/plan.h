@@ -18,4 +18,7 @@ bool plan_make(const Inputs *inputs, const Destination *destination, const char 
                bool force, Plan *plan, Error *error);
 void plan_free(Plan *plan);
 
+/* Refuses an output that would replace the input. Either may be "-". */
+bool plan_spare_input(const char *output, const char *input, Error *error);
+
 #endif

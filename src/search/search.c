@@ -27,7 +27,9 @@ void search_start(Search *search, const SearchSettings *settings)
     assert(settings->proven <= settings->width);
     search->settings = *settings;
     assert(!settings->ctc || (settings->proven && settings->temperature == 0));
-    search->live[0] = (Hypothesis){.fused = fusion_start()};
+    int unearned = settings->phrases ? settings->phrases->nodes[settings->phrase_node].unearned : 0;
+    search->live[0] = (Hypothesis){
+        .phrase_node = settings->phrase_node, .favoured = unearned, .fused = fusion_start()};
     search->live_count = 1;
     search->finished_count = 0;
 }

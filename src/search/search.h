@@ -52,6 +52,7 @@ typedef struct {
     /* Optional. Tokens from `text_end` up, such as timestamps, do not interrupt a phrase. */
     const PhraseTree *phrases;
     double phrase_bonus;
+    int phrase_node; /* where a forced text has left off in them */
     int32_t text_end;
     Fusion fusion; /* optional; it too leaves the log-probabilities alone */
 } SearchSettings;

@@ -123,6 +123,7 @@ static bool finish_streamed_round(Slot *slot, Batch *batch, Context *context, Co
     Alignment alignment;
     if (!align_round(slot, batch, context, &alignment, error)) return false;
     if (!context_ok(context)) return true;
+    alignment.unfinished = slot->reading.unfinished;
     int count = live_choose_streamed(live, slot->model, &alignment);
     bool ok = add_streamed(slot, &alignment, live->token_count, count, segments, error);
     live_end_streamed_round(live, slot->model, &alignment, count);

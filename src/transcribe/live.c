@@ -66,15 +66,22 @@ static void take_in(Live *live, int count, Context *context, const Transformer *
 
 static int most_committed(const Model *model)
 {
-    return MIN(model->family->token_limit(model, model->window_frames), MAX_EARLIER_TOKENS) * 3 / 4;
+    return model->family->token_limit(model, model->window_frames) * 3 / 4;
 }
 
-/* What the encoder has read cannot be left to the next stretch. */
+/* A window that is full is cut at a pause among its last frames. */
+static int earliest_cut(int frames)
+{
+    return frames - MIN(LONG_PAUSE, frames / 2);
+}
+
+/* What the encoder has read cannot be left to the next stretch, so it waits where a cut may fall.
+ */
 static MelFrames stream_round(Live *live, const Model *model, MelFrames mel)
 {
-    live->frames = live->closing
-                       ? MAX(live->frames, live->stream.frames)
-                       : chunk_stream_ready(&live->stream, &model->network->config, live->frames);
+    int safe = MIN(live->frames, earliest_cut(model->window_frames));
+    live->frames = live->closing ? MAX(live->frames, live->stream.frames)
+                                 : chunk_stream_ready(&live->stream, &model->network->config, safe);
     return mel_part(mel, 0, live->frames);
 }
 
@@ -94,7 +101,7 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
 
     bool whisper = model->family->is_whisper, ended = count < settings->live_frames;
     bool full = mel.count > model->window_frames - whisper * settings->live_frames ||
-                live->token_count >= most_committed(model);
+                (whisper && live->token_count >= most_committed(model));
     int fresh = frames_spoken(mel, live->committed_frames, mel.count);
     live->closing = ended || full || silence >= (whisper ? LONG_PAUSE : PAUSE);
     live->paused = live->closing || silence >= PAUSE;
@@ -103,8 +110,7 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
     live->frames = mel.count - MAX(silence - LEAD * (1 + whisper), 0);
     if (mel.count > model->window_frames || (full && !ended && silence < PAUSE)) {
         int last = MIN(mel.count, model->window_frames);
-        live->frames =
-            pause_within(mel, MAX(live->committed_frames, last - MIN(LONG_PAUSE, last / 2)), last);
+        live->frames = pause_within(mel, MAX(live->committed_frames, earliest_cut(last)), last);
     }
     if (!whisper && pause_after_turn(mel) < live->frames) {
         live->frames = pause_after_turn(mel);
@@ -164,6 +170,8 @@ void live_end_round(Live *live, const Model *model, const Alignment *alignment, 
     int most = most_committed(model);
     if (live->closing) {
         forget(live, live->frames, live->token_count, mel.bins);
+        live->frames = 0; /* since a window that is halved ends several times */
+
         return;
     }
     if (count > live->token_count)
@@ -188,11 +196,13 @@ void live_end_round(Live *live, const Model *model, const Alignment *alignment, 
 
 int live_choose_streamed(const Live *live, const Model *model, const Alignment *alignment)
 {
-    if (live->closing) return alignment->count;
-    /* A monotonic head that finds no stop waits at the last position. */
+    if (live->closing && !alignment->unfinished) return alignment->count;
+    /* A monotonic head that finds no stop waits at the last position, and may loop there. */
     int last = (live->stream.memory.position - 1) * transformer_stride(&model->network->config);
-    int most = MIN(model->family->token_limit(model, model->window_frames) - 1, MAX_EARLIER_TOKENS),
-        count = live->token_count;
+    int count = live->token_count;
+    while (live->closing && count < alignment->count && alignment->frames[count] < last) count++;
+    if (live->closing) return count;
+    int most = MIN(model->family->token_limit(model, model->window_frames) - 1, MAX_EARLIER_TOKENS);
     for (int i = count + 1; i <= most && i < alignment->count && alignment->frames[i] < last; i++) {
         if (!alignment->continues_word[i]) count = i;
     }

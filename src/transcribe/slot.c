@@ -74,6 +74,14 @@ static Filter make_prompt(Slot *slot, int *most_tokens)
                     model};
 }
 
+static int follow_committed_phrase(const Window *window)
+{
+    int node = 0;
+    for (int i = 0; window->phrases && window->live && i < window->live->token_count; i++)
+        phrase_tree_step(window->phrases, &node, window->live->tokens[i]);
+    return node;
+}
+
 static void start_attempt(Slot *slot, int attempt)
 {
     const Window *window = &slot->window;
@@ -98,6 +106,7 @@ static void start_attempt(Slot *slot, int attempt)
             .ctc_weight = settings->ctc_weight,
             .phrases = window->phrases,
             .phrase_bonus = settings->phrase_bonus,
+            .phrase_node = follow_committed_phrase(window),
             .text_end = model->tokens.text_end,
             .fusion = {window->lm, model->tokenizer, settings->lm_weight, settings->word_bonus},
         });

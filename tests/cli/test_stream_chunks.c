@@ -75,10 +75,20 @@ static void assert_streams(const char *model)
     buffer_free(&text);
 }
 
+/* 80 words with no pause fill several windows. */
+static void assert_keeps_count_in_long_speech(const char *model)
+{
+    Run run = SUCCEED("for i in $(seq 10); do cat live.pcm; done | " ASR
+                      "stream -m %s --interval 0.3 | wc -w",
+                      model);
+    assert_near(strtod(run.out, NULL), 80, 16);
+}
+
 TEST(a_transducer_commits_each_word_when_the_next_begins)
 {
     SUCCEED(CHUNKED "--out transducer decoder=transducer epochs=12");
     assert_streams("transducer");
+    assert_keeps_count_in_long_speech("transducer");
     const char *twice = SUCCEED("{ cat live.pcm; head -c 64000 /dev/zero; cat live.pcm; } | " ASR
                                 "stream -m transducer | grep -o 'two four nine two nine one'")
                             .out;
@@ -90,6 +100,13 @@ TEST(so_do_monotonic_heads)
     SUCCEED(CHUNKED "--out stops attention=chunk chunk_width=2 decoder_positions=rotary "
                     "decoder_context=2 epochs=30");
     assert_streams("stops");
+    assert_keeps_count_in_long_speech("stops");
+}
+
+TEST(a_stretch_that_overflows_a_one_pass_row_is_halved)
+{
+    SUCCEED(CHUNKED "--out once decoder=one-pass epochs=20");
+    assert_keeps_count_in_long_speech("once");
 }
 
 int main(void)
@@ -97,6 +114,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_transducer_commits_each_word_when_the_next_begins),
         cmocka_unit_test(so_do_monotonic_heads),
+        cmocka_unit_test(a_stretch_that_overflows_a_one_pass_row_is_halved),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);
 }

@@ -65,11 +65,15 @@ TEST(answers_keep_the_order_of_operands_lines_and_rows)
         "{\"source\": \"to 李白\", \"note\": 1}\n{\"id\": \"b\", \"source\": \"杜甫 at\"}\n");
     assert_string_equal(SUCCEED(GENERATE "--manifest rows.jsonl").out,
                         "id\ttext\n1\t(T 李白)\nb\t(A 杜甫)\n");
-    json_t *answer = parse_output(SUCCEED(GENERATE "-f json --nbest 2 'to 李白'"));
+    json_t *answer = parse_output(SUCCEED(GENERATE "--nbest 2 'to 李白'"));
     assert_string_equal(json_string_value(json_object_get(answer, "text")), "(T 李白)");
     assert_true(number_at(answer, "alternatives", 0, "score") >
                 number_at(answer, "alternatives", 1, "score"));
     json_decref(answer);
+    assert_contains(SUCCEED(GENERATE "'to 李白' -o one.json && cat one.json").out,
+                    "\"text\":\"(T 李白)\"");
+    assert_contains(with_status(2, run_shell(GENERATE "--manifest rows.jsonl -o ./rows.jsonl")).err,
+                    "overwrite");
 }
 
 TEST(a_bad_text_is_named_and_the_rest_are_answered)

@@ -38,7 +38,7 @@ TEST(the_net_bonus_is_for_the_tokens_of_whole_phrases)
 }
 
 /* The model writes two tokens, and likes each letter a little less than the one before. */
-static Hypothesis best_of(const PhraseTree *tree, double bonus)
+static Hypothesis best_from(const PhraseTree *tree, int node, double bonus)
 {
     static Search search;
     Error error;
@@ -49,6 +49,7 @@ static Hypothesis best_of(const PhraseTree *tree, double bonus)
                                             .max_length = 3,
                                             .phrases = tree,
                                             .phrase_bonus = bonus,
+                                            .phrase_node = node,
                                             .text_end = END});
     while (search.live_count) {
         Query queries[2];
@@ -61,6 +62,21 @@ static Hypothesis best_of(const PhraseTree *tree, double bonus)
         search_advance(&search, queries);
     }
     return search.finished[0];
+}
+
+static Hypothesis best_of(const PhraseTree *tree, double bonus)
+{
+    return best_from(tree, 0, bonus);
+}
+
+TEST(a_phrase_goes_on_from_a_forced_text)
+{
+    PhraseTree tree = tree_of((const char *[]){"kmn"}, 1);
+    int node = 0;
+    phrase_tree_step(&tree, &node, 10);
+    assert_memory_equal(best_from(&tree, node, 2).tokens, ((int32_t[]){12, 13}),
+                        2 * sizeof(int32_t));
+    phrase_tree_free(&tree);
 }
 
 TEST(a_bonus_rescues_tokens_outside_the_beam_and_stays_out_of_the_log_probability)
@@ -88,6 +104,7 @@ int main(void)
         cmocka_unit_test(the_net_bonus_is_for_the_tokens_of_whole_phrases),
         cmocka_unit_test(
             a_bonus_rescues_tokens_outside_the_beam_and_stays_out_of_the_log_probability),
+        cmocka_unit_test(a_phrase_goes_on_from_a_forced_text),
         cmocka_unit_test(a_phrase_that_cannot_be_finished_earns_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
