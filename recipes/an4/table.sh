@@ -46,7 +46,7 @@ declare -A keys=(
     [transducer]='decoder=transducer'
     [chunked]='decoder=transducer encoder_chunk=8 encoder_context=32'
     [mask-ctc]='decoder=mask-ctc'
-    [cmlm]='decoder=cmlm'
+    [cmlm]='decoder=cmlm vocabulary=300'
     [one-pass]='decoder=one-pass vocabulary=300'
 )
 

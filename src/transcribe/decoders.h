@@ -14,7 +14,7 @@ bool settings_choose_decoder(Settings *settings, const Model *model, Error *erro
 /* After that: whether the text is searched for a token at a time, in the scheduler's batch. */
 static inline bool settings_search_by_token(const Settings *settings)
 {
-    return settings->decoder == DECODER_ATTENTION || settings->decoder == DECODER_JOINT;
+    return settings->decoder != DECODER_CTC && settings->decoder < DECODER_TRANSDUCER;
 }
 
 /* Also after it: whether live text comes from an encoder that takes each chunk once. */

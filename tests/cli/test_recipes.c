@@ -138,7 +138,7 @@ TEST(cmudict_keeps_first_pronunciations_and_holds_words_out)
 TEST(copying_tests_on_characters_that_it_never_trained_on)
 {
     scratch_text("table",
-                 SUCCEED("recipes/copying/run.sh --rows 12 --work names --threads 1" SMALL).out);
+                 SUCCEED("recipes/copying/run.sh --rows 60 --work names --threads 1" SMALL).out);
     assert_string_equal(SUCCEED("grep -cE '^. (true|false) .( [0-9.]+%% .){2}$' table").out, "2\n");
     assert_string_equal(
         SUCCEED("export LC_ALL=C.UTF-8 && cd names/data && for set in seen unseen; do grep -oP "

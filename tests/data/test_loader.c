@@ -14,7 +14,7 @@ static Tokenizer *tokenizer;
 
 static const LoaderSettings plain = {
     .bins = BINS, .batch_seconds = 4, .augment = true, .longest_seconds = 3, .longest_tokens = 100};
-static const LoaderSettings full = {BINS, 4, true, 0.1, 0.5, 3, 100, 2, 4, 2, 10, 7, 0, 0};
+static const LoaderSettings full = {BINS, 4, true, 0.1, 0.5, 3, 100, 2, 4, 2, 10, .seed = 7};
 
 static int frames_of(int row)
 {
