@@ -14,7 +14,7 @@ TEST_PACKAGES := $(shell recipes/packages.sh modules test)
 # Asked for when first needed, since `make demo` and `make test` install the packages first.
 package_cflags = $(eval package_cflags := $(patsubst -I%,-isystem %, \
 	$(shell pkg-config --cflags $(PACKAGES))))$(package_cflags)
-libraries_of = $(shell pkg-config --libs $1) -lcsv -lm -pthread
+libraries_of = $(shell pkg-config --libs $1) -lcsv -ldl -lm -pthread
 libraries = $(call libraries_of,$(PACKAGES))
 libraries_of_libasr = $(call libraries_of,$(LIBRARY_PACKAGES))
 
@@ -129,6 +129,7 @@ test:
 clean:
 	rm -rf $(BUILD)
 
-include recipes/packaging/packaging.mk
+include src/device/cuda/cuda.mk recipes/packaging/packaging.mk
 include tests/tests.mk tests/server/server.mk tests/bench/bench.mk tests/fuzz/fuzz.mk tests/lint/lint.mk
+include tests/device/device.mk
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -60,7 +60,7 @@ cross            libsimde-dev           header   simde/simde-common.h
 '
 
 usage() {
-    echo "usage: $0 check|install|modules build|program|demo|test|lint|mpi|fuzz|cross|bench|deb|dist..." >&2
+    echo "usage: $0 check|install|modules build|program|demo|test|lint|mpi|fuzz|cross|bench|gpu|deb|dist..." >&2
     exit 2
 }
 
@@ -134,7 +134,7 @@ install() {
 action=$1
 shift
 for group in "$@"; do
-    [[ $group =~ ^(build|program|demo|test|lint|mpi|fuzz|cross|bench|deb|dist)$ ]] || usage
+    [[ $group =~ ^(build|program|demo|test|lint|mpi|fuzz|cross|bench|gpu|deb|dist)$ ]] || usage
 done
 case $action in
 check) check "$@" ;;

@@ -31,7 +31,7 @@ copy_file = install -D -m $1 $2 "$(DESTDIR)$3"
 remove_file = rm -f "$(DESTDIR)$3"
 refresh_loader = [ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig
 
-.PHONY: install uninstall deb dist
+.PHONY: install install-cuda uninstall deb dist
 
 # Requires.private would make even the shared library's users install every dependency's headers.
 install: all
@@ -44,10 +44,14 @@ install: all
 		$(call copy_file,644,/dev/stdin,$(LIBDIR)/pkgconfig/asr.pc)
 	@$(refresh_loader)
 
+install-cuda: $(cuda_plugin)
+	$(call copy_file,644,$<,$(LIBDIR)/$(<F))
+	@$(refresh_loader)
+
 uninstall:
 	$(call for_each_file,remove_file)
 	rm -f "$(DESTDIR)$(LIBDIR)/$(SONAME)" "$(DESTDIR)$(LIBDIR)/libasr.so" \
-		"$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc"
+		"$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc" "$(DESTDIR)$(LIBDIR)/$(notdir $(cuda_plugin))"
 	[ ! -d "$(DESTDIR)$(DOCDIR)" ] || find "$(DESTDIR)$(DOCDIR)" -type d -empty -delete
 	@$(refresh_loader)
 

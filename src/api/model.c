@@ -79,12 +79,17 @@ asr_status asr_model_open(const asr_options *options, asr_progress *progress, vo
     Error cause;
     char *folder = NULL;
     bool quantized = !options || options->precision == PRECISION_INT8;
+    int device = options ? options->device : DEVICE_CPU;
     *model = allocate(1, sizeof **model, &cause);
-    bool ok = *model && asr_model_pull(options, progress, user, &folder, &cause) == ASR_OK &&
-              model_open(&(*model)->model, folder, quantized, (Progress){progress, user}, &cause) &&
+    /* A GPU rounds the floats in its own way, and int8 would only have cost them precision. */
+    bool ok = *model && device_probe(device, &cause) &&
+              asr_model_pull(options, progress, user, &folder, &cause) == ASR_OK &&
+              model_open(&(*model)->model, folder, quantized && device == DEVICE_CPU,
+                         (Progress){progress, user}, &cause) &&
               describe(*model, folder, &cause);
     free(folder);
     if (ok) {
+        (*model)->model.quantized = quantized;
         (*model)->model.ignores_translate = is_published_turbo(model_name(options));
     } else {
         asr_model_free(*model);

@@ -10,7 +10,9 @@ asr_status asr_recognizer_create(const asr_model *model, const asr_options *opti
     int threads = cores_available();
     if (options && options->threads) threads = MIN(threads, options->threads);
     Error cause;
-    *recognizer = scheduler_create(&model->model, threads, options ? options->batch : 0, &cause);
+    DeviceChoice device = {options ? options->device : DEVICE_CPU, threads, !model->model.quantized,
+                           "lower --batch"};
+    *recognizer = scheduler_create_on(&model->model, device, options ? options->batch : 0, &cause);
     return api_status(*recognizer, &cause, error);
 }
 

@@ -12,8 +12,7 @@ void *arena_push(Arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2) return NULL;
     size = roundup(size, 64);
-    for (ArenaMark top = arena->top; top.block < ARENA_MAX_BLOCKS;
-         top = (ArenaMark){top.block + 1, 0}) {
+    for (ArenaMark top = arena->top; top.block < ARENA_MAX_BLOCKS; top.block++, top.used = 0) {
         if (!arena->blocks[top.block].data) {
             size_t block_size = MAX(size, FIRST_BLOCK_SIZE << top.block / 2);
             arena->blocks[top.block].data = pages_reserve(block_size, PAGES_DENSE);
@@ -21,7 +20,8 @@ void *arena_push(Arena *arena, size_t size)
             arena->blocks[top.block].size = block_size;
         }
         if (size <= arena->blocks[top.block].size - top.used) {
-            arena->top = (ArenaMark){top.block, top.used + size};
+            arena->top = top;
+            arena->top.used += size;
             return arena->blocks[top.block].data + top.used;
         }
     }

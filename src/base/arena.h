@@ -10,6 +10,7 @@ enum { ARENA_MAX_BLOCKS = 32 };
 typedef struct {
     int block;
     size_t used;
+    size_t device_blocks, device_used; /* see DeviceStack */
 } ArenaMark;
 
 /* Start from {0}. */

@@ -22,6 +22,8 @@
          REQUEST_FIELD(OPTION_CHOICE, task)},                                                      \
         {{"skip-bad-rows", 0, NULL, NULL, "list bad rows, and train on the rest"},                 \
          REQUEST_FIELD(OPTION_SWITCH, skip_bad_rows)},                                             \
+        {{"device", 0, DEVICE_NAMES, "cpu", "where the model learns"},                             \
+         REQUEST_FIELD(OPTION_CHOICE, device)},                                                    \
     {                                                                                              \
         {"threads", 't', "N", NULL, "at most this many (default the cores this process may use)"}, \
             REQUEST_FIELD(OPTION_INT, threads), .least = 1, .most = 1024                           \

@@ -190,8 +190,28 @@ typedef struct {
     void (*answer_queries)(Device *, Tensor logits, Query *queries);
 } DeviceTable;
 
+/* Of a device whose memory the host cannot touch. */
+typedef struct {
+    /* Unwritten; otherwise like `reserve`. */
+    void *(*allocate)(Device *, size_t size);
+    size_t (*available)(Device *);
+    bool (*holds)(Device *, const void *data);
+    void (*wait)(Device *);
+    /* Turns floats in ordinary memory into part of a Weight's `packed`, of so many bytes each. */
+    void (*pack)(Device *, void *packed, const float *values, size_t count);
+    size_t packed_bytes;
+} OwnMemory;
+
 struct Device {
     const DeviceTable *table;
+
+    /* The CPU has none of the rest. */
+    const OwnMemory *own_memory;
+    char name[96];
+    size_t block_size;  /* the least that a DeviceStack takes at once */
+    bool exact;         /* float operands are not rounded to 16 bits */
+    const char *remedy; /* what to tell the user when memory runs out; optional */
+    Error error;        /* see device_check */
 };
 
 Device *cpu_device_create(int threads, Error *error);

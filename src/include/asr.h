@@ -45,6 +45,7 @@ typedef enum asr_status {
     ASR_ERROR_NETWORK = 4, /* the hub could not be reached, or refused */
     ASR_ERROR_MEMORY = 5,
     ASR_ERROR_CANCELLED = 6,
+    ASR_ERROR_DEVICE = 7, /* the GPU or its software is missing, or has failed */
 } asr_status;
 
 /* Allocated by the caller; its layout is fixed. The message is one line. */
@@ -56,7 +57,8 @@ typedef struct asr_error {
 /* ---- Options ---- */
 
 /* Options have the names and values of the long flags of `asr transcribe`. A model reads "model"
- * and "precision", a recogniser reads "threads", "batch" and "device", and a job reads the rest. */
+ * and "precision", a recogniser reads "threads" and "batch", both read "device", and a job reads
+ * the rest. */
 typedef struct asr_options asr_options;
 
 typedef struct asr_option_info {

@@ -14,7 +14,7 @@ static Tensor attend_quantized(Context *context, Tensor queries, Tensor keys, Te
 {
     Memory memory = {NULL, keys.rows, keys.cols, scope->heads, .quantized = true};
     if (scope->sampled) memory.sampled = *scope->sampled;
-    memory.data = context_push(context, context->device->table->memory_size(&memory));
+    memory.data = context_push_on_device(context, context->device->table->memory_size(&memory));
     op_memory_store(context, &memory, keys, values);
     return op_memory_attention(context, queries, scope->queries, &(const Memory *){&memory}, 0);
 }

@@ -14,6 +14,7 @@ struct Record {
 bool context_ok(Context *context)
 {
     if (context->error.status != ASR_OK) return false;
+    if (context->device && !device_check(context->device, &context->error)) return false;
     return !context->interrupted || !atomic_load(context->interrupted) ||
            FAIL(&context->error, ASR_ERROR_CANCELLED, "interrupted");
 }
@@ -36,12 +37,21 @@ void *context_push(Context *context, size_t size)
     return memory;
 }
 
+void *context_push_on_device(Context *context, size_t size)
+{
+    if (!context->device->own_memory) return context_push(context, size);
+    if (!context_ok(context)) return NULL;
+    void *memory = device_stack_push(&context->stack, context->device, &context->arena.top, size);
+    context_require_memory(context, memory);
+    return memory;
+}
+
 Tensor context_tensor(Context *context, int rows, int cols, bool differentiable)
 {
     Tensor tensor = {.rows = rows, .cols = cols};
-    tensor.data = context_push(context, tensor_size(tensor));
+    tensor.data = context_push_on_device(context, tensor_size(tensor));
     if (differentiable && context->recording)
-        tensor.grad = context_push(context, tensor_size(tensor));
+        tensor.grad = context_push_on_device(context, tensor_size(tensor));
     if (tensor.grad)
         context->device->table->clear(context->device, tensor.grad, tensor_size(tensor));
     return tensor;
@@ -85,6 +95,7 @@ void context_backward(Context *context)
         context->tape->backward(context, context->tape->call);
         pass_milestone(context, &(int){NO_MILESTONE});
     }
+    if (context->error.status == ASR_OK) device_check(context->device, &context->error);
 }
 
 void context_reset(Context *context)
@@ -95,6 +106,7 @@ void context_reset(Context *context)
 
 void context_free(Context *context)
 {
+    device_stack_free(&context->stack, context->device);
     arena_free(&context->arena);
     context->tape = NULL;
 }

@@ -5,8 +5,7 @@
 
 #include <stdatomic.h>
 
-#include "base/arena.h"
-#include "device/device.h"
+#include "device/own_memory.h"
 
 typedef struct Record Record;
 
@@ -22,6 +21,7 @@ typedef struct {
 typedef struct {
     Device *device;
     Arena arena;
+    DeviceStack stack;
     bool recording;      /* ops go on the tape, and their results have gradients */
     Record *tape;        /* the latest op */
     bool coarse;         /* while recording, the products of linear layers may be in int8 */
@@ -45,6 +45,9 @@ uint64_t context_next_key(Context *context);
 
 /* Temporary memory; NULL after an error. */
 void *context_push(Context *context, size_t size);
+
+/* The same, where the device keeps tensors. */
+void *context_push_on_device(Context *context, size_t size);
 
 /* Unwritten. While recording, it has a zeroed gradient if `differentiable`. */
 Tensor context_tensor(Context *context, int rows, int cols, bool differentiable);

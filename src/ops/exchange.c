@@ -13,7 +13,7 @@ float *op_output(Context *context, Tensor tensor)
     float *values = context_push(context, tensor_size(tensor));
     if (values)
         context->device->table->copy(context->device, values, tensor.data, tensor_size(tensor));
-    return values;
+    return context_ok(context) ? values : NULL;
 }
 
 void op_add_gradient(Context *context, Tensor tensor, const float *values, float weight)

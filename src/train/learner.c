@@ -5,8 +5,8 @@
 
 #include "base/buffer.h"
 #include "base/random.h"
-
-enum { ARRAYS = 4 }; /* values, gradients and two moments, in one reservation */
+#include "comm/comm.h"
+#include "transcribe/placement.h"
 
 #define LARGEST_NORM 1e18 /* whose square is still a float */
 
@@ -42,15 +42,12 @@ static bool initialize(Device *device, const Parameter *parameter, uint64_t key,
     return true;
 }
 
-bool learner_declare(Learner *learner, const TransformerConfig *config, int threads, Error *error)
+bool learner_declare(Learner *learner, const TransformerConfig *config, DeviceChoice device,
+                     Error *error)
 {
-    *learner = (Learner){.context = {.device = cpu_device_create(threads, error)}};
-    return learner->context.device && transformer_init(&learner->network, config, error);
-}
-
-static size_t reserved_size(const Learner *learner)
-{
-    return sizeof(float) * (ARRAYS * learner->count + learner->frozen_count);
+    *learner = (Learner){.context = {.device = device_open(device, error)}};
+    return learner->context.device && placement_check_ops(learner->context.device, config, error) &&
+           transformer_init(&learner->network, config, error);
 }
 
 bool learner_allocate(Learner *learner, size_t first_random, uint64_t seed, Error *error)
@@ -60,12 +57,16 @@ bool learner_allocate(Learner *learner, size_t first_random, uint64_t seed, Erro
     for (const Parameter *one = parameters->items; one < parameters->items + parameters->count;
          one++)
         *(one->frozen ? &learner->frozen_count : &learner->count) += count_of(one);
-    learner->values = device->table->reserve(device, reserved_size(learner));
-    if (!learner->values) return FAIL_MEMORY(error);
+    learner->values = device->table->reserve(device, learner_size(learner));
+    if (!learner->values) return device_fail_memory(device, error);
+    if (device->own_memory && comm_size() > 1) {
+        learner->host_gradients = allocate(learner->count, sizeof(float), error);
+        if (!learner->host_gradients) return false;
+    }
     learner->gradients = learner->values + learner->count;
     learner->first_moments = learner->gradients + learner->count;
     learner->second_moments = learner->first_moments + learner->count;
-    size_t changing = 0, frozen = ARRAYS * learner->count;
+    size_t changing = 0, frozen = LEARNER_ARRAYS * learner->count;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
         size_t *offset = parameter->frozen ? &frozen : &changing;
@@ -74,20 +75,21 @@ bool learner_allocate(Learner *learner, size_t first_random, uint64_t seed, Erro
         *offset += count_of(parameter);
         if (i >= first_random && !initialize(device, parameter, seed, error)) return false;
     }
-    return true;
+    return device_wait(device, error);
 }
 
 bool learner_init(Learner *learner, const TransformerConfig *config, int threads, uint64_t seed,
                   Error *error)
 {
-    return learner_declare(learner, config, threads, error) &&
+    return learner_declare(learner, config, (DeviceChoice){.threads = threads}, error) &&
            learner_allocate(learner, 0, seed, error);
 }
 
 void learner_free(Learner *learner)
 {
     Device *device = learner->context.device;
-    if (learner->values) device->table->release(device, learner->values, reserved_size(learner));
+    if (learner->values) device->table->release(device, learner->values, learner_size(learner));
+    free(learner->host_gradients);
     context_free(&learner->context);
     transformer_free(&learner->network);
     device_free(device);
@@ -155,5 +157,7 @@ double learner_update(Learner *learner, const AdamSettings *settings, int64_t to
                           : 1;
         device->table->adam(device, &call);
     }
+    /* Validation reads the values through a device of its own. */
+    if (device->own_memory) device->own_memory->wait(device);
     return norm;
 }

@@ -2,7 +2,10 @@
 #ifndef ASR_TRAIN_LEARNER_H
 #define ASR_TRAIN_LEARNER_H
 
+#include "device/choice.h"
 #include "train/objective.h"
+
+enum { LEARNER_ARRAYS = 4 }; /* values, gradients and two moments, in one reservation */
 
 /* Must not move once it is initialised. */
 typedef struct {
@@ -14,7 +17,15 @@ typedef struct {
     size_t count, frozen_count; /* frozen values follow those arrays */
     size_t shared_count;        /* gradients at the end that are on their way to the other ranks */
     int64_t updates;
+    /* Only on a device with its own memory. */
+    float *device_values;  /* during a visit */
+    float *host_gradients; /* for sums over the ranks */
 } Learner;
+
+static inline size_t learner_size(const Learner *learner)
+{
+    return sizeof(float) * (LEARNER_ARRAYS * learner->count + learner->frozen_count);
+}
 
 typedef struct {
     double learning_rate, beta1, beta2, epsilon;
@@ -22,13 +33,14 @@ typedef struct {
     double clip;         /* the largest norm of the gradient; 0 for no limit */
 } AdamSettings;
 
-/* With random values, which depend on the seed and each parameter's name. Call learner_free even if
- * this fails. */
+/* On the CPU, with random values, which depend on the seed and each parameter's name. Call
+ * learner_free even if this fails. */
 bool learner_init(Learner *learner, const TransformerConfig *config, int threads, uint64_t seed,
                   Error *error);
-/* The same in two steps, between which the caller may freeze parameters and add some. Those before
- * `first_random` in the list are left for the caller to fill. */
-bool learner_declare(Learner *learner, const TransformerConfig *config, int threads, Error *error);
+/* The same on any device, in two steps, between which the caller may freeze parameters and add
+ * some. Those before `first_random` in the list are left for the caller to fill. */
+bool learner_declare(Learner *learner, const TransformerConfig *config, DeviceChoice device,
+                     Error *error);
 bool learner_allocate(Learner *learner, size_t first_random, uint64_t seed, Error *error);
 
 void learner_free(Learner *learner);

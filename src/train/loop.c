@@ -14,6 +14,7 @@
 #include "train/resume.h"
 #include "train/sharing.h"
 #include "train/stored.h"
+#include "train/visit.h"
 
 #define INTERRUPTED "interrupted; the same command resumes"
 #define DIVERGED "lower learning_rate, or raise warmup, and train into a new folder"
@@ -63,8 +64,10 @@ static bool save(Loop *loop, Error *error)
 {
     loop->history.seconds = loop->saved_at = seconds_of_run(loop);
     loop->unsaved = false;
-    return !comm_leads() || resume_save(run_folder_file(loop->folder, RUN_CHECKPOINT).text,
-                                        loop->learner, &loop->history, error);
+    return !comm_leads() || VISITING(loop->learner, VISIT_OPTIMISER,
+                                     resume_save(run_folder_file(loop->folder, RUN_CHECKPOINT).text,
+                                                 loop->learner, &loop->history, error),
+                                     error);
 }
 
 /* After an interruption or a failure that leaves the weights sound. Returns false. */
@@ -92,8 +95,11 @@ static bool settle(const Loop *loop, Error *error)
 static bool write_model(const Loop *loop, Error *error)
 {
     const Course *course = loop->course;
-    if (course->write_model) return course->write_model(course->user, loop->folder, error);
-    return stored_write_model(loop->learner, run_folder_file(loop->folder, RUN_MODEL).text, error);
+    RunPath path = run_folder_file(loop->folder, RUN_MODEL);
+    return VISITING(loop->learner, VISIT_READ,
+                    course->write_model ? course->write_model(course->user, loop->folder, error)
+                                        : stored_write_model(loop->learner, path.text, error),
+                    error);
 }
 
 static bool write_report(const Loop *loop, const Validation *validation, Error *error)
@@ -108,7 +114,9 @@ static bool keep_if_good(const Loop *loop, Error *error)
     int count = history_rank(&loop->history, loop->settings->average, best);
     while (place < count && best[place] != epoch) place++;
     if (place == count) return true;
-    return stored_write_model(loop->learner, run_folder_epoch(loop->folder, epoch).text, error) &&
+    RunPath path = run_folder_epoch(loop->folder, epoch);
+    return VISITING(loop->learner, VISIT_READ, stored_write_model(loop->learner, path.text, error),
+                    error) &&
            (place > 0 || write_model(loop, error));
 }
 
@@ -170,6 +178,7 @@ static bool update(Loop *loop, double *audio_seconds, Error *error)
     double seconds = 0;
     bool ok = learn_share(loop, end, &losses, &seconds, error);
     sharing_finish(loop->learner);
+    ok = ok && device_wait(loop->learner->context.device, error);
     if (!comm_agree(ok, error)) return save_and_stop(loop, error);
     sharing_sum_losses(&losses, &seconds);
     if (!apply_gradient(loop, &losses, error)) return false;
@@ -294,7 +303,8 @@ static bool has_epochs_left(const Loop *loop)
 /* Gives the learner the mean of these epochs' weights, and validates that. */
 static bool try_mean(Loop *loop, const int *epochs, int count, Validation *validation, Error *error)
 {
-    return stored_read_mean(loop->learner, loop->folder, epochs, count, error) &&
+    return VISITING(loop->learner, VISIT_WRITE,
+                    stored_read_mean(loop->learner, loop->folder, epochs, count, error), error) &&
            validate(loop, validation, error);
 }
 
@@ -375,7 +385,8 @@ bool loop_run(Learner *learner, const Course *course, const LoopSettings *settin
     loop.schedule = schedule_plan(settings, loop.batches, comm_size());
     RunPath checkpoint = run_folder_file(folder, RUN_CHECKPOINT);
     bool ok = (!path_exists(checkpoint.text) ||
-               resume_load(checkpoint.text, learner, &loop.history, error)) &&
+               VISITING(learner, VISIT_WRITE | VISIT_OPTIMISER,
+                        resume_load(checkpoint.text, learner, &loop.history, error), error)) &&
               check_in_step(&loop, error) && BY_LEADER(settle(&loop, error), error) &&
               (loop.history.finished ? BY_LEADER(restore_model(&loop, error), error)
                                      : train_to_the_end(&loop, error));

@@ -15,11 +15,17 @@ typedef struct {
     int task;       /* a translation is learned from the column of that name */
     bool skip_bad_rows;
     int threads; /* 0 for every core */
+    int device;
 } TrainRequest;
 
 static inline int request_threads(const TrainRequest *request)
 {
     return request->threads ? MIN(request->threads, cores_available()) : cores_available();
+}
+
+static inline DeviceChoice request_device(const TrainRequest *request, const char *remedy)
+{
+    return (DeviceChoice){request->device, request_threads(request), .remedy = remedy};
 }
 
 static inline const char *request_task(const TrainRequest *request)

@@ -12,6 +12,7 @@
 #include "train/loop.h"
 #include "train/material.h"
 #include "train/sharing.h"
+#include "train/visit.h"
 #include "train/warm_start.h"
 
 typedef struct {
@@ -157,12 +158,13 @@ static bool suit_row(Run *run, Error *error)
                 network->row_length, longest);
 }
 
-static bool create_parts(Run *run, int threads, Error *error)
+static bool create_parts(Run *run, DeviceChoice device, Error *error)
 {
     TrainConfig *config = &run->config;
     config->model.network.vocabulary = tokenizer_size(run->tokenizer);
-    if (!suit_row(run, error) || !learner_init(&run->learner, &config->model.network, threads,
-                                               (uint64_t)config->loop.seed, error)) {
+    if (!suit_row(run, error) ||
+        !learner_declare(&run->learner, &config->model.network, device, error) ||
+        !learner_allocate(&run->learner, 0, (uint64_t)config->loop.seed, error)) {
         return false;
     }
     NOTE(run->observer, "the model has %.2f million parameters and %d tokens",
@@ -174,8 +176,9 @@ static bool create_parts(Run *run, int threads, Error *error)
     if (!run->train_loader) return false;
     run->valid_loader = loader_create(&run->material.valid, run->tokenizer, &plain, error);
     if (!run->valid_loader) return false;
-    run->recognizer = offline_create(&config->model, &run->learner.network, run->tokenizer, threads,
-                                     config->valid_beam, run->observer->interrupted, error);
+    run->recognizer =
+        offline_create_on(&config->model, &run->learner.network, run->tokenizer, device,
+                          config->valid_beam, run->observer->interrupted, error);
     return run->recognizer;
 }
 
@@ -194,6 +197,8 @@ static bool prepare(Run *run, const TrainRequest *request, Error *error)
 {
     const Observer *observer = run->observer;
     int threads = request_threads(request);
+    DeviceChoice device = request_device(request, "lower batch_seconds, and raise accumulate");
+    if (!device_probe(device.kind, error)) return false;
     run->config.model.translates = request->task == TASK_TRANSLATE;
     CorpusRules rules = {run->config.loader.longest_seconds,
                          run->config.longest_text,
@@ -217,9 +222,11 @@ static bool prepare(Run *run, const TrainRequest *request, Error *error)
         (warm || error->status == ASR_ERROR_CANCELLED))
         return false;
     return train_config_check_model(&run->config, error) && learn_vocabulary(run, error) &&
-           open_folder(run, request, error) && create_parts(run, threads, error) &&
-           (!warm ||
-            warm_start_apply(&run->warm_start, &run->learner, &run->vocabulary, observer, error));
+           open_folder(run, request, error) && create_parts(run, device, error) &&
+           (!warm || VISITING(&run->learner, VISIT_WRITE,
+                              warm_start_apply(&run->warm_start, &run->learner, &run->vocabulary,
+                                               observer, error),
+                              error));
 }
 
 bool train_from_scratch(const TrainConfig *config, const TrainRequest *request,

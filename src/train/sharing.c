@@ -5,6 +5,16 @@
 
 #include "comm/comm.h"
 
+/* MPI need not know the device's memory, since that goes by way of the host's. */
+static void start_sum(Learner *learner, size_t first, size_t count)
+{
+    Device *device = learner->context.device;
+    float *own = learner->gradients + first;
+    float *summed = learner->host_gradients ? learner->host_gradients + first : own;
+    if (summed != own) device->table->copy(device, summed, own, count * sizeof *own);
+    comm_start_sum(summed, count);
+}
+
 /* Starts the buckets that lie wholly at or beyond `first`. Their bounds depend on the count alone.
  */
 static void send_from(Learner *learner, size_t first)
@@ -13,7 +23,7 @@ static void send_from(Learner *learner, size_t first)
     while (learner->shared_count < learner->count) {
         size_t end = learner->count - learner->shared_count, begin = end - MIN(size, end);
         if (begin < first) return;
-        comm_start_sum(learner->gradients + begin, end - begin);
+        start_sum(learner, begin, end - begin);
         learner->shared_count += end - begin;
     }
 }
@@ -53,6 +63,10 @@ void sharing_finish(Learner *learner)
 {
     send_from(learner, 0);
     comm_finish_sums();
+    Device *device = learner->context.device;
+    if (learner->host_gradients)
+        device->table->copy(device, learner->gradients, learner->host_gradients,
+                            learner->count * sizeof(float));
     learner->shared_count = 0;
     learner->context.watcher = (Watcher){0};
 }

@@ -24,11 +24,11 @@ typedef struct {
 } OpenRow;
 
 /* Frees it on failure. */
-static Offline *start(Offline *offline, const Model *model, int threads, int beam,
+static Offline *start(Offline *offline, const Model *model, DeviceChoice device, int beam,
                       const atomic_bool *interrupted, Error *error)
 {
     if (model && options_init(&settings_table, &offline->settings, error))
-        offline->scheduler = scheduler_create(model, threads, 0, error);
+        offline->scheduler = scheduler_create_on(model, device, 0, error);
     if (!offline->scheduler) {
         offline_free(offline);
         return NULL;
@@ -38,21 +38,21 @@ static Offline *start(Offline *offline, const Model *model, int threads, int bea
     return offline;
 }
 
-Offline *offline_create(const NativeConfig *config, const Transformer *network,
-                        const Tokenizer *tokenizer, int threads, int beam,
-                        const atomic_bool *interrupted, Error *error)
+Offline *offline_create_on(const NativeConfig *config, const Transformer *network,
+                           const Tokenizer *tokenizer, DeviceChoice device, int beam,
+                           const atomic_bool *interrupted, Error *error)
 {
     Offline *offline = allocate(1, sizeof *offline, error);
     if (!offline) return NULL;
     bool ok = native_borrow(&offline->own_model, config, network, tokenizer, error);
-    return start(offline, ok ? &offline->own_model : NULL, threads, beam, interrupted, error);
+    return start(offline, ok ? &offline->own_model : NULL, device, beam, interrupted, error);
 }
 
-Offline *offline_borrow(const Model *model, int task, int threads, int beam,
+Offline *offline_borrow(const Model *model, int task, DeviceChoice device, int beam,
                         const atomic_bool *interrupted, Error *error)
 {
     Offline *offline = allocate(1, sizeof *offline, error);
-    if (offline) offline = start(offline, model, threads, beam, interrupted, error);
+    if (offline) offline = start(offline, model, device, beam, interrupted, error);
     if (offline) offline->settings.task = task;
     return offline;
 }

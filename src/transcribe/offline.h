@@ -13,12 +13,20 @@ typedef struct Offline Offline;
 
 /* Borrows the network, whose float values may change between calls, the tokenizer, and
  * `interrupted`, which may be NULL. */
-Offline *offline_create(const NativeConfig *config, const Transformer *network,
-                        const Tokenizer *tokenizer, int threads, int beam,
-                        const atomic_bool *interrupted, Error *error);
+Offline *offline_create_on(const NativeConfig *config, const Transformer *network,
+                           const Tokenizer *tokenizer, DeviceChoice device, int beam,
+                           const atomic_bool *interrupted, Error *error);
+
+static inline Offline *offline_create(const NativeConfig *config, const Transformer *network,
+                                      const Tokenizer *tokenizer, int threads, int beam,
+                                      const atomic_bool *interrupted, Error *error)
+{
+    return offline_create_on(config, network, tokenizer, (DeviceChoice){.threads = threads}, beam,
+                             interrupted, error);
+}
 
 /* The same for an open model, which hears each row in the row's own language. */
-Offline *offline_borrow(const Model *model, int task, int threads, int beam,
+Offline *offline_borrow(const Model *model, int task, DeviceChoice device, int beam,
                         const atomic_bool *interrupted, Error *error);
 
 /* The place in whisper_languages of the one that most rows were heard in. */

@@ -19,25 +19,64 @@ static int choose_slot_count(const Model *model, const Device *device)
     return (int)MAX(2, MIN(MOST_SLOTS, MAX(SLOT_BUDGET, model->weights.size) / each));
 }
 
-Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *error)
+/* A GPU commits a slot's memory at once. Its slots leave as much again for the work of a step. */
+enum { MOST_GPU_SLOTS = 16 };
+
+static bool has_room_for_another(const Scheduler *scheduler, int count)
 {
-    Device *device = cpu_device_create(threads, error);
+    Device *device = scheduler->context.device;
+    return !count || !device->own_memory ||
+           device->own_memory->available(device) / (count + 2) >=
+               scheduler->seats[0].slot.state.size;
+}
+
+static bool create_slots(Scheduler *scheduler, bool may_shrink, Error *error)
+{
+    Device *device = scheduler->context.device;
+    for (int i = 0; i < scheduler->seat_count; i++) {
+        if (may_shrink && !has_room_for_another(scheduler, i)) {
+            scheduler->seat_count = i;
+        } else if (!slot_init(&scheduler->seats[i].slot, scheduler->model, device, error)) {
+            device_check(device, error);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool place_networks(Scheduler *scheduler, const Model *model, Error *error)
+{
+    Device *device = scheduler->context.device;
+    const Transformer *network =
+        placement_make(&scheduler->placement, device, model->network, error);
+    if (!network) return false;
+    scheduler->placed = *model;
+    scheduler->placed.network = network;
+    scheduler->model = network == model->network ? model : &scheduler->placed;
+    scheduler->placed_detector =
+        placement_make(&scheduler->detector_placement, device, &scheduler->detector, error);
+    return scheduler->placed_detector;
+}
+
+Scheduler *scheduler_create_on(const Model *model, DeviceChoice choice, int slots, Error *error)
+{
+    Device *device = device_open(choice, error);
     if (!device) return NULL;
-    if (!slots) slots = choose_slot_count(model, device);
+    bool may_shrink = !slots;
+    if (!slots) slots = device->own_memory ? MOST_GPU_SLOTS : choose_slot_count(model, device);
     Scheduler *scheduler = allocate(1, sizeof *scheduler + slots * sizeof(Seat), error);
     if (!scheduler) {
         device_free(device);
         return NULL;
     }
-    scheduler->model = model;
     scheduler->context = (Context){.device = device,
                                    .quantized = model_attends_in_int8(model),
                                    .interrupted = &scheduler->interrupted};
     scheduler->seat_count = slots;
     bool ok = detector_open(&scheduler->detector, error) &&
+              place_networks(scheduler, model, error) &&
+              create_slots(scheduler, may_shrink, error) &&
               batch_init(&scheduler->batch, slots, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, error);
-    for (int i = 0; ok && i < slots; i++)
-        ok = slot_init(&scheduler->seats[i].slot, model, device, error);
     if (ok) return scheduler;
     scheduler_free(scheduler);
     return NULL;
@@ -48,6 +87,8 @@ void scheduler_free(Scheduler *scheduler)
     if (!scheduler) return;
     for (int i = 0; i < scheduler->seat_count; i++) slot_free(&scheduler->seats[i].slot);
     batch_free(&scheduler->batch);
+    placement_free(&scheduler->placement);
+    placement_free(&scheduler->detector_placement);
     transformer_free(&scheduler->detector);
     phrase_lists_free(scheduler->phrase_lists);
     arpa_list_free(scheduler->language_models);

@@ -7,6 +7,7 @@
 #include "transcribe/arpa.h"
 #include "transcribe/job.h"
 #include "transcribe/phrase_list.h"
+#include "transcribe/placement.h"
 
 typedef struct {
     Slot slot;
@@ -15,10 +16,13 @@ typedef struct {
 } Seat;
 
 typedef struct asr_recognizer {
-    const Model *model;
+    const Model *model; /* the caller's, or `placed` */
+    Model placed;       /* the same, with a copy of its network in the device's memory */
+    Placement placement, detector_placement;
     Context context;
     Batch batch;
     Transformer detector;
+    const Transformer *placed_detector;
     PhraseList *phrase_lists;
     ArpaList *language_models;
     ChineseConverter chinese;
@@ -29,7 +33,13 @@ typedef struct asr_recognizer {
 } Scheduler;
 
 /* `slots` may be 0, to suit the model. */
-Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *error);
+Scheduler *scheduler_create_on(const Model *model, DeviceChoice choice, int slots, Error *error);
+
+static inline Scheduler *scheduler_create(const Model *model, int threads, int slots, Error *error)
+{
+    return scheduler_create_on(model, (DeviceChoice){.threads = threads}, slots, error);
+}
+
 void scheduler_free(Scheduler *scheduler);
 
 /* Makes a job for this scheduler, which does not run it until it is added. */
@@ -40,7 +50,7 @@ void scheduler_add(Scheduler *scheduler, Job *job);
 
 static inline Listener scheduler_listener(Scheduler *scheduler)
 {
-    return (Listener){&scheduler->context, &scheduler->detector};
+    return (Listener){&scheduler->context, scheduler->placed_detector};
 }
 
 /* Also empties the job's slots. */

@@ -142,7 +142,7 @@ static const Option options[] = {
      RANGE(1, AUDIO_MAX_CHANNELS)},
     {{"reference", 0, NULL, NULL, "OpenAI's sequential algorithm, for comparisons"},
      FIELD(OPTION_SWITCH, reference)},
-    {{"precision", 0, "int8|f32", "int8", "of the weights and products"},
+    {{"precision", 0, "int8|f32", "int8", "of the weights and products; a GPU takes bf16 for int8"},
      FIELD(OPTION_CHOICE, precision)},
     {{"threads", 't', "N", NULL, "at most this many (default the cores this process may use)"},
      FIELD(OPTION_INT, threads),
@@ -150,7 +150,7 @@ static const Option options[] = {
     {{"batch", 0, "N", NULL, "windows decoded together (default by the model's size)"},
      FIELD(OPTION_INT, batch),
      RANGE(1, MAX_BATCH)},
-    {{"device", 0, "cpu", "cpu", "where the model runs"}, FIELD(OPTION_CHOICE, device)},
+    {{"device", 0, DEVICE_NAMES, "cpu", "where the model runs"}, FIELD(OPTION_CHOICE, device)},
 };
 
 const OptionTable settings_table = {options, COUNT_OF(options), sizeof(Settings)};

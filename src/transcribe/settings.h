@@ -3,6 +3,7 @@
 #define ASR_TRANSCRIBE_SETTINGS_H
 
 #include "base/options.h"
+#include "device/choice.h"
 #include "models/model.h"
 
 enum { TASK_TRANSCRIBE, TASK_TRANSLATE };

@@ -1,6 +1,7 @@
 # `make lint`; `make lint-c ONLY=src/base` checks the C under one folder or prefix.
 
-c_files := $(filter $(ONLY)%,$(sort $(shell find src frontend models recipes tests -name '*.[ch]')))
+c_files := $(filter $(ONLY)%,$(sort $(shell find src frontend models recipes tests -name '*.[ch]' \
+	-o -name '*.cu' -o -name '*.cuh')))
 tidy_targets := $(addprefix tidy/,$(filter %.c,$(c_files)))
 analyse_targets := $(addprefix analyse/,$(filter $(sources) src/comm/mpi.c,$(c_files)))
 # This checker only asks for C11's optional Annex K, which glibc does not have.

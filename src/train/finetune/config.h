@@ -13,6 +13,12 @@ typedef struct {
     bool lora, short_context;
 } FinetuneRequest;
 
+/* Windows are learned one at a time, so a smaller batch would save no memory. */
+static inline DeviceChoice finetune_device(const FinetuneRequest *request)
+{
+    return request_device(&request->common, "set recompute=always, or use --lora or --freeze");
+}
+
 enum { RECOMPUTE_AUTO, RECOMPUTE_ALWAYS, RECOMPUTE_NEVER };
 
 typedef struct {

@@ -15,6 +15,8 @@
 #include "train/identity.h"
 #include "train/loop.h"
 #include "train/sharing.h"
+#include "train/visit.h"
+#include "transcribe/placement.h"
 
 typedef struct {
     FinetuneConfig config;
@@ -23,6 +25,7 @@ typedef struct {
     Syllabus syllabus;
     Learner learner;
     Model teacher; /* for a short context */
+    Placement teacher_placement;
     Method method;
     RunFolder folder;
     Packing packing, valid_packing;
@@ -105,7 +108,7 @@ static bool hear(const Run *run, const Model *model, Validation *validation, Err
 {
     const TrainRequest *request = &run->request->common;
     Offline *recognizer =
-        offline_borrow(model, request->task, request_threads(request),
+        offline_borrow(model, request->task, finetune_device(run->request),
                        run->config.common.valid_beam, run->observer->interrupted, error);
     bool ok = recognizer && hear_validation(recognizer, &run->syllabus.material.valid.manifest,
                                             validation, error);
@@ -134,9 +137,12 @@ static bool validate(void *user, Validation *validation, Error *error)
                        error))
             return false;
     }
-    Model tuned;
-    bool ok = model_open_with(&tuned, run->folder.path, student_weights(&run->learner), error) &&
-              hear(run, &tuned, validation, error);
+    Model tuned = {0};
+    bool ok =
+        VISITING(&run->learner, VISIT_READ,
+                 model_open_with(&tuned, run->folder.path, student_weights(&run->learner), error),
+                 error) &&
+        hear(run, &tuned, validation, error);
     model_close(&tuned);
     return ok;
 }
@@ -185,7 +191,7 @@ static bool prepare(Run *run, Error *error)
     Syllabus *syllabus = &run->syllabus;
     const Model *original = &syllabus->original;
     uint64_t weights = 0;
-    if (!student_check_names(request, error) ||
+    if (!student_check_names(request, error) || !device_probe(request->common.device, error) ||
         !syllabus_open(syllabus, request, &run->config, run->observer, error) ||
         !student_init(&run->learner, &original->network->config, &syllabus->files, request,
                       &run->config, request_threads(&request->common), &weights, error) ||
@@ -201,7 +207,9 @@ static bool prepare(Run *run, Error *error)
         const char *folder = syllabus->files.adapter_folder ? syllabus->files.adapter_folder
                                                             : syllabus->files.folder;
         if (!model_open(&run->teacher, folder, false, run->observer->progress, error)) return false;
-        run->method.teacher = run->teacher.network;
+        run->method.teacher = placement_make(&run->teacher_placement, run->learner.context.device,
+                                             run->teacher.network, error);
+        if (!run->method.teacher) return false;
     }
     PackingSettings plain = run->config.packing;
     plain.speed = plain.silent = 0;
@@ -222,6 +230,7 @@ bool finetune(const FinetuneConfig *config, const FinetuneRequest *request,
     packing_free(&run.valid_packing);
     packing_free(&run.packing);
     run_folder_close(&run.folder);
+    placement_free(&run.teacher_placement);
     model_close(&run.teacher);
     learner_free(&run.learner);
     syllabus_close(&run.syllabus);

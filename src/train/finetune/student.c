@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/suggest.h"
 #include "store/safetensors_write.h"
+#include "train/visit.h"
 
 typedef struct {
     const char *name, *pattern; /* of the parameters that it covers; NULL ends a list */
@@ -121,7 +122,10 @@ bool student_init(Learner *learner, const TransformerConfig *shape, const Weight
                   const FinetuneRequest *request, const FinetuneConfig *config, int threads,
                   uint64_t *fingerprint, Error *error)
 {
-    if (!learner_declare(learner, shape, threads, error)) return false;
+    DeviceChoice device = finetune_device(request);
+    device.threads = threads;
+    device.exact = config->precision == PRECISION_F32;
+    if (!learner_declare(learner, shape, device, error)) return false;
     const ParameterList *list = &learner->network.parameters;
     size_t own = list->count;
     bool ok = weight_files_check(files, list, error) &&
@@ -130,12 +134,13 @@ bool student_init(Learner *learner, const TransformerConfig *shape, const Weight
     learner->context.recomputes = config->recompute == RECOMPUTE_ALWAYS;
     learner->context.coarse = config->precision == PRECISION_INT8;
     *fingerprint = 0;
+    if (!ok || !learner_visit(learner, VISIT_WRITE, error)) return false;
     for (size_t i = 0; ok && i < own; i++) {
         Tensor values = list->items[i].weight->values;
         ok = weight_files_read(files, &list->items[i], 0, values.rows, values.data, error);
         *fingerprint = random_mix_bytes(*fingerprint, values.data, tensor_size(values));
     }
-    return ok;
+    return learner_leave(learner, VISIT_WRITE, ok, error);
 }
 
 static bool is_adapted(const Parameter *parameter)

@@ -99,8 +99,8 @@ bool syllabus_open(Syllabus *syllabus, const FinetuneRequest *request, FinetuneC
     rules.translate = common->task == TASK_TRANSLATE;
     if (!material_open(&syllabus->material, common->train, common->valid, rules, observer, error))
         return false;
-    Offline *listener =
-        offline_borrow(model, common->task, rules.threads, 1, observer->interrupted, error);
+    Offline *listener = offline_borrow(model, common->task, finetune_device(request), 1,
+                                       observer->interrupted, error);
     bool ok = listener && settle_languages(syllabus, common->language, listener, observer, error) &&
               (!request->short_context ||
                crops_make(&syllabus->crops, &syllabus->material.train, &rules, listener, error));

@@ -1,0 +1,158 @@
+/* The products that end in an epilogue: with a matrix, by cuBLAS, and element by element. */
+#include "device/cuda/kernel.cuh"
+
+enum { AREA_INPUT, AREA_WEIGHT, AREA_GRADIENT, AREA_BIAS_PARTS };
+
+ON_GPU float normal_below(float x)
+{
+    return 0.5f * erfcf(-x * (float)M_SQRT1_2);
+}
+
+ON_GPU float dropout_factor(Dropout dropout, size_t index)
+{
+    if (dropout.scale == 0) return 1;
+    uint32_t bits = dropout.key + (uint32_t)index;
+    DROPOUT_HASH(bits);
+    return bits < dropout.threshold ? 0 : dropout.scale;
+}
+
+KERNEL(finish_cells, PointwiseCall)
+{
+    const Finish *finish = &call.finish;
+    BY_THREAD (i, cell_count(finish->out)) {
+        float x = call.x.data[i];
+        if (call.factor.data) x *= call.factor.data[i];
+        if (finish->bias.data) x += finish->bias.data[i % finish->out.cols];
+        if (finish->before_activation.data) finish->before_activation.data[i] = x;
+        if (finish->activation == ACTIVATION_GELU) x *= normal_below(x);
+        if (finish->activation == ACTIVATION_SIGMOID) x = sigmoid(x);
+        x *= dropout_factor(finish->dropout, i);
+        finish->out.data[i] = finish->residual.data ? x + finish->residual.data[i] : x;
+    }
+}
+
+/* Gives the residual its gradient, and returns that of a sum.
+ * GELU'(x) = Phi(x) + x phi(x), and sigmoid'(x) = sigmoid(x) sigmoid(-x). */
+ON_GPU float unfinish(const Finish *finish, size_t i)
+{
+    float gradient = finish->out.grad[i];
+    if (finish->residual.grad) finish->residual.grad[i] += gradient;
+    gradient *= dropout_factor(finish->dropout, i);
+    if (finish->activation == ACTIVATION_NONE) return gradient;
+    float x = finish->before_activation.data[i];
+    return gradient * (finish->activation == ACTIVATION_GELU
+                           ? normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK
+                           : sigmoid(x) * sigmoid(-x));
+}
+
+void cuda_pointwise(Device *device, const PointwiseCall *call)
+{
+    LAUNCH_THREADS((Gpu *)device, finish_cells, count_cells(call->x), *call);
+}
+
+KERNEL(unfinish_factors, PointwiseCall)
+{
+    BY_THREAD (i, cell_count(call.x)) {
+        float gradient = unfinish(&call.finish, i);
+        if (call.x.grad) call.x.grad[i] += gradient * (call.factor.data ? call.factor.data[i] : 1);
+        if (call.factor.grad) call.factor.grad[i] += gradient * call.x.data[i];
+    }
+}
+
+void cuda_pointwise_backward(Device *device, const PointwiseCall *call)
+{
+    LAUNCH_THREADS((Gpu *)device, unfinish_factors, count_cells(call->x), *call);
+}
+
+static const void *operand(Gpu *gpu, int area, Tensor values, bool is_narrow)
+{
+    if (!is_narrow) return values.data;
+    return gpu_narrowed(gpu, area, values.data, count_cells(values));
+}
+
+bool cuda_linear(Device *device, const LinearCall *call)
+{
+    Gpu *gpu = (Gpu *)device;
+    const Finish *finish = &call->finish;
+    const void *weight = call->weight.packed;
+    bool is_narrow = weight || !device->exact;
+    if (!weight) weight = operand(gpu, AREA_WEIGHT, call->weight.values, is_narrow);
+    Multiplication product = {.a = operand(gpu, AREA_INPUT, call->x, is_narrow),
+                              .b = weight,
+                              .out = finish->out.data,
+                              .rows = call->x.rows,
+                              .columns = finish->out.cols,
+                              .depth = call->x.cols,
+                              .b_transposed = true,
+                              .is_narrow = is_narrow};
+    gpu_multiply(gpu, product);
+    PointwiseCall rest = {.x = finish->out, .finish = *finish};
+    if (finish->bias.data || finish->residual.data || finish->activation != ACTIVATION_NONE ||
+        finish->dropout.scale != 0)
+        cuda_pointwise(device, &rest);
+    return gpu_ok(gpu);
+}
+
+typedef struct {
+    Finish finish;
+    Parts parts;
+    Narrow *rounded; /* takes the sums' gradient in place of `out.grad`; optional */
+    float *bias_parts;
+} Unfinishing;
+
+KERNEL(unfinish_sums, Unfinishing)
+{
+    Tensor out = call.finish.out;
+    BY_THREAD (i, (size_t)call.parts.count * out.cols) {
+        int first = (int)(i / out.cols) * call.parts.rows;
+        float sum = 0;
+        for (int row = first; row < MIN(first + call.parts.rows, out.rows); row++) {
+            size_t at = (size_t)row * out.cols + i % out.cols;
+            float gradient = unfinish(&call.finish, at);
+            sum += gradient;
+            if (call.rounded) {
+                call.rounded[at] = narrow(gradient);
+            } else {
+                out.grad[at] = gradient;
+            }
+        }
+        call.bias_parts[i] = sum;
+    }
+}
+
+/* With g the gradient of the sums: dx = g weight, dweight = g^T x, and dbias sums g's rows. */
+void cuda_linear_backward(Device *device, const LinearCall *call)
+{
+    Gpu *gpu = (Gpu *)device;
+    Tensor x = call->x, weight = call->weight.values, out = call->finish.out;
+    bool is_narrow = !device->exact;
+    Parts parts = gpu_parts(out.rows);
+    size_t part_cells = (size_t)parts.count * out.cols;
+    Unfinishing undo = {call->finish, parts,
+                        (Narrow *)gpu_scratch(gpu, AREA_GRADIENT,
+                                              is_narrow ? count_cells(out) * sizeof(Narrow) : 0),
+                        (float *)gpu_scratch(gpu, AREA_BIAS_PARTS, part_cells * sizeof(float))};
+    LAUNCH_THREADS(gpu, unfinish_sums, part_cells, undo);
+    gpu_add_parts(gpu, call->finish.bias.grad, undo.bias_parts, parts.count, out.cols);
+
+    const void *g = is_narrow ? (const void *)undo.rounded : (const void *)out.grad;
+    Multiplication of_input = {.a = g,
+                               .b = operand(gpu, AREA_WEIGHT, weight, is_narrow && x.grad),
+                               .out = x.grad,
+                               .rows = x.rows,
+                               .columns = x.cols,
+                               .depth = weight.rows,
+                               .is_narrow = is_narrow,
+                               .adds = true};
+    gpu_multiply(gpu, of_input);
+    Multiplication of_weight = {.a = g,
+                                .b = operand(gpu, AREA_INPUT, x, is_narrow && weight.grad),
+                                .out = weight.grad,
+                                .rows = weight.rows,
+                                .columns = x.cols,
+                                .depth = x.rows,
+                                .a_transposed = true,
+                                .is_narrow = is_narrow,
+                                .adds = true};
+    gpu_multiply(gpu, of_weight);
+}
