@@ -89,7 +89,7 @@ void ctc_prefixes_extend(CtcPrefixes *state, const int *parents, const int32_t *
     }
 }
 
-int ctc_best_path(CtcOutput output, int32_t *tokens, float *peaks, int limit, double *logprob)
+int ctc_best_path(CtcOutput output, int32_t *tokens, int *peaks, int limit, double *logprob)
 {
     int count = 0;
     *logprob = 0;
@@ -100,8 +100,10 @@ int ctc_best_path(CtcOutput output, int32_t *tokens, float *peaks, int limit, do
             best = row[token] > row[best] ? token : best;
         bool begins = best != output.blank && best != previous && count < limit;
         if (begins) tokens[count++] = best;
-        if (peaks && count && best == tokens[count - 1] && (begins || row[best] > peaks[count - 1]))
-            peaks[count - 1] = row[best];
+        if (peaks && count && best == tokens[count - 1] &&
+            (begins ||
+             row[best] > output.logprobs[(size_t)peaks[count - 1] * output.vocabulary + best]))
+            peaks[count - 1] = t;
         *logprob += row[best];
         previous = best;
     }

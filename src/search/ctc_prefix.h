@@ -40,8 +40,8 @@ double ctc_prefixes_score_end(const CtcPrefixes *state, int prefix);
 void ctc_prefixes_extend(CtcPrefixes *state, const int *parents, const int32_t *tokens, int count);
 
 /* The likeliest token of each frame, without repeats or blanks. Writes up to `limit` tokens and
- * returns their count, with the path's log-probability. `peaks` is optional, and gets each token's
- * highest in any of its frames. */
-int ctc_best_path(CtcOutput output, int32_t *tokens, float *peaks, int limit, double *logprob);
+ * returns their count, with the path's log-probability. `peaks` is optional, and gets the frame in
+ * which each token is likeliest. */
+int ctc_best_path(CtcOutput output, int32_t *tokens, int *peaks, int limit, double *logprob);
 
 #endif

@@ -10,6 +10,7 @@ typedef struct {
     Slot *slot;
     Context *context;
     bool finite;
+    int peaks[MAX_HYPOTHESIS_LENGTH]; /* for Mask-CTC, the frame of each cell */
 } Filler;
 
 bool read_by_ctc(Slot *slot)
@@ -48,6 +49,25 @@ static Tensor decode_drafts(const Filler *filler, const Draft *drafts, int count
         &(DecoderInput){{count, offsets}, tokens, positions, .memories = memories});
 }
 
+static const float *ctc_at_cell(const Filler *filler, int cell)
+{
+    const CtcOutput *output = &filler->slot->ctc.output;
+    return output->logprobs + (size_t)filler->peaks[cell] * output->vocabulary;
+}
+
+/* CTC's runner-up in a cell is most often the right token, so it keeps a say. */
+static Tensor weigh_in_ctc(const Filler *filler, Tensor logits, const int32_t *cells)
+{
+    float weight = (float)filler->slot->window.settings->ctc_weight,
+          *values = op_output(filler->context, logits);
+    for (int r = 0; values && r < logits.rows; r++) {
+        float *row = values + (size_t)r * logits.cols;
+        for (int v = FIRST_TEXT_TOKEN; v < logits.cols; v++)
+            row[v] = (1 - weight) * row[v] + weight * ctc_at_cell(filler, cells[r])[v];
+    }
+    return op_input(filler->context, values, logits.rows, logits.cols);
+}
+
 static bool fill_draft(Filler *filler, Tensor states, int first_row, Draft *draft)
 {
     Context *context = filler->context;
@@ -63,7 +83,11 @@ static bool fill_draft(Filler *filler, Tensor states, int first_row, Draft *draf
     bans_add_range(&query.bans, 0,
                    network->config.writer == WRITER_ONE_PASS ? TOKEN_EOS : FIRST_TEXT_TOKEN);
     for (int i = 0; i < masks; i++) queries[i] = query;
-    op_answer_queries(context, transformer_logits(context, network, states, rows, masks), queries);
+    Tensor logits = transformer_logits(context, network, states, rows, masks);
+    op_answer_queries(context,
+                      network->config.writer == WRITER_MASK_CTC ? weigh_in_ctc(filler, logits, rows)
+                                                                : logits,
+                      queries);
     if (!context_ok(context)) return false;
     for (int i = 0; i < masks; i++) {
         filler->finite &= queries[i].count > 0;
@@ -100,16 +124,17 @@ static int draft_lengths(double expected, int width, int longest, Draft *drafts)
 }
 
 /* A text too long for the decoder's positions stays as CTC wrote it. */
-static void draft_from_ctc(const Slot *slot, int longest, Draft *draft)
+static void draft_from_ctc(Filler *filler, int longest, Draft *draft)
 {
+    const Slot *slot = filler->slot;
     int32_t tokens[MAX_HYPOTHESIS_LENGTH];
-    float peaks[MAX_HYPOTHESIS_LENGTH];
     draft->length =
-        ctc_best_path(slot->ctc.output, tokens, peaks, MAX_HYPOTHESIS_LENGTH, &(double){0});
+        ctc_best_path(slot->ctc.output, tokens, filler->peaks, MAX_HYPOTHESIS_LENGTH, &(double){0});
     for (int i = 0; i < draft->length; i++) {
+        float logprob = ctc_at_cell(filler, i)[tokens[i]];
         bool doubted =
-            draft->length <= longest && expf(peaks[i]) < slot->window.settings->mask_threshold;
-        draft->cells[i] = (Candidate){doubted ? TOKEN_PAD : tokens[i], peaks[i]};
+            draft->length <= longest && expf(logprob) < slot->window.settings->mask_threshold;
+        draft->cells[i] = (Candidate){doubted ? TOKEN_PAD : tokens[i], logprob};
     }
 }
 
@@ -161,7 +186,7 @@ bool read_at_once(Slot *slot, Context *context, TokenCount count)
     Draft *drafts = context_push(context, settings->beam * sizeof *drafts);
     if (!drafts || !count.totals) return true;
     if (!isfinite(count.totals[0])) return false;
-    Filler filler = {slot, context, true};
+    Filler filler = {slot, context, .finite = true};
     Refinement refinement = {TOKEN_PAD, settings->passes, config->writer == WRITER_CMLM, fill,
                              &filler};
     int longest = MIN(config->decoder.positions - 1, MAX_HYPOTHESIS_LENGTH), drafted = 1;
@@ -170,7 +195,7 @@ bool read_at_once(Slot *slot, Context *context, TokenCount count)
         expected = count.totals[0] * settings->length_scale;
         drafted = draft_lengths(expected, settings->beam, longest, drafts);
     } else if (config->writer == WRITER_MASK_CTC) {
-        draft_from_ctc(slot, longest, drafts);
+        draft_from_ctc(&filler, longest, drafts);
     } else {
         mask_all(drafts, config->row_length);
         refinement.passes = 1;

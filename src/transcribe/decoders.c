@@ -39,10 +39,12 @@ static bool check_model(const Settings *settings, const TransformerConfig *confi
 static bool check_ctc(const Settings *settings, Error *error)
 {
     int decoder = settings->decoder;
-    bool own_weight = decoder == DECODER_AUTO || decoder == DECODER_JOINT;
+    bool own_weight =
+        decoder == DECODER_AUTO || decoder == DECODER_JOINT || decoder == DECODER_MASK_CTC;
     if (!own_weight &&
         (decoder == DECODER_CTC ? settings->ctc_weight < 1 : settings->ctc_weight > 0))
-        return FAIL(error, ASR_ERROR_USAGE, "ctc-weight is for the joint decoder; leave it out");
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "ctc-weight is for the joint decoder and mask-ctc; leave it out");
     if (decoder == DECODER_CTC && (settings->phrases || settings->lm))
         return FAIL(error, ASR_ERROR_USAGE,
                     "the ctc decoder has no search; for phrases or lm, use joint");
@@ -97,8 +99,9 @@ bool settings_choose_decoder(Settings *settings, const Model *model, Error *erro
         return FAIL(error, ASR_ERROR_USAGE, "length-scale is for the cmlm decoder; leave it out");
     if (isnan(settings->length_scale)) settings->length_scale = model->length_scale;
     if (settings->decoder == DECODER_CTC) return true;
-    if (!attends) return check_own_search(settings, writers[config->writer].alone, error);
     if (isnan(settings->ctc_weight)) settings->ctc_weight = model->ctc_weight;
+    if (!attends) return check_own_search(settings, writers[config->writer].alone, error);
+
     bool joint = settings->decoder != DECODER_ATTENTION && settings->ctc_weight > 0 &&
                  settings->temperature == 0;
     settings->decoder = joint ? DECODER_JOINT : DECODER_ATTENTION;

@@ -71,13 +71,14 @@ enum { TILE_ROWS = 5, TILE_PANELS = 1 };
 INLINE void add_offsets(Ints start[TILE_VECTORS], const TileOperands *operands, int count)
 {
     for (int at = 0; at < count; at += 4) {
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-        {
+        UNROLL
+        for (int v = 0; v < TILE_VECTORS; v++) {
             int8x16_t columns = (int8x16_t)column_bytes(operands, v, at);
             start[v] = vdotq_s32(start[v], columns, vdupq_n_s8(-128));
         }
     }
-    UNROLL for (int v = 0; v < TILE_VECTORS; v++) start[v] = -start[v];
+    UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++) start[v] = -start[v];
 }
 
 /* The intrinsic wants its lane as a literal. */
@@ -92,18 +93,18 @@ INLINE Ints add_dots(Ints sums, int8x16_t columns, int8x16_t row, int lane)
 INLINE void add_products(Tile sums, const TileOperands *operands, int at)
 {
     int8x16_t rows[TILE_ROWS];
-    UNROLL for (int r = 0; r < operands->row_count; r++)
-    {
+    UNROLL
+    for (int r = 0; r < operands->row_count; r++) {
         rows[r] =
             (int8x16_t)(vld1q_u8(operands->rows[r * operands->row_blocks].values + at) ^ 0x80);
     }
-    UNROLL for (int lane = 0; lane < 4; lane++)
-    {
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-        {
+    UNROLL
+    for (int lane = 0; lane < 4; lane++) {
+        UNROLL
+        for (int v = 0; v < TILE_VECTORS; v++) {
             int8x16_t columns = (int8x16_t)column_bytes(operands, v, at + 4 * lane);
-            UNROLL for (int r = 0; r < operands->row_count; r++)
-            {
+            UNROLL
+            for (int r = 0; r < operands->row_count; r++) {
                 sums[r][v] = add_dots(sums[r][v], columns, rows[r], lane);
             }
         }

@@ -63,7 +63,8 @@ INLINE Floats to_floats(Ints v)
 INLINE Floats polynomial(Floats x, const float *coefficients, int degree)
 {
     Floats y = splat(coefficients[degree]);
-    UNROLL for (int i = degree - 1; i >= 0; i--) y = vector_fma(y, x, splat(coefficients[i]));
+    UNROLL
+    for (int i = degree - 1; i >= 0; i--) y = vector_fma(y, x, splat(coefficients[i]));
     return y;
 }
 

@@ -50,12 +50,12 @@ INLINE Ints row_bytes(const TileOperands *operands, int row, int at)
 INLINE void scale_sums(Tile sums, const TileOperands *operands, bool first, float *out,
                        size_t stride)
 {
-    UNROLL for (int r = 0; r < operands->row_count; r++)
-    {
+    UNROLL
+    for (int r = 0; r < operands->row_count; r++) {
         const RowBlock *row = &operands->rows[r * operands->row_blocks];
         Floats scale = splat(row->scale), extra = splat(row->extra);
-        UNROLL for (int v = 0; v < operands->vector_count; v++)
-        {
+        UNROLL
+        for (int v = 0; v < operands->vector_count; v++) {
             const PanelBlock *block = tile_block(operands, v);
             int column = v % PANEL_VECTORS * LANES;
             float *target = out + r * stride + v * LANES;
@@ -75,11 +75,12 @@ INLINE void fetch_ahead(const TileOperands *operands, int at)
     };
     size_t ahead =
         TILE_PANELS == 1 ? 2 * panel_size(BLOCK_DEPTH) : TILE_PANELS * operands->panel_size;
-    UNROLL for (int v = 0; v < operands->vector_count; v += PANEL_VECTORS)
-    {
+    UNROLL
+    for (int v = 0; v < operands->vector_count; v += PANEL_VECTORS) {
         const char *next =
             (const char *)tile_block(operands, v) + ahead + at / DEPTH_STEP * STEP_BYTES;
-        UNROLL for (int line = 0; line < STEP_BYTES; line += 64) __builtin_prefetch(next + line);
+        UNROLL
+        for (int line = 0; line < STEP_BYTES; line += 64) __builtin_prefetch(next + line);
     }
 }
 
@@ -88,9 +89,10 @@ INLINE void multiply_tile(TileOperands operands, int row_count, const Ints *star
 {
     operands.row_count = row_count;
     Tile sums;
-    UNROLL for (int r = 0; r < row_count; r++)
-    {
-        UNROLL for (int v = 0; v < operands.vector_count; v++) sums[r][v] = start[v];
+    UNROLL
+    for (int r = 0; r < row_count; r++) {
+        UNROLL
+        for (int v = 0; v < operands.vector_count; v++) sums[r][v] = start[v];
     }
     for (int at = 0; at < count; at += DEPTH_STEP) {
         if (operands.fetches) fetch_ahead(&operands, at);

@@ -29,14 +29,15 @@ typedef float Four __attribute__((vector_size(16)));
 INLINE void transpose_four(const float *x, size_t stride, float *out)
 {
     Four rows[4], pairs[4];
-    UNROLL for (int i = 0; i < 4; i++) memcpy(&rows[i], x + i * stride, sizeof(Four));
-    UNROLL for (int i = 0; i < 4; i += 2)
-    {
+    UNROLL
+    for (int i = 0; i < 4; i++) memcpy(&rows[i], x + i * stride, sizeof(Four));
+    UNROLL
+    for (int i = 0; i < 4; i += 2) {
         pairs[i] = SHUFFLE(rows[i], rows[i + 1], 0, 4, 1, 5);
         pairs[i + 1] = SHUFFLE(rows[i], rows[i + 1], 2, 6, 3, 7);
     }
-    UNROLL for (int i = 0; i < 2; i++)
-    {
+    UNROLL
+    for (int i = 0; i < 2; i++) {
         Four low = SHUFFLE(pairs[i], pairs[i + 2], 0, 1, 4, 5);
         Four high = SHUFFLE(pairs[i], pairs[i + 2], 2, 3, 6, 7);
         memcpy(out + 2 * i * STRIP_COLUMNS, &low, sizeof low);
@@ -51,7 +52,8 @@ INLINE void fill_strip(View b, int depth, int columns, Strip strip)
         for (int k = 0; k < depth; k++) {
             const float *row = view_from(b, k, 0).data;
             if (columns == STRIP_COLUMNS) {
-                UNROLL for (int v = 0; v < STRIP_VECTORS; v++)
+                UNROLL
+                for (int v = 0; v < STRIP_VECTORS; v++)
                     store(strip[k] + v * LANES, load(row + v * LANES));
             } else {
                 memcpy(strip[k], row, columns * sizeof *row);
@@ -74,17 +76,19 @@ INLINE void fill_strip(View b, int depth, int columns, Strip strip)
 INLINE void sum_tile(const Product *part, const float *strip, int first_row, int rows, int vectors)
 {
     Floats sums[SUM_ROWS][STRIP_VECTORS];
-    UNROLL for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] = splat(0);
+    UNROLL
+    for (int i = 0; i < rows * vectors; i++) sums[i / vectors][i % vectors] = splat(0);
     const float *a = view_from(part->a, first_row, 0).data;
     size_t down = part->a.transposed ? 1 : part->a.stride;
     size_t along = part->a.transposed ? part->a.stride : 1;
     const float *end = strip + part->depth * STRIP_COLUMNS;
     for (; strip < end; strip += STRIP_COLUMNS, a += along) {
-        UNROLL for (int r = 0; r < rows; r++)
-        {
+        UNROLL
+        for (int r = 0; r < rows; r++) {
             Floats factor = splat(a[r * down]);
-            UNROLL for (int v = 0; v < vectors; v++) sums[r][v] =
-                vector_fma(factor, load(strip + v * LANES), sums[r][v]);
+            UNROLL
+            for (int v = 0; v < vectors; v++)
+                sums[r][v] = vector_fma(factor, load(strip + v * LANES), sums[r][v]);
         }
     }
     Floats scale = splat(part->scale);
@@ -92,15 +96,16 @@ INLINE void sum_tile(const Product *part, const float *strip, int first_row, int
     int columns = part->columns, stride = part->out.stride;
     bool add = part->add;
     if (columns == vectors * LANES) {
-        UNROLL for (int i = 0; i < rows * vectors; i++)
-        {
+        UNROLL
+        for (int i = 0; i < rows * vectors; i++) {
             float *at = out + (size_t)(i / vectors) * stride + i % vectors * LANES;
             store(at, vector_fma(sums[i / vectors][i % vectors], scale, add ? load(at) : splat(0)));
         }
         return;
     }
     float spilled[SUM_ROWS][STRIP_COLUMNS];
-    UNROLL for (int i = 0; i < rows * vectors; i++)
+    UNROLL
+    for (int i = 0; i < rows * vectors; i++)
         store(spilled[i / vectors] + i % vectors * LANES, sums[i / vectors][i % vectors]);
     for (int r = 0; r < rows; r++, out += stride) {
         for (int c = 0; c < columns; c++)

@@ -20,8 +20,8 @@ INLINE const float *whole_block(const float *x, int depth, int b, float fill, fl
 INLINE float block_extreme(const float *x, int sign)
 {
     Floats v[4];
-    UNROLL for (int i = 0; i < BLOCK_DEPTH / LANES; i++)
-    {
+    UNROLL
+    for (int i = 0; i < BLOCK_DEPTH / LANES; i++) {
         Floats next = load(x + i * LANES);
         v[i % 4] = i < 4      ? next
                    : sign > 0 ? vector_max(next, v[i % 4])
@@ -41,8 +41,9 @@ KERNEL void quantize(const float *x, int depth, RowBlock *row)
         float inverse = 255 / range;
         for (int i = 0; i < BLOCK_DEPTH; i += 4 * LANES) {
             Ints values[4];
-            UNROLL for (int j = 0; j < 4; j++) values[j] =
-                vector_round((load(block + i + j * LANES) - low) * inverse);
+            UNROLL
+            for (int j = 0; j < 4; j++)
+                values[j] = vector_round((load(block + i + j * LANES) - low) * inverse);
             store_bytes(row[b].values + i, values);
         }
         row[b].scale = range / 255;
@@ -66,8 +67,8 @@ KERNEL void quantize_softmax(const float *scores, int depth, float scale, RowBlo
         Ints sum = {0};
         for (int i = 0; i < BLOCK_DEPTH; i += 4 * LANES) {
             Ints values[4];
-            UNROLL for (int j = 0; j < 4; j++)
-            {
+            UNROLL
+            for (int j = 0; j < 4; j++) {
                 Floats exponent = (load(block + i + j * LANES) - block_peak) * scale;
                 values[j] = vector_round(power_of_two(exponent, coefficients, 2));
                 sum = (Ints)((Bits)sum + (Bits)values[j]);
@@ -109,11 +110,11 @@ INLINE Floats largest_group_sums(const Floats *x, int count)
 {
     Floats largest = splat(SMALLEST_RANGE);
     for (int step = 0; step < count; step += DEPTH_STEP) {
-        UNROLL for (int pair = 0; pair < 4; pair += 2)
-        {
+        UNROLL
+        for (int pair = 0; pair < 4; pair += 2) {
             Floats positive = {0}, negative = {0};
-            UNROLL for (int i = 0; i < DEPTH_STEP / 2; i++)
-            {
+            UNROLL
+            for (int i = 0; i < DEPTH_STEP / 2; i++) {
                 Floats value = x[step + pair + i / 2 * 4 + i % 2];
                 positive += vector_max(value, splat(0));
                 negative -= vector_min(value, splat(0));
@@ -138,8 +139,8 @@ KERNEL void pack_columns(const PanelSource *source, int first, int b, PanelBlock
     Bits sum = {0};
     for (int i = 0; i < roundup(count, DEPTH_STEP); i += 4) {
         Bits bytes = {0};
-        UNROLL for (int j = 0; j < 4; j++)
-        {
+        UNROLL
+        for (int j = 0; j < 4; j++) {
             Bits value = (Bits)vector_round(x[i + j] * inverse);
             bytes |= (value & 255) << 8 * j;
             sum += value;

@@ -194,15 +194,15 @@ INLINE void attend_halves_of_size(const float *query, const HalfHistory *past, i
         int count = size - first;
         for (int t = 0; t < past->length; t++) {
             const uint16_t *value = past->values + past->history[t] * past->stride + first;
-            UNROLL for (int i = 0; i < USUAL_HEAD; i += LANES)
-            {
+            UNROLL
+            for (int i = 0; i < USUAL_HEAD; i += LANES) {
                 if (i >= count) break;
                 sums[i / LANES] = vector_fma(
                     splat(weights[t]), load_some_halves(value + i, count - i), sums[i / LANES]);
             }
         }
-        UNROLL for (int i = 0; i < USUAL_HEAD; i += LANES)
-        {
+        UNROLL
+        for (int i = 0; i < USUAL_HEAD; i += LANES) {
             if (i < count) store_some(out + first + i, count - i, sums[i / LANES] / total);
         }
     }

@@ -15,16 +15,17 @@ INLINE void add_offsets(Ints start[TILE_VECTORS], const TileOperands *operands, 
 INLINE void add_products(Tile sums, const TileOperands *operands, int at)
 {
     Shorts narrow[TILE_ROWS][TILE_VECTORS];
-    UNROLL for (int i = 0; i < DEPTH_STEP; i += 4)
-    {
+    UNROLL
+    for (int i = 0; i < DEPTH_STEP; i += 4) {
         Ints columns[TILE_VECTORS];
-        UNROLL for (int v = 0; v < operands->vector_count; v++) columns[v] =
-            column_bytes(operands, v, at + i);
-        UNROLL for (int r = 0; r < operands->row_count; r++)
-        {
+        UNROLL
+        for (int v = 0; v < operands->vector_count; v++)
+            columns[v] = column_bytes(operands, v, at + i);
+        UNROLL
+        for (int r = 0; r < operands->row_count; r++) {
             Ints row = row_bytes(operands, r, at + i);
-            UNROLL for (int v = 0; v < operands->vector_count; v++)
-            {
+            UNROLL
+            for (int v = 0; v < operands->vector_count; v++) {
                 Shorts products = (Shorts)multiply_pairs(row, columns[v]);
                 if (i) products += narrow[r][v];
                 KEEP_IN_REGISTER(products);
@@ -32,10 +33,11 @@ INLINE void add_products(Tile sums, const TileOperands *operands, int at)
             }
         }
     }
-    UNROLL for (int r = 0; r < operands->row_count; r++)
-    {
-        UNROLL for (int v = 0; v < operands->vector_count; v++) sums[r][v] +=
-            widen_pairs((Ints)narrow[r][v]);
+    UNROLL
+    for (int r = 0; r < operands->row_count; r++) {
+        UNROLL
+        for (int v = 0; v < operands->vector_count; v++)
+            sums[r][v] += widen_pairs((Ints)narrow[r][v]);
     }
 }
 
