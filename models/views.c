@@ -38,8 +38,24 @@ static Tensor add(Context *context, Tensor x, Tensor y)
     return op_pointwise(context, x, (Tensor){0}, (Then){.residual = y});
 }
 
+static float middle_of(CtcSpan span)
+{
+    return (float)(span.begin + span.end - 1) / 2;
+}
+
+/* A straight line from each token's middle to the next, and to a token beyond either end. */
+static void number_by_places(const CtcSpan *spans, int tokens, int positions, float *numbers)
+{
+    for (int t = 0, next = 0; t < positions; t++) {
+        while (next < tokens && middle_of(spans[next]) <= (float)t) next++;
+        float from = next ? middle_of(spans[next - 1]) : -1,
+              to = next < tokens ? middle_of(spans[next]) : (float)positions;
+        numbers[t] = (float)(next - 1) + ((float)t - from) / (to - from);
+    }
+}
+
 static Tensor add_token_numbers(Context *context, const Transformer *model, Encoding encoding,
-                                TokenCount *count)
+                                KnownPlaces places, TokenCount *count)
 {
     Tensor states = encoding.states;
     float *totals = context_push(context, encoding.sequences.count * sizeof *totals);
@@ -48,18 +64,27 @@ static Tensor add_token_numbers(Context *context, const Transformer *model, Enco
     if (!numbers) return states;
     count->totals = totals;
     for (int row = 0; row < states.rows; row++) numbers[row] -= 0.5f;
+    for (int s = 0;
+         places.spans && model->config.writer == WRITER_MASK_CTC && s < places.texts.count; s++) {
+        const CtcSpan *spans = places.spans + places.texts.offsets[s];
+        int tokens = sequence_length(places.texts, s);
+        if (tokens && spans->end)
+            number_by_places(spans, tokens, sequence_length(encoding.sequences, s),
+                             numbers + encoding.sequences.offsets[s]);
+    }
     return add(context, states, op_sinusoids_at(context, numbers, states.rows, states.cols));
 }
 
 const Tensor *views_make(Context *context, const Transformer *model, Encoding encoding,
-                         TokenCount *count)
+                         KnownPlaces places, TokenCount *count)
 {
     const TransformerConfig *config = &model->config;
     *count = (TokenCount){0};
     if (!config->views && !writes_at_once(config)) return NULL;
     Tensor *views = context_push(context, config->decoder.layers * sizeof *views);
-    Tensor last = writes_at_once(config) ? add_token_numbers(context, model, encoding, count)
-                                         : encoding.states;
+    Tensor last = writes_at_once(config)
+                      ? add_token_numbers(context, model, encoding, places, count)
+                      : encoding.states;
     for (int i = config->cross.text_only_layers; context_ok(context) && i < config->decoder.layers;
          i++) {
         views[i] = last;

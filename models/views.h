@@ -17,12 +17,19 @@ typedef struct {
     const float *totals; /* of each sequence; NULL after an error */
 } TokenCount;
 
+/* Where CTC has put the tokens of each sequence, unless a sequence's spans are empty. */
+typedef struct {
+    const CtcSpan *spans; /* optional */
+    Sequences texts;
+} KnownPlaces;
+
 /* A tensor for each decoder layer, or NULL if all hear the encoder's states as they are.
  *
  * A view is added through a norm whose gain starts at 0, so a warm start loses nothing. A decoder
  * that writes at once has no earlier tokens to tell it where it is, so each position also carries
- * the sinusoids of the number of the token that it holds, by the length predictor's count. */
+ * the sinusoids of the number of the token that it holds, by the length predictor's count or, in
+ * Mask-CTC, by the known places. */
 const Tensor *views_make(Context *context, const Transformer *model, Encoding encoding,
-                         TokenCount *count);
+                         KnownPlaces places, TokenCount *count);
 
 #endif

@@ -148,7 +148,11 @@ static int add_hypothesis(Reading *reading, const Draft *draft, double expected)
         made.tokens[made.length++] = cell->token;
         made.logprob += cell->logprob;
     }
-    made.score = made.logprob - (isnan(expected) ? 0 : pow(made.length - expected, 2) / 2);
+    made.score = made.logprob;
+    /* As if all were of one length, or leaving a doubtful token out would pay. */
+    if (!isnan(expected))
+        made.score =
+            made.logprob * expected / MAX(made.length, 1) - pow(made.length - expected, 2) / 2;
     int at = reading->count++;
     for (; at && reading->hypotheses[at - 1].score < made.score; at--)
         reading->hypotheses[at] = reading->hypotheses[at - 1];

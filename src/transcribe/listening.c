@@ -38,6 +38,16 @@ static Encoding encode(Slot *slot, Context *context)
                                    (Sequences){1, (int[]){0, window->source->count}});
 }
 
+/* Of the tokens on CTC's best path, and returns their count. */
+static int find_peaks(const Slot *slot, CtcSpan *spans)
+{
+    int32_t tokens[MAX_HYPOTHESIS_LENGTH];
+    int peaks[MAX_HYPOTHESIS_LENGTH],
+        count = ctc_best_path(slot->ctc.output, tokens, peaks, MAX_HYPOTHESIS_LENGTH, &(double){0});
+    for (int i = 0; i < count; i++) spans[i] = (CtcSpan){peaks[i], peaks[i] + 1};
+    return count;
+}
+
 static TokenCount remember(Slot *slot, Context *context, Encoding encoding)
 {
     const Transformer *network = slot->model->network;
@@ -45,7 +55,11 @@ static TokenCount remember(Slot *slot, Context *context, Encoding encoding)
     int offsets[] = {0, encoding.states.rows};
     encoding.sequences = (Sequences){1, offsets};
     TokenCount count;
-    const Tensor *views = views_make(context, network, encoding, &count);
+    CtcSpan spans[MAX_HYPOTHESIS_LENGTH];
+    int drafted[] = {0,
+                     window->settings->decoder == DECODER_MASK_CTC ? find_peaks(slot, spans) : 0};
+    const Tensor *views =
+        views_make(context, network, encoding, (KnownPlaces){spans, {1, drafted}}, &count);
     decoder_state_resize(&slot->state, encoding.states.rows, slot->padding.sampled);
     transformer_remember_views(context, network, encoding.states, views, slot->state.memories);
 
