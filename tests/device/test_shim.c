@@ -8,7 +8,7 @@
 
 enum { THREADS = 64 };
 
-typedef enum { SOUND, NO_BARRIER, SPLIT_BARRIER, STRAY, HOST_POINTER, HOST_READ } Mistake;
+typedef enum { SOUND, NO_BARRIER, SPLIT_BARRIER, NO_WAIT, STRAY, HOST_POINTER, HOST_READ } Mistake;
 
 typedef struct {
     float *out;
@@ -38,6 +38,7 @@ static bool reverses(Mistake mistake)
     if (mistake == HOST_READ) memcpy(values, memory, sizeof values);
     if (mistake < HOST_POINTER)
         cudaMemcpyAsync(values, memory, sizeof values, cudaMemcpyDeviceToHost, stream);
+    if (mistake != NO_WAIT) cudaStreamSynchronize(stream);
     bool right = true;
     for (int i = 1; i < THREADS; i++)
         right &= values[i] == (float)(THREADS - 1 - i + (mistake == STRAY));
@@ -63,6 +64,7 @@ TEST(mistakes_are_noticed)
     assert_true(passes(SOUND));
     assert_false(passes(NO_BARRIER));
     assert_false(passes(SPLIT_BARRIER));
+    assert_false(passes(NO_WAIT));
     assert_false(passes(HOST_READ));
     if (__GNUC__ >= 11) assert_false(passes(HOST_POINTER));
 #ifdef __SANITIZE_ADDRESS__

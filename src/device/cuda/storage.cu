@@ -178,11 +178,18 @@ bool gpu_fetch(Gpu *gpu, void *to, const void *from, size_t size)
     return gpu_ok(gpu);
 }
 
-/* The runtime has read ordinary memory by the time that it returns. */
+/* The caller may reuse `from` at once, and CUDA does not promise to have read even ordinary memory
+ * before the stream is waited for. */
+static void send_directly(Gpu *gpu, void *to, const void *from, size_t size)
+{
+    transfer(gpu, to, from, size, cudaMemcpyHostToDevice);
+    gpu_drain(gpu);
+}
+
 static void upload(Gpu *gpu, void *to, const void *from, size_t size)
 {
     if (size > LARGEST_STAGED_COPY) {
-        transfer(gpu, to, from, size, cudaMemcpyHostToDevice);
+        send_directly(gpu, to, from, size);
     } else {
         queue_move(gpu, to, gpu_stage(gpu, from, size), size);
     }
@@ -236,6 +243,6 @@ void cuda_pack(Device *device, void *packed, const float *values, size_t count)
 {
     Gpu *gpu = (Gpu *)device;
     float *wide = (float *)gpu_scratch(gpu, 0, count * sizeof *wide);
-    transfer(gpu, wide, values, count * sizeof *wide, cudaMemcpyHostToDevice);
+    send_directly(gpu, wide, values, count * sizeof *wide);
     gpu_narrow(gpu, (Narrow *)packed, wide, count);
 }

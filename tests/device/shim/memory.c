@@ -14,7 +14,7 @@
 #define ASAN_UNPOISON_MEMORY_REGION(data, size) ((void)0)
 #endif
 
-enum { ALIGNMENT = 256, GAP = 4096, MOST_ALLOCATIONS = 1 << 14, MOST_PINNED = 256 };
+enum { ALIGNMENT = 256, GAP = 4096, MOST_ALLOCATIONS = 1 << 14 };
 #define HUGE_PAGE ((size_t)2 << 20)
 #define RANGE_SIZE ((size_t)64 << 30)
 
@@ -25,7 +25,7 @@ typedef struct {
 
 static char *range;
 static size_t in_use, highest;
-static Allocation allocations[MOST_ALLOCATIONS], pinned[MOST_PINNED]; /* the first are in order */
+static Allocation allocations[MOST_ALLOCATIONS]; /* in order */
 static int allocation_count;
 
 void shim_open_memory(bool open)
@@ -48,14 +48,6 @@ bool shim_on_gpu(const void *data, size_t size)
 {
     for (int i = 0; i < allocation_count; i++) {
         if (holds(allocations[i], data, size)) return true;
-    }
-    return false;
-}
-
-bool shim_is_pinned(const void *data)
-{
-    for (int i = 0; i < MOST_PINNED; i++) {
-        if (holds(pinned[i], data, 1)) return true;
     }
     return false;
 }
@@ -125,21 +117,12 @@ cudaError_t cudaFree(void *data)
 
 cudaError_t cudaMallocHost(void **data, size_t size)
 {
-    for (int i = 0; i < MOST_PINNED; i++) {
-        if (pinned[i].data) continue;
-        *data = malloc(size);
-        if (!*data) break;
-        pinned[i] = (Allocation){*data, size};
-        return cudaSuccess;
-    }
-    return cudaErrorMemoryAllocation;
+    *data = malloc(size);
+    return *data ? cudaSuccess : cudaErrorMemoryAllocation;
 }
 
 cudaError_t cudaFreeHost(void *data)
 {
-    for (int i = 0; i < MOST_PINNED; i++) {
-        if (pinned[i].data == data) pinned[i] = (Allocation){0};
-    }
     free(data);
     return cudaSuccess;
 }

@@ -180,7 +180,7 @@ cudaError_t cudaMemsetAsync(void *data, int value, size_t size, cudaStream_t str
     return cudaSuccess;
 }
 
-/* Only a copy to or from pinned memory is left for later. */
+/* CUDA may leave any copy for later, whether or not the host's memory is pinned. */
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,
                             cudaStream_t stream)
 {
@@ -188,7 +188,7 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMe
     if (!shim_on_gpu(inward ? to : from, size) || shim_on_gpu(inward ? from : to, 1))
         shim_abort("cudaMemcpyAsync strays from an allocation, or has the wrong direction");
     shim_enqueue(stream, run_transfer, &(Transfer){to, from, 0, size}, sizeof(Transfer));
-    return shim_is_pinned(inward ? from : to) ? cudaSuccess : cudaStreamSynchronize(stream);
+    return cudaSuccess;
 }
 
 cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments,

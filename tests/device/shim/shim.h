@@ -22,7 +22,6 @@ _Noreturn void shim_abort(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Outside a stream's work, the GPU's memory is unreadable. */
 void shim_open_memory(bool open);
 bool shim_on_gpu(const void *data, size_t size);
-bool shim_is_pinned(const void *data);
 void shim_check_arguments(const ShimKernel *kernel, const void *arguments);
 
 /* Work waits until its stream is synchronised, as late as a GPU could leave it. */
