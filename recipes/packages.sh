@@ -36,7 +36,7 @@ demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt
 demo,test,bench  ffmpeg                 command  ffmpeg
 test             curl                   command  curl
 demo,test        espeak-ng              command  espeak-ng
-test             libcmocka-dev          module   cmocka
+test,gpu         libcmocka-dev          module   cmocka
 test,bench       pocketsphinx-testdata  file     /usr/share/pocketsphinx/test/data/librivox
 test             sctk                   command  sctk
 test,dist        git                    command  git
