@@ -11,18 +11,21 @@ list_phrases() {
     { spelled_rows "${set:?}" && spelled_rows train; } | awk -F '\t' '$3 != "text" { print $3 }' | sort -u
 }
 
-# The set ten times over, to be long enough to time.
-repeat_set() {
-    awk -F '\t' 'NR == 1 { print; next } { for (i = 0; i < 10; i++) print i "-" $0 }' "$data/$set.tsv"
-}
-
-# seconds ROW [OPTION...]: the least of three runs.
+# seconds ROW [OPTION...]
 seconds() {
     local TIMEFORMAT=%3R
-    for _ in 1 2 3; do
-        { time "${program:?}" transcribe --model "${work:?}/toolbox/$1" --threads 1 \
-            --manifest "$data/$set-repeated.tsv" "${@:2}" >/dev/null 2>&1; } 2>&1
-    done | sort -n | head -n 1
+    { time "${program:?}" transcribe --model "${work:?}/toolbox/$1" --threads 1 \
+        --manifest "$data/$set.tsv" "${@:2}" >/dev/null 2>&1; } 2>&1
+}
+
+# milliseconds_cell ROW [OPTION...]: what the decoder adds to CTC's best path, for one utterance.
+# That is a small difference, so the two take turns and each one's least time counts.
+milliseconds_cell() {
+    for _ in {1..10}; do echo "$(seconds "$@") $(seconds "$1" --decoder ctc)"; done |
+        awk -v lines="$(wc -l <"$data/$set.tsv")" '
+            NR == 1 || $1 < own { own = $1 }
+            NR == 1 || $2 < bare { bare = $2 }
+            END { printf " %.1f |", 1000 * (own - bare) / (lines - 1) }'
 }
 
 # off_cell ROW [OPTION...]: the WER, and how many transcripts differ from those in the file `heard`.
@@ -51,8 +54,8 @@ toolbox_row() {
     with_interval=1 cell "$1" "$set" "${own[@]}"
     if [ ${#off[@]} = 0 ]; then printf ' | |'; else off_cell "${off[@]}"; fi
     if [ ${#own[@]} = 0 ]; then printf ' |'; else cell "$1" "$set" "${own[@]:2}"; fi
-    echo "$(seconds "$1" "${own[@]}") $(seconds "$1" --decoder ctc) $(wc -l <"$data/$set-repeated.tsv")" |
-        awk '{ printf " %.2f |\n", 1000 * ($1 - $2) / ($3 - 1) }'
+    milliseconds_cell "$1" "${own[@]}"
+    echo
 }
 
 copying_table() {
@@ -74,7 +77,6 @@ toolbox_tables() {
     local row listed=(--phrases "$data/$set-phrases.txt" --phrase-bonus 0)
     produce "$data/$set-spelled.tsv" spelled_rows "$set"
     produce "$data/$set-phrases.txt" list_phrases
-    produce "$data/$set-repeated.tsv" repeat_set
     echo '| Method | WER | Switched off | Transcripts changed | Joint with CTC | Milliseconds |'
     echo '|---|---|---|---|---|---|'
     for row in "$@"; do toolbox_row "$row"; done

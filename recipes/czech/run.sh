@@ -45,3 +45,10 @@ done)
 echo '| WER | Clips | Joined | Joined, --reference |'
 echo '|---|---|---|---|'
 echo "$rows"
+
+command -v irstlm >/dev/null || { echo 'With irstlm installed, this also tries a language model.' >&2 && exit; }
+produce "$data/words.arpa" "$here/../trigrams.sh" "$data/train.tsv"
+for which in stock adapted; do
+    decode "$which" test-lm "$data/test.tsv" --language cs --lm "$data/words.arpa"
+    echo "With trigrams of the training text, $which clips score$(wer_cell "$data/test.tsv" "$heard" | tr -d '|')"
+done
