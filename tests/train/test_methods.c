@@ -108,8 +108,8 @@ TEST(gradients_match_finite_differences)
         "views=consistent encoder_layers=3 decoder_layers=2",
         "views=fine encoder_layers=2 decoder_layers=2 norm=post",
         "decoder=transducer ctc_weight=0.3",
-        "decoder=transducer encoder_chunk=3 encoder_context=4 convolution_taps=5 "
-        "encoder_positions=rotary",
+        ("decoder=transducer encoder_chunk=3 encoder_context=4 convolution_taps=5 "
+         "encoder_positions=rotary"),
         "source=text",
         "source=text copy=true label_smoothing=0.1",
         "copy=true",
