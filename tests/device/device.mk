@@ -33,7 +33,8 @@ $(BUILD)/bench/device_steps: $(call objects_of,tests/bench/device_steps.c tests/
 test-gpu:
 	@recipes/packages.sh install build gpu
 	@$(MAKE) -s $(all_cores) $(GPU_PLUGIN) $(BUILD)/asr $(gpu_tests) $(BUILD)/bench/device_steps
-	@ASR_PROGRAM=$(abspath $(BUILD)/asr) ASR_TEST_GPU=$(abspath $(GPU_PLUGIN)) tests/run.sh $(gpu_tests)
+	@ASR_PROGRAM=$(abspath $(BUILD)/asr) ASR_TEST_GPU=$(abspath $(GPU_PLUGIN)) TEST_JOBS=1 \
+		tests/run.sh $(gpu_tests)
 	@ASR_CUDA_PLUGIN=$(abspath $(GPU_PLUGIN)) $(BUILD)/bench/device_steps $(GPU_SHAPES)
 
 tidy-cuda: $(cuda_unit)
