@@ -32,7 +32,8 @@ static void place_guide(Context *context, const Transformer *model, const Object
               length = (float)(speech.end - speech.begin) / stride;
         for (int i = 0; i < sequence_length(input->sequences, s); i++, row++) {
             if (spans || i >= count) {
-                CtcSpan span = i < count - 1 ? spans[examples->token_offsets[s] + i] : (CtcSpan){0};
+                CtcSpan span =
+                    spans && i < count - 1 ? spans[examples->token_offsets[s] + i] : (CtcSpan){0};
                 centres[row] = (float)(span.begin + span.end - 1) / 2;
                 widths[row] = span.end ? (float)objective->ctc_width : INFINITY;
             } else {
