@@ -24,7 +24,8 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/support.a $(BUILD)/interna
 	@mkdir -p $(@D)
 	$(LINK) $^ $(libraries) $(shell pkg-config --libs $(TEST_PACKAGES)) -o $@
 
-$(BUILD)/tests/cli/test_install: | $(BUILD)/libasr.so
+# These run make side by side, so they must find nothing left to build.
+$(BUILD)/tests/cli/test_install $(BUILD)/tests/cli/test_packages: | all
 
 $(BUILD)/tests/comm/test_ranks: | $(BUILD)/asr-mpi
 
