@@ -75,8 +75,9 @@ static bool read_heading(Reader *reader, const char *text, Error *error)
 
 static bool read_number(const char *field, float *number)
 {
+    if (!field) return false;
     char *rest = NULL;
-    float value = field ? strtof(field, &rest) : NAN;
+    float value = strtof(field, &rest);
     *number = fmaxf(value, IMPOSSIBLE);
     return value < -IMPOSSIBLE && !*rest;
 }
