@@ -72,7 +72,7 @@ static bool fill_draft(Filler *filler, Tensor states, int first_row, Draft *draf
 {
     Context *context = filler->context;
     const Transformer *network = filler->slot->model->network;
-    int32_t rows[MAX_HYPOTHESIS_LENGTH];
+    int32_t rows[MAX_HYPOTHESIS_LENGTH] = {0};
     int masks = 0;
     for (int i = 0; i < draft->length; i++) {
         if (draft->cells[i].token == TOKEN_PAD) rows[masks++] = first_row + i;
