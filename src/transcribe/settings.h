@@ -38,6 +38,7 @@ typedef struct asr_options {
     double phrase_bonus, lm_weight, word_bonus;
     bool word_times, no_fallback, reference, no_vad, mixed_languages, full_context;
     double start, end;
+    char *track;
     int channel;
     int live_frames; /* between the rounds of a live job; else 0. It is no option. */
 } Settings;
