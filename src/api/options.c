@@ -36,7 +36,7 @@ asr_status asr_options_set(asr_options *options, const char *name, const char *v
                            asr_error *error)
 {
     Error cause;
-    return api_status(options_set(&settings_table, options, name, value, &cause), &cause, error);
+    return api_status(settings_set(options, name, value, &cause), &cause, error);
 }
 
 asr_status asr_options_check(const asr_options *options, asr_error *error)

@@ -158,6 +158,28 @@ static const Option options[] = {
 
 const OptionTable settings_table = {options, COUNT_OF(options), sizeof(Settings)};
 
+_Static_assert(COUNT_OF(options) <= 64, "Settings.given needs more bits");
+
+static uint64_t bit_of(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (strcmp(options[i].info.name, name) == 0) return UINT64_C(1) << i;
+    }
+    return 0;
+}
+
+bool settings_set(Settings *settings, const char *name, const char *text, Error *error)
+{
+    if (!options_set(&settings_table, settings, name, text, error)) return false;
+    settings->given |= bit_of(name);
+    return true;
+}
+
+bool settings_given(const Settings *settings, const char *name)
+{
+    return settings->given & bit_of(name);
+}
+
 const char *settings_language(const Settings *settings)
 {
     const char *language = settings->language;

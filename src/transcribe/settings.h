@@ -41,9 +41,16 @@ typedef struct asr_options {
     char *track;
     int channel;
     int live_frames; /* between the rounds of a live job; else 0. It is no option. */
+    uint64_t given;  /* a bit for each row of the table */
 } Settings;
 
 extern const OptionTable settings_table;
+
+/* As options_set, and notes that the option was given. */
+bool settings_set(Settings *settings, const char *name, const char *text, Error *error);
+
+/* Whether the option of that name was set, even to its default. A copy remembers. */
+bool settings_given(const Settings *settings, const char *name);
 
 /* Refuses values that cannot go together, whatever the model. */
 bool settings_check(const Settings *settings, Error *error);
