@@ -87,22 +87,33 @@ static void explain_unknown(const char *name, Error *error)
     }
 }
 
-char *model_locate(const char *name, Progress progress, Error *error)
+static char *locate(const char *name, bool weights, Progress progress, Error *error)
 {
     const char *repository = repository_of_size(name);
-    if (repository && !holds_config(name)) return hub_snapshot_fetch(repository, progress, error);
+    if (repository && !holds_config(name))
+        return hub_snapshot_fetch(repository, weights, progress, error);
     if (path_is_folder(name)) return text_format(error, "%s", name);
     if (path_exists(name) || !is_repository_name(name)) {
         explain_unknown(name, error);
         return NULL;
     }
     if (!begins_with_folder(name) || hub_snapshot_started(name)) {
-        return hub_snapshot_fetch(name, progress, error);
+        return hub_snapshot_fetch(name, weights, progress, error);
     }
     error_set(error, ASR_ERROR_FILE,
               "%s: no such model folder (for the hub model of that name, run from another folder)",
               name);
     return NULL;
+}
+
+char *model_locate(const char *name, Progress progress, Error *error)
+{
+    return locate(name, true, progress, error);
+}
+
+char *model_locate_description(const char *name, Progress progress, Error *error)
+{
+    return locate(name, false, progress, error);
 }
 
 const char *model_default_name(void)

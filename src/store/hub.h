@@ -10,6 +10,9 @@
  * that leads nowhere is ASR_ERROR_FILE. */
 char *model_locate(const char *name, Progress progress, Error *error);
 
+/* The same, but only the config, the generation config and the tokenizer are sure to be there. */
+char *model_locate_description(const char *name, Progress progress, Error *error);
+
 /* $ASR_MODEL, else base. */
 const char *model_default_name(void);
 

@@ -27,6 +27,7 @@ typedef struct {
     const char *repository;
     Path root, locks;
     char commit[HUB_COMMIT_DIGITS + 1];
+    bool weights; /* whether they are wanted */
     Progress progress;
     HubClient *client; /* NULL until the hub is needed */
 } Snapshot;
@@ -115,7 +116,7 @@ static bool find_cached(Snapshot *snapshot)
     if (found) memcpy(snapshot->commit, text.data, sizeof snapshot->commit);
     buffer_free(&text);
     return found && holds(snapshot, CONFIG_NAME) && holds(snapshot, TOKENIZER_NAME) &&
-           holds_weights(snapshot);
+           (!snapshot->weights || holds_weights(snapshot));
 }
 
 static bool write_text(Path path, const char *text, Error *error)
@@ -226,7 +227,8 @@ static bool fetch_files(Snapshot *snapshot, Error *error)
     memcpy(snapshot->commit, reply.commit, sizeof snapshot->commit);
     return (holds(snapshot, CONFIG_NAME) || store_file(snapshot, CONFIG_NAME, &reply, error)) &&
            require_file(snapshot, TOKENIZER_NAME, SAVE_AGAIN, error) &&
-           settle_file(snapshot, GENERATION_NAME, error) && fetch_weights(snapshot, error) &&
+           settle_file(snapshot, GENERATION_NAME, error) &&
+           (!snapshot->weights || fetch_weights(snapshot, error)) &&
            write_text(reference_path(snapshot), snapshot->commit, error);
 }
 
@@ -251,11 +253,12 @@ bool hub_snapshot_started(const char *repository)
     return snapshot_init(&snapshot, repository, &ignored) && path_is_folder(snapshot.root.text);
 }
 
-char *hub_snapshot_fetch(const char *repository, Progress progress, Error *error)
+char *hub_snapshot_fetch(const char *repository, bool weights, Progress progress, Error *error)
 {
     Snapshot snapshot;
     if (!snapshot_init(&snapshot, repository, error)) return NULL;
     snapshot.progress = progress;
+    snapshot.weights = weights;
     bool ok = (find_cached(&snapshot) && is_settled(&snapshot, GENERATION_NAME)) ||
               fetch_from_hub(&snapshot, error);
     /* Another client may have cached all but the optional file, which is no reason to fail. */

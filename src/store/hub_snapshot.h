@@ -9,6 +9,6 @@
 bool hub_snapshot_started(const char *repository);
 
 /* The folder of the cached snapshot, after fetching what it lacks. The caller frees it. */
-char *hub_snapshot_fetch(const char *repository, Progress progress, Error *error);
+char *hub_snapshot_fetch(const char *repository, bool weights, Progress progress, Error *error);
 
 #endif
