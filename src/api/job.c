@@ -113,6 +113,11 @@ int asr_job_channels(const asr_job *job)
     return job->frames.channels;
 }
 
+const char *asr_job_notice(const asr_job *job)
+{
+    return job->frames.notice;
+}
+
 double asr_job_position(const asr_job *job)
 {
     return (double)job_frames_done(job) / MEL_FRAMES_PER_SECOND;

@@ -101,7 +101,7 @@ char *destination_path(const Destination *destination, const Input *input, size_
                        Error *error)
 {
     const char *folder = destination->path, *separator = path_separator(folder);
-    size_t length = input->row ? strlen(input->name) : path_stem_length(input->name);
+    size_t length = input->stem_length;
     char *path = text_format(error, "%s%s%.*s.%s", folder, separator, (int)length, input->name,
                              destination->formats[format]->extension);
     if (!path || !input->row) return path;

@@ -8,6 +8,7 @@
 
 static bool add(Inputs *inputs, Input input, Error *error)
 {
+    input.stem_length = input.row ? strlen(input.name) : path_recording_stem_length(input.name);
     if (!array_reserve(&inputs->items, &inputs->capacity, inputs->count + 1, sizeof input, error)) {
         return false;
     }
@@ -62,7 +63,7 @@ bool inputs_read_manifest(Inputs *inputs, const char *path, Error *error)
     if (!manifest_read(path, NEED_AUDIO, &inputs->manifest, error)) return false;
     for (size_t i = 0; i < inputs->manifest.count; i++) {
         const Utterance *row = &inputs->manifest.rows[i];
-        if (!add(inputs, (Input){row->audio, row->id, row}, error)) return false;
+        if (!add(inputs, (Input){row->audio, row->id, .row = row}, error)) return false;
     }
     return true;
 }

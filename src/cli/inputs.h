@@ -9,6 +9,7 @@ typedef struct {
     const char *audio;    /* a path, or "-" */
     const char *name;     /* its path within the folder that was given, its file name, or its id */
     const Utterance *row; /* NULL unless it comes from a manifest */
+    size_t stem_length;   /* of the part of `name` that its outputs are named after */
 } Input;
 
 /* Start from {0}, and call inputs_free even after a failure. */

@@ -22,6 +22,11 @@ bool path_names_recording(const char *path)
     return false;
 }
 
+size_t path_recording_stem_length(const char *path)
+{
+    return path_names_recording(path) ? path_stem_length(path) : strlen(path);
+}
+
 const char *path_separator(const char *folder)
 {
     return *path_name(folder) ? "/" : "";

@@ -10,6 +10,9 @@
 /* Whether the extension, in any case, is one of audio or video. */
 bool path_names_recording(const char *path);
 
+/* Without such an extension, and with any other: rec.001 and rec.002 must stay apart. */
+size_t path_recording_stem_length(const char *path);
+
 /* What stands between a folder's path and a name in it: "/", or "" if the path ends with one. */
 const char *path_separator(const char *folder);
 

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "base/file.h"
@@ -47,6 +48,7 @@ bool frames_open(Frames *frames, FrameSettings settings, const char *path, Error
 void frames_close(Frames *frames)
 {
     audio_close(frames->reader);
+    free(frames->notice);
     log_mel_free(frames->mel);
     log_mel_free(frames->detector_mel);
     buffer_free(&frames->detector_queue);

@@ -20,6 +20,7 @@ typedef struct {
     int64_t to_skip, to_take, taken; /* samples */
     double claimed_duration;
     int channels;
+    char *notice; /* of which track is heard, or NULL */
     bool audio_ended;
     Error error; /* why the audio broke off, if it did */
 
