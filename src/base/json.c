@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/text_file.h"
 
 json_t *json_parse_object(const char *text, size_t size, const char *name, Error *error)
 {
@@ -23,12 +24,9 @@ json_t *json_parse_object(const char *text, size_t size, const char *name, Error
 json_t *json_read_object(const char *path, Error *error)
 {
     Buffer content = {0};
-    json_t *value = NULL;
-    if (file_read(path, JSON_MAX_BYTES, &content, error)) {
-        const char *text = buffer_text(&content);
-        size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-        value = json_parse_object(text + mark, content.size - mark, path, error);
-    }
+    json_t *value = text_file_read(path, JSON_MAX_BYTES, &content, error)
+                        ? json_parse_object(content.data, content.size, path, error)
+                        : NULL;
     buffer_free(&content);
     return value;
 }

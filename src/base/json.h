@@ -12,7 +12,7 @@
  */
 json_t *json_parse_object(const char *text, size_t size, const char *name, Error *error);
 
-/* The same for a file of at most JSON_MAX_BYTES, which may begin with a byte-order mark. */
+/* The same for a text file of at most JSON_MAX_BYTES. */
 json_t *json_read_object(const char *path, Error *error);
 
 /* Replaces a file with an indented value. A NULL one counts as lack of memory. */

@@ -1,5 +1,6 @@
 #include "base/utf8.h"
 
+#include <string.h>
 #include <utf8proc.h>
 
 size_t utf8_next(const char *text, size_t size, int32_t *code)
@@ -11,11 +12,25 @@ size_t utf8_next(const char *text, size_t size, int32_t *code)
     return 1;
 }
 
+size_t utf8_valid_length(const char *text, size_t size)
+{
+    size_t at = 0;
+    while (at < size) {
+        /* Much quicker than decoding, and true of most text. */
+        uint64_t word = UINT64_MAX;
+        if (size - at >= sizeof word) memcpy(&word, text + at, sizeof word);
+        int32_t code = 0;
+        size_t length =
+            word & 0x8080808080808080U ? utf8_next(text + at, size - at, &code) : sizeof word;
+        if (code < 0) break;
+        at += length;
+    }
+    return at;
+}
+
 bool utf8_valid(const char *text, size_t size)
 {
-    int32_t code = 0;
-    for (size_t at = 0; at < size && code >= 0;) at += utf8_next(text + at, size - at, &code);
-    return code >= 0;
+    return utf8_valid_length(text, size) == size;
 }
 
 void utf8_append_repaired(Buffer *out, const char *bytes, size_t size)

@@ -8,6 +8,8 @@
  * 1 and code -1. */
 size_t utf8_next(const char *text, size_t size, int32_t *code);
 
+/* How many bytes come before the first invalid one. */
+size_t utf8_valid_length(const char *text, size_t size);
 bool utf8_valid(const char *text, size_t size);
 
 /* Appends the bytes, with one U+FFFD for each run of invalid or NUL ones. */

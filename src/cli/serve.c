@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/text_file.h"
 #include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
@@ -52,14 +53,13 @@ static bool read_key(const Flags *flags, Buffer *key, Error *error)
 {
     const char *variable = getenv(KEY_VARIABLE);
     if (flags->key_file) {
-        if (!file_read(flags->key_file, MOST_KEY_BYTES, key, error)) return false;
+        if (!text_file_read(flags->key_file, MOST_KEY_BYTES, key, error)) return false;
     } else if (variable) {
         buffer_append_text(key, variable);
     } else {
         return true;
     }
     if (!buffer_check(key, error)) return false;
-    if (strncmp(buffer_text(key), "\uFEFF", 3) == 0) buffer_consume(key, 3);
     buffer_consume(key, strspn(buffer_text(key), " \t\r\n"));
     while (key->size && isspace((unsigned char)key->data[key->size - 1]))
         buffer_truncate(key, key->size - 1);

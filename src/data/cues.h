@@ -27,8 +27,8 @@ bool cues_add(Cues *cues, Cue cue, Error *error);
 void cue_free(Cue *cue);
 void cues_free(Cues *cues);
 
-/* The text of a file in UTF-8, or in UTF-16 with its byte-order mark, as UTF-8 with "\n" after
- * every line and plain spaces for no-break ones. The caller frees it. */
+/* A text file, with "\n" after every line and plain spaces for no-break ones. The caller frees it.
+ */
 char *cues_load_text(const char *path, Error *error);
 
 /* An untimed cue for each line that is not blank. */

@@ -2,10 +2,8 @@
 
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 
-#include "base/file.h"
-#include "base/utf8.h"
+#include "base/text_file.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -112,27 +110,9 @@ bool lines_next_filled(Lines *lines, Span *line)
     return false;
 }
 
-/* Much quicker than decoding, and true of most lines. */
-static bool is_ascii(Span span)
+static bool check_lines(Lines lines, Error *error)
 {
-    uint64_t bits = 0, word = 0;
-    size_t at = 0;
-    for (; at + sizeof word <= span.size; at += sizeof word) {
-        memcpy(&word, span.data + at, sizeof word);
-        bits |= word;
-    }
-    for (; at < span.size; at++) bits |= (unsigned char)span.data[at];
-    return !(bits & 0x8080808080808080U);
-}
-
-static bool check_lines(Lines lines, const char *end, Error *error)
-{
-    static const char not_text[] = "not UTF-8 text; save the file as UTF-8 (\"CSV UTF-8\" in a "
-                                   "spreadsheet), or convert it with iconv";
     for (Span line; lines_next(&lines, &line);) {
-        const char *after = line.data + line.size;
-        if ((!*after && after != end) || !(is_ascii(line) || utf8_valid(line.data, line.size)))
-            return FAIL_LINE(error, lines.path, lines.number, "%s", not_text);
         if (line.size > LINES_MAX_LINE_BYTES) {
             return FAIL_LINE(error, lines.path, lines.number,
                              "longer than the limit of %zu MB; split it into several rows",
@@ -143,22 +123,16 @@ static bool check_lines(Lines lines, const char *end, Error *error)
                         lines.path, LINES_MAX_COUNT);
         }
     }
-    return lines.rest == end || FAIL_LINE(error, lines.path, lines.number + 1, "%s", not_text);
+    return true;
 }
 
 char *lines_load(const char *path, Lines *lines, Error *error)
 {
     if (strcmp(path, "-") == 0) path = "/dev/stdin";
-    struct stat status;
-    if (stat(path, &status) == 0 && (size_t)status.st_size > LINES_MAX_FILE_BYTES) {
-        error_set(error, ASR_ERROR_FORMAT, "%s: larger than the limit of %zu MB; split the file",
-                  path, LINES_MAX_FILE_BYTES / 1000000);
-        return NULL;
-    }
     Buffer content = {0};
-    if (file_read(path, LINES_MAX_FILE_BYTES, &content, error)) {
+    if (text_file_read(path, LINES_MAX_FILE_BYTES, &content, error)) {
         *lines = (Lines){.path = path, .rest = content.data};
-        if (check_lines(*lines, content.data + content.size, error)) return content.data;
+        if (check_lines(*lines, error)) return content.data;
     }
     buffer_free(&content);
     return NULL;

@@ -20,7 +20,7 @@ typedef struct {
     size_t number; /* of the line last taken, from 1 */
 } Lines;
 
-/* Reads the file ("-" is standard input), and checks that it is UTF-8 within the limits. Returns
+/* Reads a text file ("-" is standard input), and checks that it is within the limits. Returns
  * the memory that `lines` points into, which the caller frees. */
 char *lines_load(const char *path, Lines *lines, Error *error);
 

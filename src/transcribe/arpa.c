@@ -5,19 +5,18 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "base/buffer.h"
-#include "base/utf8.h"
+#include "base/text_file.h"
+#include "data/lines.h"
 
 #define SPACES " \t\r\n"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define IMPOSSIBLE (-99.0f)
 
 enum { LONGEST_LINE = 4096, LONGEST_PREAMBLE = 1000 };
 
 typedef struct {
-    gzFile file;
     NgramModel *model;
-    char line[LONGEST_LINE + 2];
+    TextDecoder decoder;
+    Buffer text; /* decoded, and not yet taken */
     size_t number;
     bool in_data, ended;
     int order; /* of the section that is being read; 0 in the header */
@@ -108,17 +107,12 @@ static bool read_gram(Reader *reader, char *text, Error *error)
                : ngram_add(reader->model, words, reader->order, logprob, backoff, error);
 }
 
-static bool read_line(Reader *reader, Error *error)
+static bool read_line(Reader *reader, Span line, Error *error)
 {
-    char *text = reader->line;
-    size_t size = strlen(text);
-    if (size > LONGEST_LINE)
+    if (line.size > LONGEST_LINE)
         return FAIL(error, ASR_ERROR_FORMAT, "longer than the limit of %d bytes", LONGEST_LINE);
-    if (!utf8_valid(text, size))
-        return FAIL(error, ASR_ERROR_FORMAT, "not UTF-8 text; convert it with iconv");
-    while (size && strchr(SPACES, text[size - 1])) text[--size] = '\0';
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        text += strlen(BYTE_ORDER_MARK);
+    while (line.size && strchr(SPACES, line.data[line.size - 1])) line.size--;
+    char *text = span_text(line);
     text += strspn(text, SPACES);
     if (!reader->in_data) return read_preamble(reader, text, error);
     if (!*text) return true;
@@ -126,23 +120,59 @@ static bool read_line(Reader *reader, Error *error)
     return reader->order ? read_gram(reader, text, error) : read_count(reader, text, error);
 }
 
+/* Unless the text is complete, its last line waits for more: even a CR may be half of an ending. */
+static bool read_lines(Reader *reader, bool complete, Error *error)
+{
+    Lines lines = {.rest = reader->text.data};
+    size_t taken = 0;
+    for (Span line; !reader->ended && lines_next(&lines, &line);) {
+        bool open = !*lines.rest && lines.rest[-1] != '\n';
+        if (open && !complete && line.size <= LONGEST_LINE) break;
+        reader->number++;
+        if (!read_line(reader, line, error)) return false;
+        taken = (size_t)(lines.rest - reader->text.data);
+    }
+    buffer_consume(&reader->text, taken);
+    return true;
+}
+
+static bool read_block(Reader *reader, const char *bytes, size_t size, Error *error)
+{
+    /* The lines before bytes that are not text come first, since they may name a binary form. */
+    Error fault;
+    bool decoded = text_decode(&reader->decoder, bytes, size, &reader->text, &fault);
+    if (reader->text.size && !read_lines(reader, decoded && !size, error)) return false;
+    if (decoded || reader->ended) return true;
+    reader->number++;
+    *error = fault;
+    return false;
+}
+
 bool arpa_read(const char *path, const atomic_bool *interrupted, NgramModel *model, Error *error)
 {
     *model = (NgramModel){0};
-    Reader reader = {gzopen(path, "rbe"), .model = model};
-    if (!reader.file) return FAIL_ERRNO(error, path, "open");
+    gzFile file = gzopen(path, "rbe");
+    if (!file) return FAIL_ERRNO(error, path, "open");
+    Reader reader = {.model = model};
+    char block[1 << 16];
     bool ok = true;
     /* It reads on after the end, since that is where gzip's checksum lies. */
-    while (ok && gzgets(reader.file, reader.line, sizeof reader.line)) {
-        reader.number++;
-        ok = reader.ended || read_line(&reader, error);
-        if (!ok) error_prefix(error, "%s:%zu", path, reader.number);
-        if (interrupted && *interrupted) ok = FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
+    for (int size = 1; ok && size;) {
+        size = gzread(file, block, sizeof block);
+        int status = Z_OK;
+        const char *cause = gzerror(file, &status);
+        if (size <= 0 && status != Z_OK) {
+            ok = FAIL(error, ASR_ERROR_FILE, "%s", cause);
+        } else if (interrupted && *interrupted) {
+            ok = FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
+        } else if (!reader.ended && !read_block(&reader, block, (size_t)size, error)) {
+            error_prefix(error, "%s:%zu", path, reader.number);
+            ok = false;
+        }
     }
-    int status = Z_OK;
-    const char *cause = gzerror(reader.file, &status);
-    if (ok && status != Z_OK) ok = FAIL(error, ASR_ERROR_FILE, "%s", cause);
-    gzclose(reader.file);
+    gzclose(file);
+    text_decoder_free(&reader.decoder);
+    buffer_free(&reader.text);
     return ok &&
            (reader.ended || FAIL(error, ASR_ERROR_FORMAT, "%s: there is no %s line, so it is %s",
                                  path, reader.in_data ? "\\end\\" : "\\data\\",

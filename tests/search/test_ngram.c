@@ -53,7 +53,11 @@ TEST(a_file_reads_the_same_gzipped_or_as_windows_saves_it)
                                "s/$/\\r/' small; } >saved")
                          .status,
                      0);
-    static const char *const names[] = {"small", "small.gz", "saved"};
+    assert_int_equal(run_shell("iconv -t UTF-16 small >wide && gzip -k wide && "
+                               "tr '\\n' '\\r' <small >mac")
+                         .status,
+                     0);
+    static const char *const names[] = {"small", "small.gz", "saved", "wide", "wide.gz", "mac"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         assert_ok(read_file(scratch_path(names[i])), error);
         assert_near(score_sentence("AB ABC X"), -0.125 - (0.25 + 1.5) - 2 - 1, 1e-9);
