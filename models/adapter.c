@@ -1,25 +1,23 @@
 #include "models/adapter.h"
 
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/json.h"
-#include "store/shard_index.h"
+#include "store/checkpoint.h"
 
 #define MERGE_IT "; merge it in PEFT, and give that model"
 
-static bool holds(const char *folder, const char *name)
+static const char *weights_in(const char *folder)
 {
-    char path[PATH_MAX];
-    return snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX && path_exists(path);
+    if (folder_holds(folder, ADAPTER_WEIGHTS)) return ADAPTER_WEIGHTS;
+    return folder_holds(folder, ADAPTER_TORCH_WEIGHTS) ? ADAPTER_TORCH_WEIGHTS : NULL;
 }
 
 bool adapter_is_in(const char *folder)
 {
-    return holds(folder, ADAPTER_CONFIG) && holds(folder, ADAPTER_WEIGHTS) &&
-           !holds(folder, WEIGHTS_NAME) && !holds(folder, SHARD_INDEX_NAME);
+    return folder_holds(folder, ADAPTER_CONFIG) && weights_in(folder) && !checkpoint_is_in(folder);
 }
 
 /* Other variants of LoRA store tensors of their own, which adapter_check finds. */
@@ -63,11 +61,11 @@ bool adapter_open(StoredAdapter *adapter, const char *folder, Error *error)
 {
     *adapter = (StoredAdapter){0};
     char *described = text_format(error, "%s/" ADAPTER_CONFIG, folder);
-    char *stored = text_format(error, "%s/" ADAPTER_WEIGHTS, folder);
+    char *stored = text_format(error, "%s/%s", folder, weights_in(folder));
     json_t *config = described && stored ? json_read_object(described, error) : NULL;
     bool ok = config && read_config(adapter, config, error);
     if (config && !ok) error_prefix(error, "%s", described);
-    ok = ok && safetensors_open(&adapter->file, stored, error);
+    ok = ok && checkpoint_open_file(&adapter->file, stored, error);
     json_decref(config);
     free(described);
     free(stored);

@@ -7,6 +7,7 @@
 
 #define ADAPTER_CONFIG "adapter_config.json"
 #define ADAPTER_WEIGHTS "adapter_model.safetensors"
+#define ADAPTER_TORCH_WEIGHTS "adapter_model.bin"
 #define ADAPTER_PREFIX "base_model.model."
 
 enum { MAX_ADAPTER_RANK = 1024 };
@@ -22,7 +23,7 @@ typedef struct {
 /* Whether the folder holds an adapter, and no model of its own. */
 bool adapter_is_in(const char *folder);
 
-/* Call adapter_close even if this fails. */
+/* For such a folder. Call adapter_close even if this fails. */
 bool adapter_open(StoredAdapter *adapter, const char *folder, Error *error);
 void adapter_close(StoredAdapter *adapter);
 

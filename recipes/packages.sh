@@ -26,6 +26,7 @@ build            libutf8proc-dev        module   libutf8proc
 build            libcurl4-openssl-dev   module   libcurl
 build            libssl-dev             module   libcrypto
 build            zlib1g-dev             module   zlib
+build            libzip-dev             module   libzip
 build            libpng-dev             module   libpng
 build            libxxhash-dev          module   libxxhash
 build            libinih-dev            module   inih

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,12 @@
 bool path_exists(const char *path)
 {
     return access(path, F_OK) == 0;
+}
+
+bool folder_holds(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    return snprintf(path, sizeof path, "%s/%s", folder, name) < PATH_MAX && path_exists(path);
 }
 
 bool path_is_folder(const char *path)

@@ -8,6 +8,9 @@
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 
+/* Whether FOLDER/NAME exists. */
+bool folder_holds(const char *folder, const char *name);
+
 /* Creates the folder and any missing parents. */
 bool folder_create(const char *path, Error *error);
 

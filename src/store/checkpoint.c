@@ -3,9 +3,12 @@
 #include <dirent.h>
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/path.h"
 #include "base/random.h"
 #include "store/shard_index.h"
+#include "store/torch_file.h"
 
 struct Checkpoint {
     char *index_path; /* NULL unless it is sharded */
@@ -21,9 +24,8 @@ static const struct {
     const char *pattern, *advice;
 } other_formats[] = {
     {"model-*-of-*.safetensors", "a shard, which needs " SHARD_INDEX_NAME " beside it"},
-    {"adapter_model.*", "an adapter; merge it into its base model and save that"},
-    {"pytorch_model*.bin", "a PyTorch pickle; load it in transformers and call save_pretrained, "
-                           "which writes safetensors"},
+    {"pytorch_model-*-of-*.bin", "a shard, which needs " TORCH_SHARD_INDEX_NAME " beside it"},
+    {"adapter_model.*", "an adapter, which needs adapter_config.json beside it"},
     {"model.bin", "a CTranslate2 (faster-whisper) model; " USE_ORIGINAL},
     {"ggml*.bin", "a ggml (whisper.cpp) model; " USE_ORIGINAL},
     {"*.gguf", "a ggml (whisper.cpp) model; " USE_ORIGINAL},
@@ -37,7 +39,7 @@ static void explain_no_weights(const char *folder, Error *error)
         error_set_errno(error, folder, "open the model folder");
         return;
     }
-    error_set(error, ASR_ERROR_FILE, "%s: no " WEIGHTS_NAME " or " SHARD_INDEX_NAME " in it",
+    error_set(error, ASR_ERROR_FILE, "%s: no " WEIGHTS_NAME " or " TORCH_WEIGHTS_NAME " in it",
               folder);
     size_t best = COUNT_OF(other_formats);
     for (const struct dirent *entry; (entry = readdir(listing));) {
@@ -51,6 +53,29 @@ static void explain_no_weights(const char *folder, Error *error)
     closedir(listing);
 }
 
+bool checkpoint_open_file(SafetensorsFile *file, const char *path, Error *error)
+{
+    return strcmp(path_extension(path), "bin") == 0
+               ? safetensors_open_as(file, path, torch_file_parse, error)
+               : safetensors_open(file, path, error);
+}
+
+/* In transformers' order of preference. */
+static const char *find_weights(const char *folder)
+{
+    static const char *const names[] = {WEIGHTS_NAME, SHARD_INDEX_NAME, TORCH_WEIGHTS_NAME,
+                                        TORCH_SHARD_INDEX_NAME};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (folder_holds(folder, names[i])) return names[i];
+    }
+    return NULL;
+}
+
+bool checkpoint_is_in(const char *folder)
+{
+    return find_weights(folder);
+}
+
 static bool open_shards(Checkpoint *checkpoint, const char *folder, const char *const *files,
                         size_t count, Error *error)
 {
@@ -58,7 +83,7 @@ static bool open_shards(Checkpoint *checkpoint, const char *folder, const char *
     bool ok = checkpoint->shards != NULL;
     for (size_t i = 0; ok && i < count; i++) {
         char *path = text_format(error, "%s/%s", folder, files[i]);
-        ok = path && safetensors_open(&checkpoint->shards[checkpoint->count++], path, error);
+        ok = path && checkpoint_open_file(&checkpoint->shards[checkpoint->count++], path, error);
         free(path);
     }
     return ok;
@@ -66,18 +91,15 @@ static bool open_shards(Checkpoint *checkpoint, const char *folder, const char *
 
 static bool open_files(Checkpoint *checkpoint, const char *folder, Error *error)
 {
-    char *single = text_format(error, "%s/" WEIGHTS_NAME, folder);
-    if (!single) return false;
-    bool is_single = path_exists(single);
-    free(single);
-    if (is_single) return open_shards(checkpoint, folder, (const char *[]){WEIGHTS_NAME}, 1, error);
-
-    checkpoint->index_path = text_format(error, "%s/" SHARD_INDEX_NAME, folder);
-    if (!checkpoint->index_path) return false;
-    if (!path_exists(checkpoint->index_path)) {
+    const char *name = find_weights(folder);
+    if (!name) {
         explain_no_weights(folder, error);
         return false;
     }
+    if (strcmp(path_extension(name), "json") != 0)
+        return open_shards(checkpoint, folder, &name, 1, error);
+    checkpoint->index_path = text_format(error, "%s/%s", folder, name);
+    if (!checkpoint->index_path) return false;
     ShardIndex *index = &checkpoint->index;
     return shard_index_read(index, checkpoint->index_path, error) &&
            open_shards(checkpoint, folder, index->files, index->count, error);

@@ -1,11 +1,17 @@
-/* The weights in a model folder: model.safetensors, or else the shards that its index names.
- * Read-only once open, so threads may share it. */
+/* The weights in a model folder: model.safetensors or pytorch_model.bin, or the shards that the
+ * index of either names. Read-only once open, so threads may share it. */
 #ifndef ASR_STORE_CHECKPOINT_H
 #define ASR_STORE_CHECKPOINT_H
 
 #include "store/safetensors.h"
 
 typedef struct Checkpoint Checkpoint;
+
+/* Whether the folder has any of those files. */
+bool checkpoint_is_in(const char *folder);
+
+/* Opens one file of tensors: from torch.save if its name ends in .bin, and else safetensors. */
+bool checkpoint_open_file(SafetensorsFile *file, const char *path, Error *error);
 
 /* If the folder holds weights in another format, the error says what is needed instead. */
 Checkpoint *checkpoint_open(const char *folder, Error *error);

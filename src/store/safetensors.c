@@ -145,7 +145,6 @@ static bool parse_tensors(SafetensorsFile *file, size_t data_start, Extent *exte
         }
         if (extent->end <= data_size) tensor->data = file->map.data + data_start + extent->begin;
     }
-    qsort(file->tensors, file->count, sizeof *file->tensors, compare_names);
     return check_tiling(extents, file->count, data_size, error);
 }
 
@@ -177,7 +176,8 @@ static bool parse_header(SafetensorsFile *file, Error *error)
     return ok;
 }
 
-static bool parse_file(SafetensorsFile *file, Error *error)
+static bool parse_file(SafetensorsFile *file, bool (*parse)(SafetensorsFile *, Error *),
+                       Error *error)
 {
     static const char pointer[] = "version https://git-lfs";
     if (file->map.size >= strlen(pointer) &&
@@ -186,7 +186,10 @@ static bool parse_file(SafetensorsFile *file, Error *error)
                     "%s: a git-lfs pointer, not the weights; run 'git lfs pull' in its folder",
                     file->path);
     }
-    if (parse_header(file, error)) return true;
+    if (parse(file, error)) {
+        qsort(file->tensors, file->count, sizeof *file->tensors, compare_names);
+        return true;
+    }
     Error cause = *error;
     return cause.status == ASR_ERROR_FORMAT &&
            FAIL(error, cause.status, "%s: %s; delete the file and fetch it again", file->path,
@@ -195,8 +198,15 @@ static bool parse_file(SafetensorsFile *file, Error *error)
 
 bool safetensors_open(SafetensorsFile *file, const char *path, Error *error)
 {
+    return safetensors_open_as(file, path, parse_header, error);
+}
+
+bool safetensors_open_as(SafetensorsFile *file, const char *path,
+                         bool (*parse)(SafetensorsFile *, Error *), Error *error)
+{
     *file = (SafetensorsFile){.path = text_format(error, "%s", path)};
-    if (file->path && file_map(path, &file->map, error) && parse_file(file, error)) return true;
+    if (file->path && file_map(path, &file->map, error) && parse_file(file, parse, error))
+        return true;
     safetensors_close(file);
     return false;
 }

@@ -13,7 +13,9 @@ typedef struct {
     int rank;
     int64_t shape[MAX_RANK]; /* the first MAX_RANK dimensions, if there are more */
     size_t count;
-    const void *data; /* unaligned */
+    const void *data;          /* unaligned */
+    bool strided;              /* unless its elements lie in order, with no gaps */
+    int64_t strides[MAX_RANK]; /* in elements, if so */
 } StoredTensor;
 
 typedef struct {
@@ -26,6 +28,10 @@ typedef struct {
 
 /* Checks the whole header and reads no data. A failure leaves nothing to close. */
 bool safetensors_open(SafetensorsFile *file, const char *path, Error *error);
+
+/* The same for another format. `parse` gives a mapped file its header and its tensors. */
+bool safetensors_open_as(SafetensorsFile *file, const char *path,
+                         bool (*parse)(SafetensorsFile *, Error *), Error *error);
 
 /* Does nothing to a zeroed file. */
 void safetensors_close(SafetensorsFile *file);

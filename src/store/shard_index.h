@@ -6,6 +6,8 @@
 
 #define WEIGHTS_NAME "model.safetensors"
 #define SHARD_INDEX_NAME "model.safetensors.index.json"
+#define TORCH_WEIGHTS_NAME "pytorch_model.bin"
+#define TORCH_SHARD_INDEX_NAME "pytorch_model.bin.index.json"
 #define MAX_SHARDS 1024
 
 typedef struct {

@@ -41,22 +41,34 @@ static bool widen_block(ElementType type, const uint8_t *in, float *out)
     return !not_finite;
 }
 
+static size_t place_of(const StoredTensor *tensor, size_t index)
+{
+    if (!tensor->strided) return index;
+    size_t place = 0;
+    for (int i = tensor->rank - 1; i >= 0; i--) {
+        place += index % (size_t)tensor->shape[i] * (size_t)tensor->strides[i];
+        index /= (size_t)tensor->shape[i];
+    }
+    return place;
+}
+
 bool stored_tensor_read(const StoredTensor *tensor, size_t first, size_t count, float *out)
 {
     assert(tensor->type != ELEMENT_OTHER);
     assert(first <= tensor->count && count <= tensor->count - first);
-    size_t width = tensor->type == ELEMENT_F32 ? 4 : 2;
-    const uint8_t *in = (const uint8_t *)tensor->data + first * width;
+    size_t width = tensor->type == ELEMENT_F32 ? 4 : 2, done = 0;
+    const uint8_t *in = tensor->data;
     bool finite = true;
-    for (; count >= BLOCK; count -= BLOCK, in += BLOCK * width, out += BLOCK) {
-        finite &= widen_block(tensor->type, in, out);
-    }
-    if (count) {
-        uint8_t padded[BLOCK * sizeof(float)] = {0};
+    for (; !tensor->strided && count - done >= BLOCK; done += BLOCK)
+        finite &= widen_block(tensor->type, in + (first + done) * width, out + done);
+    for (; done < count; done += BLOCK) {
+        uint8_t gathered[BLOCK * sizeof(float)] = {0};
         float widened[BLOCK];
-        memcpy(padded, in, count * width);
-        finite &= widen_block(tensor->type, padded, widened);
-        memcpy(out, widened, count * sizeof *out);
+        size_t taken = count - done < BLOCK ? count - done : BLOCK;
+        for (size_t i = 0; i < taken; i++)
+            memcpy(gathered + i * width, in + place_of(tensor, first + done + i) * width, width);
+        finite &= widen_block(tensor->type, gathered, widened);
+        memcpy(out + done, widened, taken * sizeof *out);
     }
     return finite;
 }

@@ -12,7 +12,7 @@ declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [mpg123.h]=frontend
     [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [csv.h]=src/data [cblas.h]=src/device [zlib.h]=src/transcribe [jansson.h]=src/base
     [png.h]=src/transcribe [ini.h]=src/train [opencc.h]=src/text [microhttpd.h]=src/server
-    [mpi.h]=src/comm [cuda_runtime.h]=src/device/cuda [cublas_v2.h]=src/device/cuda)
+    [zip.h]=src/store [mpi.h]=src/comm [cuda_runtime.h]=src/device/cuda [cublas_v2.h]=src/device/cuda)
 status=0
 
 complain() {

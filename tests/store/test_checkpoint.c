@@ -208,10 +208,10 @@ TEST(an_index_may_not_leave_its_folder_or_pass_the_limit)
 TEST(other_formats_are_named_with_a_remedy)
 {
     static const char *const cases[][3] = {
-        {"torch", "torch/pytorch_model.bin", "save_pretrained"},
+        {"torch", "torch/pytorch_model-00001-of-00002.bin", "pytorch_model.bin.index.json"},
         {"ct2", "ct2/model.bin", "CTranslate2"},
         {"ggml", "ggml/ggml-base.en.bin", "whisper.cpp"},
-        {"lora", "lora/adapter_model.safetensors", "merge it"},
+        {"lora", "lora/adapter_model.safetensors", "adapter_config.json"},
         {"loose", "loose/model-00001-of-00002.safetensors", "needs model.safetensors.index.json"},
         {"bare", "bare/config.json", "no model.safetensors"},
         {"lfs", "lfs/model.safetensors", "git lfs pull"},
