@@ -5,6 +5,7 @@
 
 #include "cli/command.h"
 #include "cli/walk.h"
+#include "data/excerpt.h"
 
 static bool add(Inputs *inputs, Input input, Error *error)
 {
@@ -60,7 +61,9 @@ bool inputs_add_operand(Inputs *inputs, const char *operand, Error *error)
 bool inputs_read_manifest(Inputs *inputs, const char *path, Error *error)
 {
     inputs->from_manifest = true;
-    if (!manifest_read(path, NEED_AUDIO, &inputs->manifest, error)) return false;
+    if (!manifest_read(path, NEED_AUDIO, &inputs->manifest, error) ||
+        !excerpts_check_unit(&inputs->manifest, error))
+        return false;
     for (size_t i = 0; i < inputs->manifest.count; i++) {
         const Utterance *row = &inputs->manifest.rows[i];
         if (!add(inputs, (Input){row->audio, row->id, .row = row}, error)) return false;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "data/excerpt.h"
+
 static bool add_part(Task *task, const Destination *destination, size_t format, Error *error)
 {
     const Input *input = task->input;
@@ -49,6 +51,19 @@ static bool apply_span(asr_options *options, const Utterance *row, Error *error)
            (isnan(row->end) || set_seconds(options, "end", row->end, error));
 }
 
+static bool apply_channel(asr_options *options, const JobOptions *job, int channel, Error *error)
+{
+    if (channel <= 0) return true;
+    if (job->separate_channels || job->channel_given) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "the row has its own 'channel'; remove that column, or leave out %s",
+                    job->separate_channels ? "--channels separate" : "--channel");
+    }
+    char text[16];
+    snprintf(text, sizeof text, "%d", channel);
+    return asr_options_set(options, "channel", text, error) == ASR_OK;
+}
+
 /* The empty job shows whether the model knows the language. */
 static bool apply_language(asr_options *options, asr_recognizer *recognizer, const char *language,
                            Error *error)
@@ -69,7 +84,8 @@ bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
     const char *language = row && !options->language_given ? row->language : NULL;
     asr_options *own = NULL;
     if (asr_options_copy(options->options, &own, error) == ASR_OK &&
-        (!row || apply_span(own, row, error)) &&
+        (!row || (excerpt_check(row, error) && apply_span(own, row, error) &&
+                  apply_channel(own, options, row->channel, error))) &&
         (!language || apply_language(own, recognizer, language, error))) {
         task->jobs =
             channels_submit(recognizer, own, task->input->audio, options->separate_channels, error);

@@ -10,7 +10,7 @@
 typedef struct {
     const asr_options *options;
     bool language_given; /* then a manifest's languages are ignored */
-    bool separate_channels;
+    bool channel_given, separate_channels;
     Script *script; /* if set, it is timed by what is heard, and written in its place */
 } JobOptions;
 

@@ -98,6 +98,7 @@ static int run(const Arguments *arguments)
     Plan plan = {0};
     JobOptions jobs = {.options = arguments->library,
                        .language_given = arguments_typed(arguments, "language") != NULL,
+                       .channel_given = arguments_typed(arguments, "channel") != NULL,
                        .separate_channels = flags->channels == CHANNELS_SEPARATE};
     interrupt_install();
     bool planned =

@@ -3,10 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#include "data/seconds.h"
-
-enum { BLOCK_BYTES = 1 << 16 };
+enum { BLOCK_BYTES = 1 << 16, CHANNEL_ZERO = -2 };
 
 /* Frees the block if it cannot be kept. */
 static bool keep_block(Builder *builder, char *block, Error *error)
@@ -63,33 +62,61 @@ static char *cell_text(Span cell)
     return text;
 }
 
-static bool read_time(const Builder *builder, const Row *row, Column column, double *seconds,
-                      Error *error)
+static bool keep_time_column(Builder *builder, Span title, Error *error)
 {
-    Span cell = row->cells[column];
-    if (!cell.size || seconds_parse(cell, builder->decimal_commas, seconds)) return true;
-    return FAIL(error, ASR_ERROR_FORMAT,
-                "cannot read the %s '%.40s'; write seconds from 0 to %.0f, as in 1234.5 or 20:34.5",
-                column_title(column), span_text(cell), SECONDS_MAX);
+    if (builder->time_column.data && span_equals(builder->time_column, title)) return true;
+    char copy[64];
+    snprintf(copy, sizeof copy, "%.*s", (int)title.size, title.data);
+    builder->time_column = builder_join(builder, copy, "", error);
+    return builder->time_column.data != NULL;
 }
 
-static bool read_times(const Builder *builder, const Row *row, Utterance *utterance, Error *error)
+static bool read_times(Builder *builder, const Row *row, Utterance *utterance, Error *error)
 {
-    /* A duration with no offset describes the whole file, and is usually rounded. */
-    if (row->cells[COLUMN_OFFSET].size && !row->cells[COLUMN_START].size) {
-        double duration = 0;
-        if (!read_time(builder, row, COLUMN_OFFSET, &utterance->start, error) ||
-            !read_time(builder, row, COLUMN_DURATION, &duration, error))
-            return false;
-        if (duration > 0) utterance->end = utterance->start + duration;
+    Part part;
+    RowTimes times = {row->times, row->time_count, row->cells[COLUMN_SAMPLE_RATE],
+                      builder->decimal_commas};
+    /* Where no audio is read, times matter only if they have to name the row. */
+    if (!row_times_read(&times, &part, error)) {
+        return !(builder->needs & NEED_AUDIO) &&
+               (row->cells[COLUMN_ID].size || !row->cells[COLUMN_AUDIO].size);
     }
-    if (!read_time(builder, row, COLUMN_START, &utterance->start, error) ||
-        !read_time(builder, row, COLUMN_END, &utterance->end, error))
-        return false;
-    return isnan(utterance->end) || utterance->end > utterance->start ||
+    utterance->start = part.start;
+    utterance->end = part.end;
+    utterance->whole = part.whole;
+    if (!part.title.size) return true;
+    if (!keep_time_column(builder, part.title, error)) return false;
+    utterance->time_column = builder->time_column.data;
+    return true;
+}
+
+static bool is_any_of(const char *text, const char *const *words)
+{
+    while (*words && strcasecmp(text, *words) != 0) words++;
+    return *words != NULL;
+}
+
+/* A 0 shows that the whole column counts from there, as Lhotse's does, so builder_finish settles
+ * the numbers. */
+static bool read_channel(Builder *builder, const char *text, int *channel, Error *error)
+{
+    if (!text || !(builder->needs & NEED_AUDIO) ||
+        is_any_of(text, (const char *[]){"mix", "both", "mono", "stereo", NULL}))
+        return true;
+    bool left = is_any_of(text, (const char *[]){"A", "L", "left", NULL});
+    if (left || is_any_of(text, (const char *[]){"B", "R", "right", NULL})) {
+        *channel = left ? 1 : 2;
+        builder->has_channel_letter = true;
+    } else {
+        char *end = NULL;
+        double number = strtod(text, &end);
+        bool whole = !*end && number >= 0 && number < 1000 && number == floor(number);
+        *channel = !whole ? CHANNEL_UNKNOWN : number ? (int)number : CHANNEL_ZERO;
+        builder->has_channel_zero |= *channel == CHANNEL_ZERO;
+    }
+    return !builder->has_channel_zero || !builder->has_channel_letter ||
            FAIL(error, ASR_ERROR_FORMAT,
-                "the end (%.10g s) is not after the start (%.10g s); correct one of them",
-                utterance->end, utterance->start);
+                "'channel' has both a 0 and letters; number all the channels from 1");
 }
 
 static bool resolve_audio(Builder *builder, char *path, Utterance *utterance, Error *error)
@@ -170,6 +197,7 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
     if (!array_reserve(&manifest->rows, &builder->capacity, manifest->count + 1, sizeof utterance,
                        error) ||
         !read_times(builder, row, &utterance, error) ||
+        !read_channel(builder, cell_text(row->cells[COLUMN_CHANNEL]), &utterance.channel, error) ||
         !resolve_audio(builder, cell_text(row->cells[COLUMN_AUDIO]), &utterance, error) ||
         !assign_id(builder, row, &utterance, error)) {
         error_prefix(error, "%s:%zu", file, line);
@@ -188,6 +216,10 @@ bool builder_pass_over(const Builder *builder, const Error *error)
 
 bool builder_finish(Builder *builder, bool ok, Manifest *manifest)
 {
+    for (size_t i = 0; builder->has_channel_zero && i < builder->manifest.count; i++) {
+        int *channel = &builder->manifest.rows[i].channel;
+        *channel = *channel == CHANNEL_ZERO ? 1 : *channel + (*channel > 0);
+    }
     id_index_free(&builder->ids);
     if (!ok) manifest_free(&builder->manifest);
     *manifest = builder->manifest;

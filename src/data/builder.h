@@ -6,6 +6,7 @@
 #include "data/columns.h"
 #include "data/ids.h"
 #include "data/manifest.h"
+#include "data/row_times.h"
 
 /* Start from {.needs = ...}, and end with builder_finish. */
 typedef struct {
@@ -18,14 +19,18 @@ typedef struct {
     const char *bare_folder; /* if set, put before names with no slash instead */
     Manifest manifest;
     size_t capacity;
-    IdIndex ids; /* to row numbers */
-    Span spare;  /* what is left of the newest block */
+    IdIndex ids;      /* to row numbers */
+    Span time_column; /* the latest row's, which the next will probably share */
+    bool has_channel_zero, has_channel_letter;
+    Span spare; /* what is left of the newest block */
 } Builder;
 
 /* `data` is NULL in a cell that the file does not have. The cells must last as long as the
  * manifest, and the byte after each is overwritten. */
 typedef struct {
     Span cells[COLUMN_COUNT];
+    const TimeCell *times; /* these need last only for the call */
+    size_t time_count;
     bool has_unknown_columns;
 } Row;
 

@@ -10,10 +10,8 @@ static const ColumnName names[] = {
     {"speaker", COLUMN_SPEAKER},
     {"language", COLUMN_LANGUAGE},
     {"translation", COLUMN_TRANSLATION},
-    {"start", COLUMN_START},
-    {"end", COLUMN_END},
-    {"offset", COLUMN_OFFSET},
-    {"duration", COLUMN_DURATION},
+    {"channel", COLUMN_CHANNEL},
+    {"samplerate", COLUMN_SAMPLE_RATE},
     {"source", COLUMN_SOURCE},
 
     {"uttid", COLUMN_ID},
@@ -34,12 +32,13 @@ static const ColumnName names[] = {
     {"clientid", COLUMN_SPEAKER},
     {"lang", COLUMN_LANGUAGE},
     {"locale", COLUMN_LANGUAGE},
-    {"starttime", COLUMN_START},
-    {"starts", COLUMN_START},
-    {"startseconds", COLUMN_START},
-    {"endtime", COLUMN_END},
-    {"ends", COLUMN_END},
-    {"endseconds", COLUMN_END},
+    {"channelid", COLUMN_CHANNEL},
+    {"channelindex", COLUMN_CHANNEL},
+    {"channelnumber", COLUMN_CHANNEL},
+    {"audiochannel", COLUMN_CHANNEL},
+    {"chan", COLUMN_CHANNEL},
+    {"samplingrate", COLUMN_SAMPLE_RATE},
+    {"sr", COLUMN_SAMPLE_RATE},
 };
 
 const ColumnName *column_named(Span name, bool has_source)

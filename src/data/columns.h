@@ -1,4 +1,4 @@
-/* The names that other tools give to a manifest's columns. */
+/* The names that other tools give to a manifest's columns. time_names.h has those of times. */
 #ifndef ASR_DATA_COLUMNS_H
 #define ASR_DATA_COLUMNS_H
 
@@ -12,10 +12,8 @@ typedef enum {
     COLUMN_SPEAKER,
     COLUMN_LANGUAGE,
     COLUMN_TRANSLATION,
-    COLUMN_START,
-    COLUMN_END,
-    COLUMN_OFFSET,
-    COLUMN_DURATION,
+    COLUMN_CHANNEL,
+    COLUMN_SAMPLE_RATE,
     COLUMN_SOURCE,
     COLUMN_COUNT,
 } Column;

@@ -5,6 +5,13 @@
 
 #include "data/manifest.h"
 
+/* Before a row is transcribed: fails, with no file and line, if the recording plainly lacks the
+ * part or the channel, or has another duration. A pipe passes, since it can be read only once. */
+bool excerpt_check(const Utterance *row, Error *error);
+
+/* Fails if all the times are evidently not seconds, although the earliest may fit as such. */
+bool excerpts_check_unit(const Manifest *manifest, Error *error);
+
 /* Finds the length in samples, or some length above `most` for audio that is longer. Unless it is
  * to be `thorough` it decodes only the end, which shows a file that is cut short but not one that
  * is damaged in the middle. */

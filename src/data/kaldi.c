@@ -118,7 +118,8 @@ static bool choose_base(Builder *builder, const List *recordings, Error *error)
     return true;
 }
 
-static bool fill_segment(Folder *folder, const Entry *segment, Row *row, Error *error)
+static bool fill_segment(Folder *folder, const Entry *segment, Row *row, TimeCell times[2],
+                         Error *error)
 {
     Span rest = segment->value;
     Span recording = span_take_word(&rest), start = span_take_word(&rest);
@@ -133,9 +134,11 @@ static bool fill_segment(Folder *folder, const Entry *segment, Row *row, Error *
                          "the recording '%.200s' is not in wav.scp; add it there",
                          span_text(recording));
     }
-    row->cells[COLUMN_START] = start;
-    bool to_the_end = strtod(span_text(end), NULL) == -1;
-    if (!to_the_end) row->cells[COLUMN_END] = end;
+    if (strtod(span_text(end), NULL) == -1) end.size = 0;
+    times[0] = (TimeCell){{.role = ROLE_START}, {"start", strlen("start")}, start};
+    times[1] = (TimeCell){{.role = ROLE_END}, {"end", strlen("end")}, end};
+    row->times = times;
+    row->time_count = 2;
     return true;
 }
 
@@ -152,7 +155,9 @@ static bool add_row(Builder *builder, Folder *folder, const List *utterances, co
         if (!entry->value.size) return true; /* check_recordings has reported this very line */
         row.cells[COLUMN_AUDIO] = entry->value;
     }
-    if (utterances == &folder->segments && !fill_segment(folder, entry, &row, error)) return false;
+    TimeCell times[2];
+    if (utterances == &folder->segments && !fill_segment(folder, entry, &row, times, error))
+        return false;
     if ((builder->needs & NEED_TEXT) && !row.cells[COLUMN_TEXT].data) {
         return FAIL_LINE(error, utterances->path, entry->line,
                          "'%.200s' is not in the file 'text'; add it there or remove it here",

@@ -5,6 +5,9 @@
 
 #include "base/buffer.h"
 
+/* A cell such as "studio", which can be passed over only if there is no channel to choose. */
+enum { CHANNEL_UNKNOWN = -1 };
+
 /* Strings are trimmed UTF-8 with no tabs or line breaks, and NULL where absent. */
 typedef struct {
     const char *id;     /* never NULL or empty, and unique in its manifest */
@@ -13,7 +16,10 @@ typedef struct {
     const char *source; /* what a text model reads in place of audio */
     const char *speaker, *language, *translation;
     double start, end; /* seconds, with 0 <= start < end; 0 and NAN where absent */
-    const char *file;  /* where the row is, for errors */
+    double whole;      /* the length that a duration with no start gives the recording, or 0 */
+    const char *time_column; /* the name of the one that gave that or the end, else the start */
+    int channel;             /* from 1; 0 for their mix, or CHANNEL_UNKNOWN */
+    const char *file;        /* where the row is, for errors */
     size_t line;
 } Utterance;
 

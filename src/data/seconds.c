@@ -12,7 +12,7 @@ static bool may_be_thousands(const char *text)
            strspn(text + whole + 1, DIGITS) == 3;
 }
 
-bool seconds_parse(Span text, bool decimal_commas, double *seconds)
+bool time_parse(Span text, bool decimal_commas, double per_second, double *seconds)
 {
     char copy[64];
     if (!text.size || text.size >= sizeof copy) return false;
@@ -30,9 +30,14 @@ bool seconds_parse(Span text, bool decimal_commas, double *seconds)
         double value = strtod(part, &end);
         if (end == part || *part == '-' || (colons && value >= 60)) return false;
         *seconds = *seconds * 60 + value;
-        if (!*end) return *seconds <= SECONDS_MAX;
-        if (*end != ':' || end != part + strspn(part, DIGITS)) return false;
+        if (!*end) return (*seconds /= per_second) <= SECONDS_MAX;
+        if (*end != ':' || per_second != 1 || end != part + strspn(part, DIGITS)) return false;
         part = end + 1;
     }
     return false;
+}
+
+bool seconds_parse(Span text, bool decimal_commas, double *seconds)
+{
+    return time_parse(text, decimal_commas, 1, seconds);
 }

@@ -10,4 +10,7 @@
  * two numbers, and is refused unless the file is known to have `decimal_commas`. */
 bool seconds_parse(Span text, bool decimal_commas, double *seconds);
 
+/* The same for a count of some smaller unit, which has no colons. */
+bool time_parse(Span text, bool decimal_commas, double per_second, double *seconds);
+
 #endif

@@ -11,12 +11,17 @@ enum { MAX_TITLE_LINES = 50 };
 static Header weigh_header(Span line, char separator, bool has_source)
 {
     Header header = {.separator = separator, .has_spaces = span_has_any(span_trim(line), " ")};
+    bool has_time[ROLE_COUNT] = {0};
     while (line.data) {
         Span cell = span_trim(span_take_cell(&line, separator));
         const ColumnName *name = cell.size ? column_named(cell, has_source) : NULL;
         header.filled += cell.size > 0;
         header.known += name && !header.has[name->column];
         if (name) header.has[name->column] = true;
+        TimeName time = name ? (TimeName){0} : time_named(cell);
+        if (!time_is_known(time)) continue;
+        header.known += !has_time[time.role];
+        has_time[time.role] = true;
     }
     return header;
 }
@@ -47,6 +52,8 @@ typedef struct {
     Record header;
     const ColumnName *names[COLUMN_COUNT]; /* NULL for a column that the table lacks */
     size_t places[COLUMN_COUNT];
+    TimeCell times[ROW_MAX_TIMES];
+    size_t time_places[ROW_MAX_TIMES], time_count;
     bool has_unknown_columns;
     bool last_is_numeric, numeric[RECORD_MAX_CELLS]; /* in the latest full row */
     size_t exact_line, padded_line; /* the latest rows with the header's cells, and with more */
@@ -106,6 +113,21 @@ static bool find_clips(Table *table, Error *error)
     return clips != NULL;
 }
 
+static bool take_other_column(Table *table, size_t place, Error *error)
+{
+    Span title = table->header.cells[place];
+    TimeName name = time_named(title);
+    table->has_unknown_columns |= !time_is_known(name);
+    if (!name.role) return true;
+    if (table->time_count == ROW_MAX_TIMES) {
+        return FAIL_LINE(error, table->top.path, table->header.line,
+                         "over the limit of %d columns of times; remove some", ROW_MAX_TIMES);
+    }
+    table->time_places[table->time_count] = place;
+    table->times[table->time_count++] = (TimeCell){.name = name, .title = title};
+    return true;
+}
+
 static bool take_header(Table *table, const Record *record, Error *error)
 {
     if (record->used > RECORD_MAX_CELLS) {
@@ -116,7 +138,7 @@ static bool take_header(Table *table, const Record *record, Error *error)
     for (size_t i = 0; i < record->used; i++) {
         const ColumnName *name =
             column_named(record->cells[i], table->builder->needs & NEED_SOURCE);
-        table->has_unknown_columns |= !name;
+        if (!name && !take_other_column(table, i, error)) return false;
         if (!name) continue;
         const ColumnName *rival = table->names[name->column];
         if (name == rival) {
@@ -210,7 +232,13 @@ static bool take_record(void *user, const Record *record, Error *error)
     if (table->padded_line && table->exact_line)
         return fail_ragged(table, table->padded_line, true, error);
     char nothing[1] = "";
-    Row row = {.has_unknown_columns = table->has_unknown_columns};
+    Row row = {.times = table->times,
+               .time_count = table->time_count,
+               .has_unknown_columns = table->has_unknown_columns};
+    for (size_t i = 0; i < table->time_count; i++) {
+        size_t place = table->time_places[i];
+        table->times[i].text = place < record->count ? record->cells[place] : (Span){nothing, 0};
+    }
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         if (!table->names[column]) continue;
         row.cells[column] = lacks(table, record, column) ? (Span){nothing, 0}

@@ -72,6 +72,7 @@ static const Settings *settings_for(Offline *offline, const Utterance *row)
     if (row->source) return &offline->settings;
     offline->settings.start = row->start;
     offline->settings.end = row->end;
+    offline->settings.channel = row->channel > 0 ? row->channel : 0;
     if (offline->scheduler->model->family->is_whisper)
         offline->settings.language = (char *)row->language;
     return &offline->settings;

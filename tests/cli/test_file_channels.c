@@ -66,6 +66,15 @@ TEST(a_pipe_is_refused_before_the_model_is_loaded)
     assert_contains(with_status(2, run_shell(SEPARATE "--channel 1 call.wav")).err, "not both");
 }
 
+TEST(a_manifest_names_the_channel_of_each_row)
+{
+    scratch_text("sides.csv", "id,audio,channel\nagent,call.wav,1\ncaller,call.wav,2\n");
+    assert_string_equal(SUCCEED(HEAR "--manifest sides.csv").out,
+                        "id\ttext\nagent\tab cd dec a\ncaller\tea bb\n");
+    assert_contains(with_status(1, run_shell(HEAR "--manifest sides.csv --channel 1")).err,
+                    "sides.csv:3: the row has its own 'channel'");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -73,6 +82,7 @@ int main(void)
         cmocka_unit_test(the_sides_are_merged_in_order_whatever_the_batch),
         cmocka_unit_test(every_format_names_the_channel),
         cmocka_unit_test(a_pipe_is_refused_before_the_model_is_loaded),
+        cmocka_unit_test(a_manifest_names_the_channel_of_each_row),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);
 }

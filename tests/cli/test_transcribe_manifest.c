@@ -66,6 +66,24 @@ TEST(the_manifest_is_never_overwritten)
     with_status(2, run_shell(TRANSCRIBE_WITHOUT_MODEL "--manifest kaldi -o kaldi/text"));
 }
 
+TEST(times_that_the_recording_lacks_are_refused)
+{
+    scratch_text("late.csv", "id,audio,begin,stop,duration\nms,one.wav,0,900,\n"
+                             "rounded,one.wav,0,2,\npart,two.wav,,,2\n");
+    Run run = with_status(1, run_shell(TRANSCRIBE "--manifest late.csv"));
+    assert_contains(run.err, "late.csv:2: one.wav: the end, 900 s, is beyond the recording's");
+    assert_contains(run.err, "correct 'stop', or, if the times are not seconds");
+    assert_contains(run.err, "late.csv:4: two.wav: lasts");
+    assert_contains(run.err, "1 transcribed");
+
+    /* As seconds, the first of these milliseconds would fit. */
+    SUCCEED("ffmpeg -v error -f lavfi -i anullsrc=r=8000:cl=mono:d=400 long.flac");
+    scratch_text("ms.tsv", "start\tend\taudio\n0\t300\tlong.flac\n300\t5000\tlong.flac\n");
+    run = with_status(1, run_shell(TRANSCRIBE_WITHOUT_MODEL "--manifest ms.tsv"));
+    assert_contains(run.err, "ms.tsv:3: long.flac: the end, 5000 s, is beyond");
+    assert_string_equal(run.out, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -75,6 +93,7 @@ int main(void)
         cmocka_unit_test(no_rows_give_only_the_header),
         cmocka_unit_test(options_that_suit_no_row_are_refused_once),
         cmocka_unit_test(the_manifest_is_never_overwritten),
+        cmocka_unit_test(times_that_the_recording_lacks_are_refused),
     };
     return cmocka_run_group_tests(tests, prepare_scratch, NULL);
 }

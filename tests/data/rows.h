@@ -25,6 +25,7 @@ static inline void assert_rows(Manifest *manifest, const char *expected)
                       row->text ? row->text : "~");
         if (row->start != 0) buffer_printf(&out, " start=%.9g", row->start);
         if (!isnan(row->end)) buffer_printf(&out, " end=%.9g", row->end);
+        if (row->channel) buffer_printf(&out, " channel=%d", row->channel);
         if (row->speaker) buffer_printf(&out, " speaker=%s", row->speaker);
         if (row->language) buffer_printf(&out, " language=%s", row->language);
         if (row->translation) buffer_printf(&out, " translation=%s", row->translation);

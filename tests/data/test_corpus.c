@@ -183,11 +183,11 @@ TEST(the_end_of_a_file_shows_its_length_and_whether_it_is_cut_short)
 static Corpus open_many(int rows, int speakers, int recordings)
 {
     Buffer text = {0};
-    buffer_append_text(&text, "id\taudio\ttext\tend\tspeaker\n");
+    buffer_append_text(&text, "id\taudio\ttext\tstart\tend\tspeaker\n");
     for (int i = 0; i < rows; i++) {
         buffer_printf(&text, "u%d\t", i);
         for (int depth = 0; depth < i % recordings; depth++) buffer_append_text(&text, "./");
-        buffer_printf(&text, "one.wav\tx\t0.2\t%s%.0d\n", speakers ? "s" : "",
+        buffer_printf(&text, "one.wav\tx\t0\t0.2\t%s%.0d\n", speakers ? "s" : "",
                       speakers ? i % speakers : 0);
     }
     Corpus corpus = open_text("many.tsv", text.data);
@@ -276,6 +276,39 @@ TEST(speakers_are_held_out_or_else_recordings_or_else_rows)
     corpus_free(&train);
 }
 
+TEST(times_and_channels_are_checked_against_the_recording)
+{
+    scratch_text("m", "id,audio,text,start,end,duration,channel\n"
+                      "ms,one.wav,x,0,900,,\nlate,one.wav,x,500,900,,\nopen,one.wav,x,500,,,\n"
+                      "part,two.wav,x,,,9,\nwhole,two.wav,x,,,2000,2\n"
+                      "third,two.wav,x,,,,3\nodd,two.wav,x,,,,agent\nmono,one.wav,x,,,1.1,phone\n");
+    assert_skipped(
+        "m",
+        (const char *[]){
+            "m:2: one.wav: the end, 900 s, is beyond the recording's, 1.00 s; correct 'end'",
+            "m:3: one.wav: the end, 900 s, is beyond the recording's, 1.00 s; correct 'end'",
+            "m:4: one.wav: the start, 500 s, is beyond the recording's end, 1.00 s",
+            "m:5: two.wav: lasts 2.00 s, but the row's 'duration' is 9 s",
+            "m:7: two.wav: has 2 channels, and the row's 'channel' is not one of them",
+            "m:8: two.wav: has 2 channels", NULL},
+        "whole|two.wav|x channel=2\nmono|one.wav|x channel=-1\n");
+}
+
+TEST(a_row_hears_only_its_channel)
+{
+    save("left.wav", tone_wav(16000, 2, 2, (double[]){1, 0}));
+    Corpus corpus = open_text("m", "id,audio,text,channel\nl,left.wav,x,1\nr,left.wav,x,2\n");
+    for (int i = 0; i < 2; i++) {
+        Error error;
+        float samples[1000], peak = 0;
+        assert_ok(excerpt_read(&corpus.manifest.rows[i], samples, COUNT_OF(samples), &error),
+                  error);
+        for (size_t k = 0; k < COUNT_OF(samples); k++) peak = fmaxf(peak, samples[k]);
+        assert_true(i ? peak == 0 : peak > 0.1);
+    }
+    corpus_free(&corpus);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -286,6 +319,8 @@ int main(void)
         cmocka_unit_test(checking_can_be_cancelled),
         cmocka_unit_test(the_fingerprint_is_of_ids_texts_and_lengths),
         cmocka_unit_test(speakers_are_held_out_or_else_recordings_or_else_rows),
+        cmocka_unit_test(times_and_channels_are_checked_against_the_recording),
+        cmocka_unit_test(a_row_hears_only_its_channel),
     };
     return cmocka_run_group_tests(tests, make_recordings, NULL);
 }

@@ -121,7 +121,7 @@ TEST(reads_nemo)
 
 TEST(invented_ids_are_unique_and_ignore_the_folder)
 {
-    scratch_text("set/m", "audio,end\na,\na,2\na,\na,2\n");
+    scratch_text("set/m", "audio,start,end\na,,\na,,2\na,,\na,,2\n");
     assert_manifest("set/m", NEED_AUDIO,
                     "a|set/a|~\na@0-2|set/a|~ end=2\na#3|set/a|~\na@0-2#4|set/a|~ end=2\n");
 }
@@ -135,7 +135,7 @@ TEST(reads_times)
                                       "1:60",  "1:-2", "1:2:3:4", "1.5:2", "1.2.3", "1.2,3", "."};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         char content[64];
-        snprintf(content, sizeof content, "audio\ttext\tend\na\tx\t%s\n", bad[i]);
+        snprintf(content, sizeof content, "audio\ttext\tstart\tend\na\tx\t0\t%s\n", bad[i]);
         refuses(content, "m:2: cannot read the end");
     }
     refuses("audio,text,start,end\na,x,2,1\n", ":2: the end (1 s) is not after the start (2 s)");
