@@ -5,9 +5,7 @@
 #include <utf8proc.h>
 
 #include "base/utf8.h"
-#include "data/lines.h"
-
-enum { MOST_PHRASES = 100000, LONGEST_PHRASE = 200 };
+#include "data/phrases.h"
 
 struct PhraseList {
     PhraseList *next;
@@ -52,21 +50,11 @@ static bool add_phrase(Spellings *all, const char *text, Error *error)
 
 static bool read_phrases(Spellings *all, const char *path, Error *error)
 {
-    Lines lines;
-    char *text = lines_load(path, &lines, error);
-    bool ok = text;
-    size_t count = 0;
-    for (Span line; ok && lines_next_filled(&lines, &line);) {
-        if (line.size > LONGEST_PHRASE) {
-            ok = FAIL_LINE(error, path, lines.number,
-                           "longer than %d bytes; give one name or phrase a line", LONGEST_PHRASE);
-        } else if (++count > MOST_PHRASES) {
-            ok = FAIL_LINE(error, path, lines.number, "more than %d phrases", MOST_PHRASES);
-        } else {
-            ok = add_phrase(all, span_text(line), error);
-        }
-    }
-    free(text);
+    Buffer list = {0};
+    bool ok = phrases_read(path, &list, error);
+    for (size_t at = 0; ok && at < list.size; at += strlen(list.data + at) + 1)
+        ok = add_phrase(all, list.data + at, error);
+    buffer_free(&list);
     return ok;
 }
 
