@@ -59,7 +59,7 @@ static bool describe(asr_model *handle, const char *folder, Error *error)
         model->quantized ? "int8" : "f32", "weight_bytes", (json_int_t)model->weights.size,
         "kernels", kernels.name, "short_context", model->short_context, "source",
         text ? "text" : "audio");
-    handle->description = facts ? json_dumps(facts, JSON_REAL_PRECISION(6)) : NULL;
+    handle->description = facts ? json_to_text(facts, JSON_REAL_PRECISION(6)) : NULL;
     json_decref(facts);
     buffer_free(&path);
     return handle->description || FAIL_MEMORY(error);

@@ -6,26 +6,14 @@
 
 #include "base/utf8.h"
 
-/* Messages quote file names and file content, which may hold line breaks or terminal escapes. */
-static void make_printable(char *message)
-{
-    size_t left = strlen(message);
-    while (left) {
-        int32_t code = 0;
-        size_t size = utf8_next(message, left, &code);
-        if (code < ' ' || (code >= 0x7f && code < 0xa0)) memset(message, '?', size);
-        message += size;
-        left -= size;
-    }
-}
-
 void error_set(Error *error, asr_status status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
-    make_printable(error->message);
+    /* Messages quote file names and content, which may hold line breaks or terminal escapes. */
+    utf8_make_printable(error->message);
     error->status = status;
 }
 

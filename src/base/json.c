@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text_file.h"
+#include "base/utf8.h"
 
 json_t *json_parse_object(const char *text, size_t size, const char *name, Error *error)
 {
@@ -29,6 +30,26 @@ json_t *json_read_object(const char *path, Error *error)
                         : NULL;
     buffer_free(&content);
     return value;
+}
+
+char *json_to_text(const json_t *value, size_t flags)
+{
+    char *dump = json_dumps(value, flags);
+    if (!dump || !strpbrk(dump, "\x7f\xc2")) return dump;
+    Buffer text = {0};
+    for (const char *at = dump, *end = strchr(dump, '\0'); at < end;) {
+        int32_t code = 0;
+        size_t size = utf8_next(at, (size_t)(end - at), &code);
+        if (code > ' ' && utf8_is_control(code)) {
+            buffer_printf(&text, "\\u%04X", (unsigned)code);
+        } else {
+            buffer_append(&text, at, size);
+        }
+        at += size;
+    }
+    free(dump);
+    Error ignored;
+    return buffer_take(&text, &ignored);
 }
 
 bool json_write(const char *path, const json_t *value, Error *error)

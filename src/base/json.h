@@ -15,6 +15,9 @@ json_t *json_parse_object(const char *text, size_t size, const char *name, Error
 /* The same for a text file of at most JSON_MAX_BYTES. */
 json_t *json_read_object(const char *path, Error *error);
 
+/* As json_dumps, which leaves DEL and the C1 controls for a terminal to obey; this escapes them. */
+char *json_to_text(const json_t *value, size_t flags);
+
 /* Replaces a file with an indented value. A NULL one counts as lack of memory. */
 bool json_write(const char *path, const json_t *value, Error *error);
 

@@ -33,6 +33,21 @@ bool utf8_valid(const char *text, size_t size)
     return utf8_valid_length(text, size) == size;
 }
 
+bool utf8_is_control(int32_t code)
+{
+    return (code >= 0 && code < ' ') || (code >= 0x7f && code < 0xa0);
+}
+
+void utf8_make_printable(char *text)
+{
+    for (const char *end = strchr(text, '\0'); text < end;) {
+        int32_t code = 0;
+        size_t size = utf8_next(text, (size_t)(end - text), &code);
+        if (code < 0 || utf8_is_control(code)) memset(text, '?', size);
+        text += size;
+    }
+}
+
 void utf8_append_repaired(Buffer *out, const char *bytes, size_t size)
 {
     bool in_bad_run = false;

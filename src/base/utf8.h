@@ -12,6 +12,12 @@ size_t utf8_next(const char *text, size_t size, int32_t *code);
 size_t utf8_valid_length(const char *text, size_t size);
 bool utf8_valid(const char *text, size_t size);
 
+/* C0, DEL and C1, which a terminal may obey. */
+bool utf8_is_control(int32_t code);
+
+/* Overwrites control characters and invalid bytes with question marks. */
+void utf8_make_printable(char *text);
+
 /* Appends the bytes, with one U+FFFD for each run of invalid or NUL ones. */
 void utf8_append_repaired(Buffer *out, const char *bytes, size_t size);
 

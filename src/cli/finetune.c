@@ -1,6 +1,7 @@
 /* asr finetune */
 #include <stdlib.h>
 
+#include "cli/terminal.h"
 #include "cli/train_command.h"
 #include "train/finetune/finetune.h"
 
@@ -60,7 +61,7 @@ static int run(const Arguments *arguments)
                   ? finetune_show_example(&config, request, &observer, &example, &error)
                   : finetune(&config, request, &observer, &error);
     int status = train_command_end(&display, ok, &error);
-    if (ok) fputs(buffer_text(&example), stdout);
+    if (ok) terminal_put(buffer_text(&example), stdout);
     buffer_free(&example);
     return status;
 }

@@ -4,6 +4,7 @@
 #include <strings.h>
 #include <sys/param.h>
 
+#include "base/cell.h"
 #include "base/json.h"
 #include "base/path.h"
 #include "cli/command.h"
@@ -13,6 +14,7 @@
 #include "cli/plan.h"
 #include "data/lines.h"
 #include "data/manifest.h"
+#include "formats/fields.h"
 #include "formats/transcript.h"
 
 enum { FORMAT_AUTO, FORMAT_TXT, FORMAT_JSON };
@@ -112,7 +114,7 @@ static void write_json(const Utterance *row, const asr_segment *answer, Buffer *
         json_pack("{ss* ss ss so* so*}", "id", row->id, "source", row->source, "text",
                   answer ? without_first_space(answer->text) : "", "avg_logprob",
                   answer ? json_real(answer->avg_logprob) : NULL, "alternatives", others);
-    char *line = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    char *line = json_to_text(object, JSON_COMPACT | JSON_REAL_PRECISION(6));
     if (line) buffer_printf(out, "%s\n", line);
     out->failed |= !line;
     free(line);
@@ -131,9 +133,14 @@ static bool close_row(Batch *batch, size_t index, Error *error)
     if (batch->json) {
         if (answered) write_json(row, answer, &out);
     } else if (answered || !row->id) {
-        if (row->id) buffer_printf(&out, "%s\t", row->id);
-        for (const char *at = answer ? without_first_space(answer->text) : ""; *at; at++)
-            buffer_append(&out, (unsigned char)*at < ' ' ? " " : at, 1);
+        const char *text = answer ? answer->text : "";
+        if (row->id) {
+            cell_append(&out, row->id);
+            buffer_append_text(&out, "\t");
+            field_append_cell(&out, text);
+        } else {
+            field_append_text(&out, text, NULL);
+        }
         buffer_append_text(&out, "\n");
     }
     bool ok = buffer_check(&out, error) && output_write(&batch->output, &out, error);

@@ -1,12 +1,15 @@
 /* asr info and asr pull */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/json.h"
+#include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/progress_bar.h"
+#include "cli/terminal.h"
 
 typedef struct {
     bool json;
@@ -39,7 +42,7 @@ static bool print_description(const char *text, Error *error)
     {
         printf("%-20s ", key);
         if (json_is_string(value)) {
-            fputs(json_string_value(value), stdout);
+            terminal_put(json_string_value(value), stdout);
         } else {
             json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
         }
@@ -77,6 +80,8 @@ static int run_pull(const Arguments *arguments)
     bool ok = choose_model(arguments, &options, &error) &&
               asr_model_pull(options, progress_bar_report, &bar, &folder, &error) == ASR_OK;
     progress_bar_clear(&bar);
+    /* A script needs the path exactly. */
+    if (ok && isatty(STDOUT_FILENO)) utf8_make_printable(folder);
     if (ok) puts(folder);
     free(folder);
     asr_options_free(options);

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "cli/interrupt.h"
 
 #define REDRAW_SECONDS 0.1
@@ -95,8 +96,10 @@ void progress_bar_draw(ProgressBar *bar, const char *activity, double fraction, 
         }
     }
     int room = columns - (int)strlen(figures);
-    fprintf(stderr, "\r%.*s%s%.*s" ERASE_TO_END, room > 0 ? room : 0, bar->activity, gauge, columns,
-            figures);
+    char label[sizeof bar->activity]; /* which may be a file's name */
+    snprintf(label, sizeof label, "%.*s", room > 0 ? room : 0, bar->activity);
+    utf8_make_printable(label);
+    fprintf(stderr, "\r%s%s%.*s" ERASE_TO_END, label, gauge, columns, figures);
     bar->visible = true;
 }
 

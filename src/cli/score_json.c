@@ -152,7 +152,7 @@ bool score_print_json(const Report *report, Error *error)
         put(&writer, object, "comparison", comparison);
     }
     char *text =
-        writer.failed ? NULL : json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+        writer.failed ? NULL : json_to_text(object, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     json_decref(object);
     if (!text) return FAIL_MEMORY(error);
     puts(text);

@@ -18,7 +18,7 @@ static size_t show(Token text, bool print)
     for (size_t at = 0, size = 0; at < text.size; at += size) {
         int32_t code = 0;
         size = utf8_next(text.text + at, text.size - at, &code);
-        bool safe = code >= ' ' && (code < 0x7f || code >= 0xa0);
+        bool safe = code >= 0 && !utf8_is_control(code);
         if (print) fwrite(safe ? text.text + at : "?", 1, safe ? size : 1, stdout);
         width += safe ? (size_t)utf8proc_charwidth(code) : 1;
     }

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/json.h"
+#include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/launch.h"
@@ -85,7 +86,7 @@ static bool print_json(const Stream *stream, const asr_segment *segment, Error *
                                (double)stream->samples / ASR_SAMPLE_RATE, "start", segment->start,
                                "end", segment->end, "language", asr_job_language(stream->job),
                                "words", describe_words(segment->words));
-    char *line = json_dumps(commit, JSON_COMPACT | JSON_REAL_PRECISION(10));
+    char *line = json_to_text(commit, JSON_COMPACT | JSON_REAL_PRECISION(10));
     json_decref(commit);
     if (!line) return FAIL_MEMORY(error);
     puts(line);
@@ -97,7 +98,12 @@ static bool print_json(const Stream *stream, const asr_segment *segment, Error *
 static void print_text(Stream *stream, const asr_segment *segment)
 {
     const char *text = segment->text + (stream->line_begun ? 0 : strspn(segment->text, " "));
-    for (; *text; text++) putchar((unsigned char)*text < ' ' ? ' ' : *text);
+    for (const char *end = strchr(text, '\0'); text < end;) {
+        int32_t code = 0;
+        size_t size = utf8_next(text, (size_t)(end - text), &code);
+        printf("%.*s", (int)size, utf8_is_control(code) ? " " : text);
+        text += size;
+    }
     stream->line_begun = !strchr(".?!", text[-1]);
     if (!stream->line_begun) putchar('\n');
 }

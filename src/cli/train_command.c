@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/interrupt.h"
+#include "cli/terminal.h"
 #include "comm/comm.h"
 #include "train/config_file.h"
 
@@ -12,7 +13,7 @@ int train_command_show_keys(const OptionTable *keys, const void *config)
     Buffer text = {0};
     config_describe(keys, config, &text);
     bool ok = buffer_check(&text, &error);
-    if (ok && comm_leads()) fputs(text.data, stdout);
+    if (ok && comm_leads()) terminal_put(text.data, stdout);
     buffer_free(&text);
     return ok ? EXIT_SUCCESS : report_error(&error);
 }

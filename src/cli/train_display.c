@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "cli/interrupt.h"
+#include "cli/terminal.h"
 #include "comm/comm.h"
 
 static void show_note(void *user, const Error *line)
@@ -54,11 +55,11 @@ static void show_result(const TrainDisplay *display, const History *history)
     if (!display->begun) fputs("asr: this run is already complete\n", stderr);
     int best = history_best(history);
     double wer = history_final_wer(history);
+    terminal_put(display->folder, stdout);
     if (history->average_kept) {
-        printf("%s: the average of %d epochs, with validation WER %.2f", display->folder,
-               history->averaged, wer);
+        printf(": the average of %d epochs, with validation WER %.2f", history->averaged, wer);
     } else {
-        printf("%s: epoch %d, with validation WER %.2f", display->folder, best, wer);
+        printf(": epoch %d, with validation WER %.2f", best, wer);
     }
     if (history->has_original_wer) printf(", from %.2f", history->original_wer);
     putchar('\n');
@@ -88,7 +89,9 @@ static void show_event(void *user, TrainEvent event, const TrainStatus *status)
     if (event != EVENT_BEGUN) return;
     if (history->count || history->batch)
         fprintf(stderr, "asr: resuming at %.0f%% of the run\n", 100 * status->progress);
-    fprintf(stderr, "asr: to watch it learn, open %s/report.html\n", display->folder);
+    fputs("asr: to watch it learn, open ", stderr);
+    terminal_put(display->folder, stderr);
+    fputs("/report.html\n", stderr);
 }
 
 Observer train_display_observe(TrainDisplay *display, const char *folder)

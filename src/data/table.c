@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/cell.h"
 #include "base/file.h"
 #include "data/readers.h"
 #include "data/records.h"
@@ -241,8 +242,10 @@ static bool take_record(void *user, const Record *record, Error *error)
     }
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         if (!table->names[column]) continue;
-        row.cells[column] = lacks(table, record, column) ? (Span){nothing, 0}
-                                                         : record->cells[table->places[column]];
+        Span cell = lacks(table, record, column) ? (Span){nothing, 0}
+                                                 : record->cells[table->places[column]];
+        if (span_starts_with(cell, "'")) cell.size = cell_restore(span_text(cell));
+        row.cells[column] = cell;
     }
     return builder_add(table->builder, &row, table->top.path, record->line, error) ||
            builder_pass_over(table->builder, error);

@@ -3,12 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/cell.h"
 #include "base/utf8.h"
 
 static bool is_gap(int32_t code)
 {
     enum { LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
-    return (code >= 0 && code <= ' ') || (code >= 0x7f && code < 0xa0) || code == LINE_SEPARATOR ||
+    return code == ' ' || utf8_is_control(code) || code == LINE_SEPARATOR ||
            code == PARAGRAPH_SEPARATOR;
 }
 
@@ -54,6 +55,15 @@ void field_append_text(Buffer *out, const char *text, const Escape *escapes)
             buffer_append(out, at++, 1);
         }
     }
+    out->failed |= line.failed;
+    buffer_free(&line);
+}
+
+void field_append_cell(Buffer *out, const char *text)
+{
+    Buffer line = {0};
+    append_line(&line, text);
+    cell_append(out, buffer_text(&line));
     out->failed |= line.failed;
     buffer_free(&line);
 }

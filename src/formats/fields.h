@@ -13,6 +13,9 @@ typedef struct {
  * control characters and line breaks, and then escaped. `escapes` may be NULL. */
 void field_append_text(Buffer *out, const char *text, const Escape *escapes);
 
+/* The same as a table's cell, which a spreadsheet takes for text. */
+void field_append_cell(Buffer *out, const char *text);
+
 bool field_is_blank(const char *text);
 bool field_starts_with_gap(const char *text);
 

@@ -1,12 +1,19 @@
 /* Lines and tab-separated tables, which have no quoting. */
 #include <inttypes.h>
 
+#include "base/cell.h"
 #include "formats/fields.h"
 #include "formats/transcript.h"
 
 static void end_with_text(Buffer *out, const char *text)
 {
     field_append_text(out, text, NULL);
+    buffer_append_text(out, "\n");
+}
+
+static void end_with_cell(Buffer *out, const char *text)
+{
+    field_append_cell(out, text);
     buffer_append_text(out, "\n");
 }
 
@@ -22,7 +29,7 @@ static void txt_add(Transcript *transcript, const asr_segment *segment)
     for (const asr_alternative *other = segment->alternatives; other; other = other->next) {
         buffer_printf(&transcript->out, "%d\t%.4f\t", ++rank, other->score);
         append_label(&transcript->out, transcript->channel);
-        end_with_text(&transcript->out, other->text);
+        (transcript->channel ? end_with_text : end_with_cell)(&transcript->out, other->text);
         track->listed_window = true;
         track->listed_seek = segment->seek;
     }
@@ -43,12 +50,13 @@ static void tsv_add(Transcript *transcript, const asr_segment *segment)
     buffer_printf(&transcript->out, "%" PRId64 "\t%" PRId64 "\t",
                   field_milliseconds(segment->start), field_milliseconds(segment->end));
     if (transcript->channel) buffer_printf(&transcript->out, "%d\t", transcript->channel);
-    end_with_text(&transcript->out, segment->text);
+    end_with_cell(&transcript->out, segment->text);
 }
 
 static void row_begin(Transcript *transcript)
 {
-    buffer_printf(&transcript->out, "%s\t", transcript->id);
+    cell_append(&transcript->out, transcript->id);
+    buffer_append_text(&transcript->out, "\t");
 }
 
 /* Segments are joined as they are, since some scripts put no space between them. */
@@ -65,7 +73,7 @@ static void row_add(Transcript *transcript, const asr_segment *segment)
 static void row_end(Transcript *transcript, const Ending *ending)
 {
     (void)ending;
-    end_with_text(&transcript->out, buffer_text(&transcript->tracks->segments.text));
+    end_with_cell(&transcript->out, buffer_text(&transcript->tracks->segments.text));
 }
 
 const Format format_txt = {"txt", "txt", .add = txt_add};

@@ -122,8 +122,10 @@ static void srt_add(Transcript *transcript, const asr_segment *segment)
 
 static void srt_end(Transcript *transcript, const Ending *ending)
 {
-    (void)ending;
     release_cues(transcript, &srt, INT64_MAX);
+    /* SubRip has no header, so programs know it only by a cue. One with no text shows nothing. */
+    if (!transcript->cue_count && !ending->fault)
+        buffer_append_text(&transcript->out, "1\n00:00:00,000 --> 00:00:00,001\n\n\n");
 }
 
 static void vtt_begin(Transcript *transcript)

@@ -16,7 +16,7 @@ static void append_string(Buffer *out, const char *before, const char *text)
     Buffer valid = {0};
     utf8_append_repaired(&valid, text, strlen(text));
     json_t *string = json_string(buffer_text(&valid));
-    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+    char *quoted = json_to_text(string, JSON_ENCODE_ANY);
     if (quoted) buffer_printf(out, "%s%s", before, quoted);
     out->failed |= valid.failed || !quoted;
     free(quoted);

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "base/utf8.h"
+#include "data/manifest.h"
 #include "formats/transcript.h"
 
 #define AWKWARD "a\tb\n\nc --> <b>d</b> &amp; \"e\" {\\an8} 会議"
@@ -187,6 +188,73 @@ TEST(any_text_and_times_leave_the_structure_whole)
     }
 }
 
+TEST(no_cell_is_a_formula)
+{
+    const asr_alternative reading = {NULL, " @home", 0, 1, -0.5};
+    const asr_segment list[] = {{.text = " =1+1", .alternatives = &reading},
+                                {.text = "\t- Yes."},
+                                {.text = "\"=1\""},
+                                {.text = "'+2"},
+                                {.text = "'tis \"so\""}};
+    assert_string_equal(read_text(render(&format_tsv, list, COUNT_OF(list))),
+                        "start\tend\ttext\n0\t0\t'=1+1\n0\t0\t'- Yes.\n0\t0\t'\"=1\"\n0\t0\t''+2\n"
+                        "0\t0\t'tis \"so\"\n");
+    assert_string_equal(read_text(render(&format_row, list, 1)), "my id\t'=1+1\n");
+    assert_string_equal(read_text(render(&format_txt, list, 1)), "1\t-0.5000\t'@home\n");
+    assert_string_equal(read_text(render(&format_txt, list + 1, 1)), "- Yes.\n");
+}
+
+TEST(rows_are_inert_and_read_back_unchanged)
+{
+    static const char *const pieces[] = {"'",  "'",       "=",     "-", "\"",   "\"",       "# x",
+                                         "\\", "\\u001b", "u005c", "é", "\x1b", "\xc2\x9b", "\x7f"};
+    enum { ROWS = 3000, CONTROLS = 3 };
+    static char ids[ROWS][64], texts[ROWS][64];
+    Buffer table = {0};
+    buffer_append_text(&table, ROWS_HEADER);
+    for (uint64_t row = 0; row < ROWS; row++) {
+        char *id = ids[row], *text = texts[row];
+        for (uint64_t i = 0; i < row % 7; i++) {
+            id = stpcpy(id, pieces[random_mix(row, i) % COUNT_OF(pieces)]);
+            text = stpcpy(text, pieces[random_mix(row, 9 + i) % (COUNT_OF(pieces) - CONTROLS)]);
+        }
+        snprintf(id, 8, "%d", (int)row);
+        Transcript transcript = {.format = &format_row, .id = ids[row]};
+        transcript_add(&transcript, &(asr_segment){.text = texts[row]}, 0);
+        transcript_end(&transcript, &(Ending){0});
+        buffer_append_text(&table, transcript.out.data);
+        transcript_free(&transcript);
+    }
+    const char *path = scratch_text("rows", table.data);
+    buffer_free(&table);
+    assert_int_equal(run_shell("LC_ALL=C grep -qP '(^|\\t)\"*[-=]|[\\x1b\\x7f\\x9b]' rows").status,
+                     1);
+    Error error;
+    Manifest manifest;
+    assert_ok(manifest_read(path, NEED_TEXT, &manifest, &error), error);
+    assert_int_equal(manifest.count, ROWS);
+    for (size_t row = 0; row < ROWS; row++) {
+        assert_string_equal(manifest.rows[row].id, ids[row]);
+        assert_string_equal(manifest.rows[row].text, texts[row]);
+    }
+    manifest_free(&manifest);
+}
+
+TEST(json_escapes_every_control_character)
+{
+    const char *path = render(&format_json, &(asr_segment){.text = "a\x1b\x7f\xc2\x9b£"}, 1);
+    assert_contains(read_text(path), "\"a\\u001B\\u007F\\u009B£\"");
+}
+
+TEST(ffmpeg_takes_the_subtitles_of_silence_and_finds_no_cue)
+{
+    render(&format_srt, NULL, 0);
+    render(&format_vtt, NULL, 0);
+    Run run = run_shell("ffmpeg -v error -i srt -f srt - && ffmpeg -v error -i vtt -f srt -");
+    assert_int_equal(run.status, 0);
+    assert_string_equal(run.out, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +265,10 @@ int main(void)
         cmocka_unit_test(sclite_reads_ctm),
         cmocka_unit_test(textgrid_doubles_quotes_and_mends_overlaps),
         cmocka_unit_test(any_text_and_times_leave_the_structure_whole),
+        cmocka_unit_test(no_cell_is_a_formula),
+        cmocka_unit_test(rows_are_inert_and_read_back_unchanged),
+        cmocka_unit_test(json_escapes_every_control_character),
+        cmocka_unit_test(ffmpeg_takes_the_subtitles_of_silence_and_finds_no_cue),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -251,6 +251,13 @@ TEST(any_text_survives_every_kind)
     }
 }
 
+TEST(only_our_own_mark_of_text_is_dropped)
+{
+    reads_as("id,audio,text\n'-1,'@a,'=1+1\n'2,b,'tis\n'\\u001b,c,''quoted''\n",
+             "-1|@a|=1+1\n'2|b|'tis\n\x1b|c|''quoted''\n");
+    reads_as("{\"audio\": \"a\", \"text\": \"'=1\"}", "a|a|'=1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -268,6 +275,7 @@ int main(void)
         cmocka_unit_test(refuses_what_would_be_misread),
         cmocka_unit_test(has_limits_above_real_use),
         cmocka_unit_test(any_text_survives_every_kind),
+        cmocka_unit_test(only_our_own_mark_of_text_is_dropped),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, NULL);
 }

@@ -56,7 +56,8 @@ TEST(silence_gives_no_text)
     start_server(TONES);
     SUCCEED("ffmpeg -v error -f lavfi -i anullsrc -t 1 silent.wav");
     assert_string_equal(body_of(POST("file=@silent.wav")), "{\"text\":\"\"}\n");
-    assert_string_equal(body_of(POST("file=@silent.wav", "response_format=srt")), "");
+    assert_string_equal(body_of(POST("file=@silent.wav", "response_format=srt")),
+                        "1\n00:00:00,000 --> 00:00:00,001\n\n\n");
     assert_string_equal(body_of(POST("file=@silent.wav", "stream=true")),
                         "data: {\"type\":\"transcript.text.done\",\"text\":\"\"}\n\n");
 }

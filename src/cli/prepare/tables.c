@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cell.h"
 #include "base/utf8.h"
 #include "cli/output.h"
 #include "text/words.h"
@@ -86,15 +87,20 @@ Totals tables_total(const Recording *recordings, size_t count)
 static void append_path(Buffer *out, const char *route, const char *name)
 {
     const char *first = *route ? route : name;
+    Buffer path = {0};
     if (!(word_character_size(first) || *first == '.') || (!*route && strchr(name, '\\')))
-        buffer_append_text(out, "./");
-    buffer_append_text(out, route);
-    buffer_append_text(out, name);
+        buffer_append_text(&path, "./");
+    buffer_printf(&path, "%s%s", route, name);
+    cell_append(out, buffer_text(&path));
+    out->failed |= path.failed;
+    buffer_free(&path);
 }
 
 static void append_cell(Buffer *out, bool has_column, const char *text)
 {
-    if (has_column) buffer_printf(out, "\t%s", text ? text : "");
+    if (!has_column) return;
+    buffer_append_text(out, "\t");
+    cell_append(out, text ? text : "");
 }
 
 static void append_header(Buffer *out, const Totals *totals, bool doubtful)
@@ -103,7 +109,8 @@ static void append_header(Buffer *out, const Totals *totals, bool doubtful)
     append_cell(out, totals->has_speaker, "speaker");
     append_cell(out, totals->has_language, "language");
     append_cell(out, totals->has_translation, "translation");
-    append_cell(out, doubtful, "source\treason");
+    append_cell(out, doubtful, "source");
+    append_cell(out, doubtful, "reason");
     buffer_append_text(out, "\n");
 }
 
