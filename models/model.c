@@ -8,16 +8,23 @@
 
 static const Family *const families[] = {&whisper_family, &native_family};
 
-static bool find_family(Model *model, const json_t *config, Error *error)
+const Family *model_family_of(const json_t *config, Error *error)
 {
     const char *type = json_string_value(json_object_get(config, "model_type"));
     for (size_t i = 0; type && i < COUNT_OF(families); i++) {
-        if (strcmp(type, families[i]->model_type) == 0) model->family = families[i];
+        if (strcmp(type, families[i]->model_type) == 0) return families[i];
     }
-    return model->family ||
-           FAIL(error, ASR_ERROR_FORMAT,
-                "model_type is %s, and only whisper and " NATIVE_MODEL_TYPE " are supported",
-                type ? type : "missing");
+    error_set(error, ASR_ERROR_FORMAT,
+              "model_type is %s, and only whisper and " NATIVE_MODEL_TYPE " are supported%s",
+              type ? type : "missing",
+              type ? "" : "; for a converted model, use the one that it was converted from");
+    return NULL;
+}
+
+static bool find_family(Model *model, const json_t *config, Error *error)
+{
+    model->family = model_family_of(config, error);
+    return model->family;
 }
 
 static bool read_description(Model *model, const char *folder, Error *error)

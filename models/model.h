@@ -107,6 +107,9 @@ struct Model {
     Weights weights;
 };
 
+/* The family that a config.json names. */
+const Family *model_family_of(const json_t *config, Error *error);
+
 /* `model` must not move afterwards. Call model_close even if this fails. */
 bool model_open(Model *model, const char *folder, bool quantized, Progress progress, Error *error);
 /* The same in int8, with weights from elsewhere than the folder. */

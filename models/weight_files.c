@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "store/hub.h"
+#include "models/locate.h"
 
 bool weight_files_open(WeightFiles *files, const char *folder, Progress progress, Error *error)
 {
@@ -12,7 +12,8 @@ bool weight_files_open(WeightFiles *files, const char *folder, Progress progress
     if (adapter_is_in(folder)) {
         files->adapter_folder = text_format(error, "%s", folder);
         if (!files->adapter_folder || !adapter_open(&files->adapter, folder, error)) return false;
-        files->folder = model_locate(files->adapter.base, progress, error);
+        files->folder = model_locate_base(folder, progress, error);
+        if (!files->folder) return false;
     } else {
         files->folder = text_format(error, "%s", folder);
     }

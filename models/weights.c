@@ -126,13 +126,16 @@ bool weights_load(Weights *weights, const WeightFiles *files, const ParameterLis
     if (!weight_files_check(files, parameters, error)) return false;
     uint64_t key =
         lay_out(&loader, weights, random_mix(weight_files_identity(files), PACKING_VERSION));
-    const char *folder = files->adapter_folder ? files->adapter_folder : files->folder;
+    PackedSource source = files->adapter_folder
+                              ? (PackedSource){files->adapter_folder, files->folder, key}
+                              : (PackedSource){files->folder, NULL, key};
+    packed_cache_trim();
     const char *content =
-        quantized ? packed_cache_open(folder, key, weights->size, &weights->cached) : NULL;
+        quantized ? packed_cache_open(source, weights->size, &weights->cached) : NULL;
     if (!content) {
         if (!convert(&loader, weights, error)) return false;
         content = weights->made;
-        if (quantized) packed_cache_save(folder, key, content, weights->size);
+        if (quantized) packed_cache_save(source, content, weights->size);
     }
     bind(&loader, content);
     return true;

@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/utf8.h"
 #include "frontend/log_mel.h"
+#include "models/locate.h"
 #include "models/whisper/languages.h"
 #include "store/hub.h"
 #include "transcribe/decoders.h"
@@ -69,7 +70,7 @@ asr_status asr_model_pull(const asr_options *options, asr_progress *progress, vo
                           char **folder, asr_error *error)
 {
     Error cause;
-    *folder = model_locate(model_name(options), (Progress){progress, user}, &cause);
+    *folder = model_pull(model_name(options), (Progress){progress, user}, &cause);
     return api_status(*folder, &cause, error);
 }
 
@@ -81,9 +82,10 @@ asr_status asr_model_open(const asr_options *options, asr_progress *progress, vo
     bool quantized = !options || options->precision == PRECISION_INT8;
     int device = options ? options->device : DEVICE_CPU;
     *model = allocate(1, sizeof **model, &cause);
+    if (*model && device_probe(device, &cause))
+        folder = model_locate(model_name(options), (Progress){progress, user}, &cause);
     /* A GPU rounds the floats in its own way, and int8 would only have cost them precision. */
-    bool ok = *model && device_probe(device, &cause) &&
-              asr_model_pull(options, progress, user, &folder, &cause) == ASR_OK &&
+    bool ok = folder &&
               model_open(&(*model)->model, folder, quantized && device == DEVICE_CPU,
                          (Progress){progress, user}, &cause) &&
               describe(*model, folder, &cause);

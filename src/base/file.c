@@ -94,6 +94,14 @@ static uint64_t identity_of(const struct stat *status)
     return identity;
 }
 
+bool file_identity(const char *path, uint64_t *identity)
+{
+    struct stat status;
+    if (stat(path, &status) != 0) return false;
+    *identity = identity_of(&status);
+    return true;
+}
+
 static bool map_descriptor(int descriptor, const char *path, MappedFile *file, Error *error)
 {
     struct stat status;

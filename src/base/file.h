@@ -32,6 +32,9 @@ typedef struct {
 
 bool file_map(const char *path, MappedFile *file, Error *error);
 
+/* The identity that mapping the file would give. False if there is no such file. */
+bool file_identity(const char *path, uint64_t *identity);
+
 /* Lets the pages that have been read leave this process's memory. The view stays valid. */
 void file_release_pages(const MappedFile *file);
 void file_unmap(MappedFile *file);

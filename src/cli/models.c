@@ -90,7 +90,9 @@ static int run_pull(const Arguments *arguments)
 
 #define ABOUT_MODELS                                                                               \
     "MODEL is a size (tiny, base, small, medium, large-v3, turbo, tiny.en...), a hub name\n"       \
-    "owner/name, or a folder. The default is $ASR_MODEL, else base.\n\n"
+    "owner/name, or a folder. The default is $ASR_MODEL, else base. A size or a hub name may "     \
+    "end\n"                                                                                        \
+    "in @REVISION: a branch, a tag, refs/pr/N or a commit.\n\n"
 
 const Command info_command = {
     .name = "info",
@@ -104,7 +106,7 @@ const Command info_command = {
 const Command pull_command = {
     .name = "pull",
     .operands = "[MODEL]",
-    .summary = "Download a model, and print its folder.",
+    .summary = "Download or mend a model, and print its folder.",
     .details = ABOUT_MODELS "Example:\n  asr pull turbo",
     .run = run_pull,
 };

@@ -97,7 +97,8 @@ typedef bool asr_progress(void *user, const char *activity, uint64_t done, uint6
 ASR_API asr_status asr_model_open(const asr_options *options, asr_progress *progress, void *user,
                                   asr_model **model, asr_error *error);
 
-/* Downloads that model unless it is cached. The caller passes `*folder` to free(). */
+/* Downloads what the cache lacks of that model, or of an adapter and its base, and checks every
+ * file against its checksum. The caller passes `*folder` to free(). */
 ASR_API asr_status asr_model_pull(const asr_options *options, asr_progress *progress, void *user,
                                   char **folder, asr_error *error);
 

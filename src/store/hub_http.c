@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 #include <inttypes.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +15,16 @@
 
 enum { MOST_REDIRECTS = 10, POLL_MILLISECONDS = 100 };
 
+/* A busy hub is worth a longer wait than a network that may not be there at all. The hub counts
+ * requests over five minutes. */
+enum { BUSY_RETRIES = 5, BROKEN_RETRIES = 3, LONGEST_BACK_OFF = 8, LONGEST_WAITING = 360 };
+
 struct HubClient {
     HubSettings settings;
     const char *repository;
     char *origin; /* the only one that is sent the token */
+    bool patient;
+    bool anonymous; /* the token was refused */
     Progress progress;
     CURLM *multi; /* keeps connections open between requests */
 };
@@ -31,6 +38,7 @@ typedef struct {
     Error *error;
     bool linked_tag, linked_size; /* these headers outrank the ordinary ones */
     bool receiving, failed;
+    bool *may_pass; /* set if it fails in a way that another try may not */
     double last_heard;
 } Exchange;
 
@@ -85,6 +93,14 @@ static int64_t read_size(const char *value)
     return digits && digits < 19 && !value[digits] ? strtoll(value, NULL, 10) : -1;
 }
 
+/* Seconds, or a date. */
+static int64_t read_delay(const char *line, const char *value)
+{
+    if (read_size(value) >= 0) return read_size(value);
+    time_t date = curl_getdate(strchr(line, ':') + 1, NULL);
+    return date < 0 ? -1 : (int64_t)fmax(difftime(date, time(NULL)), 0);
+}
+
 static size_t on_header(char *bytes, size_t one, size_t size, void *user)
 {
     (void)one;
@@ -108,6 +124,12 @@ static size_t on_header(char *bytes, size_t one, size_t size, void *user)
         memcpy(reply->commit, value, sizeof reply->commit);
     } else if (strcasecmp(name, "X-Error-Code") == 0) {
         snprintf(reply->error_code, sizeof reply->error_code, "%.31s", value);
+    } else if (strcasecmp(name, "Retry-After") == 0) {
+        reply->retry_after = read_delay(line, value);
+    } else if (strcasecmp(name, "RateLimit") == 0 && reply->status == 429 &&
+               reply->retry_after < 0 && strstr(line, ";t=")) {
+        /* The hub's own way to say it: "resolvers";r=0;t=55 */
+        reply->retry_after = strtoll(strstr(line, ";t=") + strlen(";t="), NULL, 10);
     }
     return size;
 }
@@ -190,6 +212,7 @@ static bool await_answer(HubClient *client, Exchange *exchange, const char *orig
         if (curl_multi_perform(client->multi, &running)) return FAIL_MEMORY(error);
         if (exchange->failed) return false;
         if (running && seconds_now() - exchange->last_heard > patience) {
+            *exchange->may_pass = true;
             return FAIL(error, ASR_ERROR_NETWORK, "%s sent nothing for %d s; check the network",
                         origin, patience);
         }
@@ -204,6 +227,8 @@ static bool await_answer(HubClient *client, Exchange *exchange, const char *orig
     int queued = 0;
     const CURLMsg *message = curl_multi_info_read(client->multi, &queued);
     CURLcode result = message ? message->data.result : CURLE_FAILED_INIT;
+    *exchange->may_pass = result != CURLE_OK && result != CURLE_PEER_FAILED_VERIFICATION &&
+                          result != CURLE_SSL_CACERT_BADFILE;
     return result == CURLE_OK ||
            FAIL(error, ASR_ERROR_NETWORK, "cannot download from %s: %s; check the network", origin,
                 curl_easy_strerror(result));
@@ -213,14 +238,15 @@ static bool await_answer(HubClient *client, Exchange *exchange, const char *orig
 static bool request_once(HubClient *client, Exchange exchange, const char *url, char **next)
 {
     Error *error = exchange.error;
-    *exchange.reply = (HubReply){.size = -1};
+    *exchange.reply = (HubReply){.size = -1, .retry_after = -1};
     char *origin = origin_of(url, error), *location = NULL;
     if (!origin) return false;
     exchange.curl = curl_easy_init();
     exchange.last_heard = seconds_now();
     bool ok = exchange.curl || FAIL_MEMORY(error);
     if (ok) {
-        set_options(&client->settings, &exchange, url, strcasecmp(origin, client->origin) == 0);
+        set_options(&client->settings, &exchange, url,
+                    !client->anonymous && strcasecmp(origin, client->origin) == 0);
         ok = (!curl_multi_add_handle(client->multi, exchange.curl) || FAIL_MEMORY(error)) &&
              await_answer(client, &exchange, origin, error);
         curl_easy_getinfo(exchange.curl, CURLINFO_REDIRECT_URL, &location);
@@ -233,15 +259,25 @@ static bool request_once(HubClient *client, Exchange exchange, const char *url, 
     return ok;
 }
 
-static bool request(HubClient *client, const char *revision, const char *file, Exchange exchange)
+static char *address_of(const HubClient *client, const char *revision, const char *file,
+                        Error *error)
+{
+    char *at = curl_easy_escape(NULL, revision, 0), *name = curl_easy_escape(NULL, file, 0);
+    char *url = (at && name) || FAIL_MEMORY(error)
+                    ? text_format(error, "%s/%s/resolve/%s/%s", client->settings.endpoint,
+                                  client->repository, at, name)
+                    : NULL;
+    curl_free(at);
+    curl_free(name);
+    return url;
+}
+
+static bool follow_redirects(HubClient *client, const char *revision, const char *file,
+                             Exchange exchange)
 {
     Error *error = exchange.error;
     const HubReply *reply = exchange.reply;
-    char *escaped = curl_easy_escape(NULL, file, 0);
-    if (!escaped) return FAIL_MEMORY(error);
-    char *url = text_format(error, "%s/%s/resolve/%s/%s", client->settings.endpoint,
-                            client->repository, revision, escaped);
-    curl_free(escaped);
+    char *url = address_of(client, revision, file, error);
     bool ok = url != NULL;
     for (int redirects = 0; ok && url; redirects++) {
         char *next = NULL;
@@ -255,6 +291,68 @@ static bool request(HubClient *client, const char *revision, const char *file, E
     }
     free(url);
     return ok;
+}
+
+/* ---- Trying again ---- */
+
+static bool is_denied(const HubReply *reply)
+{
+    return reply->status == 401 || reply->status == 403;
+}
+
+static bool is_busy(const HubReply *reply)
+{
+    return reply->status == 408 || reply->status == 429 || reply->status >= 500;
+}
+
+/* A token that has expired is refused even for a model that needs none. */
+static bool request_either_way(HubClient *client, const char *revision, const char *file,
+                               Exchange exchange)
+{
+    if (!follow_redirects(client, revision, file, exchange)) return false;
+    if (!is_denied(exchange.reply) || client->anonymous || !*client->settings.token) return true;
+    HubReply with_token = *exchange.reply;
+    client->anonymous = true;
+    bool ok = follow_redirects(client, revision, file, exchange);
+    if (!ok || is_busy(exchange.reply) || is_denied(exchange.reply)) client->anonymous = false;
+    if (ok && is_denied(exchange.reply)) *exchange.reply = with_token;
+    return ok;
+}
+
+static bool pause_for(const HubClient *client, double seconds, Error *error)
+{
+    char activity[64];
+    for (double end = seconds_now() + seconds, left = seconds; left > 0;
+         left = end - seconds_now()) {
+        snprintf(activity, sizeof activity, "trying the hub again in %.0f s", ceil(left));
+        if (!progress_report(client->progress, activity, 0, 0, error)) return false;
+        usleep((useconds_t)(1000 * fmin(1000 * left, POLL_MILLISECONDS)));
+    }
+    return true;
+}
+
+static bool request(HubClient *client, const char *revision, const char *file, Exchange exchange)
+{
+    const HubReply *reply = exchange.reply;
+    uint64_t had = exchange.target ? exchange.target->size : 0;
+    int busy = 0, broken = 0;
+    for (double waited = 0;;) {
+        bool may_pass = false;
+        exchange.may_pass = &may_pass;
+        bool answered = request_either_way(client, revision, file, exchange);
+        double delay = INFINITY;
+        if (answered && is_busy(reply) && busy < BUSY_RETRIES) {
+            delay = reply->retry_after >= 0 ? (double)reply->retry_after
+                                            : fmin(1 << busy, LONGEST_BACK_OFF);
+            busy++;
+        } else if (!answered && may_pass && broken < BROKEN_RETRIES &&
+                   (!exchange.target || exchange.target->size <= had)) {
+            delay = 0.5 * (1 << broken++);
+        }
+        waited += delay;
+        if (!client->patient || waited > LONGEST_WAITING) return answered;
+        if (!pause_for(client, delay, exchange.error)) return false;
+    }
 }
 
 bool hub_client_head(HubClient *client, const char *revision, const char *file,
@@ -283,14 +381,23 @@ bool hub_client_explain(const HubClient *client, const char *file, const HubRepl
     if (strcmp(reply->error_code, "EntryNotFound") == 0) {
         return FAIL(error, ASR_ERROR_FILE, "the model has no %s", file);
     }
+    if (strcmp(reply->error_code, "RevisionNotFound") == 0) {
+        return FAIL(error, ASR_ERROR_FILE,
+                    "the model has no such branch, tag or commit; check the revision");
+    }
     /* The hub answers 401 for a misspelt name too, so as not to reveal private ones. */
-    if (status == 401 || status == 403 || status == 404) {
+    if (is_denied(reply) || status == 404) {
         return FAIL(error, ASR_ERROR_FILE,
                     "no such folder, and %s has no such model or denies access (HTTP %ld for %s); "
                     "check the name, %s",
                     client->origin, status, file,
                     *client->settings.token ? "and that your token is valid for it"
                                             : "or set HF_TOKEN if it is private");
+    }
+    if (reply->retry_after > 0) {
+        return FAIL(error, ASR_ERROR_NETWORK,
+                    "%s answered HTTP %ld for %s; try again in %" PRId64 " s", client->origin,
+                    status, file, reply->retry_after);
     }
     return FAIL(error, ASR_ERROR_NETWORK, "%s answered HTTP %ld for %s; try again later",
                 client->origin, status, file);
@@ -302,13 +409,13 @@ static void start_curl(void)
     curl_global_init(CURL_GLOBAL_DEFAULT);
 }
 
-HubClient *hub_client_create(const char *repository, Progress progress, Error *error)
+HubClient *hub_client_create(const char *repository, bool patient, Progress progress, Error *error)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_curl);
     HubClient *client = allocate(1, sizeof *client, error);
     if (!client) return NULL;
-    *client = (HubClient){.repository = repository, .progress = progress};
+    *client = (HubClient){.repository = repository, .patient = patient, .progress = progress};
     if (hub_settings_read(&client->settings, error)) {
         client->origin = origin_of(client->settings.endpoint, error);
         client->multi = curl_multi_init();

@@ -16,6 +16,7 @@ typedef struct {
     char tag[HUB_SHA256_DIGITS + 1];    /* the same, of 40 or 64 digits */
     int64_t size;
     char error_code[32];
+    int64_t retry_after; /* seconds */
 } HubReply;
 
 /* Where a download goes. */
@@ -25,7 +26,8 @@ typedef struct {
     uint64_t size, total; /* what the file holds, which is kept up to date, and what it should */
 } HubTarget;
 
-HubClient *hub_client_create(const char *repository, Progress progress, Error *error);
+/* A patient client tries again after a fault that may pass. */
+HubClient *hub_client_create(const char *repository, bool patient, Progress progress, Error *error);
 void hub_client_free(HubClient *client);
 
 /* Both succeed if the hub answers at all, whatever its status. They report `activity` several
@@ -33,7 +35,8 @@ void hub_client_free(HubClient *client);
 bool hub_client_head(HubClient *client, const char *revision, const char *file,
                      const char *activity, HubReply *reply, Error *error);
 
-/* Asks for the bytes that the target lacks. It starts again if the server sends them all. */
+/* Asks for the bytes that the target lacks. It starts again if the server sends them all, and
+ * fails at once if a connection breaks after bringing some. */
 bool hub_client_get(HubClient *client, const char *revision, const char *file, const char *activity,
                     HubTarget *target, HubReply *reply, Error *error);
 

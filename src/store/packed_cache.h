@@ -5,11 +5,18 @@
 
 #include "base/file.h"
 
-/* One file serves each model folder. `key` stands for all that the content depends on.
- * Returns the content, 64-byte aligned and valid until `file` is unmapped, or NULL. */
-const void *packed_cache_open(const char *model_folder, uint64_t key, size_t size,
-                              MappedFile *file);
+typedef struct {
+    const char *folder; /* one file serves each model folder */
+    const char *base;   /* if that holds an adapter, the folder of its base; else NULL */
+    uint64_t key;       /* stands for all that the content depends on */
+} PackedSource;
 
-void packed_cache_save(const char *model_folder, uint64_t key, const void *content, size_t size);
+/* Returns the content, 64-byte aligned and valid until `file` is unmapped, or NULL. */
+const void *packed_cache_open(PackedSource source, size_t size, MappedFile *file);
+
+void packed_cache_save(PackedSource source, const void *content, size_t size);
+
+/* Removes the files whose weights are gone, and what killed processes left. */
+void packed_cache_trim(void);
 
 #endif

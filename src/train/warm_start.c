@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "store/hub.h"
+#include "models/locate.h"
 
 bool warm_start_open(WarmStart *start, const char *model, const TransformerConfig *shape,
                      Progress progress, Error *error)

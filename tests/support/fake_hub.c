@@ -5,36 +5,42 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/random.h"
 #include "tests/support/testing.h"
 
 typedef struct {
-    const char *repository; /* NULL for all of them */
+    const char *repository; /* NULL for all of BUILT_IN */
     const char *name, *content;
     char tag[65];
+    Buffer published; /* in place of `content` */
 } File;
+
+#define BUILT_IN "openai/whisper-tiny owner/sharded owner/private"
 
 FakeHub fake_hub;
 
 static char weights[FAKE_WEIGHTS_SIZE + 1], endpoint[32], store_address[64];
 static struct MHD_Daemon *hub_daemon, *store_daemon;
-static File files[] = {
-    {"openai/whisper-tiny", "model.safetensors", weights, ""},
-    {"openai/whisper-tiny", "generation_config.json", "{\"generation\": 1}", ""},
-    {NULL, "config.json", "{\"config\": 1}", ""},
-    {NULL, "tokenizer.json", "{\"tokenizer\": 1}", ""},
+static File files[64] = {
+    {"openai/whisper-tiny", "model.safetensors", .content = weights},
+    {"openai/whisper-tiny", "generation_config.json", .content = "{\"generation\": 1}"},
+    {NULL, "config.json", .content = "{\"config\": 1}"},
+    {NULL, "tokenizer.json", .content = "{\"tokenizer\": 1}"},
     {"owner/sharded", "model.safetensors.index.json",
-     "{\"weight_map\": {\"a\": \"part 1#.safetensors\", \"b\": \"part2.safetensors\"}}", ""},
-    {"owner/sharded", "part 1#.safetensors", weights, ""},
-    {"owner/sharded", "part2.safetensors", weights, ""},
+     .content = "{\"weight_map\": {\"a\": \"part 1#.safetensors\", \"b\": \"part2.safetensors\"}}"},
+    {"owner/sharded", "part 1#.safetensors", .content = weights},
+    {"owner/sharded", "part2.safetensors", .content = weights},
+    {"owner/private", "model.safetensors", .content = weights},
 };
+static atomic_size_t file_count;
 
 /* `headers` holds names and values in turn, then NULL. */
 static enum MHD_Result answer(struct MHD_Connection *connection, int status, const char *body,
-                              const char *const *headers)
+                              size_t size, const char *const *headers)
 {
     struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_PERSISTENT);
+        MHD_create_response_from_buffer(size, (void *)body, MHD_RESPMEM_PERSISTENT);
     for (; *headers; headers += 2) MHD_add_response_header(response, headers[0], headers[1]);
     enum MHD_Result result = MHD_queue_response(connection, (unsigned)status, response);
     MHD_destroy_response(response);
@@ -42,7 +48,7 @@ static enum MHD_Result answer(struct MHD_Connection *connection, int status, con
 }
 
 #define ANSWER(connection, status, body, ...)                                                      \
-    answer(connection, status, body, (const char *[]){__VA_ARGS__, NULL})
+    answer(connection, status, body, strlen(body), (const char *[]){__VA_ARGS__, NULL})
 
 static const char *request_header(struct MHD_Connection *connection, const char *name)
 {
@@ -74,6 +80,10 @@ static enum MHD_Result serve_store(struct MHD_Connection *connection)
     if (!MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "signature")) {
         return ANSWER(connection, 403, "unsigned", NULL);
     }
+    if (fake_hub.store_failures) {
+        fake_hub.store_failures--;
+        return ANSWER(connection, 503, "busy", "Retry-After", "0");
+    }
     const char *range = request_header(connection, "Range");
     int start = *range ? (int)strtol(range + strlen("bytes="), NULL, 10) : 0;
     fake_hub.last_range_start = start;
@@ -87,50 +97,87 @@ static enum MHD_Result serve_store(struct MHD_Connection *connection)
 }
 
 static enum MHD_Result serve_file(struct MHD_Connection *connection, const File *file,
-                                  const char *url, bool redirected)
+                                  const char *url, const char *commit, bool redirected)
 {
     char tag[80], text[256];
     snprintf(tag, sizeof tag, "%s\"%.64s\"", fake_hub.direct ? "W/" : "",
              fake_hub.bad_tag ? "../../../../../../../../../../../escaped" : file->tag);
     if (fake_hub.direct || redirected) {
-        return ANSWER(connection, 200, file->content, "x-repo-commit", FAKE_COMMIT, "etag", tag);
+        const char *body = file->content ? file->content : buffer_text(&file->published);
+        return answer(connection, 200, body, file->content ? strlen(body) : file->published.size,
+                      (const char *[]){"x-repo-commit", commit, "etag", tag, NULL});
     }
     if (file->content != weights) {
         snprintf(text, sizeof text, "%s?cached=1", url);
-        return ANSWER(connection, 307, "moved", "Location", text, "X-Repo-Commit", FAKE_COMMIT,
+        return ANSWER(connection, 307, "moved", "Location", text, "X-Repo-Commit", commit,
                       "X-Linked-ETag", tag);
     }
     snprintf(text, sizeof text, "%d", FAKE_WEIGHTS_SIZE);
-    return ANSWER(connection, 302, "found", "Location", store_address, "X-Repo-Commit", FAKE_COMMIT,
+    return ANSWER(connection, 302, "found", "Location", store_address, "X-Repo-Commit", commit,
                   "X-Linked-ETag", tag, "X-Linked-Size", text, "ETag", FAKE_COMMIT);
+}
+
+/* `rest` is REVISION/FILE. */
+static const char *commit_of(const char *rest)
+{
+    const char *const revisions[][2] = {
+        {"main/", fake_hub.pushed ? FAKE_OTHER_COMMIT : FAKE_COMMIT},
+        {FAKE_COMMIT "/", FAKE_COMMIT},
+        {"v1/", FAKE_OTHER_COMMIT},
+        {"refs/pr/1/", FAKE_OTHER_COMMIT},
+        {FAKE_OTHER_COMMIT "/", FAKE_OTHER_COMMIT}};
+    for (size_t i = 0; i < COUNT_OF(revisions); i++) {
+        if (!strncmp(rest, revisions[i][0], strlen(revisions[i][0]))) return revisions[i][1];
+    }
+    return NULL;
+}
+
+static enum MHD_Result serve_repository(struct MHD_Connection *connection, const char *repository,
+                                        const char *url, const char *commit)
+{
+    bool built_in = strstr(BUILT_IN, repository), exists = built_in;
+    for (const File *file = files; file < files + file_count; file++) {
+        if (file->repository ? strcmp(file->repository, repository) != 0 : !built_in) continue;
+        exists = true;
+        if (!commit || strcmp(file->name, strrchr(url, '/') + 1) != 0) continue;
+        return serve_file(connection, file, url, commit,
+                          MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "cached"));
+    }
+    if (!exists) return ANSWER(connection, 401, "", "X-Error-Code", "RepoNotFound");
+    return ANSWER(connection, 404, "", fake_hub.direct ? NULL : "X-Error-Code",
+                  commit ? "EntryNotFound" : "RevisionNotFound");
 }
 
 static enum MHD_Result serve_hub(struct MHD_Connection *connection, const char *url)
 {
+    const char *token = request_header(connection, "Authorization");
+    bool valid = !strcmp(token, "Bearer secret");
     fake_hub.requests++;
-    fake_hub.with_token += !strcmp(request_header(connection, "Authorization"), "Bearer secret");
+    fake_hub.with_token += valid;
     fake_hub.requests_at_main += strstr(url, "/resolve/main/") != NULL;
+    if (fake_hub.silences) {
+        fake_hub.silences--;
+        usleep(1500000);
+        return MHD_NO;
+    }
+    int status = fake_hub.status;
+    if (status && (!fake_hub.only || strstr(url, fake_hub.only))) {
+        if (fake_hub.times && !--fake_hub.times) fake_hub.status = 0;
+        return ANSWER(connection, status, "<html>", fake_hub.header, fake_hub.value);
+    }
     const char *rest = strstr(url, "/resolve/");
-    if (fake_hub.status) return ANSWER(connection, fake_hub.status, "<html>", NULL);
     if (!rest) return MHD_NO;
     char repository[64], location[256];
     snprintf(repository, sizeof repository, "%.*s", (int)(rest - url - 1), url + 1);
     snprintf(location, sizeof location, "/openai/whisper-tiny%s", rest);
+    if (!valid && (*token || !strcmp(repository, "owner/private")))
+        return ANSWER(connection, 401, "", NULL);
     if (!strcmp(repository, "owner/moved"))
         return ANSWER(connection, 307, "", "Location", location);
     if (!strcmp(repository, "owner/loop")) return ANSWER(connection, 307, "", "Location", url);
     if (!strcmp(repository, "owner/gated"))
         return ANSWER(connection, 401, "", "X-Error-Code", "GatedRepo");
-    if (!strstr("openai/whisper-tiny owner/sharded owner/pickled", repository)) {
-        return ANSWER(connection, 401, "", "X-Error-Code", "RepoNotFound");
-    }
-    for (const File *file = files; file < files + COUNT_OF(files); file++) {
-        if (file->repository && strcmp(file->repository, repository) != 0) continue;
-        if (strcmp(file->name, strrchr(url, '/') + 1) != 0) continue;
-        return serve_file(connection, file, url,
-                          MHD_lookup_connection_value(connection, MHD_GET_ARGUMENT_KIND, "cached"));
-    }
-    return ANSWER(connection, 404, "", fake_hub.direct ? NULL : "X-Error-Code", "EntryNotFound");
+    return serve_repository(connection, repository, url, commit_of(rest + strlen("/resolve/")));
 }
 
 static enum MHD_Result serve(void *is_store, struct MHD_Connection *connection, const char *url,
@@ -151,17 +198,32 @@ static int start_daemon(struct MHD_Daemon **daemon, void *is_store)
     return MHD_get_daemon_info(*daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
 }
 
+/* Tags come from coreutils, not from the code under test. */
+static void add_next_file(const char *content, size_t size)
+{
+    scratch_file("content", content, size);
+    Run run = content == weights
+                  ? run_shell("sha256sum content")
+                  : run_shell("printf 'blob %zu\\000' | cat - content | sha1sum", size);
+    assert_int_equal(sscanf(run.out, "%64s", files[file_count].tag), 1);
+    file_count++;
+}
+
+void fake_hub_publish(const char *repository, const char *name, const char *path)
+{
+    Error error;
+    assert_true(file_count < COUNT_OF(files));
+    File *file = &files[file_count];
+    *file = (File){.repository = repository, .name = name};
+    assert_ok(file_read(path, SIZE_MAX / 2, &file->published, &error), error);
+    add_next_file(buffer_text(&file->published), file->published.size);
+}
+
 const char *fake_hub_start(void)
 {
     for (size_t i = 0; i < FAKE_WEIGHTS_SIZE; i++) weights[i] = (char)('a' + random_mix(1, i) % 26);
-    for (File *file = files; file < files + COUNT_OF(files); file++) {
-        scratch_text("content", file->content);
-        Run run = file->content == weights
-                      ? run_shell("sha256sum content")
-                      : run_shell("printf 'blob %zu\\000' | cat - content | sha1sum",
-                                  strlen(file->content));
-        assert_int_equal(sscanf(run.out, "%64s", file->tag), 1);
-    }
+    for (const File *file = files; file->name; file++)
+        add_next_file(file->content, strlen(file->content));
     snprintf(store_address, sizeof store_address, "//127.0.0.1:%d/blob?signature=1",
              start_daemon(&store_daemon, &store_daemon));
     snprintf(endpoint, sizeof endpoint, "http://127.0.0.1:%d/", start_daemon(&hub_daemon, NULL));

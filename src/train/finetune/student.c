@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "base/suggest.h"
+#include "store/hub.h"
 #include "store/safetensors_write.h"
 #include "train/visit.h"
 
@@ -215,10 +216,13 @@ bool student_write_adapter(const Learner *learner, const char *base, const Finet
             ok = json_array_append_new(
                      targets, json_stringn(one->name, strlen(one->name) - strlen(".weight"))) == 0;
     }
-    json_t *described =
-        json_pack("{ss ss si sf sf ss sb so}", "peft_type", "LORA", "base_model_name_or_path", base,
-                  "r", config->lora_rank, "lora_alpha", config->lora_alpha, "lora_dropout", 0.0,
-                  "bias", "none", "inference_mode", true, "target_modules", targets);
+    /* PEFT has a key of its own for the revision. */
+    const char *revision = model_name_revision(base);
+    size_t name_size = revision ? (size_t)(revision - 1 - base) : strlen(base);
+    json_t *described = json_pack(
+        "{ss ss% ss* si sf sf ss sb so}", "peft_type", "LORA", "base_model_name_or_path", base,
+        name_size, "revision", revision, "r", config->lora_rank, "lora_alpha", config->lora_alpha,
+        "lora_dropout", 0.0, "bias", "none", "inference_mode", true, "target_modules", targets);
     char *weights = text_format(error, "%s/" ADAPTER_WEIGHTS, folder),
          *settings = text_format(error, "%s/" ADAPTER_CONFIG, folder);
     ok = ok && weights && settings ? json_write(settings, described, error) &&

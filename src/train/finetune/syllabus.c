@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "models/locate.h"
 #include "models/whisper/languages.h"
 #include "store/hub.h"
 #include "train/finetune/crops.h"

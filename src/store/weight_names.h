@@ -1,0 +1,21 @@
+/* The files that a folder's weights begin with, in the order in which they are looked for. */
+#ifndef ASR_STORE_WEIGHT_NAMES_H
+#define ASR_STORE_WEIGHT_NAMES_H
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *file;
+    bool is_index, is_adapter;
+} WeightName;
+
+static const WeightName weight_names[] = {
+    {.file = "model.safetensors"},
+    {.file = "model.safetensors.index.json", .is_index = true},
+    {.file = "pytorch_model.bin"},
+    {.file = "pytorch_model.bin.index.json", .is_index = true},
+    {.file = "adapter_model.safetensors", .is_adapter = true},
+    {.file = "adapter_model.bin", .is_adapter = true},
+};
+
+#endif
