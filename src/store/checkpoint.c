@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "store/shard_index.h"
 #include "store/torch_file.h"
+#include "store/weight_names.h"
 
 struct Checkpoint {
     char *index_path; /* NULL unless it is sharded */
@@ -63,10 +64,8 @@ bool checkpoint_open_file(SafetensorsFile *file, const char *path, Error *error)
 /* In transformers' order of preference. */
 static const char *find_weights(const char *folder)
 {
-    static const char *const names[] = {WEIGHTS_NAME, SHARD_INDEX_NAME, TORCH_WEIGHTS_NAME,
-                                        TORCH_SHARD_INDEX_NAME};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (folder_holds(folder, names[i])) return names[i];
+    for (const WeightName *name = weight_names; !name->is_adapter; name++) {
+        if (folder_holds(folder, name->file)) return name->file;
     }
     return NULL;
 }

@@ -148,9 +148,9 @@ bool hub_cache_inspect(const HubCache *cache, const char *file, bool reread, Pro
     drop_marker(cache, file);
     HubPath path = hub_cache_file(cache, file), target;
     const char *tag = linked_tag(path.text, &target);
-    if (!tag && !*cache->commit) {
-        *state = CACHED_PLAIN;
-    } else if (!path_exists(path.text)) {
+    *state = CACHED_PLAIN;
+    if (!tag && !*cache->commit) return true;
+    if (!path_exists(path.text)) {
         *state = CACHED_DAMAGED;
     } else if (!reread && hub_is_vouched_for(path.text, tag ? tag : NO_TAG)) {
         *state = CACHED_SOUND;
@@ -159,8 +159,6 @@ bool hub_cache_inspect(const HubCache *cache, const char *file, bool reread, Pro
         if (!hub_checksum_compare(path.text, tag, progress, &same, error)) return false;
         if (same) hub_vouch_for(path.text, tag);
         *state = same ? CACHED_SOUND : CACHED_DAMAGED;
-    } else {
-        *state = CACHED_PLAIN;
     }
     return true;
 }

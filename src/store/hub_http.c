@@ -321,12 +321,13 @@ static bool request_either_way(HubClient *client, const char *revision, const ch
 
 static bool pause_for(const HubClient *client, double seconds, Error *error)
 {
-    char activity[64];
-    for (double end = seconds_now() + seconds, left = seconds; left > 0;
-         left = end - seconds_now()) {
+    double end = seconds_now() + seconds, left = seconds;
+    while (left > 0) {
+        char activity[64];
         snprintf(activity, sizeof activity, "trying the hub again in %.0f s", ceil(left));
         if (!progress_report(client->progress, activity, 0, 0, error)) return false;
         usleep((useconds_t)(1000 * fmin(1000 * left, POLL_MILLISECONDS)));
+        left = end - seconds_now();
     }
     return true;
 }
@@ -389,7 +390,7 @@ bool hub_client_explain(const HubClient *client, const char *file, const HubRepl
     if (is_denied(reply) || status == 404) {
         return FAIL(error, ASR_ERROR_FILE,
                     "no such folder, and %s has no such model or denies access (HTTP %ld for %s); "
-                    "check the name, %s",
+                    "check the name and any revision, %s",
                     client->origin, status, file,
                     *client->settings.token ? "and that your token is valid for it"
                                             : "or set HF_TOKEN if it is private");

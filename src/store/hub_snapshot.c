@@ -128,8 +128,8 @@ static bool settle(Snapshot *snapshot, const char *file, Error *error)
     if (state != CACHED_DAMAGED) return true;
     snprintf(snapshot->damaged, sizeof snapshot->damaged, "%s", file);
     return FAIL(error, ASR_ERROR_FORMAT,
-                "%s/%s is damaged: it does not match its checksum; mend it with 'asr pull "
-                "OWNER/NAME@COMMIT'",
+                "%s/%s is damaged: the blob that it links to is gone or fails its checksum; mend "
+                "it with 'asr pull OWNER/NAME@COMMIT'",
                 snapshot->cache.folder.text, file);
 }
 

@@ -2,7 +2,7 @@
 #ifndef ASR_STORE_WEIGHT_NAMES_H
 #define ASR_STORE_WEIGHT_NAMES_H
 
-#include <stdbool.h>
+#include "store/shard_index.h"
 
 typedef struct {
     const char *file;
@@ -10,10 +10,10 @@ typedef struct {
 } WeightName;
 
 static const WeightName weight_names[] = {
-    {.file = "model.safetensors"},
-    {.file = "model.safetensors.index.json", .is_index = true},
-    {.file = "pytorch_model.bin"},
-    {.file = "pytorch_model.bin.index.json", .is_index = true},
+    {.file = WEIGHTS_NAME},
+    {.file = SHARD_INDEX_NAME, .is_index = true},
+    {.file = TORCH_WEIGHTS_NAME},
+    {.file = TORCH_SHARD_INDEX_NAME, .is_index = true},
     {.file = "adapter_model.safetensors", .is_adapter = true},
     {.file = "adapter_model.bin", .is_adapter = true},
 };
