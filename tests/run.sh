@@ -4,8 +4,11 @@
 set -u
 cores=$(nproc)
 jobs=${TEST_JOBS:-$((cores < 4 ? cores : 4))}
-tallies=$(mktemp) || exit
-trap 'rm -f "$tallies"' EXIT
+XDG_STATE_HOME=$(mktemp -d) || exit
+export XDG_STATE_HOME
+trap 'rm -rf "$XDG_STATE_HOME"' EXIT
+tallies=$XDG_STATE_HOME/tallies
+: >"$tallies"
 
 # Appends to the tallies how many tests passed, programs failed and tests were skipped.
 run_program() {

@@ -123,6 +123,11 @@ double asr_job_position(const asr_job *job)
     return (double)job_frames_done(job) / MEL_FRAMES_PER_SECOND;
 }
 
+void asr_job_resume(asr_job *job, double position)
+{
+    if (position > 0) job->resume_frame = llround(fmin(position, 1e9) * MEL_FRAMES_PER_SECOND);
+}
+
 void asr_job_free(asr_job *job)
 {
     if (!job) return;

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "base/random.h"
@@ -137,6 +138,35 @@ void file_unmap(MappedFile *file)
     *file = (MappedFile){0};
 }
 
+/* Best effort, since some file systems have no modes. A group that cannot be kept loses its rights,
+ * so that they do not pass to ours. */
+static void copy_access(int descriptor, const char *from, const struct stat *status)
+{
+    static const char list_name[] = "system.posix_acl_access";
+    bool same_group = fchown(descriptor, status->st_uid, status->st_gid) == 0 ||
+                      fchown(descriptor, (uid_t)-1, status->st_gid) == 0;
+    char list[4096];
+    ssize_t size = same_group ? getxattr(from, list_name, list, sizeof list) : 0;
+    if (size <= 0 || fsetxattr(descriptor, list_name, list, (size_t)size, 0) != 0)
+        fremovexattr(descriptor, list_name);
+    fchmod(descriptor, status->st_mode & (same_group ? 0777 : 0707));
+}
+
+static FILE *create_like(const char *path, const char *like)
+{
+    struct stat status;
+    bool exists = stat(like, &status) == 0 && S_ISREG(status.st_mode);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+    if (descriptor < 0) return NULL;
+    if (exists) copy_access(descriptor, like, &status);
+    FILE *stream = fdopen(descriptor, "wb");
+    if (!stream) {
+        close(descriptor);
+        unlink(path);
+    }
+    return stream;
+}
+
 bool new_file_open(NewFile *file, const char *target, Error *error)
 {
     static atomic_uint serial;
@@ -148,7 +178,7 @@ bool new_file_open(NewFile *file, const char *target, Error *error)
         char *temporary = text_format(error, "%.*s.asr-%d-%u.tmp", folder_length, target,
                                       (int)getpid(), atomic_fetch_add(&serial, 1));
         if (!temporary) break;
-        file->stream = fopen(temporary, "wbxe");
+        file->stream = create_like(temporary, target);
         if (file->stream) {
             file->temporary = temporary;
             return true;
@@ -160,6 +190,18 @@ bool new_file_open(NewFile *file, const char *target, Error *error)
     }
     new_file_discard(file);
     return false;
+}
+
+bool new_file_retarget(NewFile *file, const char *target, Error *error)
+{
+    char *copy = text_format(error, "%s", target);
+    if (!copy) return false;
+    free(file->target);
+    file->target = copy;
+    struct stat status;
+    if (stat(target, &status) == 0 && S_ISREG(status.st_mode))
+        copy_access(fileno(file->stream), target, &status);
+    return true;
 }
 
 bool new_file_commit(NewFile *file, Error *error)

@@ -42,13 +42,17 @@ void file_unmap(MappedFile *file);
 /* The names that a killed process can leave behind, for fnmatch. */
 #define NEW_FILE_PATTERN ".asr-*.tmp"
 
-/* Written under a hidden name beside its target, synced, then renamed. */
+/* Written under a hidden name beside its target, synced, then renamed. It has the owner, mode and
+ * access list of a file that it replaces. */
 typedef struct {
     FILE *stream;
     char *target, *temporary;
 } NewFile;
 
 bool new_file_open(NewFile *file, const char *target, Error *error);
+
+/* Gives it another target in the same folder. */
+bool new_file_retarget(NewFile *file, const char *target, Error *error);
 
 /* Reports any earlier failed write too. On failure the target is untouched. Either way the NewFile
  * is finished with. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/files/fingerprint.h"
 #include "cli/interrupt.h"
 #include "cli/launch.h"
 
@@ -36,6 +37,14 @@ static void warn_of_mismatch(const Script *script, const char *audio, const char
     report_error(&warning);
 }
 
+static uint64_t hash_script(const Script *script)
+{
+    uint64_t hash = fingerprint_bytes(0, script->ends.data, script->ends.size);
+    for (size_t i = 0; i < script->word_count; i++)
+        hash = fingerprint_text(hash, script->words[i].text);
+    return hash;
+}
+
 static int run(const Arguments *arguments)
 {
     Error error;
@@ -46,13 +55,13 @@ static int run(const Arguments *arguments)
     Script script = {.audio_start = start ? strtod(start, NULL) : 0};
     Destination destination;
     Inputs inputs = {0};
-    Plan plan = {0};
+    Plan plan = {&inputs, &destination, .text = text};
     interrupt_install();
     bool planned = destination_choose(flags, &format_json, SOURCE_ONE_FILE, &destination, &error) &&
                    asr_options_set(arguments->library, "word-times", "true", &error) == ASR_OK &&
-                   inputs_add_operand(&inputs, audio, &error) &&
-                   plan_make(&inputs, &destination, text, flags->force, &plan, &error) &&
-                   script_read(&script, text, &error);
+                   inputs_add_operand(&inputs, audio, &error) && script_read(&script, text, &error);
+    plan.choices = planned ? hash_script(&script) : 0;
+    planned = planned && plan_make(&plan, arguments, &error);
     JobOptions jobs = {.options = arguments->library, .script = &script};
     int status = planned ? launch(&plan, &jobs) : interrupt_report(&error);
     if (status == EXIT_SUCCESS) warn_of_mismatch(&script, audio, text);

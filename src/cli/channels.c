@@ -34,15 +34,17 @@ Channels *channels_submit(asr_recognizer *recognizer, asr_options *options, cons
     if (separate && !channels_check_separable(path, error)) return NULL;
     if (!submit_channel(recognizer, options, path, separate ? 1 : 0, &first, error)) return NULL;
     int count = separate ? asr_job_channels(first) : 1;
-    Channels *channels = allocate(1, sizeof *channels + (size_t)count * sizeof(Channel), error);
+    Channels *channels =
+        allocate(1, sizeof *channels + (size_t)count * sizeof channels->items[0], error);
     if (!channels) {
         asr_job_free(first);
         return NULL;
     }
     channels->count = count;
-    channels->items[0].job = first;
+    channels->items[0].channel.job = first;
     for (int i = 1; i < count; i++) {
-        if (!submit_channel(recognizer, options, path, i + 1, &channels->items[i].job, error)) {
+        if (!submit_channel(recognizer, options, path, i + 1, &channels->items[i].channel.job,
+                            error)) {
             channels_free(channels);
             return NULL;
         }
@@ -50,27 +52,43 @@ Channels *channels_submit(asr_recognizer *recognizer, asr_options *options, cons
     return channels;
 }
 
+double channels_resume(Channels *channels, const Journal *journal, uint64_t key, bool saves_end)
+{
+    double least = INFINITY;
+    for (int i = 0; i < channels->count; i++) {
+        Channel *channel = &channels->items[i].channel;
+        channel_resume(channel, journal, key + (uint64_t)i, saves_end);
+        if (!channel->end) least = fmin(least, channel->resumed);
+    }
+    return isinf(least) ? 0 : least;
+}
+
 const asr_segment *channels_poll(Channels *channels, bool give_up, int *channel)
 {
-    Channel *earliest = NULL;
+    const asr_segment **earliest = NULL;
     double settled = INFINITY; /* no segment that is still to come starts before this */
-    for (Channel *item = channels->items; item < channels->items + channels->count; item++) {
-        if (!item->head) item->head = asr_job_poll(item->job);
-        if (!item->head && !give_up && asr_job_running(item->job))
-            settled = fmin(settled, asr_job_position(item->job));
-        if (item->head && (!earliest || item->head->start < earliest->head->start)) earliest = item;
+    for (int i = 0; i < channels->count; i++) {
+        Channel *source = &channels->items[i].channel;
+        const asr_segment **head = &channels->items[i].head;
+        channel_collect(source);
+        if (!*head) *head = channel_take(source);
+        if (!*head && !give_up && channel_running(source))
+            settled = fmin(settled, channel_position(source));
+        if (*head && (!earliest || (*head)->start < (*earliest)->start)) {
+            earliest = head;
+            *channel = i + 1;
+        }
     }
-    if (!earliest || earliest->head->start >= settled) return NULL;
-    const asr_segment *segment = earliest->head;
-    earliest->head = NULL;
-    *channel = (int)(earliest - channels->items) + 1;
+    if (!earliest || (*earliest)->start >= settled) return NULL;
+    const asr_segment *segment = *earliest;
+    *earliest = NULL;
     return segment;
 }
 
 bool channels_running(const Channels *channels)
 {
     for (int i = 0; i < channels->count; i++) {
-        if (asr_job_running(channels->items[i].job)) return true;
+        if (channel_running(&channels->items[i].channel)) return true;
     }
     return false;
 }
@@ -78,7 +96,7 @@ bool channels_running(const Channels *channels)
 bool channels_check(const Channels *channels, Error *error)
 {
     for (int i = 0; i < channels->count; i++) {
-        if (asr_job_status(channels->items[i].job, error) != ASR_OK) return false;
+        if (!channel_check(&channels->items[i].channel, error)) return false;
     }
     return true;
 }
@@ -86,7 +104,7 @@ bool channels_check(const Channels *channels, Error *error)
 double channels_position(const Channels *channels)
 {
     double sum = 0;
-    for (int i = 0; i < channels->count; i++) sum += asr_job_position(channels->items[i].job);
+    for (int i = 0; i < channels->count; i++) sum += channel_position(&channels->items[i].channel);
     return sum / channels->count;
 }
 
@@ -94,7 +112,7 @@ double channels_duration(const Channels *channels)
 {
     double longest = 0;
     for (int i = 0; i < channels->count; i++)
-        longest = fmax(longest, asr_job_duration(channels->items[i].job));
+        longest = fmax(longest, channel_duration(&channels->items[i].channel));
     return longest;
 }
 
@@ -102,12 +120,12 @@ const char *channels_language_name(const Channels *channels)
 {
     const char *name = NULL;
     for (int i = 0; !name && i < channels->count; i++)
-        name = asr_job_language_name(channels->items[i].job);
+        name = channel_language_name(&channels->items[i].channel);
     return name;
 }
 
 void channels_free(Channels *channels)
 {
-    for (int i = 0; channels && i < channels->count; i++) asr_job_free(channels->items[i].job);
+    for (int i = 0; channels && i < channels->count; i++) channel_free(&channels->items[i].channel);
     free(channels);
 }

@@ -2,16 +2,14 @@
 #ifndef ASR_CLI_CHANNELS_H
 #define ASR_CLI_CHANNELS_H
 
-#include "base/buffer.h"
-
-typedef struct {
-    asr_job *job;
-    const asr_segment *head; /* polled, and not yet passed on */
-} Channel;
+#include "cli/resume/channel.h"
 
 typedef struct {
     int count;
-    Channel items[];
+    struct {
+        Channel channel;
+        const asr_segment *head; /* taken, and not yet passed on */
+    } items[];
 } Channels;
 
 /* Fails with ASR_ERROR_USAGE for a pipe, since each job reads the recording for itself. */
@@ -20,6 +18,10 @@ bool channels_check_separable(const char *path, Error *error);
 /* If they are `separate`, this changes the option "channel". */
 Channels *channels_submit(asr_recognizer *recognizer, asr_options *options, const char *path,
                           bool separate, Error *error);
+
+/* Straight after submitting: see channel_resume. Returns the seconds that all of them had done, or
+ * 0 if they had finished. */
+double channels_resume(Channels *channels, const Journal *journal, uint64_t key, bool saves_end);
 
 /* The next segment in order of their starts, and its channel from 1, or NULL while a running job
  * could still give an earlier one. With `give_up`, no job is waited for. It lasts until the next

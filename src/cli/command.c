@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/suggest.h"
+#include "cli/progress_bar.h"
 #include "comm/comm.h"
 
 /* A rank other than the leader keeps its error for the leader to print. */
@@ -19,15 +20,31 @@ int report_error(const Error *error)
     return error->status == ASR_ERROR_CANCELLED ? EXIT_INTERRUPTED : EXIT_FAILURE;
 }
 
-int report_usage(const char *format, ...)
+static Error describe(asr_status status, const char *format, va_list arguments)
 {
     Error error;
     char message[sizeof error.message];
+    vsnprintf(message, sizeof message, format, arguments);
+    error_set(&error, status, "%s", message);
+    return error;
+}
+
+void report_notice(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    Error notice = describe(ASR_OK, format, arguments);
     va_end(arguments);
-    error_set(&error, ASR_ERROR_USAGE, "%s", message);
+    progress_bar_erase();
+    fprintf(stderr, "asr: %s\n", notice.message);
+}
+
+int report_usage(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Error error = describe(ASR_ERROR_USAGE, format, arguments);
+    va_end(arguments);
     return report_error(&error);
 }
 

@@ -44,6 +44,9 @@ const char *arguments_typed(const Arguments *arguments, const char *name);
 /* Prints "asr: MESSAGE" on standard error and returns the exit status that suits the error. */
 int report_error(const Error *error);
 
+/* Prints the same for something that is no fault, in place of any progress bar. */
+void report_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+
 /* Reports wrong usage and returns EXIT_USAGE. */
 int report_usage(const char *format, ...) PRINTF_LIKE(1, 2);
 

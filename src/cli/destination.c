@@ -68,14 +68,21 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, Source
                         Destination *destination, Error *error)
 {
     const char *formats = flags->format;
-    *destination =
-        (Destination){.path = flags->output ? flags->output : "-", .limits = flags->limits};
+    *destination = (Destination){.path = flags->output ? flags->output : "-",
+                                 .limits = flags->limits,
+                                 .force = flags->force};
     if (formats && !parse_formats(destination, formats, error)) return false;
     if (!choose_file_or_folder(destination, source, error)) return false;
 
     const Format **first = &destination->formats[0];
     if (!formats) {
         *first = destination->is_folder ? NULL : format_of_path(destination->path);
+        if (!*first && !destination->is_folder &&
+            !output_check_extension(destination->path, "",
+                                    "end it with .txt, .json, .srt, .vtt, .tsv, .ctm or .TextGrid, "
+                                    "or choose a format with -f",
+                                    error))
+            return false;
         if (!*first) *first = fallback;
         destination->format_count = 1;
     }

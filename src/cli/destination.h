@@ -13,6 +13,7 @@ typedef struct {
     const Format *formats[FORMAT_COUNT];
     size_t format_count;
     CueLimits limits;
+    bool force;
 } Destination;
 
 /* The options that commands with transcripts share. They begin the command's struct of values. */
@@ -31,7 +32,7 @@ typedef struct {
     {{"format", 'f', "LIST", NULL,                                                                 \
       "txt, json, srt, vtt, tsv, ctm, textgrid (default by -o, else " fallback ")"},               \
      OUTPUT_FLAG(OPTION_TEXT, format)},                                                            \
-    {{"force", 0, NULL, NULL, "replace outputs that are already in the folder"},                   \
+    {{"force", 0, NULL, NULL, "redo outputs that are done, and keep no backups"},                  \
      OUTPUT_FLAG(OPTION_SWITCH, force)},                                                           \
     {{"line-length", 0, "N", "42", "most columns in a line of subtitles; 0 is no limit"},          \
      OUTPUT_FLAG(OPTION_INT, limits.line_length), .most = 1000},                                   \

@@ -8,10 +8,10 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "cli/command.h"
+#include "cli/files/fingerprint.h"
 #include "cli/interrupt.h"
 #include "cli/launch.h"
 #include "cli/output.h"
-#include "cli/plan.h"
 #include "data/lines.h"
 #include "data/manifest.h"
 #include "formats/fields.h"
@@ -23,6 +23,7 @@ enum { MOST_OPEN = 256 };
 typedef struct {
     char *manifest, *output;
     int format;
+    bool force;
 } Flags;
 
 static const Option options[] = {
@@ -36,6 +37,9 @@ static const Option options[] = {
       "a line for each answer; auto is json for --nbest, or a file so named"},
      OPTION_CHOICE,
      .offset = offsetof(Flags, format)},
+    {{"force", 0, NULL, NULL, "keep no backup of a file that is replaced"},
+     OPTION_SWITCH,
+     .offset = offsetof(Flags, force)},
 };
 
 typedef struct {
@@ -48,7 +52,8 @@ typedef struct {
     asr_recognizer *recognizer;
     asr_job *open[MOST_OPEN]; /* row i's is at i % MOST_OPEN; NULL if it was refused */
     Output output;
-    bool json, any_failed;
+    bool json;
+    size_t failures;
 } Batch;
 
 static bool read_rows(Batch *batch, Error *error)
@@ -85,7 +90,7 @@ static void report_row(Batch *batch, const Utterance *row, Error *error)
 {
     error_prefix(error, "%s:%zu", row->file, row->line);
     report_error(error);
-    batch->any_failed = true;
+    batch->failures++;
 }
 
 /* A bad text is reported, and the rest go on. */
@@ -195,27 +200,39 @@ static int run(const Arguments *arguments)
     Batch batch = {arguments, .json = flags->format == FORMAT_AUTO ? several || named_json
                                                                    : flags->format == FORMAT_JSON};
     asr_model *model = NULL;
-    bool ok = (arguments->operand_count ||
-               plan_spare_input(output, flags->manifest ? flags->manifest : "-", &error)) &&
-              read_rows(&batch, &error);
+    Targets targets = {0};
+    const char *input = flags->manifest ? flags->manifest : arguments->operand_count ? NULL : "-";
+    bool ok = (flags->format != FORMAT_AUTO ||
+               output_check_extension(output, "txt|tsv|json|jsonl",
+                                      "end it with .txt, .tsv or .json, or choose a format with -f",
+                                      &error)) &&
+              targets_add(&targets, output, &error) && targets_spare(&targets, input, &error) &&
+              targets_spare_options(&targets, arguments, &error) && read_rows(&batch, &error) &&
+              (output_names_stream(output) || output_probe_file(output, &error));
     interrupt_install();
-    ok = ok && launch_load_for_text(arguments->library, &model, &batch.recognizer, &error) &&
+    ok = ok &&
+         launch_load_for_text(arguments->library, &targets, &model, &batch.recognizer, &error) &&
          output_open(&batch.output, output, &error);
     if (ok) {
         interrupt_forward(batch.recognizer);
         ok = answer_rows(&batch, &error);
         interrupt_forward(NULL);
+        batch.output.how = (Replacement){flags->force,
+                                         {.place = input ? fingerprint_place(input) : 0,
+                                          .stamp = input ? fingerprint_stamp(input) : 0,
+                                          .failures = batch.failures}};
         ok = output_close(&batch.output, ok, ok ? &error : &ignored) && ok;
     }
     for (int i = 0; i < MOST_OPEN; i++) asr_job_free(batch.open[i]);
     asr_recognizer_free(batch.recognizer);
     asr_model_free(model);
     output_free(&batch.output);
+    file_set_free(&targets);
     manifest_free(&batch.manifest);
     buffer_free(&batch.typed);
     free(batch.lines);
     if (!ok) return interrupt_report(&error);
-    return batch.any_failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return batch.failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const Command generate_command = {

@@ -8,7 +8,7 @@
 bool launch_load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
                  Error *error);
 
-bool launch_load_for_text(const asr_options *library, asr_model **model,
+bool launch_load_for_text(const asr_options *library, const Targets *targets, asr_model **model,
                           asr_recognizer **recognizer, Error *error);
 
 /* Reports faults, and returns the exit status. */

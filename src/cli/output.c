@@ -6,12 +6,15 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "cli/interrupt.h"
 
-enum { HELD_BYTES = 1 << 16, PATIENCE_MILLISECONDS = 200 };
+/* Few outputs exceed HELD_BYTES, so a killed run seldom leaves a temporary file. */
+enum { HELD_BYTES = 4 << 20, PATIENCE_MILLISECONDS = 200 };
 
 /* Standard output or error, if the path leads to it; otherwise -1. */
 static int standard_descriptor(const char *path)
@@ -60,12 +63,10 @@ bool output_open(Output *output, const char *path, Error *error)
 /* Through a symbolic link, it is the file behind it that is replaced. */
 static bool open_file(NewFile *file, const char *path, Error *error)
 {
-    struct stat status;
-    char *behind =
-        lstat(path, &status) == 0 && S_ISLNK(status.st_mode) ? realpath(path, NULL) : NULL;
-    bool ok =
-        folder_create_parent(path, error) && new_file_open(file, behind ? behind : path, error);
-    free(behind);
+    char *target = replace_resolve(path, error);
+    bool ok = target && replace_check(target, error) && folder_create_parent(target, error) &&
+              new_file_open(file, target, error);
+    free(target);
     return ok;
 }
 
@@ -143,21 +144,36 @@ bool output_write(Output *output, Buffer *text, Error *error)
 
 bool output_close(Output *output, bool complete, Error *error)
 {
+    output->is_partial = !complete;
     if (!complete && !output->held.size && !output->file.stream) return true;
     if (!release(output, output->held.size, error)) return false;
-    if (output->is_stream) return true;
+    return output->is_stream ||
+           replace_commit(&output->file, &output->is_partial, output->how, error) ||
+           note_failure(output);
+}
 
-    char *partial = text_format(error, "%s" PARTIAL_SUFFIX, output->file.target);
-    if (!partial) return false;
-    if (!complete) {
-        free(output->file.target);
-        output->file.target = partial;
-        return new_file_commit(&output->file, error) || note_failure(output);
-    }
-    bool ok = new_file_commit(&output->file, error) || note_failure(output);
-    if (ok) unlink(partial);
-    free(partial);
+bool output_save(const char *path, Buffer *content, Replacement how, Error *error)
+{
+    Output output = {0};
+    bool ok = buffer_check(content, error) && output_open(&output, path, error);
+    output.how = how;
+    ok = ok && output_write(&output, content, error) && output_close(&output, true, error);
+    output_free(&output);
     return ok;
+}
+
+bool output_check_extension(const char *path, const char *known, const char *remedy, Error *error)
+{
+    const char *extension = path_extension(path);
+    size_t length = strlen(extension);
+    if (!length || output_names_stream(path)) return true;
+    for (const char *at = known; *at; at += strspn(at, "|")) {
+        size_t size = strcspn(at, "|");
+        if (size == length && strncasecmp(at, extension, size) == 0) return true;
+        at += size;
+    }
+    return FAIL(error, ASR_ERROR_USAGE, "--output: %s: .%s is not a format that is written; %s",
+                path, extension, remedy);
 }
 
 void output_free(Output *output)

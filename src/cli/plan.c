@@ -1,9 +1,12 @@
 #include "cli/plan.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/random.h"
+#include "cli/files/fingerprint.h"
+#include "cli/interrupt.h"
 #include "cli/output.h"
 
 _Static_assert(FORMAT_COUNT <= 8, "each format needs a bit of Plan.wanted");
@@ -49,106 +52,132 @@ static bool refuse_shared_outputs(const Plan *plan, Error *error)
     return ok;
 }
 
-static bool note_if_present(FileSet *replaced, const char *path, Error *error)
+uint64_t plan_options(const Plan *plan, const Input *input)
+{
+    const Utterance *row = input->row;
+    if (!row) return plan->options;
+    const double span[] = {row->start > 0 ? row->start : 0, isnan(row->end) ? -1 : row->end,
+                           row->channel};
+    return fingerprint_text(fingerprint_bytes(plan->options, span, sizeof span), row->language);
+}
+
+static uint64_t options_of_output(const Plan *plan, const Input *input, size_t format)
+{
+    const Destination *destination = plan->destination;
+    uint64_t options =
+        fingerprint_text(plan_options(plan, input), destination->formats[format]->name);
+    if (!destination->formats[format]->has_cues) return options;
+    return random_mix(random_mix(options, destination->limits.line_length),
+                      destination->limits.line_count);
+}
+
+Provenance plan_provenance(const Plan *plan, const Input *input, size_t format)
+{
+    return (Provenance){.place = fingerprint_place(input->audio),
+                        .stamp = fingerprint_stamp(input->audio),
+                        .content = fingerprint_content(input->audio),
+                        .options = options_of_output(plan, input, format)};
+}
+
+typedef enum { OUTPUT_DONE, OUTPUT_WANTED, OUTPUT_OF_ANOTHER } Verdict;
+
+static bool is_newer(const char *input, const struct stat *output)
 {
     struct stat status;
-    return stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-           file_set_add(replaced, &status, error);
+    if (strcmp(input, "-") == 0) return true;
+    if (stat(input, &status) != 0) return false;
+    return !S_ISREG(status.st_mode) || status.st_mtim.tv_sec > output->st_mtim.tv_sec ||
+           (status.st_mtim.tv_sec == output->st_mtim.tv_sec &&
+            status.st_mtim.tv_nsec > output->st_mtim.tv_nsec);
 }
 
-/* Notes the files that writing an output could replace or remove. */
-static bool note_output(FileSet *replaced, const char *path, Error *error)
+static Verdict judge(const Plan *plan, const Input *input, size_t format, const char *path)
 {
-    char *partial = text_format(error, "%s" PARTIAL_SUFFIX, path);
-    bool ok = partial && note_if_present(replaced, path, error) &&
-              note_if_present(replaced, partial, error);
-    free(partial);
-    return ok;
+    struct stat status;
+    if (plan->destination->force || stat(path, &status) != 0 || S_ISDIR(status.st_mode))
+        return OUTPUT_WANTED;
+    Provenance made;
+    if (!provenance_load(path, &made)) {
+        /* A manifest is newer whenever a row is added, which says nothing of the others. */
+        bool has_new_text = plan->text && !input->row && is_newer(plan->text, &status);
+        return has_new_text || is_newer(input->audio, &status) ? OUTPUT_WANTED : OUTPUT_DONE;
+    }
+    /* A recording may have been put away once it was transcribed. */
+    uint64_t stamp = fingerprint_stamp(input->audio);
+    bool same_place = made.place == fingerprint_place(input->audio);
+    bool same_input = stamp
+                          ? stamp == made.stamp ||
+                                (made.content && made.content == fingerprint_content(input->audio))
+                          : made.stamp && same_place && !path_exists(input->audio);
+    if (same_input)
+        return made.options == options_of_output(plan, input, format) ? OUTPUT_DONE : OUTPUT_WANTED;
+    return same_place || !stamp ? OUTPUT_WANTED : OUTPUT_OF_ANOTHER;
 }
 
-static bool choose_outputs(Plan *plan, size_t index, bool force, FileSet *replaced, Error *error)
+static bool may_replace(const Input *input, const char *path, Verdict verdict, Error *fault)
 {
-    for (size_t format = 0; format < plan->destination->format_count; format++) {
-        char *path =
-            destination_path(plan->destination, &plan->inputs->items[index], format, error);
+    if (verdict != OUTPUT_OF_ANOTHER) return replace_check(path, fault);
+    return FAIL(fault, ASR_ERROR_FILE,
+                "%s: %s is the transcript of another recording; rename one of them, change -o, or "
+                "replace it with --force",
+                label_of(input), path);
+}
+
+static bool choose_outputs(Plan *plan, size_t index, Error *error)
+{
+    const Input *input = &plan->inputs->items[index];
+    bool ok = true, refused = false;
+    for (size_t format = 0; ok && !refused && format < plan->destination->format_count; format++) {
+        char *path = destination_path(plan->destination, input, format, error);
         if (!path) return false;
-        bool wanted = force || !path_exists(path) || path_is_folder(path);
-        bool ok = !wanted || note_output(replaced, path, error);
-        free(path);
-        if (!ok) return false;
-        if (wanted) plan->wanted[index] |= 1U << format;
-    }
-    if (!plan->wanted[index]) plan->kept++;
-    return true;
-}
-
-static bool spare(const FileSet *replaced, const char *input, Error *error)
-{
-    struct stat status;
-    bool is_stdin = strcmp(input, "-") == 0;
-    if ((is_stdin ? fstat(STDIN_FILENO, &status) : stat(input, &status)) != 0) return true;
-    return !file_set_has(replaced, &status) ||
-           FAIL(error, ASR_ERROR_USAGE, "%s: an output would overwrite this input; change -o",
-                is_stdin ? "standard input" : input);
-}
-
-bool plan_spare_input(const char *output, const char *input, Error *error)
-{
-    FileSet replaced = {0};
-    bool ok = output_names_stream(output) ||
-              (note_output(&replaced, output, error) && spare(&replaced, input, error));
-    file_set_free(&replaced);
-    return ok;
-}
-
-static bool spare_manifest(const FileSet *replaced, const char *manifest, Error *error)
-{
-    static const char *const kaldi_files[] = {"wav.scp", "segments", "text", "utt2spk"};
-    bool ok = spare(replaced, manifest, error);
-    for (size_t i = 0; ok && i < COUNT_OF(kaldi_files); i++) {
-        char *path =
-            text_format(error, "%s%s%s", manifest, path_separator(manifest), kaldi_files[i]);
-        ok = path && spare(replaced, path, error);
+        Verdict verdict = judge(plan, input, format, path);
+        Error fault;
+        ok = !interrupt_requested() || FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
+        if (ok && verdict != OUTPUT_DONE) {
+            refused = !may_replace(input, path, verdict, &fault);
+            if (refused) report_error(&fault);
+            ok = targets_add(&plan->targets, path, error);
+            plan->wanted[index] |= 1U << format;
+        }
         free(path);
     }
+    plan->refused += refused;
+    plan->kept += !plan->wanted[index];
+    if (refused) plan->wanted[index] = 0;
     return ok;
 }
 
-static bool spare_inputs(const FileSet *replaced, const Inputs *inputs, const char *manifest,
-                         Error *error)
+static bool spare_inputs(const Plan *plan, const Arguments *arguments, Error *error)
 {
-    if (!replaced->tree) return true;
-    bool ok = !manifest || spare_manifest(replaced, manifest, error);
-    for (size_t i = 0; ok && i < inputs->count; i++) {
-        ok = spare(replaced, inputs->items[i].audio, error);
-    }
+    bool ok = targets_spare(&plan->targets, plan->text, error) &&
+              targets_spare_options(&plan->targets, arguments, error);
+    for (size_t i = 0; ok && i < plan->inputs->count; i++)
+        ok = targets_spare(&plan->targets, plan->inputs->items[i].audio, error);
     return ok;
 }
 
-bool plan_make(const Inputs *inputs, const Destination *destination, const char *manifest,
-               bool force, Plan *plan, Error *error)
+bool plan_make(Plan *plan, const Arguments *arguments, Error *error)
 {
-    *plan = (Plan){inputs, destination, .wanted = allocate(inputs->count, 1, error)};
+    const Destination *destination = plan->destination;
+    size_t count = plan->inputs->count;
+    plan->wanted = allocate(count, 1, error);
     if (!plan->wanted) return false;
-    FileSet replaced = {0};
+    if (destination->is_folder || !output_names_stream(destination->path))
+        plan->options = random_mix(fingerprint_options(arguments), plan->choices);
     bool ok = true;
     if (destination->is_folder) {
         ok = refuse_shared_outputs(plan, error);
-        for (size_t i = 0; ok && i < inputs->count; i++) {
-            ok = choose_outputs(plan, i, force, &replaced, error);
-        }
+        for (size_t i = 0; ok && i < count; i++) ok = choose_outputs(plan, i, error);
     } else {
-        memset(plan->wanted, 1, inputs->count);
-        ok =
-            strcmp(destination->path, "-") == 0 || note_output(&replaced, destination->path, error);
+        memset(plan->wanted, 1, count);
+        ok = targets_add(&plan->targets, destination->path, error);
     }
-    ok = ok && spare_inputs(&replaced, inputs, manifest, error);
-    file_set_free(&replaced);
-    return ok;
+    return ok && spare_inputs(plan, arguments, error);
 }
 
 void plan_free(Plan *plan)
 {
+    file_set_free(&plan->targets);
     free(plan->wanted);
     *plan = (Plan){0};
 }

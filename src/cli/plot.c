@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "cli/command.h"
+#include "cli/files/targets.h"
 #include "cli/interrupt.h"
 #include "cli/output.h"
 #include "cli/paths.h"
@@ -11,12 +12,16 @@
 
 typedef struct {
     char *output;
+    bool force;
 } Flags;
 
 static const Option options[] = {
     {{"output", 'o', "FILE", NULL, "ending in .png, .svg (with labels) or .npy"},
      .type = OPTION_TEXT,
      .offset = offsetof(Flags, output)},
+    {{"force", 0, NULL, NULL, "keep no backup of a file that is replaced"},
+     OPTION_SWITCH,
+     .offset = offsetof(Flags, force)},
 };
 
 static bool choose_format(const char *path, asr_plot_format *format, Error *error)
@@ -30,14 +35,15 @@ static bool choose_format(const char *path, asr_plot_format *format, Error *erro
     return FAIL(error, ASR_ERROR_USAGE, "--output: name a file that ends in .png, .svg or .npy");
 }
 
-static bool draw(const Arguments *arguments, asr_plot_format format, void **bytes, size_t *size,
-                 Error *error)
+static bool draw(const Arguments *arguments, const Targets *targets, asr_plot_format format,
+                 void **bytes, size_t *size, Error *error)
 {
     const asr_options *library = arguments->library;
     asr_model *model = NULL;
     asr_recognizer *recognizer = NULL;
     ProgressBar bar = progress_bar_create();
     bool ok = asr_model_open(library, progress_bar_report, &bar, &model, error) == ASR_OK &&
+              targets_spare_model(targets, model, error) &&
               asr_recognizer_create(model, library, &recognizer, error) == ASR_OK;
     progress_bar_clear(&bar);
     interrupt_forward(recognizer);
@@ -53,16 +59,25 @@ static int run(const Arguments *arguments)
 {
     if (arguments->operand_count != 1)
         return report_usage("name one recording; see 'asr plot --help'");
-    const char *path = ((const Flags *)arguments->values)->output;
+    const Flags *flags = arguments->values;
+    const char *path = flags->output;
+    Targets targets = {0};
     Error error;
     asr_plot_format format = ASR_PLOT_PNG;
     void *bytes = NULL;
     size_t size = 0;
     interrupt_install();
-    bool ok = choose_format(path, &format, &error) && output_probe_file(path, &error) &&
-              draw(arguments, format, &bytes, &size, &error) &&
-              file_write(path, bytes, size, &error);
+    bool ok = choose_format(path, &format, &error) && targets_add(&targets, path, &error) &&
+              targets_spare(&targets, arguments->operands[0], &error) &&
+              targets_spare_options(&targets, arguments, &error) &&
+              (output_names_stream(path) || output_probe_file(path, &error)) &&
+              draw(arguments, &targets, format, &bytes, &size, &error);
+    Buffer picture = {0};
+    if (ok) buffer_append(&picture, bytes, size);
+    ok = ok && output_save(path, &picture, (Replacement){.force = flags->force}, &error);
+    buffer_free(&picture);
     free(bytes);
+    file_set_free(&targets);
     return ok ? EXIT_SUCCESS : interrupt_report(&error);
 }
 

@@ -4,13 +4,14 @@
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/files/fingerprint.h"
 #include "cli/interrupt.h"
 #include "cli/output.h"
 #include "cli/prepare/tables.h"
 
 typedef struct {
     char *output, *language, *tier, *translation_tier;
-    bool verbatim;
+    bool verbatim, force;
     char *model, *heard_as, *beam, *threads;
     double min_match;
 } PrepareFlags;
@@ -28,6 +29,9 @@ static bool check_language(const char *text, Error *error)
 
 static const Option options[] = {
     {TEXT_OPTION(output, "output", 'o', "MANIFEST", "the file to write")},
+    {{"force", 0, NULL, NULL, "keep no backup of a file that is replaced"},
+     OPTION_SWITCH,
+     .offset = offsetof(PrepareFlags, force)},
     {TEXT_OPTION(language, "language", 'l', "CODE", "of the speech, for the language column"),
      .check = check_language},
     {TEXT_OPTION(tier, "tier", 0, "LIST", "a TextGrid's tiers of text, by name or number")},
@@ -61,6 +65,7 @@ static bool check_paths(const Arguments *arguments, const char *manifest, Error 
         return FAIL(error, ASR_ERROR_USAGE,
                     "-o %s: the name of a recording or a transcript; end it with .tsv", manifest);
     }
+    if (!output_check_extension(manifest, "tsv|tab", "end it with .tsv", error)) return false;
     const char *folder = arguments->operands[0];
     struct stat status;
     if (stat(folder, &status) != 0) return FAIL_ERRNO(error, folder, "open");
@@ -122,8 +127,9 @@ static bool summarise(const Tables *tables, Totals totals, const PrepareFlags *f
 {
     Error note;
     if (totals.doubtful_rows) {
-        error_set(&note, ASR_OK, "left out %zu doubtful piece%s; %s says why", totals.doubtful_rows,
-                  plural(totals.doubtful_rows), tables->doubtful);
+        error_set(&note, ASR_OK, "left out %zu doubtful piece%s; %s%s says why",
+                  totals.doubtful_rows, plural(totals.doubtful_rows), tables->doubtful,
+                  tables->is_partial ? PARTIAL_SUFFIX : "");
         report_error(&note);
     }
     if (!totals.rows) {
@@ -139,9 +145,10 @@ static bool summarise(const Tables *tables, Totals totals, const PrepareFlags *f
                   totals.translated_rows, totals.rows);
         report_error(&note);
     }
-    error_set(&note, ASR_OK, "wrote %zu row%s (%s) from %zu recording%s to %s", totals.rows,
+    error_set(&note, ASR_OK, "wrote %zu row%s (%s) from %zu recording%s to %s%s", totals.rows,
               plural(totals.rows), clock_text(totals.seconds).text, totals.recordings,
-              plural(totals.recordings), tables->manifest);
+              plural(totals.recordings), tables->manifest,
+              tables->is_partial ? PARTIAL_SUFFIX : "");
     report_error(&note);
     return true;
 }
@@ -161,10 +168,13 @@ static int run(const Arguments *arguments)
               pass_option(library, "beam", flags->beam, &error) &&
               pass_option(library, "threads", flags->threads, &error) &&
               tables_open(&tables, flags->output, folder, &error) &&
-              pairs_find(folder, spoken_language(flags), &pairs, &error);
+              pairs_find(folder, spoken_language(flags), &pairs, &error) &&
+              tables_spare(&tables, &pairs, &error);
     Recording *recordings = ok ? allocate(pairs.count, sizeof *recordings, &error) : NULL;
-    ok = recordings && prepare_all(&pairs, flags, library, recordings, &error) &&
-         tables_write(&tables, recordings, pairs.count, &error) &&
+    ok = recordings && prepare_all(&pairs, flags, library, recordings, &error);
+    tables.how = (Replacement){
+        flags->force, {.place = fingerprint_place(folder), .stamp = 1, .failures = pairs.faults}};
+    ok = ok && tables_write(&tables, recordings, pairs.count, &error) &&
          summarise(&tables, tables_total(recordings, pairs.count), flags, folder, pairs.count > 0,
                    &error);
     int status = !ok ? interrupt_report(&error) : pairs.faults ? EXIT_FAILURE : EXIT_SUCCESS;

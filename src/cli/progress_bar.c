@@ -17,6 +17,8 @@
 static const char filled[] = "==============================";
 enum { WIDEST_BAR = sizeof filled - 1, NARROWEST_BAR = 5 };
 
+static bool on_screen;
+
 double seconds_now(void)
 {
     struct timespec now;
@@ -100,12 +102,18 @@ void progress_bar_draw(ProgressBar *bar, const char *activity, double fraction, 
     snprintf(label, sizeof label, "%.*s", room > 0 ? room : 0, bar->activity);
     utf8_make_printable(label);
     fprintf(stderr, "\r%s%s%.*s" ERASE_TO_END, label, gauge, columns, figures);
-    bar->visible = true;
+    bar->visible = on_screen = true;
+}
+
+void progress_bar_erase(void)
+{
+    if (on_screen) fputs("\r" ERASE_TO_END, stderr);
+    on_screen = false;
 }
 
 void progress_bar_clear(ProgressBar *bar)
 {
-    if (bar->visible) fputs("\r" ERASE_TO_END, stderr);
+    progress_bar_erase();
     bar->visible = false;
 }
 

@@ -23,6 +23,9 @@ void progress_bar_draw(ProgressBar *bar, const char *activity, double fraction, 
 /* Call before writing anything else to the terminal. */
 void progress_bar_clear(ProgressBar *bar);
 
+/* The same for whichever bar is shown, until it is next due. */
+void progress_bar_erase(void);
+
 /* An asr_progress whose `user` is a ProgressBar. It cancels once an interrupt is requested. */
 bool progress_bar_report(void *user, const char *activity, uint64_t done, uint64_t total);
 

@@ -17,6 +17,7 @@ typedef struct {
     size_t input;
     Error fault;
     double seconds;
+    bool silent;
     size_t sizes[FORMAT_COUNT];
 } Result;
 
@@ -48,6 +49,8 @@ bool ranks_take_result(const News *news, Task *task, Error *fault)
     *fault = result.fault;
     task->away = false;
     task->seconds = result.seconds;
+    task->silent = result.silent;
+    task->damaged = fault->status == ASR_ERROR_FORMAT;
     task->complete = fault->status == ASR_OK;
     return task->complete;
 }
@@ -69,7 +72,8 @@ static bool send_result(const Worker *worker, Task *task, Error *fault, Error *e
 {
     if (fault) task_locate(task, fault);
     task_end(task, fault, !worker->plan->destination->is_folder && task->input->row);
-    Result result = {(size_t)(task->input - worker->plan->inputs->items), .seconds = task->seconds};
+    Result result = {(size_t)(task->input - worker->plan->inputs->items), .seconds = task->seconds,
+                     .silent = task->silent};
     if (fault) result.fault = *fault;
     for (size_t i = 0; i < task->count; i++) result.sizes[i] = task->parts[i].transcript.out.size;
     Buffer message = {0};

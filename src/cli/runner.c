@@ -25,6 +25,7 @@ typedef struct {
     Tally tally;
     int status;
     bool stopped;
+    bool could_go_on; /* a task has failed in a way that another run might not */
     News news;
     Buffer asking; /* of int: the ranks that wait for an input */
     int dismissed;
@@ -205,6 +206,13 @@ static void deliver(Runner *runner)
         }
         if (task->complete && !task->unwritten) runner->tally.transcribed++;
         if (task->complete && task->unwritten && !runner->stopped) runner->tally.failed++;
+        if (task->silent && !task->input->row)
+            report_notice("%s: no speech was found, so its transcript is empty",
+                          task->input->audio);
+        runner->tally.silent += task->silent;
+        bool could_go_on = task->unwritten || !(task->complete || task->damaged);
+        if (!could_go_on) journal_remove(&task->journal);
+        runner->could_go_on |= could_go_on;
         *link = task->next;
         task_free(task);
     }
@@ -263,8 +271,13 @@ static void close_shared(Runner *runner, bool reached_end)
         plan->inputs->from_manifest && plan->destination->formats[0]->lists_failures;
     bool complete = reached_end && (has_every_row || !runner->status);
     Error error;
-    if (!runner->shared_failed && !output_close(runner->shared, complete, &error)) {
+    if (runner->shared_failed) return;
+    runner->shared->how.provenance.failures = runner->tally.failed;
+    if (!output_close(runner->shared, complete, &error)) {
         report(runner, &error);
+    } else if (runner->options->journal &&
+               (!runner->shared->is_partial || (reached_end && !runner->could_go_on))) {
+        journal_remove(runner->options->journal);
     }
 }
 
@@ -276,7 +289,7 @@ int runner_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *o
                      options,
                      shared,
                      .tally = tally_begin(plan),
-                     .status = plan->inputs->faults ? EXIT_FAILURE : EXIT_SUCCESS};
+                     .status = plan->inputs->faults || plan->refused ? EXIT_FAILURE : EXIT_SUCCESS};
     if (plan->destination->formats[0] == &format_row) write_header(&runner);
     work(&runner);
     bool reached_end = is_working(&runner);
@@ -289,7 +302,9 @@ int runner_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *o
     if (interrupt_requested()) {
         bool to_files = !shared || !shared->is_stream;
         fprintf(stderr, "asr: interrupted%s\n",
-                to_files ? "; any unfinished text is in a " PARTIAL_SUFFIX " file" : "");
+                to_files ? "; any unfinished text is in a " PARTIAL_SUFFIX
+                           " file, and the same command goes on from there"
+                         : "");
         runner.status = EXIT_INTERRUPTED;
     }
     comm_abort(runner.status);

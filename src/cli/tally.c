@@ -37,7 +37,7 @@ void tally_show(Tally *tally, const Task *tasks)
         seconds += position;
     }
     char detail[96];
-    size_t count = tally->plan->inputs->count - tally->plan->kept;
+    size_t count = plan_work(tally->plan);
     if (count > 1) {
         snprintf(detail, sizeof detail, "%zu/%zu recordings", tally->transcribed + tally->failed,
                  count);
@@ -52,7 +52,7 @@ void tally_finish(Tally *tally)
 {
     progress_bar_clear(&tally->bar);
     const Inputs *inputs = tally->plan->inputs;
-    size_t kept = tally->plan->kept, failed = tally->failed + inputs->faults;
+    size_t kept = tally->plan->kept, failed = tally->failed + inputs->faults + tally->plan->refused;
     if (inputs->count + inputs->faults <= 1 && !kept) return;
 
     fprintf(stderr, "asr: %zu transcribed", tally->transcribed);
@@ -60,9 +60,10 @@ void tally_finish(Tally *tally)
         fprintf(stderr, " (%s of audio in %s)", clock_text(tally->audio_seconds).text,
                 clock_text(seconds_now() - tally->start_time).text);
     }
+    if (tally->silent) fprintf(stderr, ", %zu of them without speech", tally->silent);
     if (kept) fprintf(stderr, ", %zu already done (--force redoes them)", kept);
     if (failed) fprintf(stderr, ", %zu failed", failed);
-    size_t left = inputs->count - kept - tally->transcribed - tally->failed;
+    size_t left = plan_work(tally->plan) - tally->transcribed - tally->failed;
     if (left) fprintf(stderr, ", %zu left to do", left);
     fputc('\n', stderr);
 }

@@ -9,7 +9,7 @@ typedef struct {
     const Plan *plan;
     ProgressBar bar;
     double start_time;
-    size_t transcribed, failed;
+    size_t transcribed, silent, failed; /* the silent are among the transcribed */
     double audio_seconds;
     double total_weight, ended_weight; /* only while the bar is enabled */
 } Tally;

@@ -3,10 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/random.h"
+#include "cli/files/fingerprint.h"
+#include "cli/progress_bar.h"
+#include "comm/comm.h"
 #include "data/excerpt.h"
 
-static bool add_part(Task *task, const Destination *destination, size_t format, Error *error)
+static bool add_part(Task *task, size_t format, Error *error)
 {
+    const Destination *destination = task->plan->destination;
     const Input *input = task->input;
     size_t part = task->count++;
     task->parts[part].transcript = (Transcript){.format = destination->formats[format],
@@ -15,7 +20,11 @@ static bool add_part(Task *task, const Destination *destination, size_t format, 
                                                 .limits = destination->limits};
     if (!destination->is_folder) return true;
     char *path = destination_path(destination, input, format, error);
-    bool ok = path && output_open(&task->parts[part].output, path, error);
+    Output *output = &task->parts[part].output;
+    bool ok = path && output_open(output, path, error);
+    if (ok && comm_leads())
+        output->how = (Replacement){destination->force, plan_provenance(task->plan, input, format)};
+    if (ok && !part) journal_open(&task->journal, path, path_stem_length(path));
     free(path);
     return ok;
 }
@@ -26,11 +35,12 @@ Task *task_create(const Plan *plan, size_t index, const JobOptions *options, Err
     Task *task =
         allocate(1, sizeof *task + destination->format_count * sizeof task->parts[0], error);
     if (!task) return NULL;
+    task->plan = plan;
     task->input = &plan->inputs->items[index];
     task->options = options;
     for (size_t format = 0; format < destination->format_count; format++) {
         if (!(plan->wanted[index] & 1U << format)) continue;
-        if (!add_part(task, destination, format, error)) {
+        if (!add_part(task, format, error)) {
             task_free(task);
             return NULL;
         }
@@ -77,6 +87,32 @@ static bool apply_language(asr_options *options, asr_recognizer *recognizer, con
                       cause.message);
 }
 
+static void resume(Task *task)
+{
+    const Input *input = task->input;
+    const Journal *shared = task->options->journal;
+    uint64_t stamp = shared || task->journal.path ? fingerprint_stamp(input->audio) : 0;
+    if (!stamp) return;
+    uint64_t key = random_mix(random_mix(plan_options(task->plan, input), stamp),
+                              destination_needs_word_times(task->plan->destination));
+    key =
+        fingerprint_text(fingerprint_text(key, asr_version()), input->row ? input->row->id : NULL);
+    double done =
+        channels_resume(task->jobs, shared ? shared : &task->journal, key, shared && input->row);
+    if (done > 0)
+        report_notice("%s: going on after the first %s", input->audio, clock_text(done).text);
+}
+
+/* The rows of a manifest may be a thousand parts of one recording. */
+static void report_choices(const Task *task)
+{
+    static uint64_t last;
+    const char *notice = asr_job_notice(task->jobs->items[0].channel.job);
+    uint64_t hash = fingerprint_text(fingerprint_text(0, notice), task->input->audio);
+    if (notice && hash != last) report_notice("%s: %s", task->input->audio, notice);
+    last = hash;
+}
+
 bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
 {
     const JobOptions *options = task->options;
@@ -91,9 +127,12 @@ bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
             channels_submit(recognizer, own, task->input->audio, options->separate_channels, error);
     }
     asr_options_free(own);
-    for (size_t i = 0; task->jobs && options->separate_channels && i < task->count; i++)
+    if (!task->jobs) return false;
+    for (size_t i = 0; options->separate_channels && i < task->count; i++)
         task->parts[i].transcript.channel_count = task->jobs->count;
-    return task->jobs != NULL;
+    report_choices(task);
+    resume(task);
+    return true;
 }
 
 static void render(Task *task, const asr_segment *segment, int channel)
@@ -132,7 +171,7 @@ void task_end(Task *task, const Error *fault, bool always_write)
     Ending ending = {.fault = fault ? fault->message : NULL};
     if (task->jobs) {
         take_segments(task, true);
-        ending.task = asr_job_task(task->jobs->items[0].job);
+        ending.task = channel_task(&task->jobs->items[0].channel);
         ending.language = channels_language_name(task->jobs);
         ending.duration = channels_duration(task->jobs);
         task->seconds = fault ? channels_position(task->jobs) : ending.duration;
@@ -145,6 +184,8 @@ void task_end(Task *task, const Error *fault, bool always_write)
             transcript_end(transcript, &ending);
     }
     task->complete = !fault;
+    task->damaged = fault && fault->status == ASR_ERROR_FORMAT;
+    task->silent = !fault && !task->parts[0].transcript.segment_count;
     channels_free(task->jobs);
     task->jobs = NULL;
 }
@@ -162,5 +203,6 @@ void task_free(Task *task)
         transcript_free(&task->parts[i].transcript);
         output_free(&task->parts[i].output);
     }
+    journal_free(&task->journal);
     free(task);
 }

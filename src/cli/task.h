@@ -11,18 +11,23 @@ typedef struct {
     const asr_options *options;
     bool language_given; /* then a manifest's languages are ignored */
     bool channel_given, separate_channels;
-    Script *script; /* if set, it is timed by what is heard, and written in its place */
+    Script *script;         /* if set, it is timed by what is heard, and written in its place */
+    const Journal *journal; /* of an output file that is not in a folder, or NULL */
 } JobOptions;
 
 typedef struct Task {
     struct Task *next;
+    const Plan *plan;
     const Input *input;
     const JobOptions *options;
-    Channels *jobs; /* NULL once the task has ended */
-    bool away;      /* another rank has it */
-    bool complete;  /* it ended with all its audio transcribed */
-    bool unwritten; /* an output failed */
-    double seconds; /* of audio transcribed, once it has ended */
+    Channels *jobs;  /* NULL once the task has ended */
+    bool away;       /* another rank has it */
+    bool complete;   /* it ended with all its audio transcribed */
+    bool unwritten;  /* an output failed */
+    bool damaged;    /* its audio is, so that another run would get no further */
+    bool silent;     /* it is complete, and has no words */
+    Journal journal; /* of its outputs in a folder */
+    double seconds;  /* of audio transcribed, once it has ended */
     size_t count;
     struct {
         Transcript transcript;

@@ -95,7 +95,7 @@ static int run(const Arguments *arguments)
     Error error;
     Destination destination;
     Inputs inputs = {0};
-    Plan plan = {0};
+    Plan plan = {&inputs, &destination, flags->manifest, .choices = (uint64_t)flags->channels};
     JobOptions jobs = {.options = arguments->library,
                        .language_given = arguments_typed(arguments, "language") != NULL,
                        .channel_given = arguments_typed(arguments, "channel") != NULL,
@@ -107,7 +107,7 @@ static int run(const Arguments *arguments)
         settle_word_times(arguments, &destination, &error) &&
         gather_inputs(arguments, &inputs, &error) &&
         (!jobs.separate_channels || check_separable(&inputs, &error)) &&
-        plan_make(&inputs, &destination, flags->manifest, flags->out.force, &plan, &error);
+        plan_make(&plan, arguments, &error);
     int status = planned ? launch(&plan, &jobs) : interrupt_report(&error);
     plan_free(&plan);
     inputs_free(&inputs);
@@ -120,8 +120,9 @@ const Command transcribe_command = {
     .summary = "Write down what is said in recordings.",
     .details =
         "An input is a file, a folder, or - for standard input. Results go to standard output\n"
-        "unless -o is given. An output folder mirrors the input's tree and keeps what it\n"
-        "already holds, so running the same command again finishes an interrupted job.\n\n"
+        "unless -o is given. An output folder mirrors the input's tree. Running the same command\n"
+        "again goes on from where it stopped, and leaves finished transcripts alone. Any other\n"
+        "file that an output replaces is kept as NAME.~1~.\n\n"
         "Examples:\n"
         "  asr transcribe talk.mp3\n"
         "  asr transcribe -m small -f srt,txt -o transcripts archive\n"

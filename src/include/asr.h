@@ -221,6 +221,11 @@ ASR_API const char *asr_job_notice(const asr_job *job);
 /* How much of that duration has been transcribed, without a gap. */
 ASR_API double asr_job_position(const asr_job *job);
 
+/* Before a job's first step: goes on from the `position` that a job with the same audio, model and
+ * options had reached without a fault. It delivers just the segments that the other had not. The
+ * audio before that is read again, but not recognised, except with the option "reference". */
+ASR_API void asr_job_resume(asr_job *job, double position);
+
 /* Cancels the job if it is still running. */
 ASR_API void asr_job_free(asr_job *job);
 

@@ -50,6 +50,15 @@ void job_fail(Job *job, const Error *error)
     while (job->spans) drop_first_span(job);
 }
 
+/* Windows fall as they did for the earlier job. Where rounding on another machine has moved them,
+ * a segment is given twice rather than lost. */
+static bool was_delivered(const Job *job, const Segment *segment)
+{
+    double resumed = job->settings.start + (double)job->resume_frame / MEL_FRAMES_PER_SECOND;
+    return job->resume_frame &&
+           (segment->window_end <= job->resume_frame || segment->public.end < resumed);
+}
+
 /* Passes on the segments that have no unfinished audio before them. */
 static void deliver(Job *job)
 {
@@ -59,6 +68,8 @@ static void deliver(Job *job)
             const char *code = first->public.language;
             job->language = code ? language_find(code, &job->error) : job->model->language;
         }
+        while (job->spans->segments.first && was_delivered(job, job->spans->segments.first))
+            segment_free(segments_pop(&job->spans->segments));
         segments_append(&job->finished, &job->spans->segments);
         if (job->spans->done < job->spans->frames) return;
         drop_first_span(job);
@@ -179,6 +190,15 @@ static bool any_span_is_busy(const Job *job)
     return span;
 }
 
+/* The language is found again in the way that it was the first time. */
+static bool may_skip(const Job *job, const Span *span)
+{
+    const Settings *settings = &job->settings;
+    return span_frame_after(span, span->frames) <= job->resume_frame && !settings->reference &&
+           !settings->live_frames &&
+           (job->language_settled || (settings->mixed_languages && job->language >= 0));
+}
+
 Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window)
 {
     /* Later windows wait until one has shown the language. */
@@ -190,7 +210,8 @@ Span *job_next_window(Job *job, Listener listener, bool may_wait, Window *window
 
     bool reference = job->settings.reference;
     MelFrames mel = span_window(span);
-    if (!reference && !job->settings.live_frames && !job->source.count && frames_are_silent(mel)) {
+    if (may_skip(job, span) || (!reference && !job->settings.live_frames && !job->source.count &&
+                                frames_are_silent(mel))) {
         advance(job, span, (Coverage){.frames = mel.count}, &(SegmentQueue){0});
         return NULL;
     }

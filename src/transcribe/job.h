@@ -27,8 +27,9 @@ typedef struct asr_job {
     int unwanted_count;
     const PhraseTree *phrases; /* set by its scheduler, like the next */
     const NgramModel *lm;
-    Buffer earlier;      /* int32_t: the prompt */
-    int64_t frames_done; /* when it failed */
+    Buffer earlier;       /* int32_t: the prompt */
+    int64_t frames_done;  /* when it failed */
+    int64_t resume_frame; /* an earlier job has delivered what lies before it */
     SegmentQueue finished;
     Segment *polled;
     int polled_count;

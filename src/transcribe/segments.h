@@ -9,6 +9,7 @@
 typedef struct Segment {
     asr_segment public;
     struct Segment *next;
+    int64_t window_end; /* the frame of the recording after the audio that it was finished with */
     int32_t tokens[];
 } Segment;
 

@@ -40,6 +40,12 @@ int64_t span_position(const Span *span)
     return span->marks ? span->marks[span->done].source : span->first_frame + span->done;
 }
 
+int64_t span_frame_after(const Span *span, int count)
+{
+    int last = MAX(MIN(count, span->frames), 1) - 1;
+    return (span->marks ? span->marks[last].source : span->first_frame + last) + 1;
+}
+
 /* Moves its window's frames from `first` on to a new span, which follows it. */
 static bool split(Span *span, int first, Error *error)
 {
@@ -67,12 +73,15 @@ bool span_finish_window(Span *span, Coverage coverage, SegmentQueue *segments, E
             Segment *segment = segments_pop(segments);
             tokens += (int)segment->public.token_count;
             segment->next = NULL;
+            segment->window_end = span_frame_after(span, span->frames);
             segments_append(&span->segments, &(SegmentQueue){segment, segment});
         }
         span->done = span->frames;
         span = span->next->next;
     }
-    segments_append(&span->segments, segments);
     span->done += coverage.frames - coverage.skipped.end;
+    for (Segment *segment = segments->first; segment; segment = segment->next)
+        segment->window_end = span_frame_after(span, span->done);
+    segments_append(&span->segments, segments);
     return true;
 }

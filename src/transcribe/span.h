@@ -25,6 +25,9 @@ MelFrames span_window(const Span *span);
 /* The number in the recording of the first frame that is not done. */
 int64_t span_position(const Span *span);
 
+/* The number in the recording of the frame after its first `count`. */
+int64_t span_frame_after(const Span *span, int count);
+
 /* Takes over the segments of its window. Speech that they skip becomes the next span, and what
  * follows it the one after that. */
 bool span_finish_window(Span *span, Coverage coverage, SegmentQueue *segments, Error *error);

@@ -172,6 +172,37 @@ TEST(languages_can_be_limited_and_detected_anew_after_a_pause)
     assert_contains("fr es", transcript.language);
 }
 
+static asr_job *submit_minutes(const char *options)
+{
+    asr_job *job = submit(recognizer, options, NULL);
+    for (int i = 0; i < 14; i++) {
+        push_speech(job, sentences[i % 2].path, 1);
+        push_noise(job, 1, 0);
+    }
+    assert_int_equal(asr_job_end_audio(job, NULL), ASR_OK);
+    return job;
+}
+
+TEST(a_resumed_job_delivers_just_what_the_first_had_not)
+{
+    if (!model) SKIP("whisper-tiny is not cached, and there is no network");
+    const char *options = DETECTING "beam=1 word-times start=0.5";
+    Transcript whole = {0}, parts = {0};
+    run_to_end(&whole, recognizer, submit_minutes(options));
+    asr_job *job = submit_minutes(options);
+    while (parts.windows < 2 && asr_recognizer_step(recognizer, NULL) == ASR_OK &&
+           asr_job_running(job))
+        take_segments(&parts, job);
+    double position = asr_job_position(job);
+    asr_job_free(job);
+    assert_in_range(parts.segments, 1, whole.segments - 1);
+    job = submit_minutes(options);
+    asr_job_resume(job, position);
+    run_to_end(&parts, recognizer, job);
+    assert_string_equal(parts.text, whole.text);
+    assert_int_equal(parts.digest, whole.digest);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +211,7 @@ int main(void)
         cmocka_unit_test(noise_gives_no_text_and_does_not_choose_the_language),
         cmocka_unit_test(a_sentence_said_three_times_appears_three_times),
         cmocka_unit_test(languages_can_be_limited_and_detected_anew_after_a_pause),
+        cmocka_unit_test(a_resumed_job_delivers_just_what_the_first_had_not),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }

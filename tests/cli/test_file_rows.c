@@ -25,7 +25,7 @@ TEST(only_a_format_that_shows_a_failed_row_is_finished_with_one)
 {
     with_status(1, run_shell(HEAR "--manifest rows.tsv -o out/m.ctm"));
     with_status(1, run_shell(HEAR "--manifest rows.tsv -o out/m.json"));
-    assert_string_equal(files_in("out"), "m.ctm.partial m.json ");
+    assert_string_equal(files_in("out"), ".asr-74ae0821e845ab8a.resume m.ctm.partial m.json ");
 }
 
 TEST(spans_belong_in_the_manifest)

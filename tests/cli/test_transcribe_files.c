@@ -13,9 +13,8 @@ TEST(standard_output_has_the_inputs_in_order)
 
 TEST(a_file_takes_its_format_from_its_extension)
 {
-    scratch_text("new/one.TextGrid", "older");
     Run run = SUCCEED(TRANSCRIBE "-o new/one.TextGrid one.wav && " TRANSCRIBE
-                                 "-o new/er/one.log one.wav");
+                                 "-f txt -o new/er/one.log one.wav");
     assert_string_equal(run.out, "");
     assert_string_equal(run.err, "");
     assert_string_equal(files_in("new"), "er/one.log one.TextGrid ");
@@ -35,7 +34,7 @@ TEST(a_tree_is_mirrored_and_a_rerun_only_finishes_it)
     assert_string_equal(files_in("mirror"),
                         "a talk.v2.srt a talk.v2.txt b/deep/talk.srt b/deep/talk.txt ");
     assert_string_equal(scratch_content("mirror/b/deep/talk.txt"), scratch_content("two.txt"));
-    assert_contains(SUCCEED(TRANSCRIBE_WITHOUT_MODEL "-f srt,txt -o mirror tree").err,
+    assert_contains(SUCCEED(TRANSCRIBE "-f srt,txt -o mirror tree").err,
                     "0 transcribed, 2 already done");
 
     scratch_text("mirror/b/deep/talk.txt", "corrected");
@@ -120,7 +119,7 @@ TEST(wrong_usage_is_refused_before_any_model_is_loaded)
         {"-o refused one.wav twin/one.flac", "would both be written to refused/one.txt"},
         {"-o audio ./audio", "overwrite this input"},
         {"-o audio - <audio", "overwrite this input"},
-        {"--force -o twin twin/audio.txt", "overwrite this input"},
+        {"--force -o twin twin/audio.txt audio", "overwrite this input"},
     };
     SUCCEED(
         "mkdir twin && for name in audio twin/one.flac twin/audio.txt; do cp one.wav $name; done");

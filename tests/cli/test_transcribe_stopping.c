@@ -30,7 +30,8 @@ TEST(an_interrupted_folder_keeps_its_work_and_is_finished_by_a_rerun)
     assert_string_equal(files_in("kept"), "endless.json.partial one.json ");
     SUCCEED("rm endless.wav && cp two.wav endless.wav && " TRANSCRIBE
             "-f json -o kept one.wav endless.wav");
-    assert_string_equal(files_in("kept"), "endless.json one.json ");
+    /* What came through the pipe cannot be had again. */
+    assert_string_equal(files_in("kept"), "endless.json endless.json.partial.~1~ one.json ");
 }
 
 TEST(a_signal_ends_the_wait_for_a_silent_pipe)

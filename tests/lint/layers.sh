@@ -6,7 +6,7 @@ layers=(src/include src/base frontend src/text src/store src/comm src/kernels sr
     src/data src/device src/ops models src/transcribe src/train src/api src/formats src/server src/cli)
 # These recognise only through asr.h.
 declare -A may_include=([src/formats]=" base text formats " [src/server]=" base formats server "
-    [src/cli]=" base comm data score text train formats server cli ")
+    [src/cli]=" base store comm data score text train formats server cli ")
 declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [mpg123.h]=frontend
     [opusfile.h]=frontend [ogg/]=frontend [fftw3.h]=frontend [pcre2.h]=src/text
     [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels

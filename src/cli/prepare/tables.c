@@ -1,13 +1,12 @@
 #include "cli/prepare/tables.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/cell.h"
 #include "base/utf8.h"
+#include "cli/files/targets.h"
 #include "cli/output.h"
 #include "text/words.h"
 
@@ -59,7 +58,20 @@ bool tables_open(Tables *tables, const char *manifest, const char *folder, Error
     tables->doubtful =
         text_format(error, "%.*s.doubtful.tsv", (int)path_stem_length(manifest), manifest);
     return tables->doubtful && output_probe_file(manifest, error) &&
-           find_route(tables, folder, error);
+           replace_check(tables->doubtful, error) && find_route(tables, folder, error);
+}
+
+bool tables_spare(const Tables *tables, const Pairs *pairs, Error *error)
+{
+    Targets targets = {0};
+    bool ok = targets_add(&targets, tables->manifest, error) &&
+              targets_add(&targets, tables->doubtful, error);
+    for (size_t i = 0; ok && i < pairs->count; i++) {
+        ok = targets_spare(&targets, pairs->items[i].audio, error) &&
+             targets_spare(&targets, pairs->items[i].text, error);
+    }
+    file_set_free(&targets);
+    return ok;
 }
 
 Totals tables_total(const Recording *recordings, size_t count)
@@ -141,8 +153,8 @@ static void append_row(Buffer *out, const Tables *tables, const Totals *totals,
     buffer_append_text(out, "\n");
 }
 
-static bool write_table(const Tables *tables, const Recording *recordings, size_t count,
-                        bool doubtful, Error *error)
+static bool write_table(Tables *tables, const Recording *recordings, size_t count, bool doubtful,
+                        Error *error)
 {
     Totals totals = tables_total(recordings, count);
     Buffer text = {0};
@@ -156,20 +168,25 @@ static bool write_table(const Tables *tables, const Recording *recordings, size_
     }
     Output output = {0};
     bool ok = buffer_check(&text, error) &&
-              output_open(&output, doubtful ? tables->doubtful : tables->manifest, error) &&
-              output_write(&output, &text, error) && output_close(&output, true, error);
+              output_open(&output, doubtful ? tables->doubtful : tables->manifest, error);
+    output.how = tables->how;
+    /* The list goes with the manifest, whichever name that gets. */
+    if (doubtful && totals.rows) output.how.provenance.failures = 0;
+    ok = ok && output_write(&output, &text, error) &&
+         output_close(&output, !tables->is_partial, error);
+    tables->is_partial = output.is_partial;
     output_free(&output);
     buffer_free(&text);
     return ok;
 }
 
-bool tables_write(const Tables *tables, const Recording *recordings, size_t count, Error *error)
+bool tables_write(Tables *tables, const Recording *recordings, size_t count, Error *error)
 {
     Totals totals = tables_total(recordings, count);
     if (totals.rows && !write_table(tables, recordings, count, false, error)) return false;
     if (totals.doubtful_rows) return write_table(tables, recordings, count, true, error);
-    return !totals.rows || unlink(tables->doubtful) == 0 || errno == ENOENT ||
-           FAIL_ERRNO(error, tables->doubtful, "remove");
+    return !totals.rows || tables->is_partial ||
+           replace_remove(tables->doubtful, tables->how.force, error);
 }
 
 void tables_free(Tables *tables)

@@ -1,0 +1,42 @@
+/* The segments of one job: first those that earlier runs left in a journal, then the rest, which go
+ * into the journal as they finish. */
+#ifndef ASR_CLI_RESUME_CHANNEL_H
+#define ASR_CLI_RESUME_CHANNEL_H
+
+#include "cli/resume/journal.h"
+#include "cli/resume/saved_segment.h"
+
+/* Start from {job}. */
+typedef struct {
+    asr_job *job;
+    const Journal *journal; /* or NULL */
+    uint64_t key;
+    bool saves_end;          /* so that a job that has finished is not run again */
+    double resumed;          /* seconds that earlier runs had done */
+    json_t *end;             /* what an earlier run found, if it finished; the job is then freed */
+    json_t *queue;           /* saved segments; those before `taken` have been released */
+    size_t taken, count;     /* in the queue; since the recording began */
+    RestoredSegment current; /* the last that was taken */
+    bool out_of_memory;
+} Channel;
+
+/* For a job that has just been submitted. */
+void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool saves_end);
+
+/* Takes over what the job has finished. */
+void channel_collect(Channel *channel);
+
+/* The next of those, or NULL. It lasts until the next call. */
+const asr_segment *channel_take(Channel *channel);
+
+/* These are like asr_job's. */
+bool channel_running(const Channel *channel);
+bool channel_check(const Channel *channel, Error *error);
+double channel_position(const Channel *channel);
+double channel_duration(const Channel *channel);
+const char *channel_language_name(const Channel *channel);
+const char *channel_task(const Channel *channel);
+
+void channel_free(Channel *channel);
+
+#endif
