@@ -172,9 +172,9 @@ TEST(languages_can_be_limited_and_detected_anew_after_a_pause)
     assert_contains("fr es", transcript.language);
 }
 
-static asr_job *submit_minutes(const char *options)
+static asr_job *submit_minutes(asr_recognizer *to, const char *options)
 {
-    asr_job *job = submit(recognizer, options, NULL);
+    asr_job *job = submit(to, options, NULL);
     for (int i = 0; i < 14; i++) {
         push_speech(job, sentences[i % 2].path, 1);
         push_noise(job, 1, 0);
@@ -188,15 +188,17 @@ TEST(a_resumed_job_delivers_just_what_the_first_had_not)
     if (!model) SKIP("whisper-tiny is not cached, and there is no network");
     const char *options = DETECTING "beam=1 word-times start=0.5";
     Transcript whole = {0}, parts = {0};
-    run_to_end(&whole, recognizer, submit_minutes(options));
-    asr_job *job = submit_minutes(options);
-    while (parts.windows < 2 && asr_recognizer_step(recognizer, NULL) == ASR_OK &&
+    run_to_end(&whole, recognizer, submit_minutes(recognizer, options));
+    asr_recognizer *in_turn = create_recognizer(model, "batch=1");
+    asr_job *job = submit_minutes(in_turn, options);
+    while (parts.windows < 2 && asr_recognizer_step(in_turn, NULL) == ASR_OK &&
            asr_job_running(job))
         take_segments(&parts, job);
     double position = asr_job_position(job);
     asr_job_free(job);
+    asr_recognizer_free(in_turn);
     assert_in_range(parts.segments, 1, whole.segments - 1);
-    job = submit_minutes(options);
+    job = submit_minutes(recognizer, options);
     asr_job_resume(job, position);
     run_to_end(&parts, recognizer, job);
     assert_string_equal(parts.text, whole.text);
