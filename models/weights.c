@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "kernels/kernels.h"
 #include "store/packed_cache.h"
+#include "store/safetensors_write.h"
 
 /* Raise it whenever packing would give other bytes. */
 enum { PACKING_VERSION = 1 };
@@ -117,6 +118,12 @@ static bool read_stored(const void *user, size_t index, int first, int rows, flo
                              error);
 }
 
+static bool verify(const WeightFiles *files, Error *error)
+{
+    return checkpoint_verify(files->checkpoint, error) &&
+           (!files->adapter_folder || safetensors_verify(files->adapter.file.path, error));
+}
+
 bool weights_load(Weights *weights, const WeightFiles *files, const ParameterList *parameters,
                   bool quantized, Progress progress, Error *error)
 {
@@ -133,7 +140,7 @@ bool weights_load(Weights *weights, const WeightFiles *files, const ParameterLis
     const char *content =
         quantized ? packed_cache_open(source, weights->size, &weights->cached) : NULL;
     if (!content) {
-        if (!convert(&loader, weights, error)) return false;
+        if (!verify(files, error) || !convert(&loader, weights, error)) return false;
         content = weights->made;
         if (quantized) packed_cache_save(source, content, weights->size);
     }

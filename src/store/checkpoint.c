@@ -7,6 +7,7 @@
 
 #include "base/path.h"
 #include "base/random.h"
+#include "store/safetensors_write.h"
 #include "store/shard_index.h"
 #include "store/torch_file.h"
 #include "store/weight_names.h"
@@ -144,6 +145,14 @@ const StoredTensor *checkpoint_require(const Checkpoint *checkpoint, const char 
     error_set(error, ASR_ERROR_FORMAT, "%s: tensor '%s' is missing, so the model is incomplete",
               checkpoint->index_path, name);
     return NULL;
+}
+
+bool checkpoint_verify(const Checkpoint *checkpoint, Error *error)
+{
+    for (size_t i = 0; i < checkpoint->count; i++) {
+        if (!safetensors_verify(checkpoint->shards[i].path, error)) return false;
+    }
+    return true;
 }
 
 uint64_t checkpoint_identity(const Checkpoint *checkpoint)

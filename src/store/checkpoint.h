@@ -25,6 +25,9 @@ bool checkpoint_has(const Checkpoint *checkpoint, const char *name);
 const StoredTensor *checkpoint_require(const Checkpoint *checkpoint, const char *name, int rank,
                                        const int64_t *shape, Error *error);
 
+/* Reads the files that carry a hash, as our own do, and fails if one is damaged. */
+bool checkpoint_verify(const Checkpoint *checkpoint, Error *error);
+
 /* Changes when any of its files of weights is rewritten or replaced. */
 uint64_t checkpoint_identity(const Checkpoint *checkpoint);
 

@@ -1,12 +1,26 @@
 #include "store/safetensors_write.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "base/file.h"
 
-enum { DATA_ALIGNMENT = 8 };
+enum { DATA_ALIGNMENT = 8, HASH_DIGITS = 16 };
+
+/* The header begins so, and the hash that follows is of all the bytes after itself. */
+#define HASH_KEY "xxh3"
+#define BEFORE_HASH "{\"__metadata__\":{\"" HASH_KEY "\":\""
+enum { HASH_AT = sizeof BEFORE_HASH - 1, HASHED_FROM = HASH_AT + HASH_DIGITS };
+
+static void print_hash(const XXH3_state_t *state, char *digits)
+{
+    char text[HASH_DIGITS + 1];
+    snprintf(text, sizeof text, "%016" PRIx64, (uint64_t)XXH3_64bits_digest(state));
+    memcpy(digits, text, HASH_DIGITS);
+}
 
 static size_t count_of(const NewTensor *tensor)
 {
@@ -40,15 +54,28 @@ static json_t *describe(const NewTensor *tensor, json_int_t *offset)
 
 static char *make_header(const NewTensor *tensors, size_t count, json_t *metadata)
 {
-    json_t *header = json_pack("{sO}", "__metadata__", metadata);
+    json_t *header = json_pack("{s{ss}}", "__metadata__", HASH_KEY, "0000000000000000");
     json_int_t offset = 0;
-    bool ok = header;
+    bool ok = json_object_update_missing(json_object_get(header, "__metadata__"), metadata) == 0;
     for (size_t i = 0; ok && i < count; i++) {
         ok = json_object_set_new(header, tensors[i].name, describe(&tensors[i], &offset)) == 0;
     }
     char *text = ok ? json_dumps(header, JSON_COMPACT) : NULL;
     json_decref(header);
     return text;
+}
+
+static bool fill_in_hash(char *header, const NewTensor *tensors, size_t count, Error *error)
+{
+    XXH3_state_t *state = XXH3_createState();
+    if (!state) return FAIL_MEMORY(error);
+    XXH3_64bits_reset(state);
+    XXH3_64bits_update(state, header + HASHED_FROM, strlen(header) - HASHED_FROM);
+    for (size_t i = 0; i < count; i++)
+        XXH3_64bits_update(state, tensors[i].values, count_of(&tensors[i]) * sizeof(float));
+    print_hash(state, header + HASH_AT);
+    XXH3_freeState(state);
+    return true;
 }
 
 bool safetensors_write(const char *path, const NewTensor *tensors, size_t count, json_t *metadata,
@@ -60,14 +87,17 @@ bool safetensors_write(const char *path, const NewTensor *tensors, size_t count,
                         path, tensors[i].name);
         }
     }
-    char *header = make_header(tensors, count, metadata);
-    if (!header) return FAIL_MEMORY(error);
+    char *bare = make_header(tensors, count, metadata);
+    if (!bare) return FAIL_MEMORY(error);
+    uint64_t size = (strlen(bare) + DATA_ALIGNMENT - 1) / DATA_ALIGNMENT * DATA_ALIGNMENT;
+    char *header = text_format(error, "%-*s", (int)size, bare);
+    free(bare);
     NewFile file;
-    bool ok = new_file_open(&file, path, error);
+    bool ok =
+        header && fill_in_hash(header, tensors, count, error) && new_file_open(&file, path, error);
     if (ok) {
-        uint64_t size = (strlen(header) + DATA_ALIGNMENT - 1) / DATA_ALIGNMENT * DATA_ALIGNMENT;
         fwrite(&size, sizeof size, 1, file.stream);
-        fprintf(file.stream, "%-*s", (int)size, header);
+        fputs(header, file.stream);
         for (size_t i = 0; i < count; i++) {
             fwrite(tensors[i].values, sizeof(float), count_of(&tensors[i]), file.stream);
         }
@@ -82,5 +112,37 @@ bool safetensors_write_model(const char *path, const NewTensor *tensors, size_t 
     json_t *metadata = json_pack("{ss}", "format", "pt");
     bool ok = safetensors_write(path, tensors, count, metadata, error);
     json_decref(metadata);
+    return ok;
+}
+
+/* Reads the rest of the stream. */
+static bool check_hash(FILE *stream, const char *digits, const char *path, Error *error)
+{
+    XXH3_state_t *state = XXH3_createState();
+    if (!state) return FAIL_MEMORY(error);
+    XXH3_64bits_reset(state);
+    char block[1 << 16], found[HASH_DIGITS];
+    while (!feof(stream) && !ferror(stream))
+        XXH3_64bits_update(state, block, fread(block, 1, sizeof block, stream));
+    print_hash(state, found);
+    XXH3_freeState(state);
+    if (ferror(stream)) return FAIL_ERRNO(error, path, "read");
+    return memcmp(found, digits, HASH_DIGITS) == 0 ||
+           FAIL(error, ASR_ERROR_FORMAT,
+                "%s: damaged, since it no longer matches its hash; restore it from a copy, or "
+                "train again with another --out",
+                path);
+}
+
+bool safetensors_verify(const char *path, Error *error)
+{
+    FILE *stream = fopen(path, "re");
+    if (!stream) return FAIL_ERRNO(error, path, "open");
+    char start[sizeof(uint64_t) + HASHED_FROM];
+    const char *header = start + sizeof(uint64_t);
+    bool has_hash =
+        fread(start, sizeof start, 1, stream) == 1 && memcmp(header, BEFORE_HASH, HASH_AT) == 0;
+    bool ok = !has_hash || check_hash(stream, header + HASH_AT, path, error);
+    fclose(stream);
     return ok;
 }

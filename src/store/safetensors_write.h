@@ -1,4 +1,4 @@
-/* Writes a safetensors file of floats. */
+/* Writes a safetensors file of floats, with a hash in its metadata, and checks that later. */
 #ifndef ASR_STORE_SAFETENSORS_WRITE_H
 #define ASR_STORE_SAFETENSORS_WRITE_H
 
@@ -19,5 +19,8 @@ bool safetensors_write(const char *path, const NewTensor *tensors, size_t count,
 /* The same, with the metadata that transformers looks for. */
 bool safetensors_write_model(const char *path, const NewTensor *tensors, size_t count,
                              Error *error);
+
+/* Fails if the file has changed since it was written here. One with no hash passes. */
+bool safetensors_verify(const char *path, Error *error);
 
 #endif

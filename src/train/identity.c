@@ -47,13 +47,33 @@ bool run_folder_claim(RunFolder *folder, const char *path, const RunIdentity *id
     return ok;
 }
 
+/* The user may have edited those of a run that failed. */
+static bool keep_other_keys(const RunFolder *folder, const Buffer *text, Error *error)
+{
+    RunPath path = run_folder_file(folder, RUN_KEYS), backup = path;
+    Buffer old = {0};
+    bool same = file_read(path.text, text->size, &old, &(Error){0}) &&
+                strcmp(buffer_text(&old), text->data) == 0;
+    buffer_free(&old);
+    if (same) return true;
+    for (int number = 1; path_exists(backup.text); number++) {
+        char name[32];
+        snprintf(name, sizeof name, RUN_KEYS ".~%d~", number);
+        backup = run_folder_file(folder, name);
+    }
+    return rename(path.text, backup.text) == 0 || FAIL_ERRNO(error, backup.text, "write");
+}
+
 bool run_folder_write_keys(const RunFolder *folder, const OptionTable *keys, const void *config,
                            Error *error)
 {
+    RunPath path = run_folder_file(folder, RUN_KEYS);
+    bool exists = path_exists(path.text);
+    if (exists && path_exists(run_folder_file(folder, RUN_CHECKPOINT).text)) return true;
     Buffer text = {0};
     config_describe(keys, config, &text);
-    bool ok = buffer_check(&text, error) &&
-              file_write(run_folder_file(folder, RUN_KEYS).text, text.data, text.size, error);
+    bool ok = buffer_check(&text, error) && (!exists || keep_other_keys(folder, &text, error)) &&
+              file_write(path.text, text.data, text.size, error);
     buffer_free(&text);
     return ok;
 }

@@ -19,7 +19,8 @@ typedef struct {
 bool run_folder_claim(RunFolder *folder, const char *path, const RunIdentity *identity,
                       Error *error);
 
-/* Writes every key with its value, for people to read. */
+/* Writes every key with its value, for people to read. A resumed run leaves the file as it is, and
+ * a new one keeps a different file as a numbered backup. */
 bool run_folder_write_keys(const RunFolder *folder, const OptionTable *keys, const void *config,
                            Error *error);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "store/safetensors_write.h"
 #include "train/stored.h"
 
 #define FORMAT_VERSION "1"
@@ -125,7 +126,7 @@ static bool read_history(const SafetensorsFile *file, History *history, int64_t 
 bool resume_load(const char *path, Learner *learner, History *history, Error *error)
 {
     SafetensorsFile file;
-    if (!safetensors_open(&file, path, error)) return false;
+    if (!safetensors_verify(path, error) || !safetensors_open(&file, path, error)) return false;
     bool ok = read_history(&file, history, &learner->updates, error) &&
               stored_read(learner, STORED_OPTIMISER, &file, error);
     safetensors_close(&file);

@@ -16,8 +16,24 @@ enum { FORMAT_VERSION = 1, LONGEST_NAME = 64 };
 
 /* What a run would overwrite, or would mix with its own model. */
 static const char *const taken_names[] = {
-    "*.safetensors", "pytorch_model*", "config.json", RUN_TOKENIZER,
-    RUN_KEYS,        RUN_METRICS,      RUN_REPORT,
+    "*.safetensors",
+    "pytorch_model*",
+    "config.json",
+    RUN_TOKENIZER,
+    RUN_KEYS,
+    RUN_METRICS,
+    RUN_REPORT,
+    RUN_IDENTITY,
+    "adapter",
+    "adapter_*",
+    "generation_config.json",
+    "preprocessor_config.json",
+    "tokenizer_config.json",
+    "vocab.json",
+    "merges.txt",
+    "normalizer.json",
+    "added_tokens.json",
+    "special_tokens_map.json",
 };
 
 RunPath run_folder_file(const RunFolder *folder, const char *name)
@@ -55,10 +71,16 @@ void run_folder_keep_epochs(const RunFolder *folder, const int *epochs, int coun
     }
 }
 
+static const char *first_match(const RunFolder *folder, const char *pattern)
+{
+    rewinddir(folder->listing);
+    return next_match(folder, pattern);
+}
+
 static bool check_unused(const RunFolder *folder, Error *error)
 {
     for (size_t i = 0; i < COUNT_OF(taken_names); i++) {
-        const char *name = next_match(folder, taken_names[i]);
+        const char *name = first_match(folder, taken_names[i]);
         if (name) {
             return FAIL(error, ASR_ERROR_FILE, "%s: already holds a model or its %s; " REMEDY,
                         folder->path, name);
@@ -116,6 +138,26 @@ static bool check_same_run(const RunFolder *folder, json_t *identity, Error *err
     return ok;
 }
 
+/* Other programs write a run.json too. */
+static bool has_our_identity(const RunFolder *folder)
+{
+    Error ignored;
+    json_t *stored = json_read_object(run_folder_file(folder, RUN_IDENTITY).text, &ignored);
+    bool ours = json_is_integer(json_object_get(stored, "format_version")) &&
+                (json_object_get(stored, "settings") || json_object_size(stored) == 1);
+    json_decref(stored);
+    return ours;
+}
+
+/* A run keeps its best epoch until it is complete. Starting again would replace the final model. */
+static bool check_resumable(const RunFolder *folder, Error *error)
+{
+    return !first_match(folder, RUN_MODEL) || first_match(folder, RUN_CHECKPOINT) ||
+           first_match(folder, EPOCH_PREFIX "*") ||
+           FAIL(error, ASR_ERROR_FILE,
+                "%s: holds a finished model, without its checkpoint; " REMEDY, folder->path);
+}
+
 bool run_folder_open(RunFolder *folder, const char *path, json_t *identity, Error *error)
 {
     *folder = (RunFolder){.path = path};
@@ -130,14 +172,17 @@ bool run_folder_open(RunFolder *folder, const char *path, json_t *identity, Erro
         return FAIL(error, ASR_ERROR_FILE,
                     "%s: a run is in progress there; wait for it, or choose another --out", path);
     }
-    bool ours = path_exists(run_folder_file(folder, RUN_IDENTITY).text);
+    if (!has_our_identity(folder))
+        return check_unused(folder, error) && begin_run(folder, identity, error);
     /* A run that failed before it stored any weights has nothing to lose. */
-    bool has_weights = next_match(folder, "*.safetensors");
-    rewinddir(folder->listing);
-    bool ok = ours && has_weights
-                  ? check_same_run(folder, identity, error)
-                  : (ours || check_unused(folder, error)) && begin_run(folder, identity, error);
+    bool has_weights =
+        first_match(folder, "*.safetensors") || first_match(folder, "pytorch_model*") ||
+        path_exists(run_folder_file(folder, "adapter/adapter_model.safetensors").text);
+    bool ok = has_weights
+                  ? check_same_run(folder, identity, error) && check_resumable(folder, error)
+                  : begin_run(folder, identity, error);
     if (!ok) return false;
+    rewinddir(folder->listing);
     for (const char *name; (name = next_match(folder, NEW_FILE_PATTERN));) {
         unlinkat(dirfd(folder->listing), name, 0);
     }

@@ -67,7 +67,8 @@ bool stored_read_mean(Learner *learner, const RunFolder *folder, const int *epoc
     bool ok = sums;
     for (int i = 0; ok && i < count; i++) {
         SafetensorsFile file = {0};
-        ok = safetensors_open(&file, run_folder_epoch(folder, epochs[i]).text, error) &&
+        RunPath path = run_folder_epoch(folder, epochs[i]);
+        ok = safetensors_verify(path.text, error) && safetensors_open(&file, path.text, error) &&
              stored_read(learner, STORED_WEIGHTS, &file, error);
         safetensors_close(&file);
         for (size_t j = 0; ok && j < learner->count; j++) sums[j] += learner->values[j];

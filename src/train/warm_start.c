@@ -11,7 +11,7 @@ bool warm_start_open(WarmStart *start, const char *model, const TransformerConfi
 {
     start->folder = model_locate(model, progress, error);
     if (start->folder) start->checkpoint = checkpoint_open(start->folder, error);
-    if (!start->checkpoint) return false;
+    if (!start->checkpoint || !checkpoint_verify(start->checkpoint, error)) return false;
     Error ignored;
     bool text = shape->source == SOURCE_TEXT;
     const StoredTensor *bias = checkpoint_require(

@@ -58,6 +58,8 @@ static void zero_tensor(const char *path, const char *name)
     uint8_t *bytes = memcpy(malloc(file.map.size), file.map.data, file.map.size);
     memset(bytes + ((const uint8_t *)tensor->data - file.map.data), 0,
            tensor->count * sizeof(float));
+    /* Under another key the hash is not checked. */
+    *(char *)memmem(bytes, file.map.size, "xxh3", 4) = '_';
     assert_ok(file_write(path, bytes, file.map.size, &error), error);
     free(bytes);
     safetensors_close(&file);

@@ -6,6 +6,9 @@
     "checkpoint.safetensors config.json metrics.tsv model.safetensors report.html run.json "       \
     "tokenizer.json train.ini "
 
+#define ZERO_SOME(name)                                                                            \
+    "dd if=/dev/zero of=" name ".safetensors bs=1 seek=40000 count=64 conv=notrunc"
+
 static int prepare(void **state)
 {
     (void)state;
@@ -80,7 +83,8 @@ TEST(a_run_that_diverges_stops_and_stores_nothing_that_is_not_finite)
     /* Finite, but large enough to overflow in the first layers. */
     SUCCEED("cp -r whole huge && f=huge/model.safetensors && head -c 20000 /dev/zero | tr '\\0' "
             "'\\176' "
-            "| dd of=$f conv=notrunc bs=1 seek=$((8 + $(od -An -N8 -tu8 $f))) 2>/dev/null");
+            "| dd of=$f conv=notrunc bs=1 seek=$((8 + $(od -An -N8 -tu8 $f))) 2>/dev/null && "
+            "sed -i '1s/xxh3/none/' $f");
     Run run = with_status(1, run_shell(TRAIN "--init huge --out diverged checkpoint_minutes=0"));
     assert_contains(run.err, "finite");
     assert_string_equal(files_in("diverged"),
@@ -175,6 +179,40 @@ TEST(a_config_builds_on_its_preset_however_it_was_saved)
     assert_contains(SUCCEED(ASR "train --show-config librispeech-100").out, "encoder_layers = 18");
 }
 
+TEST(damaged_weights_are_refused_wherever_they_are_read_back)
+{
+    assert_int_equal(stop_after_a_checkpoint("harmed", "INT"), 130);
+    SUCCEED("cp -r whole model && " ZERO_SOME("harmed/checkpoint"));
+    assert_contains(with_status(1, run_shell(TRAIN KEYS "--out harmed")).err,
+                    "checkpoint.safetensors: damaged");
+    SUCCEED("cp -r whole told && sed -i 's/seconds\\\\\":[0-9]/seconds\\\\\":9/; "
+            "s/batch\\\\\":0/batch\\\\\":1/' told/checkpoint.safetensors");
+    assert_contains(with_status(1, run_shell(TRAIN KEYS "--out told")).err, "damaged");
+    SUCCEED(ZERO_SOME("model/model"));
+    assert_contains(with_status(1, run_shell(ASR "transcribe -m model valid-0.wav")).err,
+                    "model.safetensors: damaged");
+    assert_contains(with_status(1, run_shell(TRAIN KEYS "--init model --out warm")).err,
+                    "model.safetensors: damaged");
+}
+
+TEST(no_file_of_the_users_is_replaced)
+{
+    static const char *const names[] = {"run.json", "train.ini", "vocab.json", "adapter"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        SUCCEED("mkdir own%zu && echo '{\"mine\": 1}' >own%zu/%s", i, i, names[i]);
+        assert_contains(with_status(1, run_shell(TRAIN "--out own%zu", i)).err, names[i]);
+        assert_string_equal(SUCCEED("cat own%zu/*", i).out, "{\"mine\": 1}\n");
+    }
+    SUCCEED("cp -r whole slim && rm slim/checkpoint.safetensors");
+    assert_contains(with_status(1, run_shell(TRAIN KEYS "--out slim")).err, "a finished model");
+
+    assert_int_equal(stop_after_a_checkpoint("noted", "INT"), 130);
+    SUCCEED("echo '# mine' >>noted/train.ini && " TRAIN KEYS "--out noted");
+    assert_contains(scratch_content("noted/train.ini"), "# mine");
+    SUCCEED("rm noted/*.safetensors && " TRAIN "epochs=1 --out noted");
+    assert_contains(scratch_content("noted/train.ini.~1~"), "# mine");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -189,6 +227,8 @@ int main(void)
         cmocka_unit_test(a_run_of_format_version_1_resumes),
         cmocka_unit_test(wrong_keys_and_values_are_usage_errors_that_say_where),
         cmocka_unit_test(a_config_builds_on_its_preset_however_it_was_saved),
+        cmocka_unit_test(damaged_weights_are_refused_wherever_they_are_read_back),
+        cmocka_unit_test(no_file_of_the_users_is_replaced),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);
 }
