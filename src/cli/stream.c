@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/launch.h"
+#include "cli/sound_meter.h"
 
 enum { FORMAT_TXT, FORMAT_JSON };
 
@@ -37,7 +38,9 @@ typedef struct {
     asr_recognizer *recognizer;
     asr_job *job;
     uint64_t samples;
-    bool line_begun;
+    SoundMeter meter;
+    size_t printed; /* bytes of text */
+    bool line_begun, warned;
     Error input; /* why it broke off, if it did */
 } Stream;
 
@@ -65,6 +68,7 @@ static bool feed(Stream *stream, Error *error)
     for (size_t i = 0; i < count; i++)
         samples[i] = (float)(int16_t)(bytes[2 * i] | bytes[2 * i + 1] << 8) / 32768;
     stream->samples += count;
+    sound_meter_add(&stream->meter, samples, count);
     return asr_job_push(stream->job, samples, count, error) == ASR_OK &&
            (size == sizeof bytes || asr_job_end_audio(stream->job, error) == ASR_OK);
 }
@@ -111,6 +115,7 @@ static void print_text(Stream *stream, const asr_segment *segment)
 static bool show(Stream *stream, Error *error)
 {
     for (const asr_segment *segment; (segment = asr_job_poll(stream->job));) {
+        stream->printed += strlen(segment->text);
         if (stream->flags->format == FORMAT_TXT) {
             print_text(stream, segment);
         } else if (!print_json(stream, segment, error)) {
@@ -121,6 +126,22 @@ static bool show(Stream *stream, Error *error)
     return true;
 }
 
+/* Raw samples do not say their format, so speech in another one is only sound. The model may make
+ * a stray word of it, but far from the 15 bytes that a second of speech gives. */
+static void warn_if_no_speech(Stream *stream, bool ended)
+{
+    double sound = stream->meter.seconds, heard = (double)stream->samples / ASR_SAMPLE_RATE;
+    bool judged = asr_job_position(stream->job) > heard / 2;
+    bool overdue = (ended || judged) && sound > 4 + stream->flags->interval &&
+                   (double)stream->printed < 2 * sound;
+    if (stream->warned || !(overdue || (ended && !stream->printed && sound > 0.2))) return;
+    stream->warned = true;
+    fputs("asr: warning: there is sound, but hardly any speech in it; standard input must be raw "
+          "16 kHz mono, in signed 16-bit little-endian samples, as from 'arecord -t raw -f S16_LE "
+          "-r 16000' or 'ffmpeg -i FILE -ar 16000 -ac 1 -f s16le -'\n",
+          stderr);
+}
+
 static bool listen_to_the_end(Stream *stream, Error *error)
 {
     interrupt_wait_for_saving();
@@ -129,8 +150,10 @@ static bool listen_to_the_end(Stream *stream, Error *error)
         ok = asr_job_wants_audio(stream->job)
                  ? feed(stream, error)
                  : asr_recognizer_step(stream->recognizer, error) == ASR_OK && show(stream, error);
+        warn_if_no_speech(stream, false);
     }
     if (stream->line_begun) putchar('\n');
+    if (ok) warn_if_no_speech(stream, true);
     if (stream->input.status != ASR_OK) *error = stream->input;
     return ok && stream->input.status == ASR_OK && asr_job_status(stream->job, error) == ASR_OK;
 }
@@ -140,6 +163,12 @@ static int run(const Arguments *arguments)
     if (arguments->operand_count || isatty(STDIN_FILENO))
         return report_usage(
             "pipe 16 kHz 16-bit mono samples to standard input; see 'asr stream --help'");
+    const char *word_times = arguments_typed(arguments, "word-times");
+    if (word_times && strcmp(word_times, "true") == 0 &&
+        ((const Flags *)arguments->values)->format == FORMAT_TXT)
+        return report_usage("--word-times needs -f json, since txt has no times");
+    if (arguments_typed(arguments, "seed") && !arguments_typed(arguments, "temperature"))
+        return report_usage("--seed needs --temperature, since live text has no fallback");
     interrupt_install();
     Error error;
     Stream stream = {.flags = arguments->values};

@@ -110,6 +110,28 @@ TEST(a_file_with_a_header_and_options_that_cannot_apply_are_refused)
                     "standard input");
 }
 
+TEST(sound_with_no_speech_names_the_format_and_a_quiet_room_does_not)
+{
+    if (!has_model) SKIP("whisper-tiny is not cached, and there is no network");
+    static const char *const wrong[] = {"-t 1 -ar 48000 -ac 2 -f s16le", "-t 1 -f s16be",
+                                        "-t 2 -f f32le"};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        Run run =
+            SUCCEED("ffmpeg -v error -f s16le -ar 16000 -i speech.pcm %s - | " STREAM, wrong[i]);
+        assert_contains(run.err, "16 kHz mono, in signed 16-bit little-endian");
+    }
+    /* It does not wait for the end, which here comes only after the warning. */
+    SUCCEED(
+        "{ ffmpeg -v error -f s16le -ar 16000 -i speech.pcm -f s16be -; for i in $(seq 300); do "
+        "grep -qs mono hint.txt && touch in-time && break; sleep 0.1; done; } | " STREAM
+        "2>hint.txt; test -e in-time");
+    assert_string_equal(SUCCEED(STREAM "<speech.pcm").err, "");
+    assert_string_equal(SUCCEED("{ head -c 200000 /dev/zero; ffmpeg -v error -f lavfi -i "
+                                "anoisesrc=d=10:c=pink:a=0.03:s=1" TO_PCM "-; } | " STREAM)
+                            .err,
+                        "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +141,7 @@ int main(void)
         cmocka_unit_test(silence_and_nothing_give_no_text),
         cmocka_unit_test(a_model_of_our_own_hears_each_stretch_once),
         cmocka_unit_test(a_file_with_a_header_and_options_that_cannot_apply_are_refused),
+        cmocka_unit_test(sound_with_no_speech_names_the_format_and_a_quiet_room_does_not),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);
 }
