@@ -19,7 +19,6 @@ build            libopusfile-dev        module   opusfile
 build            libogg-dev             module   ogg
 build            libsoxr-dev            module   soxr
 build            libfftw3-dev           module   fftw3f
-build            libopenblas-dev        module   openblas
 build            libjansson-dev         module   jansson
 build            libpcre2-dev           module   libpcre2-8
 build            libutf8proc-dev        module   libutf8proc

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-enum { ARENA_MAX_BLOCKS = 32 };
+enum { ARENA_MAX_BLOCKS = 64 };
 
 typedef struct {
     int block;
@@ -25,7 +25,8 @@ typedef struct {
 /* Unwritten, and aligned to 64 bytes. NULL if memory has run out. */
 void *arena_push(Arena *arena, size_t size);
 
-/* Frees all that was pushed since `arena->top` was `mark`. The bytes stay until the next push. */
+/* Frees all that was pushed since `arena->top` was `mark`. The bytes stay until the next push,
+ * and through it if that is for no more than they were pushed with. */
 void arena_pop_to(Arena *arena, ArenaMark mark);
 
 void arena_free(Arena *arena);

@@ -10,6 +10,13 @@ typedef enum {
     PAGES_DENSE,  /* used from end to end, so worth huge pages */
 } PageUse;
 
+/* The limit on this process's addresses, as clusters set with `ulimit -v` or `ulimit -d`, or
+ * SIZE_MAX. Under one, even untouched pages count. */
+size_t pages_limit(void);
+
+/* What is left of that limit, or SIZE_MAX. */
+size_t pages_available(void);
+
 /* NULL if memory has run out. */
 void *pages_reserve(size_t size, PageUse use);
 

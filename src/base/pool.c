@@ -6,12 +6,17 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "base/buffer.h"
+#include "base/pages.h"
 
 /* A decoder step starts a loop every few microseconds, which is less than waking a thread takes. So
  * idle threads spin, then yield in case the cores are shared, and only then sleep. */
 enum { SPINS = 2000, YIELDS = 500 };
+
+/* The deepest task, a float product, takes about 150 kB. The usual 8 MB would add up. */
+enum { STACK_SIZE = 1 << 20 };
 
 struct Pool {
     PoolTask *run;
@@ -104,8 +109,15 @@ static void *work(void *argument)
     return NULL;
 }
 
+int pool_threads_that_fit(int wanted)
+{
+    /* Each has about as much scratch as stack, and together they get an eighth of what is left. */
+    return (int)MIN((size_t)wanted, 1 + pages_available() / 8 / 2 / STACK_SIZE);
+}
+
 Pool *pool_create(int threads, Error *error)
 {
+    threads = pool_threads_that_fit(threads);
     Pool *pool = allocate(1, sizeof *pool + (size_t)threads * sizeof pool->threads[0], error);
     if (!pool) return NULL;
     pthread_mutex_init(&pool->lock, NULL);
@@ -116,11 +128,15 @@ Pool *pool_create(int threads, Error *error)
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     int failure = 0;
     while (pool->started < threads - 1 && !failure) {
-        failure = pthread_create(&pool->threads[pool->started], NULL, work, pool);
+        failure = pthread_create(&pool->threads[pool->started], &attributes, work, pool);
         pool->started += !failure;
     }
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (!failure) return pool;
     pool_free(pool);

@@ -9,7 +9,10 @@ typedef struct Pool Pool;
 /* `worker` is below the pool's thread count, and no two running tasks share one. */
 typedef void PoolTask(void *job, int task, int worker);
 
-/* The caller of pool_run counts as one of the threads. */
+/* Fewer than are wanted only under a tight limit on addresses. */
+int pool_threads_that_fit(int wanted);
+
+/* Has as many of the threads as fit. The caller of pool_run counts as one. */
 Pool *pool_create(int threads, Error *error);
 void pool_free(Pool *pool);
 

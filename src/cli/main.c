@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 #include "cli/generate/generate.h"
+#include "cli/memory_limit.h"
 
 extern const Command transcribe_command, stream_command, serve_command, align_command,
     score_command, train_command, prepare_command, finetune_command, plot_command, info_command,
@@ -62,6 +63,7 @@ static int dispatch(int count, char **words)
 
 int main(int count, char **words)
 {
+    memory_limit_heed();
     int status = dispatch(count, words);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_SUCCESS) {
         Error error;

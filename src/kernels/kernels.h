@@ -57,7 +57,6 @@ typedef struct {
     void (*multiply)(const RowBlock *rows, int row_count, const void *panels, int panel_count,
                      int depth, float *out, size_t stride);
 
-    /* NULL in portable C, which leaves it to a BLAS. */
     void (*multiply_floats)(const Product *product);
 
     void (*finish)(const float *sums, int count, Epilogue epilogue, float *out);

@@ -266,6 +266,66 @@ static void attend_halves(const float *query, const HalfHistory *past, float sca
     }
 }
 
+/* A tile of sums stays in whatever vector registers the compiler has, and a strip stays in the
+ * first cache. */
+enum { SUM_ROWS = 4, STRIP_COLUMNS = 8, STRIP_DEPTH = 256, BAND_ROWS = 128 };
+typedef float Four __attribute__((vector_size(16)));
+
+/* `part` has at most one tile. Rows past its end repeat the last, so the loops have one shape. */
+static void sum_tile(const Product *part, const float *strip)
+{
+    Four sums[SUM_ROWS][2] = {0};
+    const float *rows[SUM_ROWS];
+    for (int r = 0; r < SUM_ROWS; r++) rows[r] = view_from(part->a, MIN(r, part->rows - 1), 0).data;
+    size_t along = part->a.transposed ? part->a.stride : 1;
+    for (int k = 0; k < part->depth; k++, strip += STRIP_COLUMNS) {
+        Four left, right;
+        memcpy(&left, strip, sizeof left);
+        memcpy(&right, strip + 4, sizeof right);
+        for (int r = 0; r < SUM_ROWS; r++) {
+            sums[r][0] += rows[r][k * along] * left;
+            sums[r][1] += rows[r][k * along] * right;
+        }
+    }
+    for (int r = 0; r < part->rows; r++) {
+        float *out = view_from(part->out, r, 0).data;
+        for (int c = 0; c < part->columns; c++)
+            out[c] = part->scale * sums[r][c / 4][c % 4] + (part->add ? out[c] : 0);
+    }
+}
+
+/* `part` has at most one strip of the right operand. */
+static void multiply_strip(const Product *part)
+{
+    float strip[STRIP_DEPTH][STRIP_COLUMNS];
+    if (part->columns < STRIP_COLUMNS) memset(strip, 0, sizeof strip);
+    for (int c = 0; c < part->columns; c++) {
+        for (int k = 0; k < part->depth; k++) strip[k][c] = *view_from(part->b, k, c).data;
+    }
+    for (int row = 0; row < part->rows; row += SUM_ROWS) {
+        Product tile = *part;
+        tile.a = view_from(part->a, row, 0);
+        tile.out = view_from(part->out, row, 0);
+        tile.rows = MIN(SUM_ROWS, part->rows - row);
+        sum_tile(&tile, (const float *)strip);
+    }
+}
+
+static void multiply_floats(const Product *whole)
+{
+    for (int k = 0; k < whole->depth; k += STRIP_DEPTH) {
+        for (int row = 0; row < whole->rows; row += BAND_ROWS) {
+            for (int column = 0; column < whole->columns; column += STRIP_COLUMNS) {
+                multiply_strip(&(Product){
+                    view_from(whole->a, row, k), view_from(whole->b, k, column),
+                    view_from(whole->out, row, column), MIN(BAND_ROWS, whole->rows - row),
+                    MIN(STRIP_COLUMNS, whole->columns - column), MIN(STRIP_DEPTH, whole->depth - k),
+                    whole->scale, whole->add || k > 0});
+            }
+        }
+    }
+}
+
 static bool supported(void)
 {
     return true;
@@ -277,6 +337,7 @@ static void install(Kernels *kernels)
                          .quantize_softmax = quantize_softmax,
                          .pack = pack,
                          .multiply = multiply,
+                         .multiply_floats = multiply_floats,
                          .finish = finish,
                          .layer_norm = layer_norm,
                          .finish_backward = finish_backward,

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/pages.h"
 #include "transcribe/finish.h"
 #include "transcribe/script.h"
 
@@ -19,15 +20,16 @@ static int choose_slot_count(const Model *model, const Device *device)
     return (int)MAX(2, MIN(MOST_SLOTS, MAX(SLOT_BUDGET, model->weights.size) / each));
 }
 
-/* A GPU commits a slot's memory at once. Its slots leave as much again for the work of a step. */
+/* A GPU commits a slot's memory at once. Its slots leave as much again for the work of a step.
+ * Under a limit on addresses they leave more, for the audio and for a learner. */
 enum { MOST_GPU_SLOTS = 16 };
 
 static bool has_room_for_another(const Scheduler *scheduler, int count)
 {
     Device *device = scheduler->context.device;
-    return !count || !device->own_memory ||
-           device->own_memory->available(device) / (count + 2) >=
-               scheduler->seats[0].slot.state.size;
+    size_t room =
+        device->own_memory ? device->own_memory->available(device) : pages_available() / 4;
+    return !count || room / (count + 2) >= scheduler->seats[0].slot.state.size;
 }
 
 static bool create_slots(Scheduler *scheduler, bool may_shrink, Error *error)

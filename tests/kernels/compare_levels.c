@@ -230,8 +230,8 @@ static void compare_fullest_groups(void)
     }
 }
 
-/* Portable C has no float product, so this is against doubles. Each operand ends where its
- * allocation does, and `out` has a margin that must stay as it is. */
+/* Against doubles. Each operand ends where its allocation does, and `out` has a margin that must
+ * stay as it is. */
 static void compare_float_product(int rows, int columns, int depth, int variant)
 {
     kernel = "multiply_floats";
@@ -292,6 +292,7 @@ int main(void)
 {
     portable_level.install(&reference);
     level = reference;
+    compare_float_products();
     for (const KernelLevel *const *next = kernel_levels + 1; *next; next++) {
 #ifndef ASR_EMULATE
         if (!(*next)->supported()) {

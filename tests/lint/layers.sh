@@ -10,7 +10,7 @@ declare -A may_include=([src/formats]=" base text formats " [src/server]=" base 
 declare -A home=([sndfile.h]=frontend [soxr.h]=frontend [mpg123.h]=frontend
     [opusfile.h]=frontend [ogg/]=frontend [fftw3.h]=frontend [pcre2.h]=src/text
     [curl/]=src/store [openssl/]=src/store [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
-    [csv.h]=src/data [cblas.h]=src/device [zlib.h]=src/transcribe [jansson.h]=src/base
+    [csv.h]=src/data [zlib.h]=src/transcribe [jansson.h]=src/base
     [png.h]=src/transcribe [ini.h]=src/train [opencc.h]=src/text [microhttpd.h]=src/server
     [zip.h]=src/store [mpi.h]=src/comm [cuda_runtime.h]=src/device/cuda [cublas_v2.h]=src/device/cuda)
 status=0

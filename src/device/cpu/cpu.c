@@ -5,7 +5,6 @@
 
 #include "base/buffer.h"
 #include "base/pages.h"
-#include "device/cpu/blas.h"
 
 typedef struct {
     const Cpu *cpu;
@@ -165,9 +164,8 @@ Device *cpu_device_create(int threads, Error *error)
     Cpu *cpu = allocate(1, sizeof *cpu, error);
     if (!cpu) return NULL;
     cpu->device.table = &table;
-    cpu->threads = threads;
+    cpu->threads = threads = pool_threads_that_fit(threads);
     if (kernels_init(&cpu->kernels, error)) cpu->pool = pool_create(threads, error);
-    blas_install(&cpu->kernels);
     if (cpu->pool && (cpu_reserve_scratch(&cpu->device, 1) || FAIL_MEMORY(error)))
         return &cpu->device;
     destroy(&cpu->device);
