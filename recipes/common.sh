@@ -50,6 +50,15 @@ produce() {
     mv "$file.partial" "$file"
 }
 
+# Answers a manifest with a text model. A row whose answer is refused, as a loop is, stays empty.
+answer_all() {
+    local program=$1 manifest=$2 answers
+    shift 2
+    answers=$("$program" generate --manifest "$manifest" "$@") || { [ $? = 1 ] && [ -n "$answers" ]; } || return
+    awk -F '\t' -v OFS='\t' 'NR == FNR { text[$1] = $2; next } { print $1, text[$1] }' \
+        - "$manifest" <<<"$answers"
+}
+
 # Sets `audio` to the recording that has this path and some extension.
 find_audio() {
     for audio in "$1".{flac,wav,sph,opus}; do [ ! -f "$audio" ] || return 0; done

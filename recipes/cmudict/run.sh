@@ -40,7 +40,7 @@ fi
 for part in train valid test; do produce "$data/$part.tsv" write_manifest $part; done
 "$program" train "$here/model.ini" --train "$data/train.tsv" --valid "$data/valid.tsv" \
     --out "$work/$name" --threads "$threads" "${operands[@]}"
-produce "$work/$name/test.tsv" "$program" generate --model "$work/$name" --threads "$threads" \
-    --manifest "$data/test.tsv"
+produce "$work/$name/test.tsv" answer_all "$program" "$data/test.tsv" --model "$work/$name" \
+    --threads "$threads"
 echo 'A word here is a phoneme, so WER is the phoneme error rate.'
 "$program" score --normalize none "$data/test.tsv" "$work/$name/test.tsv"

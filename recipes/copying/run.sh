@@ -55,8 +55,8 @@ row() {
         --out "$model" --threads "$threads" "copy=$1" "${operands[@]}" >&2
     printf '| %s |' "$1"
     for set in unseen seen; do
-        produce "$model/$set.tsv" "$program" generate --model "$model" --threads "$threads" \
-            --manifest "$data/$set.tsv"
+        produce "$model/$set.tsv" answer_all "$program" "$data/$set.tsv" --model "$model" \
+            --threads "$threads"
         paste "$data/$set.tsv" "$model/$set.tsv" |
             awk -F '\t' 'NR > 1 { right += $3 == $5 } END { printf " %.1f%% |", 100 * right / (NR - 1) }'
     done

@@ -6,7 +6,9 @@
 
 #include "base/buffer.h"
 #include "base/suggest.h"
+#include "cli/memory_limit.h"
 #include "cli/progress_bar.h"
+#include "cli/unused_options.h"
 #include "comm/comm.h"
 
 /* A rank other than the leader keeps its error for the leader to print. */
@@ -15,7 +17,9 @@ static Error last_error = {ASR_ERROR_FILE, "failed"};
 int report_error(const Error *error)
 {
     last_error = *error;
-    if (comm_leads()) fprintf(stderr, "asr: %s\n", error->message);
+    Error shown = *error;
+    memory_limit_explain(&shown);
+    if (comm_leads()) fprintf(stderr, "asr: %s\n", shown.message);
     if (error->status == ASR_ERROR_USAGE) return EXIT_USAGE;
     return error->status == ASR_ERROR_CANCELLED ? EXIT_INTERRUPTED : EXIT_FAILURE;
 }
@@ -153,7 +157,7 @@ static int parse_and_run(const Command *command, Arguments *arguments, int count
             return report_error(&error);
         }
     }
-    if (asr_options_check(arguments->library, &error) != ASR_OK) return report_error(&error);
+    if (!unused_options_check(command, arguments, &error)) return report_error(&error);
     return command->run(arguments);
 }
 

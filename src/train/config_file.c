@@ -9,13 +9,14 @@
 #include "base/suggest.h"
 #include "data/lines.h"
 #include "models/presets.h"
+#include "train/idle_keys.h"
 
 enum { HELP_COLUMN = 32 };
 
 typedef struct {
     TrainConfig *config;
     Lines lines;
-    size_t set_at[TRAIN_MAX_KEYS]; /* the line that set each key, or 0 */
+    size_t *set_at; /* the line that set each key, or 0 */
     bool any_set;
     Error *error;
     size_t failed_at; /* the line that `error` is about, or 0 */
@@ -90,9 +91,10 @@ static char *next_line(char *out, int capacity, void *user)
     return NULL;
 }
 
-static bool apply_lines(TrainConfig *config, Lines lines, Error *error)
+static bool apply_lines(TrainConfig *config, Lines lines, size_t *set_at, Error *error)
 {
     Parser parser = {.config = config, .lines = lines, .error = error};
+    parser.set_at = set_at;
     int first_bad = ini_parse_stream(next_line, &parser, on_pair, &parser);
     if (first_bad < 0) return FAIL_MEMORY(error);
     if (first_bad && (size_t)first_bad != parser.failed_at) {
@@ -107,20 +109,21 @@ static bool apply_lines(TrainConfig *config, Lines lines, Error *error)
 static bool apply_preset(TrainConfig *config, const Preset *preset, Error *error)
 {
     char *text = text_format(error, "%s", preset->text);
-    bool ok = text && apply_lines(config, (Lines){.path = preset->name, .rest = text}, error);
+    bool ok = text && apply_lines(config, (Lines){.path = preset->name, .rest = text},
+                                  (size_t[TRAIN_MAX_KEYS]){0}, error);
     free(text);
     return ok;
 }
 
 /* A preset wins over a file of its name, which may well be the last run's folder. */
-static bool apply_source(TrainConfig *config, const char *source, Error *error)
+static bool apply_source(TrainConfig *config, const char *source, size_t *set_at, Error *error)
 {
     const Preset *preset = find_preset(source, "file or preset", error);
     if (preset) return apply_preset(config, preset, error);
     if (!path_exists(source)) return false;
     Lines lines;
     char *text = lines_load(source, &lines, error);
-    bool ok = text && apply_lines(config, lines, error);
+    bool ok = text && apply_lines(config, lines, set_at, error);
     free(text);
     return ok;
 }
@@ -146,13 +149,39 @@ bool config_override(const OptionTable *keys, void *config, char *const *overrid
     return true;
 }
 
+/* A file may serve several runs, so its key need only act with the overrides or without them. One
+ * that sets most keys is a listing, such as train.ini, which chose none of them. */
+static bool check_file_keys(const TrainConfig *filed, const TrainConfig *config, const char *path,
+                            const size_t *set_at, Error *error)
+{
+    const OptionTable *keys = &train_config_table;
+    size_t set = 0;
+    for (size_t i = 0; i < keys->count; i++) set += set_at[i] > 0;
+    for (size_t i = 0; set < keys->count * 3 / 4 && i < keys->count; i++) {
+        const Option *key = &keys->options[i];
+        const char *needs = set_at[i] ? train_key_needs(key, config) : NULL;
+        if (needs && train_key_needs(key, filed)) {
+            return FAIL(error, ASR_ERROR_USAGE, "%s:%zu: " IDLE_KEY, path, set_at[i],
+                        key->info.name, needs);
+        }
+    }
+    return true;
+}
+
 bool train_config_load(TrainConfig *config, const char *source, char *const *overrides, int count,
                        Error *error)
 {
-    return options_init(&train_config_table, config, error) &&
-           apply_preset(config, &presets[0], error) && apply_source(config, source, error) &&
-           config_override(&train_config_table, config, overrides, count, error) &&
-           train_config_complete(config, error);
+    const OptionTable *keys = &train_config_table;
+    size_t set_at[TRAIN_MAX_KEYS] = {0};
+    if (!options_init(keys, config, error) || !apply_preset(config, &presets[0], error) ||
+        !apply_source(config, source, set_at, error))
+        return false;
+    TrainConfig filed = *config;
+    if (!config_override(keys, config, overrides, count, error)) return false;
+    TrainConfig asked = *config;
+    return train_config_complete(config, error) &&
+           idle_keys_check(keys, &asked, train_key_needs, overrides, count, error) &&
+           check_file_keys(&filed, &asked, source, set_at, error);
 }
 
 void config_describe(const OptionTable *keys, const void *config, Buffer *out)

@@ -209,8 +209,9 @@ bool read_at_once(Slot *slot, Context *context, TokenCount count)
     for (int d = 0; d < drafted; d++)
         best = add_hypothesis(&slot->reading, &drafts[d], expected) ? best : d;
     slot->reading.unfinished =
-        config->writer == WRITER_ONE_PASS &&
-        overflows_row(config, slot->reading.hypotheses[0].length, count.totals[0]);
+        config->writer == WRITER_ONE_PASS
+            ? overflows_row(config, slot->reading.hypotheses[0].length, count.totals[0])
+            : expected > longest + 0.5;
     place_tokens(slot, context, count, &drafts[best]);
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "transcribe/idle_options.h"
+
 static const struct {
     int decoder;
     const char *alone, *with_ctc;
@@ -36,41 +38,6 @@ static bool check_model(const Settings *settings, const TransformerConfig *confi
                 decoders_of(config));
 }
 
-static bool check_ctc(const Settings *settings, Error *error)
-{
-    int decoder = settings->decoder;
-    bool own_weight =
-        decoder == DECODER_AUTO || decoder == DECODER_JOINT || decoder == DECODER_MASK_CTC;
-    if (!own_weight &&
-        (decoder == DECODER_CTC ? settings->ctc_weight < 1 : settings->ctc_weight > 0))
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "ctc-weight is for the joint decoder and mask-ctc; leave it out");
-    if (decoder == DECODER_CTC && (settings->phrases || settings->lm))
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "the ctc decoder has no search; for phrases or lm, use joint");
-    if ((decoder == DECODER_CTC || decoder == DECODER_JOINT || settings->ctc_weight > 0) &&
-        settings->temperature > 0) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "temperature is for the attention decoder; leave it out, or choose that one");
-    }
-    return decoder != DECODER_CTC || settings->nbest == 1 ||
-           FAIL(error, ASR_ERROR_USAGE, "the ctc decoder gives one reading; for nbest, use joint");
-}
-
-static bool check_own_search(const Settings *settings, const char *name, Error *error)
-{
-    if (settings->phrases || settings->lm || settings->temperature > 0 ||
-        !isnan(settings->length_penalty) || settings->attention == GUARD_MONOTONIC) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "phrases, lm, temperature, length-penalty and monotonic attention steer the "
-                    "attention decoder's search, which the %s decoder does not use; leave them out",
-                    name);
-    }
-    return settings->nbest == 1 || settings->decoder == DECODER_TRANSDUCER ||
-           settings->decoder == DECODER_CMLM ||
-           FAIL(error, ASR_ERROR_USAGE, "the %s decoder gives one reading; leave nbest out", name);
-}
-
 /* A view would need the earlier layers kept as well. */
 static bool takes_chunks(const Settings *settings, const TransformerConfig *config)
 {
@@ -94,13 +61,14 @@ bool settings_choose_decoder(Settings *settings, const Model *model, Error *erro
                               isnan(settings->ctc_weight));
     if (settings->decoder == DECODER_AUTO && alone)
         settings->decoder = writers[config->writer].decoder;
-    if (!check_model(settings, config, error) || !check_ctc(settings, error)) return false;
-    if (settings->decoder != DECODER_CMLM && !isnan(settings->length_scale))
-        return FAIL(error, ASR_ERROR_USAGE, "length-scale is for the cmlm decoder; leave it out");
+    int decoder = settings->decoder == DECODER_AUTO ? DECODER_JOINT : settings->decoder;
+    if (!check_model(settings, config, error) ||
+        !idle_options_check_model(settings, model, decoder, error))
+        return false;
     if (isnan(settings->length_scale)) settings->length_scale = model->length_scale;
     if (settings->decoder == DECODER_CTC) return true;
     if (isnan(settings->ctc_weight)) settings->ctc_weight = model->ctc_weight;
-    if (!attends) return check_own_search(settings, writers[config->writer].alone, error);
+    if (!attends) return true;
 
     bool joint = settings->decoder != DECODER_ATTENTION && settings->ctc_weight > 0 &&
                  settings->temperature == 0;

@@ -6,12 +6,26 @@
 #include "transcribe/live.h"
 #include "transcribe/sentences.h"
 
+/* What one of our own models cannot write whole, even in halves, is an error. */
+static bool check_whole(const Slot *slot, Coverage coverage, Error *error)
+{
+    const Window *window = &slot->window;
+    if (slot->model->family->is_whisper || window->settings->validating || coverage.skipped.end ||
+        !reading_is_cut(window, &slot->reading))
+        return true;
+    return FAIL(error, ASR_ERROR_FORMAT,
+                "the %s is longer than this model can write; %strain one with longer texts",
+                window->source ? "answer" : "text of a second of audio",
+                window->source ? "split the text, or " : "");
+}
+
 static bool finish_by_timestamps(Slot *slot, Batch *batch, Context *context, Coverage *coverage,
                                  SegmentQueue *segments, Error *error)
 {
     const Model *model = slot->model;
     *coverage = reading_coverage(model, &slot->window, &slot->reading);
-    if (!segments_from_reading(model, &slot->window, &slot->reading, *coverage, segments, error))
+    if (!check_whole(slot, *coverage, error) ||
+        !segments_from_reading(model, &slot->window, &slot->reading, *coverage, segments, error))
         return false;
     if (!segments->first || !slot->window.settings->word_times) return true;
     Alignment alignment;

@@ -1,6 +1,5 @@
 #include "transcribe/job_setup.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,22 +24,13 @@ static bool limit_languages(Job *job, Error *error)
                 "this model has a token for none of %s; use large-v3 or turbo", list);
 }
 
-static bool suit_live(Job *job, Error *error)
+static void suit_live(Job *job)
 {
     Settings *settings = &job->settings;
-    if (!settings->live_frames) return true;
-    bool whisper = job->model->family->is_whisper;
-    if (settings->reference || settings->no_vad || settings->mixed_languages ||
-        settings->nbest > 1 || !isnan(settings->end) || settings->lm ||
-        (whisper && (settings->task == TASK_TRANSLATE || settings->attention == GUARD_FREE))) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "live text follows the speech, so it cannot go with reference, no-vad, "
-                    "mixed-languages, nbest, end, lm, translate or free attention");
-    }
+    if (!settings->live_frames) return;
     settings->live_frames = MAX(MIN(settings->live_frames, job->model->window_frames / 3), 1);
     settings->no_fallback = true;
-    if (whisper) settings->attention = GUARD_MONOTONIC;
-    return true;
+    if (job->model->family->is_whisper) settings->attention = GUARD_MONOTONIC;
 }
 
 static bool suit_model(Job *job, Error *error)
@@ -55,8 +45,10 @@ static bool suit_model(Job *job, Error *error)
                        .reference = settings->reference};
     if (!job->model->family->admit(job->model, &request, &job->language, error)) return false;
     job->language_settled = job->language >= 0;
-    return limit_languages(job, error) && settings_choose_decoder(settings, job->model, error) &&
-           settings_choose_guard(settings, job->model, error);
+    if (!limit_languages(job, error) || !settings_choose_decoder(settings, job->model, error))
+        return false;
+    suit_live(job);
+    return settings_choose_guard(settings, job->model, error);
 }
 
 static bool encode_prompt(Job *job, Error *error)
@@ -80,20 +72,13 @@ static bool encode_prompt(Job *job, Error *error)
 
 static bool check_input(const Job *job, JobInput input, Error *error)
 {
-    const Settings *settings = &job->settings;
     if (job->model->network->config.source != SOURCE_TEXT) {
         return !input.text || FAIL(error, ASR_ERROR_USAGE,
                                    "this model hears audio, and reads no text; use 'asr "
                                    "transcribe', or train one with source=text");
     }
-    if (!input.text)
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "this model reads text, and hears no audio; use 'asr generate'");
-    return !(settings->word_times || settings->start > 0 || !isnan(settings->end) ||
-             settings->channel || settings->attention == GUARD_MONOTONIC) ||
-           FAIL(error, ASR_ERROR_USAGE,
-                "word-times, start, end, channel and monotonic attention are for audio; leave them "
-                "out");
+    return input.text || FAIL(error, ASR_ERROR_USAGE,
+                              "this model reads text, and hears no audio; use 'asr generate'");
 }
 
 /* A text is a recording that has ended with no frames, and one span with a frame for each token. */
@@ -111,7 +96,7 @@ bool job_set_up(Job *job, JobInput input, Error *error)
 {
     const Settings *settings = &job->settings;
     if (!settings_check(settings, error) || !check_input(job, input, error) ||
-        !suit_live(job, error) || !suit_model(job, error) || !encode_prompt(job, error))
+        !suit_model(job, error) || !encode_prompt(job, error))
         return false;
     if (input.text) return open_text(job, input.text, error);
     FrameSettings frames = {job->model->network->config.mel_bins,

@@ -34,6 +34,7 @@ static Offline *start(Offline *offline, const Model *model, DeviceChoice device,
         return NULL;
     }
     offline->settings.beam = beam;
+    offline->settings.validating = true;
     offline->scheduler->context.interrupted = interrupted;
     return offline;
 }

@@ -100,11 +100,14 @@ static bool opens_after_close(const Model *model, const int32_t *tokens, int at)
 static bool needs_halving(const Model *model, const Window *window, const Reading *reading)
 {
     enum { MOST_HALVINGS = 2, SHORTEST_HALVED = 600, SHORTEST_ROW = 100 };
-    if (window->settings->decoder == DECODER_ONE_PASS && !window->source)
-        return reading->unfinished && window->attempt < 2 * MOST_HALVINGS &&
-               window->mel.count >= SHORTEST_ROW;
-    return reading->unfinished && model->family->is_whisper && !window->settings->reference &&
-           window->attempt < MOST_HALVINGS && window->mel.count >= SHORTEST_HALVED;
+    const Settings *settings = window->settings;
+    if (!model->family->is_whisper) {
+        return reading_is_cut(window, reading) && !window->source &&
+               window->mel.count >= SHORTEST_ROW &&
+               !(settings->validating && settings_search_by_token(settings));
+    }
+    return reading->unfinished && !settings->reference && window->attempt < MOST_HALVINGS &&
+           window->mel.count >= SHORTEST_HALVED;
 }
 
 /* A segment that is opened and never closed says that speech goes on from the last close. */

@@ -10,6 +10,7 @@
 #include "base/utf8.h"
 #include "frontend/audio.h"
 #include "models/whisper/languages.h"
+#include "transcribe/idle_options.h"
 
 enum { MAX_PROMPT_BYTES = 1 << 16 };
 #define MAX_SECONDS 1e8
@@ -197,11 +198,6 @@ bool settings_choose_guard(Settings *settings, const Model *model, Error *error)
     bool possible = !settings->no_vad && settings->task != TASK_TRANSLATE;
     if (settings->attention == GUARD_AUTO)
         settings->attention = possible && !model->guessed_heads ? GUARD_MONOTONIC : GUARD_FREE;
-    if (settings->mixed_languages && settings->no_vad) {
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "mixed-languages needs the speech detector's pauses, so it cannot go with "
-                    "no-vad or reference");
-    }
     return possible || settings->attention == GUARD_FREE ||
            FAIL(error, ASR_ERROR_USAGE,
                 "attention: monotonic cannot go with no-vad, reference or translate; leave it out");
@@ -209,6 +205,7 @@ bool settings_choose_guard(Settings *settings, const Model *model, Error *error)
 
 bool settings_check(const Settings *settings, Error *error)
 {
+    if (!idle_options_check(settings, error)) return false;
     if (settings->nbest > settings->beam) {
         return FAIL(error, ASR_ERROR_USAGE, "nbest (%d) cannot be more than beam (%d)",
                     settings->nbest, settings->beam);

@@ -41,6 +41,7 @@ typedef struct asr_options {
     char *track;
     int channel;
     int live_frames; /* between the rounds of a live job; else 0. It is no option. */
+    bool validating; /* a model in training, whose text may run on. Nor is this one. */
     uint64_t given;  /* a bit for each row of the table */
 } Settings;
 

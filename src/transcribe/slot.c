@@ -18,13 +18,33 @@ _Static_assert((int)MAX_BEAM <= (int)MAX_HYPOTHESES, "a search holds the widest 
 #define MOST_NO_SPEECH 0.6
 #define TEMPERATURE_STEP 0.2
 
+enum { USUAL_BEAM = 5 };
+
+/* Whatever the length of the audio. */
+static int longest_text(const Model *model)
+{
+    return model->family->token_limit(model, 1 << 20);
+}
+
+/* A failure leaves the slot as it was. */
+static bool make_room(Slot *slot, Device *device, int beam, Error *error)
+{
+    const Model *model = slot->model;
+    int capacity = MAX_PROMPT_LENGTH + beam * longest_text(model);
+    if (capacity <= slot->state.capacity) return true;
+    DecoderState wider;
+    bool ok = decoder_state_init(&wider, device, &model->network->config,
+                                 model_attends_in_int8(model), capacity, error);
+    decoder_state_free(ok ? &slot->state : &wider);
+    if (ok) slot->state = wider;
+    return ok;
+}
+
+/* A GPU's slots are counted by their size, so they must not grow. */
 bool slot_init(Slot *slot, const Model *model, Device *device, Error *error)
 {
     slot->model = model;
-    int limit = model->family->token_limit(model, model->window_frames);
-    int capacity = MAX_PROMPT_LENGTH + MAX_HYPOTHESES * limit;
-    return decoder_state_init(&slot->state, device, &model->network->config,
-                              model_attends_in_int8(model), capacity, error);
+    return make_room(slot, device, device->own_memory ? MAX_HYPOTHESES : USUAL_BEAM, error);
 }
 
 void slot_free(Slot *slot)
@@ -60,7 +80,8 @@ static Filter make_prompt(Slot *slot, int *most_tokens)
     const Model *model = slot->model;
     const Live *live = model->family->is_whisper ? window->live : NULL;
     Prompt *prompt = &slot->prompt;
-    *most_tokens = model->family->token_limit(model, window->mel.count);
+    *most_tokens = slot->unhurried ? longest_text(model)
+                                   : model->family->token_limit(model, window->mel.count);
     size_t kept =
         live ? MIN(window->earlier_count, (size_t)*most_tokens / 5) : window->earlier_count;
     model->family->prompt(model, kept ? window->earlier + window->earlier_count - kept : NULL, kept,
@@ -159,12 +180,15 @@ static PaddingKind choose_padding(const Model *model, const Window *window)
 bool slot_start(Slot *slot, Context *context, const Window *window, Error *error)
 {
     slot->window = *window;
+    if (!make_room(slot, context->device, window->settings->beam, error)) return false;
     if (!slot_hear(slot, context, choose_padding(slot->model, window))) return fail_damaged(error);
     slot->stage = SLOT_DETECTING;
     slot->no_speech_prob = 0;
+    slot->unhurried = false;
     decoder_state_rewind(&slot->state);
     if (!settings_search_by_token(window->settings)) {
         slot->stage = SLOT_DONE;
+        slot->reading.unfinished |= slot->reading.hypotheses[0].length == MAX_HYPOTHESIS_LENGTH;
         return measure_reading(slot->model, &slot->reading, error);
     }
     if (window->language >= 0) start_attempt(slot, 0);
@@ -235,10 +259,26 @@ static bool repeats_itself(const Reading *reading)
     return reading->compression_ratio > MOST_COMPRESSION;
 }
 
+bool reading_is_cut(const Window *window, const Reading *reading)
+{
+    bool loops = settings_search_by_token(window->settings) && repeats_itself(reading);
+    return reading->unfinished && (window->source || !loops);
+}
+
 static bool is_better(const Reading *reading, const Reading *than)
 {
     if (repeats_itself(reading) != repeats_itself(than)) return repeats_itself(than);
     return reading->avg_logprob > than->avg_logprob;
+}
+
+/* A limit that follows the audio's length is there to end loops. Other text gets all the room. */
+static bool deserves_more_room(const Slot *slot, const Reading *reading)
+{
+    return reading->unfinished && !repeats_itself(reading) && !slot->unhurried &&
+           !slot->window.settings->validating &&
+           !settings_stream_chunks(slot->window.settings, slot->model) &&
+           slot->model->family->token_limit(slot->model, slot->window.mel.count) <
+               longest_text(slot->model);
 }
 
 /* When every attempt looks wrong, OpenAI keeps the last, which is the wildest. We keep the best. */
@@ -252,6 +292,19 @@ static bool end_attempt(Slot *slot, Context *context, Error *error)
     memcpy(reading.hypotheses, slot->search.finished, reading.count * sizeof(Hypothesis));
     reading.unfinished = reading.hypotheses[0].length == slot->search.settings.max_length;
     if (!measure_reading(slot->model, &reading, error)) return false;
+
+    if (deserves_more_room(slot, &reading)) {
+        slot->reading = reading;
+        slot->unhurried = true;
+        start_attempt(slot, 0);
+        return true;
+    }
+    /* It was a loop after all, so the shorter reading stands. */
+    if (slot->unhurried && repeats_itself(&reading)) {
+        slot->reading.compression_ratio = reading.compression_ratio;
+        slot->stage = SLOT_DONE;
+        return true;
+    }
 
     bool doubtful = repeats_itself(&reading) || reading.avg_logprob < LEAST_LOGPROB;
     if (doubtful && slot->padding.sampled.stride && !slot->window.live &&

@@ -54,6 +54,7 @@ typedef struct {
     Prompt prompt;
     Search search;
     int attempt;
+    bool unhurried; /* the text may be longer than speech of this length gives */
     double no_speech_prob;
     const Query *answers; /* in the batch, to the queries of this step */
     Reading reading;      /* once it is done */
@@ -83,5 +84,8 @@ bool slot_hears_speech(const Slot *slot);
 
 /* Whether the model both expects no speech and doubts what it wrote. */
 bool reading_is_silence(const Reading *reading);
+
+/* Whether text is missing from its end. A loop in audio's text had to be ended somewhere. */
+bool reading_is_cut(const Window *window, const Reading *reading);
 
 #endif

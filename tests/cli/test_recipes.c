@@ -3,7 +3,8 @@
 
 #include "tests/support/tones.h"
 
-#define SMALL " width=8 mel_bins=8 encoder_layers=1 encoder_heads=1 decoder_heads=1 epochs=1"
+#define SMALL_TEXT " width=8 encoder_layers=1 encoder_heads=1 decoder_heads=1 epochs=1"
+#define SMALL SMALL_TEXT " mel_bins=8"
 
 static int prepare(void **state)
 {
@@ -128,7 +129,8 @@ TEST(cmudict_keeps_first_pronunciations_and_holds_words_out)
     scratch_text(
         "words.dict",
         "ab AE B\nab(2) EY B\na.b. EY B IY\nba B AA\nbab B AE B\nb's B IY Z\naa AA\nbb B IY\n");
-    Run run = SUCCEED("recipes/cmudict/run.sh --corpus words.dict --work words --threads 1" SMALL);
+    Run run =
+        SUCCEED("recipes/cmudict/run.sh --corpus words.dict --work words --threads 1" SMALL_TEXT);
     assert_string_equal(SUCCEED("tail -qn +2 words/data/test.tsv words/data/valid.tsv").out,
                         "ab\tab\tAE B\nbb\tbb\tB IY\n");
     assert_contains(run.err, "training on 4 rows");
@@ -137,8 +139,9 @@ TEST(cmudict_keeps_first_pronunciations_and_holds_words_out)
 
 TEST(copying_tests_on_characters_that_it_never_trained_on)
 {
-    scratch_text("table",
-                 SUCCEED("recipes/copying/run.sh --rows 60 --work names --threads 1" SMALL).out);
+    scratch_text(
+        "table",
+        SUCCEED("recipes/copying/run.sh --rows 60 --work names --threads 1" SMALL_TEXT).out);
     assert_string_equal(SUCCEED("grep -cE '^. (true|false) .( [0-9.]+%% .){2}$' table").out, "2\n");
     assert_string_equal(
         SUCCEED("export LC_ALL=C.UTF-8 && cd names/data && for set in seen unseen; do grep -oP "

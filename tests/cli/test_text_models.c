@@ -113,6 +113,21 @@ TEST(the_other_decoders_and_kinds_of_attention_take_text_too)
     }
 }
 
+TEST(an_answer_that_does_not_fit_is_an_error_and_not_cut)
+{
+    static const char *const cuts[][2] = {
+        {"copier", "s/\"decoder_positions\": [0-9]*/\"decoder_positions\": 4/"},
+        {"other0", "s/\"decoder_positions\": [0-9]*/\"decoder_positions\": 4/"},
+        {"other1", "s/\"row_length\": [0-9]*/\"row_length\": 4/"}};
+    for (size_t i = 0; i < COUNT_OF(cuts); i++) {
+        SUCCEED("cp -r %s cut%zu && sed -i '%s' cut%zu/config.json", cuts[i][0], i, cuts[i][1], i);
+        Run run = with_status(
+            1, run_shell(ASR "generate -m cut%zu \"$(sed -n 3p train.tsv | cut -f 2)\"", i));
+        assert_string_equal(run.out, "\n");
+        assert_contains(run.err, "longer than this model can write");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +136,7 @@ int main(void)
         cmocka_unit_test(a_bad_text_is_named_and_the_rest_are_answered),
         cmocka_unit_test(audio_and_text_are_each_refused_by_the_other_kind_of_model),
         cmocka_unit_test(the_other_decoders_and_kinds_of_attention_take_text_too),
+        cmocka_unit_test(an_answer_that_does_not_fit_is_an_error_and_not_cut),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);
 }

@@ -97,6 +97,18 @@ TEST(one_pass_fits_its_row_to_the_texts_and_halves_a_window_that_overflows_it)
         "raise it");
 }
 
+TEST(audio_whose_text_does_not_fit_is_heard_in_parts)
+{
+    tones_file("many.wav", "abc  de  ab  cd");
+    static const char *const models[] = {"plain", "cmlm"};
+    for (size_t i = 0; i < COUNT_OF(models); i++) {
+        SUCCEED("rm -rf brief && cp -r %s brief && sed -i 's/\"decoder_positions\": [0-9]*/"
+                "\"decoder_positions\": 9/' brief/config.json",
+                models[i]);
+        assert_true(strlen(SUCCEED(ASR "transcribe -m brief many.wav | tr -dc a-e").out) >= 8);
+    }
+}
+
 static double logprob_with(const char *phrases)
 {
     scratch_text("phrases.txt", phrases);
@@ -115,7 +127,7 @@ TEST(a_pointer_makes_a_listed_phrase_likelier)
     SUCCEED(GO_ON "--out copier copy=true copy_distractors=2 epochs=12");
     assert_near(wer_of("unseen", "-m copier"), 0, 10);
     tones_file("said.wav", "abc de ab");
-    assert_true(logprob_with("abc de ab\n") > logprob_with("\n") + 0.01);
+    assert_true(logprob_with("abc de ab\n") > logprob_with("eee\n") + 0.01);
 }
 
 int main(void)
@@ -127,6 +139,7 @@ int main(void)
         cmocka_unit_test(mask_ctc_redoes_only_what_ctc_doubts),
         cmocka_unit_test(mask_predict_writes_as_many_tokens_as_it_predicts),
         cmocka_unit_test(one_pass_fits_its_row_to_the_texts_and_halves_a_window_that_overflows_it),
+        cmocka_unit_test(audio_whose_text_does_not_fit_is_heard_in_parts),
         cmocka_unit_test(a_pointer_makes_a_listed_phrase_likelier),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);

@@ -62,7 +62,7 @@ static void run_untrained(const Model *model, const char *decoder, const char *p
     Settings settings;
     assert_ok(options_init(&settings_table, &settings, &error), error);
     assert_ok(options_set(&settings_table, &settings, "decoder", decoder, &error), error);
-    settings.word_times = true;
+    settings.word_times = settings.validating = true;
     Scheduler *scheduler = scheduler_create(model, 1, 2, &error);
     Job *job = job_create(model, &settings, (JobInput){.path = path}, &error);
     assert_ok(scheduler && job, error);

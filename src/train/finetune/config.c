@@ -7,6 +7,7 @@
 #include "models/adapter.h"
 #include "models/model.h"
 #include "train/config_file.h"
+#include "train/idle_keys.h"
 
 /* The keys that training from scratch has too, with their defaults here. */
 static const struct {
@@ -101,6 +102,26 @@ void finetune_keys(FinetuneKeys *keys)
                                 sizeof(FinetuneConfig)};
 }
 
+typedef struct {
+    FinetuneConfig config;
+    const FinetuneRequest *request;
+} Asked;
+
+static const char *key_needs(const Option *key, const void *user)
+{
+    const Asked *asked = user;
+    const TrainConfig *common = &asked->config.common;
+    const KeyRule rules[] = {
+        {"lora_rank lora_alpha", asked->request->lora, "--lora"},
+        {"replay_share", asked->request->replay, "--replay"},
+        {"guide_diagonal_width", common->objective.guide_weight > 0, "guide_weight above 0"},
+        {"frequency_mask_width", common->loader.frequency_masks > 0, "frequency_masks above 0"},
+        {"time_mask_width", common->loader.time_masks_per_second > 0,
+         "time_masks_per_second above 0"},
+    };
+    return key_rules_apply(rules, COUNT_OF(rules), key, &asked->config);
+}
+
 bool finetune_config_load(FinetuneConfig *config, const FinetuneRequest *request,
                           char *const *overrides, int count, Error *error)
 {
@@ -113,7 +134,8 @@ bool finetune_config_load(FinetuneConfig *config, const FinetuneRequest *request
                          error) ||
         !config_override(table, config, for_short_context,
                          request->short_context ? COUNT_OF(for_short_context) : 0, error) ||
-        !config_override(table, config, overrides, count, error))
+        !config_override(table, config, overrides, count, error) ||
+        !idle_keys_check(table, &(Asked){*config, request}, key_needs, overrides, count, error))
         return false;
     const Objective *objective = &config->common.objective;
     if (objective->guide_weight > 0 && translate)
