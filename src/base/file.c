@@ -103,26 +103,32 @@ bool file_identity(const char *path, uint64_t *identity)
     return true;
 }
 
-static bool map_descriptor(int descriptor, const char *path, MappedFile *file, Error *error)
+static bool map_descriptor(int descriptor, const char *path, size_t most, MappedFile *file,
+                           Error *error)
 {
     struct stat status;
     if (fstat(descriptor, &status) != 0) return FAIL_ERRNO(error, path, "read");
     if (!S_ISREG(status.st_mode))
         return FAIL(error, ASR_ERROR_FILE, "%s: not a regular file", path);
-    size_t size = (size_t)status.st_size;
+    size_t size = (size_t)status.st_size < most ? (size_t)status.st_size : most;
     void *data = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : NULL;
     if (data == MAP_FAILED) return FAIL_ERRNO(error, path, "map");
-    *file = (MappedFile){data, size, identity_of(&status)};
+    *file = (MappedFile){data, size, identity_of(&status), (size_t)status.st_size - size};
     return true;
 }
 
 bool file_map(const char *path, MappedFile *file, Error *error)
 {
+    return file_map_start(path, SIZE_MAX, file, error);
+}
+
+bool file_map_start(const char *path, size_t most, MappedFile *file, Error *error)
+{
     *file = (MappedFile){0};
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) return FAIL_ERRNO(error, path, "open");
-    bool ok = map_descriptor(descriptor, path, file, error);
+    bool ok = map_descriptor(descriptor, path, most, file, error);
     close(descriptor);
     return ok;
 }

@@ -28,9 +28,11 @@ typedef struct {
     const uint8_t *data; /* page-aligned; NULL for an empty file */
     size_t size;
     uint64_t identity; /* changes when the file is rewritten or replaced */
+    size_t unmapped;   /* the bytes that follow the view */
 } MappedFile;
 
 bool file_map(const char *path, MappedFile *file, Error *error);
+bool file_map_start(const char *path, size_t most, MappedFile *file, Error *error);
 
 /* The identity that mapping the file would give. False if there is no such file. */
 bool file_identity(const char *path, uint64_t *identity);

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
+
 enum { LENGTH_BYTES = 8 };
 
 typedef struct {
@@ -127,7 +129,7 @@ static bool check_tiling(Extent *extents, size_t count, uint64_t size, Error *er
 
 static bool parse_tensors(SafetensorsFile *file, size_t data_start, Extent *extents, Error *error)
 {
-    size_t data_size = file->map.size - data_start;
+    size_t data_size = file->map.size + file->map.unmapped - data_start;
     const char *name = NULL;
     json_t *entry = NULL;
     json_object_foreach(file->header, name, entry)
@@ -143,7 +145,10 @@ static bool parse_tensors(SafetensorsFile *file, size_t data_start, Extent *exte
             error_prefix(error, "tensor '%.200s'", name);
             return false;
         }
-        if (extent->end <= data_size) tensor->data = file->map.data + data_start + extent->begin;
+        tensor->stream = file->stream;
+        tensor->offset = data_start + extent->begin;
+        if (extent->end <= data_size && !file->stream)
+            tensor->data = file->map.data + tensor->offset;
     }
     return check_tiling(extents, file->count, data_size, error);
 }
@@ -196,9 +201,30 @@ static bool parse_file(SafetensorsFile *file, bool (*parse)(SafetensorsFile *, E
                 cause.message);
 }
 
+/* Under a limit on addresses only the header is mapped, since a model's file is several times the
+ * size of its packed weights. */
+static bool map_header(SafetensorsFile *file, Error *error)
+{
+    enum { USUAL_HEADER_BYTES = 1 << 16 };
+    uint64_t length = 0;
+    if (!file_map_start(file->path, USUAL_HEADER_BYTES, &file->map, error)) return false;
+    if (!file->map.unmapped) return true;
+    memcpy(&length, file->map.data, sizeof length);
+    if (length > USUAL_HEADER_BYTES - LENGTH_BYTES && length <= JSON_MAX_BYTES) {
+        file_unmap(&file->map);
+        if (!file_map_start(file->path, LENGTH_BYTES + length, &file->map, error)) return false;
+    }
+    file->stream = fopen(file->path, "re");
+    return file->stream || FAIL_ERRNO(error, file->path, "open");
+}
+
 bool safetensors_open(SafetensorsFile *file, const char *path, Error *error)
 {
-    return safetensors_open_as(file, path, parse_header, error);
+    if (pages_limit() == SIZE_MAX) return safetensors_open_as(file, path, parse_header, error);
+    *file = (SafetensorsFile){.path = text_format(error, "%s", path)};
+    if (file->path && map_header(file, error) && parse_file(file, parse_header, error)) return true;
+    safetensors_close(file);
+    return false;
 }
 
 bool safetensors_open_as(SafetensorsFile *file, const char *path,
@@ -215,6 +241,7 @@ void safetensors_close(SafetensorsFile *file)
 {
     free(file->path);
     file_unmap(&file->map);
+    if (file->stream) fclose(file->stream);
     json_decref(file->header);
     free(file->tensors);
     *file = (SafetensorsFile){0};

@@ -1,4 +1,5 @@
-/* One safetensors file, mapped into memory. Read-only once open, so threads may share it. */
+/* One safetensors file, mapped into memory unless addresses are limited. Read-only once open, so
+ * threads may share it. */
 #ifndef ASR_STORE_SAFETENSORS_H
 #define ASR_STORE_SAFETENSORS_H
 
@@ -16,11 +17,14 @@ typedef struct {
     const void *data;          /* unaligned */
     bool strided;              /* unless its elements lie in order, with no gaps */
     int64_t strides[MAX_RANK]; /* in elements, if so */
+    FILE *stream;              /* in place of `data` if the file is not mapped, with the next */
+    uint64_t offset;
 } StoredTensor;
 
 typedef struct {
     char *path;
     MappedFile map;
+    FILE *stream; /* if only its start is mapped */
     json_t *header;
     StoredTensor *tensors; /* sorted by name */
     size_t count;

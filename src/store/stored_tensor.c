@@ -2,6 +2,7 @@
  * compilers vectorise them at -O2. */
 #include <assert.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "store/safetensors.h"
 
@@ -52,11 +53,32 @@ static size_t place_of(const StoredTensor *tensor, size_t index)
     return place;
 }
 
+static bool read_unmapped(const StoredTensor *tensor, size_t first, size_t count, size_t width,
+                          float *out)
+{
+    enum { AT_ONCE = 128 * BLOCK };
+    uint8_t bytes[AT_ONCE * sizeof(float)] = {0};
+    float widened[AT_ONCE];
+    for (size_t done = 0; done < count; done += AT_ONCE) {
+        size_t taken = count - done < AT_ONCE ? count - done : AT_ONCE;
+        off_t at = (off_t)(tensor->offset + (first + done) * width);
+        if (pread(fileno(tensor->stream), bytes, taken * width, at) != (ssize_t)(taken * width))
+            return false;
+        /* What is left over past the end is zeros, or has passed before. */
+        for (size_t i = 0; i < taken; i += BLOCK) {
+            if (!widen_block(tensor->type, bytes + i * width, widened + i)) return false;
+        }
+        memcpy(out + done, widened, taken * sizeof *out);
+    }
+    return true;
+}
+
 bool stored_tensor_read(const StoredTensor *tensor, size_t first, size_t count, float *out)
 {
     assert(tensor->type != ELEMENT_OTHER);
     assert(first <= tensor->count && count <= tensor->count - first);
     size_t width = tensor->type == ELEMENT_F32 ? 4 : 2, done = 0;
+    if (tensor->stream) return read_unmapped(tensor, first, count, width, out);
     const uint8_t *in = tensor->data;
     bool finite = true;
     for (; !tensor->strided && count - done >= BLOCK; done += BLOCK)
