@@ -53,7 +53,12 @@ bool text_decode(TextDecoder *decoder, const char *bytes, size_t size, Buffer *t
     bool has_nul = end < text->size;
     buffer_truncate(text, end);
     if (!has_nul && pending->size < (size ? LONGEST_CHARACTER : 1)) return true;
-    if (decoder->is_utf16 && !has_nul)
+    if (has_nul) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "not UTF-8 text, since it has a NUL byte; remove that, or save the file as "
+                    "text in UTF-8");
+    }
+    if (decoder->is_utf16)
         return FAIL(error, ASR_ERROR_FORMAT, "damaged UTF-16; save the file again, as UTF-8");
     return FAIL(error, ASR_ERROR_FORMAT,
                 "not UTF-8 text; save the file as UTF-8 (\"CSV UTF-8\" in a spreadsheet), or "

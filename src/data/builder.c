@@ -62,6 +62,22 @@ static char *cell_text(Span cell)
     return text;
 }
 
+/* A recogniser's output may have been saved with its terminal colours, which are no words. */
+static Span without_colours(Span text)
+{
+    if (!text.size || !memchr(text.data, '\x1b', text.size)) return text;
+    char *to = span_text(text);
+    for (const char *from = text.data; *from;) {
+        size_t size = strncmp(from, "\x1b[", 2) == 0 ? 2 + strspn(from + 2, "0123456789;") : 0;
+        if (size && from[size] == 'm') {
+            from += size + 1;
+        } else {
+            *to++ = *from++;
+        }
+    }
+    return span_trim((Span){text.data, (size_t)(to - text.data)});
+}
+
 static bool keep_time_column(Builder *builder, Span title, Error *error)
 {
     if (builder->time_column.data && span_equals(builder->time_column, title)) return true;
@@ -178,6 +194,7 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
     Manifest *manifest = &builder->manifest;
     bool predicted = builder->hypothesis && row->cells[COLUMN_PREDICTION].data;
     Span text = row->cells[predicted ? COLUMN_PREDICTION : COLUMN_TEXT];
+    if (builder->reference || builder->hypothesis) text = without_colours(text);
     Utterance utterance = {
         .text = text.data && !text.size ? "" : cell_text(text),
         .source = cell_text(row->cells[COLUMN_SOURCE]),

@@ -5,10 +5,10 @@
 
 #define DIGITS "0123456789"
 
-static bool may_be_thousands(const char *text)
+static bool may_be_thousands(const char *text, char mark)
 {
     size_t whole = strspn(text, DIGITS);
-    return text[0] != '0' && whole >= 1 && whole <= 3 && text[whole] == ',' &&
+    return text[0] != '0' && whole >= 1 && whole <= 3 && text[whole] == mark &&
            strspn(text + whole + 1, DIGITS) == 3;
 }
 
@@ -19,7 +19,11 @@ bool time_parse(Span text, bool decimal_commas, double per_second, double *secon
     memcpy(copy, text.data, text.size);
     copy[text.size] = '\0';
     if (copy[strspn(copy, DIGITS ".,:eE+-")]) return false;
-    if (!decimal_commas && may_be_thousands(copy)) return false;
+    if (!decimal_commas && may_be_thousands(copy, ',')) return false;
+    /* Counts are often in the thousands, and seldom have fractions. */
+    if (decimal_commas && per_second != 1 &&
+        (may_be_thousands(copy, ',') || may_be_thousands(copy, '.')))
+        return false;
     char *comma = strchr(copy, ',');
     if (comma) *comma = '.';
 

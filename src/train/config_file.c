@@ -11,7 +11,7 @@
 #include "models/presets.h"
 #include "train/idle_keys.h"
 
-enum { HELP_COLUMN = 32 };
+enum { HELP_COLUMN = 32, LONGEST_LINE = 200 };
 
 typedef struct {
     TrainConfig *config;
@@ -64,12 +64,28 @@ static bool set_key(Parser *parser, const char *key, const char *value, Error *e
     return true;
 }
 
+/* Without the spaces that pasting leaves, or the quotes that TOML would want. */
+static char *bare_text(char *text)
+{
+    Span span = span_trim((Span){text, strlen(text)});
+    if (span.size >= 2 && strchr("\"'", span.data[0]) && span.data[span.size - 1] == span.data[0])
+        span = (Span){span.data + 1, span.size - 2};
+    return span_text(span);
+}
+
 /* Sections only group keys for the reader. */
 static int on_pair(void *user, const char *section, const char *key, const char *value)
 {
     (void)section;
     Parser *parser = user;
-    if (!set_key(parser, key, value, parser->error)) parser->failed_at = parser->lines.number;
+    char name[LONGEST_LINE], setting[LONGEST_LINE];
+    snprintf(name, sizeof name, "%s", key);
+    snprintf(setting, sizeof setting, "%s", value);
+    for (char *at = name; *at; at++) {
+        if (*at >= 'A' && *at <= 'Z') *at += 'a' - 'A';
+    }
+    if (!set_key(parser, bare_text(name), bare_text(setting), parser->error))
+        parser->failed_at = parser->lines.number;
     parser->any_set = true;
     return !parser->failed_at;
 }
@@ -81,6 +97,7 @@ static char *next_line(char *out, int capacity, void *user)
     Parser *parser = user;
     Span line;
     if (parser->failed_at || !lines_next(&parser->lines, &line)) return NULL;
+    if (capacity > LONGEST_LINE) capacity = LONGEST_LINE;
     size_t size = 0;
     while (size < line.size && !strchr("#;", line.data[size])) size++;
     line = span_trim((Span){line.data, size});

@@ -213,6 +213,17 @@ TEST(ctm_is_refused_and_sentence_marks_are_not_words)
     expect_json("sphinx.trn bare.trn", "{'words': 2, 'deletions': 0}");
 }
 
+TEST(wide_text_and_terminal_colours_change_nothing)
+{
+    scratch_text("said.tsv", "id\ttext\n-1\t- déjà vu\nu\x1b[2J\tred light\n");
+    scratch_text("heard.tsv",
+                 "id\ttext\n'-1\t'- déjà vu\n'u\\u001b[2J\t\x1b[1;31mred\x1b[0m night\n");
+    Run run = run_shell("iconv -f UTF-8 -t UTF-16 said.tsv >wide.tsv && "
+                        "\"$ASR_PROGRAM\" score --details wide.tsv heard.tsv");
+    assert_contains(run.out, "1 error in 4 words");
+    assert_contains(run.out, "u?[2J: 1 wrong in 2");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -229,6 +240,7 @@ int main(void)
         cmocka_unit_test(the_recipe_does_the_same_job),
         cmocka_unit_test(folders_of_text_files_pair_by_path),
         cmocka_unit_test(ctm_is_refused_and_sentence_marks_are_not_words),
+        cmocka_unit_test(wide_text_and_terminal_colours_change_nothing),
     };
     return cmocka_run_group_tests(tests, write_files, NULL);
 }

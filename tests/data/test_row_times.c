@@ -113,6 +113,8 @@ TEST(milliseconds_reach_as_far_as_seconds)
 {
     scratch_text("m", "audio,start_ms,end_ms\na,36000000,36001500\n");
     assert_manifest("m", NEED_AUDIO, "a@36000-36001.5|a|~ start=36000 end=36001.5\n");
+    scratch_text("m", "audio;start_ms;end_ms\na;6.100;12.500\n");
+    assert_bad_manifest("m", NEED_AUDIO, "m:2: cannot read the start_ms '6.100'");
 }
 
 TEST(channels_count_from_one_unless_there_is_a_zero)
