@@ -17,7 +17,6 @@
 typedef struct {
     const TimeCell *column; /* any that has the role, even with an empty cell */
     const TimeCell *cell;   /* the one that is read */
-    double seconds;
 } Time;
 
 /* Under a name that leaves room for doubt, words, dates and Unix times are something else. */
@@ -94,7 +93,8 @@ static bool gather(const RowTimes *times, Time found[ROLE_COUNT])
 {
     bool has_onset = false;
     for (size_t i = 0; i < times->count; i++) has_onset |= times->cells[i].name.is_onset;
-    for (const TimeCell *cell = times->cells; cell < times->cells + times->count; cell++) {
+    for (size_t i = 0; i < times->count; i++) {
+        const TimeCell *cell = &times->cells[i];
         Time *time = &found[role_of(cell, has_onset)];
         time->column = cell;
         if (cell->text.size && (!time->cell || clarity(cell) > clarity(time->cell)))
@@ -107,7 +107,7 @@ static bool gather(const RowTimes *times, Time found[ROLE_COUNT])
     return has_onset;
 }
 
-static bool check_pair(const Time found[ROLE_COUNT], Error *error)
+static bool check_pair(const Time found[ROLE_COUNT], double begins, Error *error)
 {
     const Time *start = &found[ROLE_START], *end = &found[ROLE_END];
     bool has_ending = end->column || found[ROLE_DURATION].column;
@@ -125,7 +125,7 @@ static bool check_pair(const Time found[ROLE_COUNT], Error *error)
                     SHOWN(end->cell->title));
     }
     /* An offset of 0 is a way to say that the file is whole. */
-    if (!start->cell || has_ending || (start->cell->name.role == ROLE_OFFSET && !start->seconds))
+    if (!start->cell || has_ending || (start->cell->name.role == ROLE_OFFSET && !begins))
         return true;
     return FAIL(error, ASR_ERROR_FORMAT,
                 "'%.*s' has no end to go with it; add a column 'end' or 'duration', empty for the "
@@ -159,7 +159,8 @@ static bool agrees(const RowTimes *times, const TimeCell *cell, double expected)
 static bool check_repeats(const RowTimes *times, const Time found[ROLE_COUNT], bool has_onset,
                           const Part *part, Error *error)
 {
-    for (const TimeCell *cell = times->cells; cell < times->cells + times->count; cell++) {
+    for (size_t i = 0; i < times->count; i++) {
+        const TimeCell *cell = &times->cells[i];
         TimeRole role = role_of(cell, has_onset);
         double expected = role == ROLE_START      ? part->start
                           : role == ROLE_END      ? part->end
@@ -189,7 +190,8 @@ static bool check_offset(const RowTimes *times, const Time found[ROLE_COUNT], bo
 {
     if (has_onset || found[ROLE_END].column || found[ROLE_DURATION].column) return true;
     const TimeCell *offset = NULL, *start = NULL;
-    for (const TimeCell *cell = times->cells; cell < times->cells + times->count; cell++) {
+    for (size_t i = 0; i < times->count; i++) {
+        const TimeCell *cell = &times->cells[i];
         if (role_of(cell, false) == ROLE_START && cell->text.size)
             *(cell->name.role == ROLE_OFFSET ? &offset : &start) = cell;
     }
@@ -200,29 +202,38 @@ static bool check_offset(const RowTimes *times, const Time found[ROLE_COUNT], bo
                 SHOWN(offset->title), SHOWN(start->title));
 }
 
+static bool read_part(const RowTimes *times, const TimeCell *first, const TimeCell *last,
+                      Part *part, Error *error)
+{
+    if (first) {
+        part->title = first->title;
+        if (!read_cell(times, first, &part->start, error)) return false;
+    }
+    if (!last) return true;
+    part->title = last->title;
+    if (!read_cell(times, last, &part->end, error)) return false;
+    if (first && last->name.role == ROLE_DURATION) {
+        /* NeMo's duration of 0 is the rest of the file. */
+        part->end = !part->end && first->name.role == ROLE_OFFSET ? NAN : part->start + part->end;
+    }
+    return true;
+}
+
 bool row_times_read(const RowTimes *times, Part *part, Error *error)
 {
     *part = (Part){.end = NAN};
-    if (!times->count) return true;
     Time found[ROLE_COUNT] = {0};
     bool has_onset = gather(times, found);
-    Time *start = &found[ROLE_START], *end = &found[ROLE_END], *duration = &found[ROLE_DURATION];
-    Time *last = end->cell || !start->cell ? end : duration;
-    if ((start->cell && !read_cell(times, start->cell, &start->seconds, error)) ||
-        (last->cell && !read_cell(times, last->cell, &last->seconds, error)) ||
-        !check_offset(times, found, has_onset, error) || !check_pair(found, error) ||
-        !check_units(start->cell, last->cell, error))
+    const TimeCell *first = found[ROLE_START].cell, *last = found[ROLE_END].cell;
+    if (first && !last) last = found[ROLE_DURATION].cell;
+    if (!read_part(times, first, last, part, error) ||
+        !check_offset(times, found, has_onset, error) || !check_pair(found, part->start, error) ||
+        !check_units(first, last, error))
         return false;
-    if (!start->cell && !end->cell) {
-        describe_whole(times, duration->cell, part);
+    if (!first && !last) {
+        describe_whole(times, found[ROLE_DURATION].cell, part);
         return true;
     }
-    part->start = start->seconds;
-    part->title = (last->cell ? last : start)->cell->title;
-    if (last->cell) part->end = last->seconds + (last == duration ? start->seconds : 0);
-    /* NeMo's duration of 0 is the rest of the file. */
-    if (last == duration && !last->seconds && start->cell->name.role == ROLE_OFFSET)
-        part->end = NAN;
     if (part->end <= part->start) {
         return FAIL(error, ASR_ERROR_FORMAT,
                     "the end (%.10g s) is not after the start (%.10g s); correct one of them",

@@ -176,6 +176,11 @@ TEST(a_config_builds_on_its_preset_however_it_was_saved)
                  "\xef\xbb\xbf; mine\r\npreset = small\r\n\r\n[a]\r\n  seed=7 # lucky\r\n");
     assert_string_equal(SUCCEED(ASR "train --show-config saved.ini").out,
                         SUCCEED(ASR "train --show-config small seed=7").out);
+    scratch_text("typed.ini", "Preset = \"small\"\nseed =\u00a07\n");
+    assert_string_equal(SUCCEED("iconv -f UTF-8 -t UTF-16 typed.ini >wide.ini && " ASR
+                                "train --show-config wide.ini")
+                            .out,
+                        SUCCEED(ASR "train --show-config small seed=7").out);
     assert_contains(SUCCEED(ASR "train --show-config librispeech-100").out, "encoder_layers = 18");
 }
 
