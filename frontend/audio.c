@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "frontend/downmix.h"
 #include "frontend/ffmpeg.h"
@@ -22,8 +23,12 @@ struct AudioReader {
     Source source;
     Decoder *decoder;
     double duration;
+    int track;   /* from 1, where there was a choice */
+    Track heard; /* which later recordings of a joined file are matched with */
+    char *notice;
     bool started, ended;
-    Error failure; /* reported once `output` is empty */
+    bool has_moved; /* the decoder has had its one chance to seek */
+    Error failure;  /* reported once `output` is empty */
 
     /* A stretch is a part of the recording with one rate and channel count. */
     double stretch_start; /* in seconds */
@@ -48,16 +53,21 @@ static Decoder *open_decoder(Source *source, int64_t offset, Error *error)
         return NULL;
     if (kind == CONTAINER_SNDFILE) container_settle_end(source, &container);
     if (kind == CONTAINER_MPEG) return mpeg_open(source, &container, error);
-    if (kind == CONTAINER_MP4) return ffmpeg_open(source, "cannot read this MP4 file", error);
+    if (kind == CONTAINER_MP4)
+        return ffmpeg_open(source, offset, "cannot read this MP4 file", error);
     if (kind == CONTAINER_UNKNOWN)
-        return ffmpeg_open(source, "not audio in a supported format", error);
+        return ffmpeg_open(source, offset,
+                           source_matches(source, container.start, "OggS")
+                               ? "cannot read this Ogg file of several tracks"
+                               : "not audio in a supported format",
+                           error);
 
     Decoder *decoder = kind == CONTAINER_OPUS ? ogg_opus_open(source, &container, error)
                                               : sound_file_open(source, &container, error);
-    if (decoder || kind == CONTAINER_SAMPLES || offset || source->failure.status) return decoder;
+    if (decoder || kind == CONTAINER_SAMPLES || source->failure.status) return decoder;
     /* These containers can also hold codecs that only ffmpeg has. */
     Error refusal = *error;
-    return ffmpeg_open(source, refusal.message, error);
+    return ffmpeg_open(source, offset, refusal.message, error);
 }
 
 static double seconds_decoded(const AudioReader *reader)
@@ -138,13 +148,22 @@ static void pick_channel(AudioReader *reader, size_t frames)
         reader->block[i] = wanted < channels ? reader->block[i * channels + wanted] : 0;
 }
 
+/* It goes on with the same language, or else the same number. */
 static bool open_next_recording(AudioReader *reader, Error *error)
 {
     Decoder *next = open_decoder(&reader->source, reader->decoder->next, error);
     if (!next) return false;
     reader->decoder->close(reader->decoder);
     reader->decoder = next;
-    return true;
+    reader->has_moved = false;
+    const Tracks *tracks = next->tracks;
+    if (!tracks) return true;
+    TrackOrder order;
+    if (!tracks_order(tracks, NULL, reader->heard.language, &order, error)) return false;
+    int same = reader->track - 1;
+    bool has_same = same >= 0 && same < tracks->count && tracks->items[same].channels &&
+                    strcmp(tracks->items[same].language, reader->heard.language) == 0;
+    return next->select(next, has_same ? same : order.items[0], false, error);
 }
 
 static void record_break(AudioReader *reader, const Error *cause)
@@ -189,14 +208,76 @@ static void advance(AudioReader *reader, size_t wanted, bool keep)
     if (!ok) record_break(reader, &error);
 }
 
+static bool start_track(AudioReader *reader, int track, bool is_trial, Error *error)
+{
+    if (reader->resampler) soxr_delete(reader->resampler);
+    reader->resampler = NULL;
+    buffer_truncate(&reader->output, 0);
+    reader->started = reader->ended = false;
+    reader->failure.status = ASR_OK;
+    reader->stretch_start = 0;
+    reader->frame = 0;
+    return reader->decoder->select(reader->decoder, track, is_trial, error) &&
+           begin_stretch(reader, error);
+}
+
+/* The first in order that has enough speech, or else the one with most. */
+static bool audition(AudioReader *reader, const TrackOrder *order, TrackWish wish, int *best,
+                     Error *error)
+{
+    double most = 0;
+    for (int i = 0; i < order->count && most < 1; i++) {
+        double rating = 0;
+        if (!start_track(reader, order->items[i], true, error)) {
+            if (error->status == ASR_ERROR_FORMAT) continue;
+            return false;
+        }
+        if (!wish.rate_speech(wish.user, reader, &rating, error)) return false;
+        if (reader->failure.status == ASR_ERROR_CANCELLED)
+            return FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
+        if (rating <= most) continue;
+        most = rating;
+        *best = order->items[i];
+    }
+    return true;
+}
+
+static bool choose_track(AudioReader *reader, TrackWish wish, Error *error)
+{
+    static const Tracks only = {{{.channels = 1}}, 1};
+    const Tracks *tracks = reader->decoder->tracks;
+    TrackOrder order;
+    if (!tracks_order(tracks ? tracks : &only, wish.named, wish.languages, &order, error))
+        return false;
+    if (!tracks) return begin_stretch(reader, error);
+    int best = order.items[0];
+    if (wish.must_match && !wish.named && order.count > 1 &&
+        !tracks_check_match(tracks, best, wish.languages, error))
+        return false;
+    if (order.count > 1 && wish.rate_speech && !audition(reader, &order, wish, &best, error))
+        return false;
+    reader->heard = tracks->items[best];
+    if (tracks->count > 1) {
+        reader->track = best + 1;
+        reader->notice = tracks_describe_choice(tracks, best, order.items[0], error);
+        if (!reader->notice) return false;
+    }
+    return start_track(reader, best, false, error);
+}
+
 AudioReader *audio_open(const char *path, Error *error)
+{
+    return audio_open_track(path, (TrackWish){0}, error);
+}
+
+AudioReader *audio_open_track(const char *path, TrackWish wish, Error *error)
 {
     const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
     AudioReader *reader = allocate(1, sizeof *reader, error);
     if (!reader) return NULL;
     if (source_open(&reader->source, path, error)) reader->name = text_format(error, "%s", name);
     if (reader->name) reader->decoder = open_decoder(&reader->source, 0, error);
-    if (!reader->decoder || !begin_stretch(reader, error)) {
+    if (!reader->decoder || !choose_track(reader, wish, error)) {
         error_prefix(error, "%s", name);
         audio_close(reader);
         return NULL;
@@ -204,6 +285,16 @@ AudioReader *audio_open(const char *path, Error *error)
     double duration = reader->decoder->duration;
     reader->duration = duration > 0 && duration < LONGEST_SECONDS ? duration : 0;
     return reader;
+}
+
+int audio_track(const AudioReader *reader)
+{
+    return reader->track;
+}
+
+const char *audio_notice(const AudioReader *reader)
+{
+    return reader->notice;
 }
 
 int audio_channels(const AudioReader *reader)
@@ -230,6 +321,18 @@ static bool check_failure(const AudioReader *reader, Error *error)
     return !reader->failure.status;
 }
 
+static void move(AudioReader *reader, int64_t frame)
+{
+    reader->has_moved = true;
+    if (frame <= 0 || reader->source.is_pipe) return;
+    Error error;
+    reader->ended = !reader->decoder->seek(reader->decoder, &frame, &error);
+    reader->frame = frame;
+    if (!reader->ended) return;
+    reader->failure = error;
+    error_prefix(&reader->failure, "%s", reader->name);
+}
+
 bool audio_seek(AudioReader *reader, double seconds, Error *error)
 {
     if (reader->started || !(seconds >= 0)) {
@@ -237,16 +340,13 @@ bool audio_seek(AudioReader *reader, double seconds, Error *error)
                     reader->started ? " once reading has begun" : "");
     }
     reader->started = true;
-    /* One frame short, since only reading that frame proves that the recording gets so far. */
-    int64_t frame = frames_until(reader, seconds) - 1;
-    if (frame > 0 && !reader->source.is_pipe) {
-        reader->ended = !reader->decoder->seek(reader->decoder, &frame, &reader->failure);
-        if (reader->ended) error_prefix(&reader->failure, "%s", reader->name);
-        reader->frame = frame;
-    }
     for (int64_t left = 0; !reader->ended && (left = frames_until(reader, seconds)) > 0;) {
-        advance(reader, left < (int64_t)reader->block_frames ? (size_t)left : reader->block_frames,
-                false);
+        if (!reader->has_moved) {
+            /* One frame short, since only reading that frame proves that it gets so far. */
+            move(reader, left - 1);
+        } else {
+            advance(reader, (size_t)MIN(left, (int64_t)reader->block_frames), false);
+        }
     }
     if (!reader->failure.status && frames_until(reader, seconds) > 0) {
         error_set(&reader->failure, ASR_ERROR_FORMAT,
@@ -302,5 +402,6 @@ void audio_close(AudioReader *reader)
     buffer_free(&reader->output);
     free(reader->block);
     free(reader->name);
+    free(reader->notice);
     free(reader);
 }

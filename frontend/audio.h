@@ -16,6 +16,26 @@ typedef struct AudioReader AudioReader;
 /* `path` is a file, a pipe, or "-" for standard input. On a pipe this waits for the header. */
 AudioReader *audio_open(const char *path, Error *error);
 
+/* Which of a file's several audio tracks to hear. */
+typedef struct {
+    const char *named;     /* a number from 1 or a language, which the file must have; or NULL */
+    const char *languages; /* to prefer, with commas; or NULL */
+    bool must_match;       /* of several, one that neither picks out is not guessed at */
+    /* Reads a track for as long as it likes, and rates its speech from 0, for none, to 1, for
+     * enough. A track that breaks off just ends. NULL if the first choice is to be trusted. */
+    bool (*rate_speech)(void *user, AudioReader *trial, double *rating, Error *error);
+    void *user;
+} TrackWish;
+
+/* Hears the most preferred track that has speech, where audio_open hears the default one. */
+AudioReader *audio_open_track(const char *path, TrackWish wish, Error *error);
+
+/* The track that is heard, from 1; or 0 if there is only one. */
+int audio_track(const AudioReader *reader);
+
+/* A line that states that choice, or NULL. */
+const char *audio_notice(const AudioReader *reader);
+
 int audio_channels(const AudioReader *reader);
 
 /* Only before the first read. Counts from 1; 0 mixes them, as by default. */

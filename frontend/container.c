@@ -7,6 +7,7 @@
 
 #include "frontend/mpeg.h"
 #include "frontend/ogg_link.h"
+#include "frontend/part.h"
 
 enum {
     WAV_INTEGER = 1,
@@ -61,22 +62,6 @@ static bool starts_aiff(Source *source, int64_t at)
     return source_matches(source, at, "FORM") && source_matches(source, at + 8, "AIF");
 }
 
-/* With the header of its first block, which is always the same, so that no audio looks like it. */
-static bool starts_flac(Source *source, int64_t at)
-{
-    enum { STREAMINFO_SIZE = 34 };
-    return source_matches(source, at, "fLaC") &&
-           (source_integer(source, at + 4, 4, true) & INT32_MAX) == STREAMINFO_SIZE;
-}
-
-/* Sets `next` if a recording starts there. */
-static bool note_joined(Source *source, Container *container, int64_t at)
-{
-    if (starts_wav(source, at) || starts_aiff(source, at) || starts_flac(source, at))
-        container->next = at;
-    return container->next != 0;
-}
-
 static bool starts_metadata(Source *source, const Container *container, int64_t at)
 {
     if (source_matches(source, at, "ID3") || source_matches(source, at, "TAG") ||
@@ -97,23 +82,15 @@ void container_settle_end(Source *source, Container *container)
     container->end_in_doubt = false;
     int64_t end = container->end, size = end - container->size_field - 4;
     for (int64_t at = end; at <= end + size % 2; at++) {
-        if (note_joined(source, container, at)) return;
-        if (!starts_metadata(source, container, at)) continue;
-        if (container->outer_end > at && container->outer_end - at < USUAL_METADATA_BYTES)
-            note_joined(source, container, container->outer_end);
+        if (!signature_at(source, at) && !starts_metadata(source, container, at)) continue;
+        /* Metadata may quote a header. */
+        bool has_more = container->outer_end > at && !signature_at(source, at) &&
+                        container->outer_end - at < USUAL_METADATA_BYTES;
+        container->next = part_after(source, has_more ? container->outer_end : at);
         return;
     }
     /* A recorder that dies leaves the size that it last wrote. A few stray bytes are not that. */
     if (source_reaches(source, end + (size ? 1024 : 1))) container->end = 0;
-}
-
-int64_t container_find_flac(Source *source, int64_t from)
-{
-    for (int64_t at = from; source_reaches(source, at + 1); at++) {
-        if (starts_flac(source, at)) return at;
-        source_release(source, at);
-    }
-    return 0;
 }
 
 /* Takes the end of the audio's chunk, until what follows it has been seen. */
@@ -264,18 +241,6 @@ static void identify_sndfile(Source *source, Container *container)
     container->end = size ? start + size : 0;
 }
 
-static int64_t skip_id3_tags(Source *source, int64_t at)
-{
-    for (int i = 0; i < MAX_CHUNKS && source_matches(source, at, "ID3"); i++) {
-        uint8_t header[10] = {0};
-        source_read(source, at, header, sizeof header);
-        int64_t size = 0, footer = header[5] & 0x10 ? 10 : 0;
-        for (int k = 6; k < 10; k++) size = size << 7 | (header[k] & 0x7f);
-        at += (int64_t)sizeof header + size + footer;
-    }
-    return at;
-}
-
 static bool starts_mp4(Source *source, int64_t at)
 {
     static const char *const boxes[] = {"ftyp", "moov", "mdat", "wide", "free", "skip"};
@@ -285,9 +250,21 @@ static bool starts_mp4(Source *source, int64_t at)
     return false;
 }
 
+static void identify_frames(Source *source, Container *container)
+{
+    Signature signature = signature_at(source, container->start);
+    if (signature && signature != SIGNATURE_MP3) return;
+    if (mpeg_find_start(source, &container->start)) {
+        container->kind = CONTAINER_MPEG;
+    } else if (container->start == 0 && signature_is_gsm(source)) {
+        *container = (Container){CONTAINER_SNDFILE, .rate = 8000, .channels = 1,
+                                 .encoding = SF_FORMAT_GSM610};
+    }
+}
+
 bool container_identify(Source *source, int64_t offset, Container *container, Error *error)
 {
-    int64_t start = skip_id3_tags(source, offset);
+    int64_t start = signature_skip_tags(source, offset);
     *container = (Container){.start = start};
     bool ok = true;
     if (!source_reaches(source, start + 1)) {
@@ -298,24 +275,25 @@ bool container_identify(Source *source, int64_t offset, Container *container, Er
     } else if (source_matches(source, start, "fLaC")) {
         container->kind = CONTAINER_FLAC;
     } else if (source_matches(source, start, "OggS")) {
-        container->kind =
-            source_matches(source, start + 28, "OpusHead") ? CONTAINER_OPUS : CONTAINER_OGG;
+        bool is_opus = source_matches(source, start + 28, "OpusHead");
+        if (ogg_link_count_audio(source, start) <= 1)
+            container->kind = is_opus ? CONTAINER_OPUS : CONTAINER_OGG;
     } else if (starts_mp4(source, start)) {
         container->kind = CONTAINER_MP4;
     } else {
         identify_sndfile(source, container);
-        if (container->kind == CONTAINER_UNKNOWN && mpeg_find_start(source, &container->start))
-            container->kind = CONTAINER_MPEG;
+        if (container->kind == CONTAINER_UNKNOWN) identify_frames(source, container);
     }
     return source_check(source, error) && ok;
 }
 
-bool container_is_cut(Source *file)
+bool container_is_cut(Source *file, int64_t start)
 {
-    if (source_matches(file, 0, "OggS")) return ogg_link_start(file, 0).state == OGG_BROKEN;
-    Container container = {0};
+    if (source_matches(file, start, "OggS")) return ogg_link_start(file, start).state == OGG_BROKEN;
+    Container container = {.start = start};
     identify_sndfile(file, &container);
     if (container.end > file->size) return true;
-    int64_t size = (int64_t)source_integer(file, 4, 4, false);
-    return source_matches(file, 0, "RIFF") && !is_placeholder(size) && size > file->size;
+    int64_t size = (int64_t)source_integer(file, start + 4, 4, false);
+    return source_matches(file, start, "RIFF") && !is_placeholder(size) &&
+           start + size > file->size;
 }

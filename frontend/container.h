@@ -25,8 +25,9 @@ typedef struct {
     int64_t size_field; /* of the audio's chunk in a WAV or AIFF file */
     int64_t outer_end;  /* of that whole file, as its header has it */
     bool big_endian;
+    bool is_alone; /* set by a caller who knows that nothing is joined to it */
 
-    /* For CONTAINER_SAMPLES. */
+    /* For CONTAINER_SAMPLES, and for raw GSM. */
     int rate, channels, sample_bytes;
     int encoding;     /* an SF_FORMAT_ subtype */
     bool low_24_bits; /* of 32 hold the sample */
@@ -37,11 +38,7 @@ bool container_identify(Source *source, int64_t offset, Container *container, Er
 /* Drops `end` if more audio follows it, or sets `next`. A pipe must have been read that far. */
 void container_settle_end(Source *source, Container *container);
 
-/* The start of a FLAC file that was joined to another, at or after `from`, or 0. It releases the
- * bytes that it passes. */
-int64_t container_find_flac(Source *source, int64_t from);
-
 /* Whether a file's framing shows that it is incomplete, which ffmpeg often does not say. */
-bool container_is_cut(Source *file);
+bool container_is_cut(Source *file, int64_t start);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "frontend/audio.h"
 #include "frontend/container.h"
+#include "frontend/tracks.h"
 
 /* What comes after the frames of a read. */
 typedef enum {
@@ -24,8 +25,14 @@ struct Decoder {
     Decoded (*read)(Decoder *decoder, float *frames, size_t wanted, size_t *count, Error *error);
 
     /* On a file, before any read. Moves to `*frame` or to an earlier one, which it stores there.
-     * Beyond the end, reads give nothing. */
+     * Beyond the end of the last recording, reads may give nothing. */
     bool (*seek)(Decoder *decoder, int64_t *frame, Error *error);
+
+    /* NULL for the formats that hold one track and do not name its language. A decoder that has
+     * them is of no use until a track is selected. That starts from the beginning, and may be done
+     * again after a trial, which on a pipe ends early. */
+    const Tracks *tracks;
+    bool (*select)(Decoder *decoder, int track, bool is_trial, Error *error);
 
     /* Whether a read of that many frames would probably not wait. */
     bool (*ready)(Decoder *decoder, size_t wanted);

@@ -1,12 +1,10 @@
 #include "frontend/ffmpeg.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "frontend/child.h"
+#include "frontend/probe.h"
 #include "frontend/sound_file.h"
 
 /* Only formats that hold their own media: a playlist or a concat script names other files. */
@@ -28,12 +26,12 @@ enum {
 
 /* aresample fills gaps between timestamps with silence. It would also drop audio where they
  * restart, and hold a wild gap in memory, so asetpts first closes those jumps: variable 0 is its
- * correction, 1 the time that it expects, and 2 the jump. It logs the first time too, and we add
- * the silence before that, since aresample's first_pts would add it again at each change of rate or
+ * correction, 1 the time that it expects, and 2 the jump. We add the silence before the
+ * first sample ourselves, since aresample's first_pts would add it again at each change of rate or
  * channels. */
 /* clang-format off */
 static const char FOLLOW_TIMESTAMPS[] =
-    "asetpts='if(eq(N,0),st(1,print(T,32)));"
+    "asetpts='if(eq(N,0),st(1,T));"
     "st(2,T+ld(0)-ld(1));"
     "ifnot(between(ld(2),-" QUOTED(SHORTEST_GAP_SECONDS) "," QUOTED(LONGEST_GAP_SECONDS) "),"
     "st(0,ld(0)-ld(2)));"
@@ -45,9 +43,18 @@ static const char FOLLOW_TIMESTAMPS[] =
 typedef struct {
     Decoder decoder;
     Source *source;
+    int64_t start; /* of the recording, in the source */
+    Part part;
+    Probe probe;
+    bool looks_far;     /* for audio that starts late */
+    bool starts_wildly; /* so its timestamps are not its times */
+
     Child child;
-    Decoder *wav;   /* of the child's output */
+    int track; /* that the child decodes */
+    bool is_trial;
+    Decoder *wav;   /* of its output; NULL until that has begun */
     size_t silence; /* frames still to give before those */
+    Error refusal;
 } Ffmpeg;
 
 /* ffmpeg exits with 0 after most truncated files, and logs errors about the video or the chapters
@@ -56,7 +63,6 @@ static const struct {
     const char *phrase, *meaning;
 } LOSSES[] = {
     {"not on whitelist", "playlists, pictures and rare formats are not read"},
-    {"does not contain any stream", "there is no audio track"},
     {"moov atom not found", "it has no index, so it is cut short or was never finished"},
     {"partial file", "the file is cut short"},
     {"ended prematurely", "the file is cut short"},
@@ -79,13 +85,13 @@ static char *error_in(char *line)
     return NULL;
 }
 
-static bool check_exit(Ffmpeg *ffmpeg, Error *error)
+static bool check_exit(Child *child, Error *error)
 {
     int status = 0;
-    if (!child_wait(&ffmpeg->child, &status, error)) return false;
+    if (!child_wait(child, &status, error)) return false;
     if (status) error_set(error, ASR_ERROR_FORMAT, "ffmpeg ended with status %d", status);
-    rewind(ffmpeg->child.log);
-    for (char line[512]; fgets(line, sizeof line, ffmpeg->child.log);) {
+    rewind(child->log);
+    for (char line[512]; fgets(line, sizeof line, child->log);) {
         const char *message = error_in(line);
         for (size_t i = 0; message && i < COUNT_OF(LOSSES); i++) {
             if (strstr(message, LOSSES[i].phrase))
@@ -96,38 +102,62 @@ static bool check_exit(Ffmpeg *ffmpeg, Error *error)
     return !status;
 }
 
-/* ffmpeg describes its input before it writes any output. */
-static double logged_duration(FILE *log)
+/* Runs a program, with the options that name its input put between `before` and `after`. It never
+ * sees the file's name, which it could take for an option, a pattern or a URL. */
+static bool run(Ffmpeg *ffmpeg, Child *child, const char *const *before, const char *const *after,
+                bool is_trial, Error *error)
 {
-    static const char label[] = "[info]   Duration: ";
-    char text[1 << 15] = {0};
-    if (pread(fileno(log), text, sizeof text - 1, 0) < 0) return 0;
-    char *at = strstr(text, label);
-    if (!at || strstr(text, "Estimating duration")) return 0;
-    long hours = strtol(at + strlen(label), &at, 10);
-    long minutes = *at == ':' ? strtol(at + 1, &at, 10) : 0;
-    long seconds = *at == ':' ? strtol(at + 1, &at, 10) : 0;
-    long hundredths = *at == '.' ? strtol(at + 1, &at, 10) : 0;
-    return 3600.0 * hours + 60.0 * minutes + seconds + hundredths / 100.0;
+    char input[96] = "pipe:0";
+    const char *protocols = "pipe";
+    if (!ffmpeg->source->is_pipe) {
+        bool is_whole = !ffmpeg->start && !ffmpeg->part.next;
+        protocols = is_whole ? "file" : "subfile,file";
+        int size = is_whole ? 0
+                            : snprintf(input, sizeof input,
+                                       "subfile,,start,%lld,end,%lld,,:", (long long)ffmpeg->start,
+                                       (long long)ffmpeg->part.next);
+        snprintf(input + size, sizeof input - (size_t)size, "file:/dev/stdin");
+    }
+    /* clang-format off */
+    const char *const common[] = {
+        "-hide_banner", "-loglevel", "repeat+level+error", "-protocol_whitelist", protocols,
+        "-format_whitelist", FORMATS, "-threads", "1", NULL};
+    const char *const far[] = {
+        "-analyzeduration", QUOTED(LONGEST_GAP_SECONDS) "M", "-probesize", "256Mi", NULL};
+    /* clang-format on */
+    const char *const *lists[] = {before, common, ffmpeg->looks_far ? far : NULL,
+                                  (const char *const[]){"-i", input, NULL}, after};
+    const char *arguments[64] = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (const char *const *at = lists[i]; at && *at; at++) arguments[count++] = *at;
+    }
+    ChildInput own = {ffmpeg->source, &ffmpeg->part, ffmpeg->start, is_trial};
+    if (child_start(child, arguments, own, error)) return true;
+    if (child->missing) {
+        error_set(
+            error, ASR_ERROR_FORMAT,
+            "%s; install ffmpeg, with its ffprobe, to read M4A, WebM, video and other formats",
+            ffmpeg->refusal.message);
+        *ffmpeg->refusal.message = '\0';
+    }
+    return false;
 }
 
-/* The time that FOLLOW_TIMESTAMPS logs, as "[info] SECONDS", if it is believable. */
-static double logged_delay(FILE *log)
+static bool run_probe(Ffmpeg *ffmpeg, Error *error)
 {
-    static const char label[] = "[info] ";
-    char line[512], *at = NULL;
-    for (off_t offset = 0; !at; offset += (off_t)strcspn(line, "\n") + 1) {
-        /* The child shares the file's position, so that must not move. */
-        ssize_t size = pread(fileno(log), line, sizeof line - 1, offset);
-        if (size <= 0) return 0;
-        line[size] = '\0';
-        if (!strncmp(line, label, strlen(label)) && isdigit((unsigned char)line[strlen(label)]))
-            at = line + strlen(label);
+    Child child = {0};
+    bool ok = run(ffmpeg, &child, (const char *const[]){"ffprobe", NULL},
+                  (const char *const[]){PROBE_ARGUMENTS, NULL}, true, error);
+    bool understood = ok && probe_read(&child.output, &ffmpeg->probe, error);
+    /* What it says of damage matters only if it found nothing; ffmpeg will meet that too. */
+    if (ok && child.output.ended && !child.output.failure.status && !ffmpeg->probe.tracks.count) {
+        Error cause;
+        ok = check_exit(&child, &cause);
+        if (!ok) *error = cause;
     }
-    /* In two parts, since strtod would follow the host program's locale. */
-    double seconds = (double)strtol(at, &at, 10);
-    if (*at == '.') seconds += (double)strtol(at + 1, NULL, 10) / 1e6;
-    return seconds > SHORTEST_GAP_SECONDS && seconds <= LONGEST_GAP_SECONDS ? seconds : 0;
+    child_stop(&child);
+    return ok && understood;
 }
 
 static void stop(Ffmpeg *ffmpeg)
@@ -137,41 +167,107 @@ static void stop(Ffmpeg *ffmpeg)
     child_stop(&ffmpeg->child);
 }
 
-static bool start(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
+/* The samples come as WAV, which has no timestamps, so the first frame is also listed in the format
+ * "framecrc". Without -copyts, ffmpeg would choose the origin, differently in each version. */
+static bool launch(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
 {
-    char from[32];
+    char from[32], track[32];
     snprintf(from, sizeof from, "%lld", (long long)seconds);
-    bool is_pipe = ffmpeg->source->is_pipe;
-    /* ffmpeg never sees the file's name, which it could take for an option, a pattern or a URL.
-     * Even "-ss 0" changes where some formats begin, so a harmless option takes its place.
-     * With no -map, it prefers the default audio track. */
+    snprintf(track, sizeof track, "0:a:%d", ffmpeg->track);
+    /* Even "-ss 0" changes where some formats begin. */
     /* clang-format off */
-    const char *const arguments[] = {
-        "ffmpeg", "-nostdin", "-hide_banner", "-nostats", "-loglevel", "repeat+level+info",
-        "-protocol_whitelist", is_pipe ? "pipe" : "file", "-format_whitelist", FORMATS,
-        seconds ? "-ss" : "-itsoffset", from, "-threads", "1",
-        "-i", is_pipe ? "pipe:0" : "file:/dev/stdin",
-        "-vn", "-sn", "-dn", "-af", FOLLOW_TIMESTAMPS,
-        "-map_metadata", "-1", "-c:a", "pcm_f32le", "-f", "wav", "pipe:1", NULL,
-    };
+    const char *const before[] = {
+        "ffmpeg", "-nostdin", "-nostats", "-copyts", seconds ? "-ss" : NULL, from, NULL};
+    const char *const after[] = {
+        "-map", track, "-frames:a", "1", "-c:a", "pcm_u8", "-flush_packets", "1",
+        "-f", "framecrc", "pipe:3",
+        "-map", track, "-af", FOLLOW_TIMESTAMPS, "-map_metadata", "-1", "-c:a", "pcm_f32le",
+        "-f", "wav", "pipe:1", NULL};
     /* clang-format on */
-    if (!child_start(&ffmpeg->child, arguments, ffmpeg->source, error)) return false;
-    Source *output = &ffmpeg->child.output;
-    if (!source_reaches(output, 1) && !(source_check(output, error) && check_exit(ffmpeg, error)))
+    stop(ffmpeg);
+    return run(ffmpeg, &ffmpeg->child, before, after, ffmpeg->is_trial, error);
+}
+
+/* From "#tb 0: 1/48000" and then "0, DTS, PTS, ..."; NAN if there is no frame. */
+static double read_first_time(Source *notes)
+{
+    enum { MOST_BYTES = 1 << 12 };
+    static const char label[] = "#tb 0:";
+    double unit = NAN;
+    char line[128], *at = NULL;
+    size_t size = 0;
+    for (int64_t i = 0; i < MOST_BYTES && source_read(notes, i, line + size, 1); i++) {
+        if (line[size] != '\n') {
+            size += size + 1 < sizeof line;
+            continue;
+        }
+        line[size] = '\0';
+        size = 0;
+        if (strncmp(line, label, strlen(label)) == 0) {
+            double numerator = (double)strtoll(line + strlen(label), &at, 10);
+            if (*at == '/') unit = numerator / (double)strtoll(at + 1, NULL, 10);
+        } else if (*line != '#' && (at = strchr(line, ',')) && (at = strchr(at + 1, ','))) {
+            return unit * (double)strtoll(at + 1, NULL, 10);
+        }
+    }
+    return NAN;
+}
+
+/* Waits for the launched child's first sample, and gives its timestamp, or NAN if it has none. */
+static bool await_audio(Ffmpeg *ffmpeg, double *time, Error *error)
+{
+    Child *child = &ffmpeg->child;
+    Source *output = &child->output;
+    if (!source_reaches(output, 1) && !(source_check(output, error) && check_exit(child, error)))
         return false;
     Container container;
     if (!container_identify(output, 0, &container, error)) return false;
     if (container.kind != CONTAINER_SAMPLES)
         return FAIL(error, ASR_ERROR_FORMAT, "ffmpeg did not write a WAV stream");
+    container.is_alone = true;
     ffmpeg->wav = sound_file_open(output, &container, error);
     if (!ffmpeg->wav) return false;
     ffmpeg->decoder.rate = ffmpeg->wav->rate;
     ffmpeg->decoder.channels = ffmpeg->wav->channels;
-    /* The first time is in the log once there is a sample. */
-    double delay =
-        source_reaches(output, container.start + 1) ? logged_delay(ffmpeg->child.log) : 0;
-    ffmpeg->silence = (size_t)llround(delay * ffmpeg->decoder.rate);
-    return source_check(output, error);
+    *time = source_reaches(output, container.start + 1) ? read_first_time(&child->notes) : NAN;
+    return source_check(output, error) && source_check(&child->notes, error);
+}
+
+static bool begin(Ffmpeg *ffmpeg, Error *error)
+{
+    double time = NAN;
+    if (!await_audio(ffmpeg, &time, error)) return false;
+    double delay = time - ffmpeg->probe.origin;
+    ffmpeg->starts_wildly = delay > LONGEST_GAP_SECONDS;
+    bool is_believable = delay > SHORTEST_GAP_SECONDS && delay <= LONGEST_GAP_SECONDS;
+    ffmpeg->silence = is_believable ? (size_t)llround(delay * ffmpeg->decoder.rate) : 0;
+    return true;
+}
+
+static bool explain(const Ffmpeg *ffmpeg, Error *error)
+{
+    if (error->status == ASR_ERROR_FORMAT && *ffmpeg->refusal.message)
+        error_prefix(error, "%s", ffmpeg->refusal.message);
+    return false;
+}
+
+static bool ffmpeg_select(Decoder *decoder, int track, bool is_trial, Error *error)
+{
+    Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
+    bool is_launched = ffmpeg->child.process && !ffmpeg->wav && track == ffmpeg->track;
+    ffmpeg->track = track;
+    ffmpeg->is_trial = is_trial;
+    return ((is_launched || launch(ffmpeg, 0, error)) && begin(ffmpeg, error)) ||
+           explain(ffmpeg, error);
+}
+
+/* ffmpeg often does not say. */
+static bool is_cut(const Ffmpeg *ffmpeg)
+{
+    const Part *part = &ffmpeg->part;
+    if (!ffmpeg->source->is_pipe) return container_is_cut(ffmpeg->source, ffmpeg->start);
+    return (part->signature == SIGNATURE_OGG || part->signature == SIGNATURE_AVI) &&
+           part->end > ffmpeg->source->size;
 }
 
 static Decoded ffmpeg_read(Decoder *decoder, float *frames, size_t wanted, size_t *count,
@@ -185,8 +281,12 @@ static Decoded ffmpeg_read(Decoder *decoder, float *frames, size_t wanted, size_
     Decoded result = ffmpeg->wav->read(ffmpeg->wav, frames + zeros, wanted - silent, count, error);
     *count += silent;
     if (result != DECODED_END) return result;
-    if (!check_exit(ffmpeg, error)) return DECODED_BREAK;
-    if (ffmpeg->source->is_pipe || !container_is_cut(ffmpeg->source)) return DECODED_END;
+    if (!check_exit(&ffmpeg->child, error)) return DECODED_BREAK;
+    if (ffmpeg->is_trial) return DECODED_END;
+    Source *source = ffmpeg->source;
+    decoder->next = part_finish(&ffmpeg->part, source);
+    if (!source_check(source, error)) return DECODED_BREAK;
+    if (!is_cut(ffmpeg)) return DECODED_END;
     error_set(error, ASR_ERROR_FORMAT, "the file is cut short or damaged");
     return DECODED_BREAK;
 }
@@ -195,14 +295,25 @@ static bool ffmpeg_seek(Decoder *decoder, int64_t *frame, Error *error)
 {
     Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
     int rate = decoder->rate, channels = decoder->channels;
-    int64_t seconds = *frame / rate - SETTLING_SECONDS;
+    int64_t seconds = *frame / rate;
+    /* Only decoding its end shows where the next recording begins. */
+    if (ffmpeg->part.next && ffmpeg->probe.duration && (double)seconds > ffmpeg->probe.duration)
+        seconds = (int64_t)ffmpeg->probe.duration - SETTLING_SECONDS;
+    seconds -= SETTLING_SECONDS;
     *frame = 0;
-    if (seconds < SHORTEST_SEEK_SECONDS) return true;
-    stop(ffmpeg);
-    *frame = seconds * rate;
-    return start(ffmpeg, seconds, error) &&
-           ((decoder->rate == rate && decoder->channels == channels) ||
-            FAIL(error, ASR_ERROR_FORMAT, "cannot seek past a change of rate or channels"));
+    if (seconds < SHORTEST_SEEK_SECONDS || ffmpeg->part.restarts || ffmpeg->starts_wildly)
+        return true;
+    double time = NAN;
+    bool moved = launch(ffmpeg, seconds, error) && await_audio(ffmpeg, &time, error);
+    if (!moved && error->status != ASR_ERROR_FORMAT) return false;
+    if (moved && decoder->rate == rate && decoder->channels == channels &&
+        fabs(time - ffmpeg->probe.origin - (double)seconds) < SHORTEST_GAP_SECONDS) {
+        *frame = seconds * rate;
+        ffmpeg->silence = 0;
+        return true;
+    }
+    /* Its timestamps did not lead there, though decoding may. */
+    return launch(ffmpeg, 0, error) && begin(ffmpeg, error);
 }
 
 static bool ffmpeg_ready(Decoder *decoder, size_t wanted)
@@ -217,23 +328,50 @@ static void ffmpeg_close(Decoder *decoder)
     free(decoder);
 }
 
-Decoder *ffmpeg_open(Source *source, const char *refusal, Error *error)
+/* A stream has no header to describe its tracks, so one that starts late is seen only later. */
+static bool examine(Ffmpeg *ffmpeg, Error *error)
+{
+    Signature kind = ffmpeg->part.signature;
+    bool is_stream = kind == SIGNATURE_TS || kind == SIGNATURE_M2TS || kind == SIGNATURE_PS ||
+                     kind == SIGNATURE_FLV;
+    /* Most files have one track, so ffmpeg starts on that meanwhile. */
+    if ((!ffmpeg->source->is_pipe && !launch(ffmpeg, 0, error)) || !run_probe(ffmpeg, error))
+        return false;
+    const Tracks *tracks = &ffmpeg->probe.tracks;
+    bool has_audio = false;
+    for (int i = 0; i < tracks->count; i++) has_audio |= tracks->items[i].channels > 0;
+    /* A live pipe is not held up for a second track that may never come. */
+    if (!is_stream || (has_audio && (!ffmpeg->probe.unheard || ffmpeg->source->is_pipe)))
+        return true;
+    stop(ffmpeg);
+    ffmpeg->looks_far = true;
+    return run_probe(ffmpeg, error);
+}
+
+Decoder *ffmpeg_open(Source *source, int64_t offset, const char *refusal, Error *error)
 {
     Ffmpeg *ffmpeg = allocate(1, sizeof *ffmpeg, error);
     if (!ffmpeg) return NULL;
+    ffmpeg->decoder = (Decoder){.tracks = &ffmpeg->probe.tracks,
+                                .select = ffmpeg_select,
+                                .read = ffmpeg_read,
+                                .seek = ffmpeg_seek,
+                                .ready = ffmpeg_ready,
+                                .close = ffmpeg_close};
     ffmpeg->source = source;
-    ffmpeg->decoder = (Decoder){
-        .read = ffmpeg_read, .seek = ffmpeg_seek, .ready = ffmpeg_ready, .close = ffmpeg_close};
-    if (start(ffmpeg, 0, error)) {
-        ffmpeg->decoder.duration = logged_duration(ffmpeg->child.log);
+    ffmpeg->start = offset;
+    ffmpeg->part = part_start(source, offset);
+    error_set(&ffmpeg->refusal, ASR_ERROR_FORMAT, "%s", refusal);
+    /* ffmpeg has to seek in these. */
+    bool ok =
+        (ffmpeg->part.signature != SIGNATURE_WAVPACK && ffmpeg->part.signature != SIGNATURE_APE) ||
+        source_spool(source, error);
+    if (ok && !source->is_pipe) part_finish(&ffmpeg->part, source);
+    if (ok && source_check(source, error) && examine(ffmpeg, error)) {
+        if (!ffmpeg->part.next) ffmpeg->decoder.duration = ffmpeg->probe.duration;
         return &ffmpeg->decoder;
     }
-    if (ffmpeg->child.missing) {
-        error_set(error, ASR_ERROR_FORMAT,
-                  "%s; install ffmpeg to read M4A, WebM, video and other formats", refusal);
-    } else if (error->status == ASR_ERROR_FORMAT) {
-        error_prefix(error, "%s", refusal);
-    }
+    explain(ffmpeg, error);
     ffmpeg_close(&ffmpeg->decoder);
     return NULL;
 }

@@ -4,8 +4,8 @@
 
 #include "frontend/decoder.h"
 
-/* Decodes the first audio track from the source's first byte, which a pipe must still hold.
- * `refusal` says why no other decoder did, and begins the message if ffmpeg cannot either. */
-Decoder *ffmpeg_open(Source *source, const char *refusal, Error *error);
+/* For the recording at `offset`, which a pipe must still hold. `refusal` says why no other decoder
+ * took it, and begins the message if ffmpeg cannot either. */
+Decoder *ffmpeg_open(Source *source, int64_t offset, const char *refusal, Error *error);
 
 #endif

@@ -2,36 +2,20 @@
 
 #include <mpg123.h>
 #include <stdlib.h>
+#include <sys/param.h>
+
+#include "frontend/part.h"
 
 enum { MAX_FRAME_BYTES = 2881, MAX_PADDING = 1 << 16, LONG_RUN_BYTES = 1 << 14 };
 
 typedef struct {
     Decoder decoder;
     Source *source;
+    Part part;
     mpg123_handle *handle;
     int64_t start, end, position; /* in bytes; `end` is 0 if the audio runs to the source's end */
     int64_t promised;             /* frames, from a Xing or Info header; else 0 */
 } Mpeg;
-
-/* The size of the layer II or III frame that starts at `offset`, or 0. */
-static int frame_bytes(Source *source, int64_t offset)
-{
-    static const int rates[4] = {44100, 48000, 32000, 0};
-    static const int kilobits[3][16] = {
-        {0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320},  /* MPEG-1 layer III */
-        {0, 32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384}, /* MPEG-1 layer II */
-        {0, 8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160},      /* MPEG-2 and 2.5 */
-    };
-    uint64_t header = source_integer(source, offset, 4, true);
-    int version = (int)(header >> 19 & 3), layer = 4 - (int)(header >> 17 & 3);
-    if (header >> 21 != 0x7ff || version == 1 || (layer != 2 && layer != 3)) return 0;
-    bool mpeg1 = version == 3;
-    int rate = rates[header >> 10 & 3] / (mpeg1 ? 1 : version == 2 ? 2 : 4);
-    int bit_rate = 1000 * kilobits[mpeg1 ? layer == 2 : 2][header >> 12 & 15];
-    if (!rate || !bit_rate) return 0;
-    int samples = layer == 3 && !mpeg1 ? 576 : 1152;
-    return samples / 8 * bit_rate / rate + (int)(header >> 9 & 1);
-}
 
 /* Whether frames follow one another for that many frames and bytes, or to the end. */
 static bool starts_run(Source *source, int64_t start, int frames, int64_t bytes)
@@ -39,7 +23,7 @@ static bool starts_run(Source *source, int64_t start, int frames, int64_t bytes)
     int64_t at = start;
     for (int seen = 0; seen < frames || at - start < bytes; seen++) {
         if (!source_reaches(source, at + 4)) return seen >= 2;
-        int size = frame_bytes(source, at);
+        int size = signature_frame(source, at, SIGNATURE_MP3).size;
         if (!size) return false;
         at += size;
     }
@@ -66,8 +50,8 @@ static ssize_t read_bytes(void *user, void *bytes, size_t size)
     Mpeg *mpeg = user;
     int64_t left = mpeg->end > mpeg->position ? mpeg->end - mpeg->position : 0;
     if (mpeg->end && (int64_t)size > left) size = (size_t)left;
-    source_release(mpeg->source, mpeg->position);
-    size_t got = source_read(mpeg->source, mpeg->position, bytes, size);
+    source_release(mpeg->source, MIN(mpeg->position, mpeg->part.end));
+    size_t got = part_read(&mpeg->part, mpeg->source, mpeg->position, bytes, size);
     mpeg->position += (int64_t)got;
     return (ssize_t)got;
 }
@@ -77,6 +61,7 @@ static off_t seek_bytes(void *user, off_t offset, int whence)
     Mpeg *mpeg = user;
     if (mpeg->source->is_pipe) return -1;
     int64_t end = mpeg->end && mpeg->end < mpeg->source->size ? mpeg->end : mpeg->source->size;
+    if (mpeg->part.next) end = mpeg->part.next;
     offset += whence == SEEK_SET ? mpeg->start : whence == SEEK_CUR ? mpeg->position : end;
     if (offset < mpeg->start) return -1;
     mpeg->position = offset;
@@ -95,7 +80,8 @@ static bool update_format(Mpeg *mpeg)
 static bool check_end(Mpeg *mpeg, int status, Error *error)
 {
     /* Without a header's word for the length, a partial last frame is how a broadcast ends. */
-    bool at_end = !source_reaches(mpeg->source, mpeg->position + 1) || mpeg->position == mpeg->end;
+    bool at_end = !source_reaches(mpeg->source, mpeg->position + 1) ||
+                  mpeg->position == mpeg->end || mpeg->position == mpeg->part.next;
     if (status != MPG123_DONE && !at_end) {
         return FAIL(error, ASR_ERROR_FORMAT, "the MP3 data is damaged (%s)",
                     mpg123_strerror(mpeg->handle));
@@ -119,6 +105,10 @@ static Decoded mpeg_read(Decoder *decoder, float *frames, size_t wanted, size_t 
         return DECODED_NEW_FORMAT;
     }
     bool whole = check_end(mpeg, status, error);
+    if (whole) {
+        decoder->next = mpeg->end ? part_after(mpeg->source, mpeg->end)
+                                  : part_finish(&mpeg->part, mpeg->source);
+    }
     return source_check(mpeg->source, error) && whole ? DECODED_END : DECODED_BREAK;
 }
 
@@ -131,11 +121,19 @@ static bool seek_in_format(Mpeg *mpeg, int64_t frame, int rate, int channels)
     return update_format(mpeg) && mpeg->decoder.rate == rate && mpeg->decoder.channels == channels;
 }
 
+/* There, the length is not known that the next recording's times depend on. */
+static bool is_past_end(const Mpeg *mpeg)
+{
+    return (mpeg->promised && mpg123_tell(mpeg->handle) >= mpeg->promised &&
+            (mpeg->part.next || mpeg->end)) ||
+           mpeg->position == mpeg->part.next || mpeg->position == mpeg->end;
+}
+
 static bool mpeg_seek(Decoder *decoder, int64_t *frame, Error *error)
 {
     Mpeg *mpeg = (Mpeg *)decoder;
     int rate = decoder->rate, channels = decoder->channels;
-    if (seek_in_format(mpeg, *frame, rate, channels)) return true;
+    if (seek_in_format(mpeg, *frame, rate, channels) && !is_past_end(mpeg)) return true;
     *frame = 0;
     return seek_in_format(mpeg, 0, rate, channels) ||
            FAIL(error, ASR_ERROR_FORMAT, "cannot seek: the MP3 data is damaged");
@@ -182,6 +180,9 @@ Decoder *mpeg_open(Source *source, const Container *container, Error *error)
         .end = container->end,
         .position = container->start,
     };
+    mpeg->part = container->end ? (Part){.end = container->end, .closed = true}
+                                : part_start(source, container->start);
+    if (!source->is_pipe) part_finish(&mpeg->part, source);
     if (!mpeg->handle || !open_handle(mpeg)) {
         if (source_check(source, error))
             error_set(error, ASR_ERROR_FORMAT, "the MP3 data is cut short or damaged");
@@ -192,6 +193,6 @@ Decoder *mpeg_open(Source *source, const Container *container, Error *error)
     mpg123_set_filesize(mpeg->handle, 0);
     off_t length = mpg123_length(mpeg->handle);
     mpeg->promised = length > 0 ? length : 0;
-    mpeg->decoder.duration = (double)mpeg->promised / mpeg->decoder.rate;
+    if (!mpeg->part.next) mpeg->decoder.duration = (double)mpeg->promised / mpeg->decoder.rate;
     return &mpeg->decoder;
 }

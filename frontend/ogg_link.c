@@ -3,6 +3,8 @@
 #include <ogg/ogg.h>
 #include <string.h>
 
+#include "frontend/part.h"
+
 enum { HEADER_BYTES = 27, CHECKSUM_AT = 22, MOST = UINT8_MAX };
 
 static OggState take_page(OggLink *link, Source *source)
@@ -10,7 +12,9 @@ static OggState take_page(OggLink *link, Source *source)
     /* Recorders often leave the last page unmarked, and taggers append to finished files. */
     if (!source_reaches(source, link->end + 1)) return OGG_ENDED;
     if (!source_matches(source, link->end, "OggS"))
-        return link->saw_last_page ? OGG_ENDED : OGG_BROKEN;
+        return link->saw_last_page || signature_at(source, signature_skip_tags(source, link->end))
+                   ? OGG_ENDED
+                   : OGG_BROKEN;
 
     uint8_t header[HEADER_BYTES + MOST] = {0}, body[MOST * MOST], checksum[4];
     source_read(source, link->end, header, HEADER_BYTES);
@@ -53,6 +57,23 @@ bool ogg_link_finish(OggLink *link, Source *source, int64_t *next, Error *error)
         link->state = take_page(link, source);
     }
     *next = link->state == OGG_CHAINED ? link->end : 0;
+    if (link->state == OGG_ENDED) *next = part_after(source, link->end);
     return link->state != OGG_BROKEN ||
            FAIL(error, ASR_ERROR_FORMAT, "an Ogg page is cut short or damaged");
+}
+
+int ogg_link_count_audio(Source *source, int64_t offset)
+{
+    static const char *const codecs[] = {"\1vorbis", "OpusHead", "\177FLAC", "Speex   "};
+    enum { MOST_STREAMS = 256 };
+    OggLink link = {.end = offset};
+    int count = 0;
+    for (int i = 0; i < MOST_STREAMS && source_matches(source, link.end + 5, "\2"); i++) {
+        int64_t segments = (int64_t)source_integer(source, link.end + HEADER_BYTES - 1, 1, false);
+        int64_t body = link.end + HEADER_BYTES + segments;
+        if (take_page(&link, source) != OGG_OPEN) break;
+        for (size_t k = 0; k < COUNT_OF(codecs); k++)
+            count += source_matches(source, body, codecs[k]);
+    }
+    return count;
 }

@@ -19,7 +19,11 @@ OggLink ogg_link_start(Source *source, int64_t offset);
 /* As source_read, but stops at the link's end, and on a pipe at the end of a page. */
 size_t ogg_link_read(OggLink *link, Source *source, int64_t offset, void *bytes, size_t size);
 
-/* Passes over the rest of the link, and fails if it is broken. `next` is the next link, or 0. */
+/* Passes over the rest of the link, and fails if it is broken. `next` is the next recording, or 0.
+ */
 bool ogg_link_finish(OggLink *link, Source *source, int64_t *next, Error *error);
+
+/* How many streams of audio lie side by side in the link that starts there. */
+int ogg_link_count_audio(Source *source, int64_t offset);
 
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "frontend/ogg_link.h"
+#include "frontend/part.h"
 
 #define ENDLESS ((int64_t)1 << 60)
 
@@ -16,6 +17,8 @@ typedef struct {
     Source *source;
     Container container;
     OggLink link;
+    Part part; /* where nothing states the end in bytes */
+    bool has_part;
     SNDFILE *file;    /* NULL while it is being opened */
     int64_t position; /* in the source */
     int64_t frame;    /* the next to be read */
@@ -44,7 +47,7 @@ static sf_count_t view_tell(void *user)
     SoundFile *sound = user;
     /* The FLAC reader notices a partial frame only if it finds itself at the stated length. */
     if (sound->file && sound->container.kind == CONTAINER_FLAC && sound->source->is_pipe &&
-        !source_reaches(sound->source, sound->position + 1))
+        !part_read(&sound->part, sound->source, sound->position, &(char){0}, 1))
         return ENDLESS;
     return sound->position - sound->container.start;
 }
@@ -58,8 +61,9 @@ static sf_count_t view_seek(sf_count_t offset, int whence, void *user)
     if (offset < -from || offset > ENDLESS - from) return -1;
     offset += from;
     /* A place that was reckoned back from the end of a pipe. */
-    bool from_end = sound->source->ended && offset > ENDLESS / 2;
-    sound->position = offset + (from_end ? sound->source->size - ENDLESS : sound->container.start);
+    bool from_end = (sound->source->ended || sound->part.next) && offset > ENDLESS / 2;
+    int64_t end = sound->part.next ? sound->part.next : sound->source->size;
+    sound->position = offset + (from_end ? end - ENDLESS : sound->container.start);
     return offset;
 }
 
@@ -74,16 +78,21 @@ static void mend_size_field(const SoundFile *sound, uint8_t *bytes, int64_t size
     }
 }
 
+static size_t read_own(SoundFile *sound, void *bytes, size_t size)
+{
+    if (sound->container.kind == CONTAINER_OGG)
+        return ogg_link_read(&sound->link, sound->source, sound->position, bytes, size);
+    if (sound->has_part)
+        return part_read(&sound->part, sound->source, sound->position, bytes, size);
+    return source_read(sound->source, sound->position, bytes, size);
+}
+
 static sf_count_t view_read(void *bytes, sf_count_t size, void *user)
 {
     SoundFile *sound = user;
     /* A slow pipe must not keep other threads from opening their files. */
     if (!sound->file) pthread_mutex_unlock(&open_lock);
-    size_t wanted = size > 0 ? (size_t)size : 0;
-    size =
-        (int64_t)(sound->container.kind == CONTAINER_OGG
-                      ? ogg_link_read(&sound->link, sound->source, sound->position, bytes, wanted)
-                      : source_read(sound->source, sound->position, bytes, wanted));
+    size = (int64_t)read_own(sound, bytes, size > 0 ? (size_t)size : 0);
     mend_size_field(sound, bytes, size);
     sound->position += size;
     if (sound->file) source_release(sound->source, sound->position - LOOK_BEHIND);
@@ -95,7 +104,7 @@ static bool open_file(SoundFile *sound, Error *error)
 {
     const Container *container = &sound->container;
     SF_INFO info = {0};
-    if (container->kind == CONTAINER_SAMPLES) {
+    if (container->encoding) {
         if (!decoder_check_format(container->rate, container->channels, error)) return false;
         info.samplerate = container->rate;
         info.channels = container->channels;
@@ -119,6 +128,23 @@ static bool open_file(SoundFile *sound, Error *error)
     return source_check(sound->source, error) && sound->file;
 }
 
+/* Sees to it that a recording that was joined to this one is not taken for more of it. */
+static void find_end(SoundFile *sound)
+{
+    Container *container = &sound->container;
+    if (container->is_alone || container->kind == CONTAINER_OGG || sound->has_part) return;
+    if (container->end) {
+        /* WAV and AIFF have had theirs settled. */
+        if (!container->size_field) container->next = part_after(sound->source, container->end);
+        return;
+    }
+    sound->has_part = true;
+    sound->part = container->kind == CONTAINER_FLAC
+                      ? part_start(sound->source, container->start)
+                      : part_of_samples(sound->position + (container->kind != CONTAINER_SAMPLES));
+    if (!sound->source->is_pipe) container->next = part_finish(&sound->part, sound->source);
+}
+
 /* ---- Decoding ---- */
 
 static int64_t frame_bytes(const SoundFile *sound)
@@ -127,7 +153,7 @@ static int64_t frame_bytes(const SoundFile *sound)
 }
 
 /* The length by the header. libsndfile is not shown that of uncompressed data, and would decode
- * past that of FLAC, into a file that was joined to it. */
+ * past that of FLAC, into its tags. */
 static int64_t frame_limit(const SoundFile *sound)
 {
     const Container *container = &sound->container;
@@ -158,12 +184,8 @@ static bool check_end(SoundFile *sound, Error *error)
         return FAIL(error, ASR_ERROR_FORMAT, "the data is cut short or damaged");
     if (container->kind == CONTAINER_OGG)
         return ogg_link_finish(&sound->link, sound->source, &sound->decoder.next, error);
-    sound->decoder.next = container->next;
-    if (container->kind == CONTAINER_FLAC && complete) {
-        int64_t from = sound->position - LOOK_BEHIND;
-        sound->decoder.next = container_find_flac(
-            sound->source, from > container->start ? from : container->start + 1);
-    }
+    sound->decoder.next =
+        sound->has_part ? part_finish(&sound->part, sound->source) : container->next;
     bool whole = container->kind == CONTAINER_FLAC ? complete || !sound->frames
                                                    : source_reaches(sound->source, container->end);
     return whole || FAIL(error, ASR_ERROR_FORMAT, "the header promises more audio");
@@ -176,6 +198,7 @@ static Decoded sound_read(Decoder *decoder, float *frames, size_t wanted, size_t
     *count = read_frames(sound, frames, wanted);
     if (*count < wanted && sound->frame == frame_limit(sound)) {
         container_settle_end(sound->source, &sound->container);
+        find_end(sound);
         *count += read_frames(sound, frames + *count * (size_t)decoder->channels, wanted - *count);
     }
     if (*count == wanted && !sf_error(sound->file)) return DECODED_MORE;
@@ -199,6 +222,9 @@ static bool sound_ready(Decoder *decoder, size_t wanted)
     SoundFile *sound = (SoundFile *)decoder;
     int64_t bytes = (int64_t)wanted * frame_bytes(sound);
     if (sound->container.kind != CONTAINER_SAMPLES) bytes = LOOK_AHEAD;
+    /* The search for a joined recording is further on still. */
+    if (sound->has_part)
+        bytes += sound->container.kind == CONTAINER_FLAC ? LOOK_AHEAD : SIGNATURE_BYTES;
     return source_ready(sound->source, sound->position + bytes);
 }
 
@@ -220,14 +246,17 @@ Decoder *sound_file_open(Source *source, const Container *container, Error *erro
                     .close = sound_close},
         .source = source,
         .container = *container,
+        .position = container->start,
     };
+    find_end(sound);
     if (container->kind == CONTAINER_OGG) sound->link = ogg_link_start(source, container->start);
     if (!open_file(sound, error)) {
         sound_close(&sound->decoder);
         return NULL;
     }
     int64_t frames = frame_limit(sound) < ENDLESS ? frame_limit(sound) : sound->frames;
-    if (!container->next && sound->link.state != OGG_CHAINED && sound->link.state != OGG_BROKEN)
+    if (!sound->container.next && sound->link.state != OGG_CHAINED &&
+        sound->link.state != OGG_BROKEN)
         sound->decoder.duration = (double)frames / sound->decoder.rate;
     return &sound->decoder;
 }

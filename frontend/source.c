@@ -67,6 +67,12 @@ static bool hold_more(Source *source)
 static bool advance_pipe(Source *source)
 {
     if (source->ended || source->failure.status) return false;
+    if (source->watched) {
+        struct pollfd events[] = {{*source->watched, 0, 0}, {source->descriptor, POLLIN, 0}};
+        while (poll(events, COUNT_OF(events), -1) < 0 && errno == EINTR) continue;
+        source->abandoned |= events[0].revents != 0;
+        if (source->abandoned) return false;
+    }
     int64_t unwanted = source->released - source->held_from, size = (int64_t)source->held.size;
     if (unwanted > size / 2) {
         if (unwanted > size) unwanted = size;
@@ -107,6 +113,12 @@ size_t source_read(Source *source, int64_t offset, void *bytes, size_t size)
         offset += (int64_t)part;
     }
     return done;
+}
+
+const uint8_t *source_peek(Source *source, int64_t offset, size_t *size)
+{
+    *size = hold_offset(source, offset) ? (size_t)(held_until(source) - offset) : 0;
+    return (const uint8_t *)buffer_text(&source->held) + (*size ? offset - source->held_from : 0);
 }
 
 bool source_matches(Source *source, int64_t offset, const char *text)

@@ -14,6 +14,10 @@ typedef struct {
     int64_t size; /* of a file, or of what a pipe has given */
     Buffer held;  /* a file's last block, or what a pipe has given and may be asked for again */
     int64_t held_from, released;
+    /* A thread that reads a pipe for a child gives up its wait when this socket is shut down. Reads
+     * then fall short, and set `abandoned`, but nothing is lost. */
+    const int *watched;
+    bool abandoned;
     Error failure; /* the first; callbacks of decoding libraries have no way to return it */
 } Source;
 
@@ -25,6 +29,10 @@ void source_open_pipe(Source *source, int descriptor);
 
 /* Reads fewer than `size` bytes only at the end or after a failure. */
 size_t source_read(Source *source, int64_t offset, void *bytes, size_t size);
+
+/* The bytes at `offset` that are at hand, until the next call of any kind. There is at least one,
+ * except at the end or after a failure. */
+const uint8_t *source_peek(Source *source, int64_t offset, size_t *size);
 
 /* Whether the bytes at `offset` are those of `text`. */
 bool source_matches(Source *source, int64_t offset, const char *text);

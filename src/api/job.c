@@ -18,6 +18,20 @@ asr_status asr_job_submit_file(asr_recognizer *recognizer, const asr_options *op
     return submit(recognizer, options, (JobInput){.path = path}, job, error);
 }
 
+asr_status asr_choose_track(const asr_options *options, const char *path, int *track, char **notice,
+                            asr_error *error)
+{
+    Error cause;
+    Audition audition = {0};
+    if (options) audition = (Audition){.track = options->track, .languages = options->language};
+    AudioReader *reader = audition_open(path, audition, &cause);
+    *track = reader ? audio_track(reader) : 0;
+    *notice = *track ? text_format(&cause, "%s", audio_notice(reader)) : NULL;
+    bool ok = reader && (!*track || *notice);
+    audio_close(reader);
+    return api_status(ok, &cause, error);
+}
+
 asr_status asr_job_submit_text(asr_recognizer *recognizer, const asr_options *options,
                                const char *text, asr_job **job, asr_error *error)
 {

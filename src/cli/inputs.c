@@ -4,12 +4,32 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/walk.h"
+#include "cli/recordings.h"
 #include "data/excerpt.h"
+
+static void avoid_clash(Input *input, const Input *other)
+{
+    bool other_has_extension = other->name[path_recording_stem_length(other->name)];
+    if (!path_names_recording(input->name) || !other_has_extension)
+        input->stem_length = strlen(input->name);
+}
+
+/* talk.bak beside talk.wav keeps its extension. Such names lie together when they are sorted. */
+static void find_stem(Inputs *inputs, Input *input)
+{
+    size_t stem = input->stem_length = path_recording_stem_length(input->name);
+    for (size_t i = inputs->count; i-- && !strncmp(inputs->items[i].name, input->name, stem);) {
+        Input *other = &inputs->items[i];
+        if (path_recording_stem_length(other->name) != stem) continue;
+        avoid_clash(input, other);
+        avoid_clash(other, input);
+    }
+}
 
 static bool add(Inputs *inputs, Input input, Error *error)
 {
-    input.stem_length = input.row ? strlen(input.name) : path_recording_stem_length(input.name);
+    input.stem_length = strlen(input.name);
+    if (!input.row) find_stem(inputs, &input);
     if (!array_reserve(&inputs->items, &inputs->capacity, inputs->count + 1, sizeof input, error)) {
         return false;
     }
@@ -27,11 +47,10 @@ static bool pass_over(Inputs *inputs, const Error *fault)
 static bool add_folder(Inputs *inputs, const char *folder, Error *error)
 {
     size_t first = inputs->found.count, earlier_faults = inputs->faults;
-    if (!walk_recordings(folder, &inputs->found, &inputs->faults, error)) return false;
+    if (!recordings_find(folder, NULL, &inputs->found, &inputs->faults, error)) return false;
     if (inputs->found.count == first && inputs->faults == earlier_faults) {
         Error fault;
-        error_set(&fault, ASR_ERROR_FILE,
-                  "%s: no file in it has an audio or video extension; name the files themselves",
+        error_set(&fault, ASR_ERROR_FILE, "%s: no file in it is audio or video in a known format",
                   folder);
         return pass_over(inputs, &fault);
     }

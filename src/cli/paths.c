@@ -1,5 +1,6 @@
 #include "cli/paths.h"
 
+#include <ctype.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +25,15 @@ bool path_names_recording(const char *path)
 
 size_t path_recording_stem_length(const char *path)
 {
-    return path_names_recording(path) ? path_stem_length(path) : strlen(path);
+    enum { LONGEST_EXTENSION = 5 };
+    const char *extension = path_extension(path);
+    size_t length = strlen(extension), digits = 0, letters = 0;
+    for (size_t i = 0; i < length; i++) {
+        digits += isdigit((unsigned char)extension[i]) != 0;
+        letters += isalpha((unsigned char)extension[i]) != 0;
+    }
+    bool is_extension = letters && letters + digits == length && length <= LONGEST_EXTENSION;
+    return is_extension ? path_stem_length(path) : strlen(path);
 }
 
 const char *path_separator(const char *folder)

@@ -10,7 +10,7 @@
 /* Whether the extension, in any case, is one of audio or video. */
 bool path_names_recording(const char *path);
 
-/* Without such an extension, and with any other: rec.001 and rec.002 must stay apart. */
+/* Without the extension, if it looks like one: that of rec.001 or 2024.01.05 does not. */
 size_t path_recording_stem_length(const char *path);
 
 /* What stands between a folder's path and a name in it: "/", or "" if the path ends with one. */

@@ -58,7 +58,8 @@ uint64_t plan_options(const Plan *plan, const Input *input)
     if (!row) return plan->options;
     const double span[] = {row->start > 0 ? row->start : 0, isnan(row->end) ? -1 : row->end,
                            row->channel};
-    return fingerprint_text(fingerprint_bytes(plan->options, span, sizeof span), row->language);
+    uint64_t hash = fingerprint_bytes(plan->options, span, sizeof span);
+    return fingerprint_text(fingerprint_text(hash, row->language), row->track);
 }
 
 static uint64_t options_of_output(const Plan *plan, const Input *input, size_t format)

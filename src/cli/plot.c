@@ -35,6 +35,19 @@ static bool choose_format(const char *path, asr_plot_format *format, Error *erro
     return FAIL(error, ASR_ERROR_USAGE, "--output: name a file that ends in .png, .svg or .npy");
 }
 
+/* Only a file can be looked at before it is drawn. */
+static bool state_track(const asr_options *library, const char *path, Error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return true;
+    int track = 0;
+    char *notice = NULL;
+    if (asr_choose_track(library, path, &track, &notice, error) != ASR_OK) return false;
+    if (notice) report_notice("%s: %s", path, notice);
+    free(notice);
+    return true;
+}
+
 static bool draw(const Arguments *arguments, const Targets *targets, asr_plot_format format,
                  void **bytes, size_t *size, Error *error)
 {
@@ -42,7 +55,8 @@ static bool draw(const Arguments *arguments, const Targets *targets, asr_plot_fo
     asr_model *model = NULL;
     asr_recognizer *recognizer = NULL;
     ProgressBar bar = progress_bar_create();
-    bool ok = asr_model_open(library, progress_bar_report, &bar, &model, error) == ASR_OK &&
+    bool ok = state_track(library, arguments->operands[0], error) &&
+              asr_model_open(library, progress_bar_report, &bar, &model, error) == ASR_OK &&
               targets_spare_model(targets, model, error) &&
               asr_recognizer_create(model, library, &recognizer, error) == ASR_OK;
     progress_bar_clear(&bar);

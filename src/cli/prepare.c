@@ -10,7 +10,7 @@
 #include "cli/prepare/tables.h"
 
 typedef struct {
-    char *output, *language, *tier, *translation_tier;
+    char *output, *language, *tier, *translation_tier, *track;
     bool verbatim, force;
     char *model, *heard_as, *beam, *threads;
     double min_match;
@@ -34,6 +34,7 @@ static const Option options[] = {
      .offset = offsetof(PrepareFlags, force)},
     {TEXT_OPTION(language, "language", 'l', "CODE", "of the speech, for the language column"),
      .check = check_language},
+    {TEXT_OPTION(track, "track", 0, "N|LANGUAGE", "one of each file's audio tracks, from 1")},
     {TEXT_OPTION(tier, "tier", 0, "LIST", "a TextGrid's tiers of text, by name or number")},
     {TEXT_OPTION(translation_tier, "translation-tier", 0, "LIST", "its tiers of translations")},
     {{"verbatim", 0, NULL, NULL, "keep notes in brackets and speakers' tags as text"},
@@ -165,6 +166,7 @@ static int run(const Arguments *arguments)
     interrupt_install();
     bool ok = asr_options_create(&library, &error) == ASR_OK &&
               pass_option(library, "model", flags->model, &error) &&
+              pass_option(library, "track", flags->track, &error) &&
               pass_option(library, "beam", flags->beam, &error) &&
               pass_option(library, "threads", flags->threads, &error) &&
               tables_open(&tables, flags->output, folder, &error) &&

@@ -121,6 +121,7 @@ bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
     asr_options *own = NULL;
     if (asr_options_copy(options->options, &own, error) == ASR_OK &&
         (!row || (excerpt_check(row, error) && apply_span(own, row, error) &&
+                  (!row->track || asr_options_set(own, "track", row->track, error) == ASR_OK) &&
                   apply_channel(own, options, row->channel, error))) &&
         (!language || apply_language(own, recognizer, language, error))) {
         task->jobs =

@@ -9,7 +9,6 @@
 typedef struct {
     PathList folders, links; /* to be searched, the links last */
     FileSet searched;
-    bool (*is_wanted)(const char *path);
     PathList *found;
     size_t faults;
 } Walk;
@@ -35,7 +34,7 @@ static PathList *classify(Walk *walk, const char *path)
     /* A broken link is kept, so that the recording is reported as missing. */
     bool broken = S_ISLNK(status.st_mode) && stat(path, &status) != 0;
     if (!broken && S_ISDIR(status.st_mode)) return &walk->links;
-    return (broken || S_ISREG(status.st_mode)) && walk->is_wanted(path) ? walk->found : NULL;
+    return broken || S_ISREG(status.st_mode) ? walk->found : NULL;
 }
 
 static bool visit(Walk *walk, const char *folder, const char *name, Error *error)
@@ -92,10 +91,9 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool walk_files(const char *root, bool (*is_wanted)(const char *path), PathList *found,
-                size_t *faults, Error *error)
+bool walk_files(const char *root, PathList *found, size_t *faults, Error *error)
 {
-    Walk walk = {.is_wanted = is_wanted, .found = found};
+    Walk walk = {.found = found};
     size_t first = found->count, next_folder = 0, next_link = 0;
     bool ok = exclude_ancestors(&walk, root, error) && search(&walk, root, error);
     while (ok && (next_folder < walk.folders.count || next_link < walk.links.count)) {
@@ -111,9 +109,4 @@ bool walk_files(const char *root, bool (*is_wanted)(const char *path), PathList 
     path_list_free(&walk.links);
     file_set_free(&walk.searched);
     return ok;
-}
-
-bool walk_recordings(const char *root, PathList *found, size_t *faults, Error *error)
-{
-    return walk_files(root, path_names_recording, found, faults, error);
 }

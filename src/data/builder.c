@@ -201,6 +201,7 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
         .speaker = cell_text(row->cells[COLUMN_SPEAKER]),
         .language = cell_text(row->cells[COLUMN_LANGUAGE]),
         .translation = cell_text(row->cells[COLUMN_TRANSLATION]),
+        .track = cell_text(row->cells[COLUMN_TRACK]),
         .end = NAN,
         .file = file,
         .line = line,

@@ -11,6 +11,7 @@ static const ColumnName names[] = {
     {"language", COLUMN_LANGUAGE},
     {"translation", COLUMN_TRANSLATION},
     {"channel", COLUMN_CHANNEL},
+    {"audiotrack", COLUMN_TRACK}, /* "track" is a song's, in many tables */
     {"samplerate", COLUMN_SAMPLE_RATE},
     {"source", COLUMN_SOURCE},
 

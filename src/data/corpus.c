@@ -242,6 +242,7 @@ uint64_t corpus_fingerprint(const Corpus *corpus)
         if (row->source) hash = random_mix_bytes(hash, row->source, strlen(row->source));
         hash = random_mix(hash, corpus_samples(corpus, i));
         if (row->channel > 0) hash = random_mix(hash, (uint64_t)row->channel);
+        if (row->track) hash = random_mix_bytes(hash, row->track, strlen(row->track));
     }
     return hash;
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "frontend/audio.h"
+#include "frontend/sniff.h"
 
 enum {
     TAIL = ASR_SAMPLE_RATE / 50,
@@ -38,6 +39,8 @@ static bool select_channel(const Utterance *row, AudioReader *reader, Error *err
                 row->audio, count, count == 1 ? "" : "s", count == 1 ? "that one" : "one of them");
 }
 
+/* Training cannot say which track it took, and has no speech detector, so it takes none on trust.
+ */
 static AudioReader *open_row(const Utterance *row, Error *error)
 {
     if (is_stream(row->audio)) {
@@ -46,7 +49,8 @@ static AudioReader *open_row(const Utterance *row, Error *error)
                   row->audio);
         return NULL;
     }
-    AudioReader *reader = audio_open(row->audio, error);
+    AudioReader *reader = audio_open_track(
+        row->audio, (TrackWish){row->track, row->language, .must_match = true}, error);
     if (!reader || select_channel(row, reader, error)) return reader;
     audio_close(reader);
     return NULL;
@@ -112,9 +116,13 @@ static bool check_duration(const Utterance *row, size_t samples, Error *error)
 bool excerpt_check(const Utterance *row, Error *error)
 {
     if ((!row->time_column && !row->channel) || is_stream(row->audio)) return true;
-    AudioReader *reader = open_row(row, error);
+    AudioReader *reader = audio_open_track(row->audio, (TrackWish){.named = row->track}, error);
     if (!reader) return false;
-    bool ok = check_reach(row, reader, LOOSE_SLACK, error);
+    if (audio_track(reader) && !row->track) { /* the job may hear another */
+        audio_close(reader);
+        return true;
+    }
+    bool ok = select_channel(row, reader, error) && check_reach(row, reader, LOOSE_SLACK, error);
     double claimed = audio_duration(reader);
     size_t samples = 0;
     if (ok && row->whole && !(claimed > 0 && suits_duration(row, claimed))) {
@@ -204,4 +212,9 @@ bool excerpt_read(const Utterance *row, float *samples, size_t length, Error *er
     if (ok) memset(samples + count, 0, (length - count) * sizeof *samples);
     if (!ok) error_prefix(error, "%s:%zu", row->file, row->line);
     return ok;
+}
+
+bool excerpt_file_is_recording(const char *path)
+{
+    return sniff_recording(path);
 }

@@ -21,4 +21,7 @@ bool excerpt_measure(const Utterance *row, size_t most, bool thorough, size_t *l
 /* Fills `samples` with the length that was measured. */
 bool excerpt_read(const Utterance *row, float *samples, size_t length, Error *error);
 
+/* Whether a regular file begins as audio or video does. It costs one short read. */
+bool excerpt_file_is_recording(const char *path);
+
 #endif

@@ -77,9 +77,9 @@ static bool is_held(const Split *split, size_t row)
 
 static bool copy_strings(Builder *builder, Utterance *row, Error *error)
 {
-    const char **strings[] = {&row->id,      &row->audio,    &row->text,
-                              &row->speaker, &row->language, &row->translation,
-                              &row->file,    &row->source,   &row->time_column};
+    const char **strings[] = {&row->id,          &row->audio,       &row->text, &row->speaker,
+                              &row->language,    &row->translation, &row->file, &row->source,
+                              &row->time_column, &row->track};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         if (!*strings[i]) continue;
         *strings[i] = builder_join(builder, *strings[i], "", error).data;

@@ -97,7 +97,8 @@ static bool fill_row(Builder *builder, json_t *object, const Lines *lines, Span 
         const json_t *value = values[column];
         if (!value) continue;
         bool is_plain = json_is_string(value) || json_is_number(value) || json_is_null(value);
-        if (!is_plain && column != COLUMN_CHANNEL && column != COLUMN_SAMPLE_RATE) {
+        if (!is_plain && column != COLUMN_CHANNEL && column != COLUMN_TRACK &&
+            column != COLUMN_SAMPLE_RATE) {
             return FAIL_LINE(error, lines->path, lines->number,
                              "cannot read the %s; make it a string or a number",
                              column_title(column));

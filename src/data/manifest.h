@@ -15,6 +15,7 @@ typedef struct {
     const char *text;   /* may be empty */
     const char *source; /* what a text model reads in place of audio */
     const char *speaker, *language, *translation;
+    const char *track; /* of a file with several: a number from 1, or a language */
     double start, end; /* seconds, with 0 <= start < end; 0 and NAN where absent */
     double whole;      /* the length that a duration with no start gives the recording, or 0 */
     const char *time_column; /* the name of the one that gave that or the end, else the start */

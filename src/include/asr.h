@@ -168,6 +168,12 @@ typedef struct asr_segment {
 ASR_API asr_status asr_job_submit_file(asr_recognizer *recognizer, const asr_options *options,
                                        const char *path, asr_job **job, asr_error *error);
 
+/* Says which of a file's audio tracks a job with these options would hear, and needs no model.
+ * `*track` counts from 1, and is 0 if there is only one. `*notice` is as asr_job_notice, and the
+ * caller passes it to free(). It reads the file, so it would use up a pipe. */
+ASR_API asr_status asr_choose_track(const asr_options *options, const char *path, int *track,
+                                    char **notice, asr_error *error);
+
 /* Starts on audio that the caller will push. */
 ASR_API asr_status asr_job_submit(asr_recognizer *recognizer, const asr_options *options,
                                   asr_job **job, asr_error *error);

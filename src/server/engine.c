@@ -40,6 +40,8 @@ static bool open_job(Engine *engine, Order *order)
     asr_status status =
         asr_job_submit_file(engine->recognizer, order->options, order->path, &order->job, &error);
     pthread_mutex_lock(&engine->lock);
+    const char *notice = status == ASR_OK ? asr_job_notice(order->job) : NULL;
+    if (notice) snprintf(order->notice, sizeof order->notice, "%s", notice);
     return status == ASR_OK || blame_job(order, &error);
 }
 

@@ -20,6 +20,7 @@ typedef struct Order {
     int news; /* a descriptor that can be read while engine_collect has something new */
     OrderStage stage;
     bool cancelled;
+    char notice[256]; /* its job's, or empty; it does not change once the order is running */
     Fault fault;
     asr_job *job;
     struct Order *next;

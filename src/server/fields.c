@@ -79,7 +79,7 @@ static bool set(asr_options *options, const char *name, const char *value, Fault
 
 bool fields_apply(Form *form, bool translate, Shape *shape, asr_options *options, Fault *fault)
 {
-    static const Field passed_on[] = {FIELD_LANGUAGE, FIELD_PROMPT, FIELD_TEMPERATURE};
+    static const Field passed_on[] = {FIELD_LANGUAGE, FIELD_PROMPT, FIELD_TRACK, FIELD_TEMPERATURE};
     if (!read_shape(form, shape, fault) || !check_shape(shape, fault)) return false;
     for (size_t i = 0; i < COUNT_OF(passed_on); i++) {
         const char *value = form->values[passed_on[i]].data;

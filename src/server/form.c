@@ -11,7 +11,7 @@ const char *const form_field_names[FIELD_COUNT] = {
     [FIELD_LANGUAGE] = "language",       [FIELD_PROMPT] = "prompt",
     [FIELD_TEMPERATURE] = "temperature", [FIELD_RESPONSE_FORMAT] = "response_format",
     [FIELD_STREAM] = "stream",           [FIELD_GRANULARITIES] = "timestamp_granularities[]",
-    [FIELD_INCLUDE] = "include[]",
+    [FIELD_INCLUDE] = "include[]",       [FIELD_TRACK] = "track",
 };
 
 static bool is_list(Field field)

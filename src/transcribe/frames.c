@@ -28,10 +28,12 @@ bool frames_open(Frames *frames, FrameSettings settings, const char *path, Error
                  .to_take = isnan(settings.end) ? INT64_MAX
                                                 : llround(settings.end * ASR_SAMPLE_RATE) - start};
     if (path) {
-        frames->reader = audio_open(path, error);
+        frames->reader = audition_open(path, settings.audition, error);
         if (!frames->reader || !audio_select_channel(frames->reader, settings.channel, error) ||
             (start && !audio_seek(frames->reader, settings.start, error)))
             return false;
+        const char *notice = audio_notice(frames->reader);
+        if (notice && !(frames->notice = text_format(error, "%s", notice))) return false;
         frames->channels = audio_channels(frames->reader);
         frames->claimed_duration =
             fmin(audio_duration(frames->reader), settings.end) - settings.start;

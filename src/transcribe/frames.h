@@ -2,8 +2,8 @@
 #ifndef ASR_TRANSCRIBE_FRAMES_H
 #define ASR_TRANSCRIBE_FRAMES_H
 
-#include "frontend/audio.h"
 #include "frontend/log_mel.h"
+#include "transcribe/audition.h"
 
 typedef struct {
     int bins;
@@ -11,6 +11,7 @@ typedef struct {
     bool two_passes;   /* no frame is offered until the whole recording's peak is known */
     int channel;       /* of a file, from 1; 0 for their mix */
     int detector_bins; /* of a second queue, or 0; not with two passes */
+    Audition audition; /* for a file; read only by frames_open */
 } FrameSettings;
 
 typedef struct {

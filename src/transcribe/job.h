@@ -39,6 +39,8 @@ typedef struct asr_job {
 /* With neither, audio will be pushed. */
 typedef struct {
     const char *path, *text;
+    const char *language;           /* optional: picks the track, if the settings name none */
+    const atomic_bool *interrupted; /* optional */
 } JobInput;
 
 /* `settings` is NULL for the defaults. */

@@ -104,6 +104,9 @@ bool job_set_up(Job *job, JobInput input, Error *error)
                             settings->end,
                             settings->reference,
                             settings->channel,
-                            settings->no_vad && !settings->live_frames ? 0 : DETECTOR_BINS};
+                            settings->no_vad && !settings->live_frames ? 0 : DETECTOR_BINS,
+                            {settings->track,
+                             settings->language ? settings->language : input.language,
+                             input.interrupted}};
     return frames_open(&job->frames, frames, input.path, error);
 }

@@ -62,7 +62,7 @@ void offline_free(Offline *offline)
 {
     if (!offline) return;
     scheduler_free(offline->scheduler);
-    offline->settings.language = NULL;
+    offline->settings.language = offline->settings.track = NULL;
     options_free(&settings_table, &offline->settings);
     model_close(&offline->own_model);
     free(offline);
@@ -74,6 +74,7 @@ static const Settings *settings_for(Offline *offline, const Utterance *row)
     offline->settings.start = row->start;
     offline->settings.end = row->end;
     offline->settings.channel = row->channel > 0 ? row->channel : 0;
+    offline->settings.track = (char *)row->track;
     if (offline->scheduler->model->family->is_whisper)
         offline->settings.language = (char *)row->language;
     return &offline->settings;
@@ -92,7 +93,7 @@ static bool open_row(Offline *offline, const Utterance *rows, size_t index, Open
     const Utterance *row = &rows[index];
     open->index = index;
     open->job = job_create(offline->scheduler->model, settings_for(offline, row),
-                           (JobInput){row->audio, row->source}, error);
+                           (JobInput){row->audio, row->source, .language = row->language}, error);
     if (open->job) scheduler_add(offline->scheduler, open->job);
     return open->job || fail_at(row, error);
 }

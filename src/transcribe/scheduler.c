@@ -115,6 +115,7 @@ Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, JobInp
         if (error->status != ASR_ERROR_CANCELLED) error->status = ASR_ERROR_USAGE;
         return NULL;
     }
+    input.interrupted = &scheduler->interrupted;
     Job *job = job_create(scheduler->model, settings, input, error);
     if (!job) return NULL;
     job->phrases = phrases;

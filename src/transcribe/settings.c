@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/utf8.h"
 #include "frontend/audio.h"
+#include "frontend/tracks.h"
 #include "models/whisper/languages.h"
 #include "transcribe/idle_options.h"
 
@@ -140,7 +141,8 @@ static const Option options[] = {
      RANGE(0, MAX_SECONDS)},
     {{"track", 0, "N|LANGUAGE", NULL,
       "one of a file's audio tracks, from 1 (default by -l, else the file's own choice)"},
-     FIELD(OPTION_TEXT, track)},
+     FIELD(OPTION_TEXT, track),
+     .check = tracks_check_name},
     {{"channel", 0, "N", NULL, "hear only this one, from 1 (default their mix)"},
      FIELD(OPTION_INT, channel),
      RANGE(1, AUDIO_MAX_CHANNELS)},

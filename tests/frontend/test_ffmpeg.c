@@ -50,10 +50,11 @@ static Heard hear_cut(const char *name)
 TEST(failures_have_their_cause)
 {
     for (int i = 0; i < 2; i++) {
-        Heard heard = hear_cut(i ? "a.webm" : "flac.oga");
+        Heard heard = hear_cut(i ? "flac.oga" : "a.webm");
         assert_in_range(heard.count, COUNT / 2, COUNT * 4 / 5);
         assert_refused(heard, "breaks off at 1.");
     }
+    assert_refused(hear("cut", FROM_PIPE), "breaks off at 1.");
     assert_refused(hear_cut("a.m4a"), "no index");
     assert_refused(hear("mute.mp4", FROM_FILE), "no audio track");
     scratch_text("page.wav", "<html>Not found</html>");
@@ -68,9 +69,11 @@ TEST(failures_have_their_cause)
 static Heard hear_with_ending(const char *ending)
 {
     char script[256];
-    snprintf(script, sizeof script, "#!/bin/sh\n/bin/cat \"${0%%/*}/../tone.wav\"; %s\n", ending);
+    snprintf(script, sizeof script, "#!/bin/sh\nexec 3>&-; /bin/cat \"${0%%/*}/../tone.wav\"; %s\n",
+             ending);
     chmod(scratch_text("stand-in/ffmpeg", script), 0700);
     offer_ffmpeg(true);
+    shell("ln -sf \"$(command -v ffprobe)\" stand-in/");
     setenv("PATH", scratch_path("stand-in"), 1);
     Heard heard = hear("a.m4a", FROM_FILE);
     offer_ffmpeg(true);

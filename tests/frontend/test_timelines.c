@@ -33,6 +33,30 @@ TEST(audio_that_starts_late_keeps_its_time)
     free(heard.samples);
 }
 
+/* In a stream, and even later than ffmpeg looks by default. */
+TEST(so_it_does_in_mpeg_streams)
+{
+    static const char *const names[] = {"late.ts", "late.m2ts", "late.mpg"};
+    for (int delay = 2; delay <= 40; delay += 38) {
+        Run run = run_shell("for name in late.ts late.m2ts late.mpg; do " FFMPEG
+                            "-f lavfi -i color=size=16x16:rate=25:duration=%d -itsoffset %d "
+                            "-i tone.wav -c:v mpeg2video -c:a ac3 -ar 48000 $name || exit; done",
+                            delay + 2, delay);
+        assert_int_equal(run.status, 0);
+        for (size_t i = 0; i < COUNT_OF(names) * ROUTES; i++) {
+            Heard heard = hear(names[i / ROUTES], (Route)(i % ROUTES));
+            assert_ok(heard.ok, heard.error);
+            size_t first = 0;
+            while (first < heard.count && fabsf(heard.samples[first]) < 0.1F) first++;
+            assert_in_range(first, (delay - 0.02) * RATE, (delay + 0.02) * RATE);
+            free(heard.samples);
+        }
+    }
+    Heard heard = hear_from("late.ts", FROM_FILE, 41.5);
+    assert_in_range(heard.count, 0.48 * RATE, 0.55 * RATE);
+    free(heard.samples);
+}
+
 TEST(gaps_become_silence_unless_they_are_wild)
 {
     for (int wild = 0; wild <= 1; wild++) {
@@ -91,6 +115,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(audio_that_starts_late_keeps_its_time),
+        cmocka_unit_test(so_it_does_in_mpeg_streams),
         cmocka_unit_test(gaps_become_silence_unless_they_are_wild),
         cmocka_unit_test(a_change_of_channels_adds_no_silence),
         cmocka_unit_test(the_default_track_is_heard),

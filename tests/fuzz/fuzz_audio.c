@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "frontend/audio.h"
+#include "frontend/part.h"
+#include "frontend/sniff.h"
 #include "tests/fuzz/input.h"
 
 enum { PIPE_CAPACITY = 1 << 16, MAX_READS = 4 };
@@ -32,6 +34,20 @@ static void listen_to(const char *path, double start)
     audio_close(reader);
 }
 
+/* The framing of every container is followed, including those that only ffmpeg decodes. */
+static void split(const char *path)
+{
+    Source source;
+    Error error;
+    if (!source_open(&source, path, &error)) abort();
+    for (int64_t start = 0, next = 1; next; start = next) {
+        Part part = part_start(&source, start);
+        next = part_finish(&part, &source);
+        if (next && (next <= start || next >= source.size)) abort();
+    }
+    source_close(&source);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const char *file = fuzz_file("audio", data, size);
@@ -39,6 +55,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static char *programs;
     if (!programs) programs = strdup(getenv("PATH"));
     setenv("PATH", fuzz_folder(), 1);
+    sniff_recording(file);
+    split(file);
     listen_to(file, size % 2 ? 0.002 : 0);
 
     int ends[2];

@@ -24,6 +24,15 @@ TEST(json_and_text_have_the_words)
     assert_int_equal(open_spools(), 0);
 }
 
+TEST(a_track_can_be_chosen_and_the_choice_is_stated)
+{
+    start_server(TONES);
+    SUCCEED("ffmpeg -v error -i long.wav -i short.wav -map 0 -map 1 -c:a pcm_s16le two.mka");
+    const Reply *reply = POST("file=@two.mka", "track=2", "response_format=text");
+    assert_string_equal(body_of(reply), "bad cab\n");
+    assert_contains(reply->head.data, "Asr-Notice: track 2 of 2 is heard");
+}
+
 TEST(documents_are_those_of_the_command_line)
 {
     start_server(TONES);
@@ -153,6 +162,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SERVER_TEST(json_and_text_have_the_words),
+        SERVER_TEST(a_track_can_be_chosen_and_the_choice_is_stated),
         SERVER_TEST(documents_are_those_of_the_command_line),
         SERVER_TEST(forms_as_clients_really_send_them_read_alike),
         SERVER_TEST(silence_gives_no_text),

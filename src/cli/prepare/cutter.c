@@ -35,6 +35,7 @@ static asr_job *submit(Cutter *cutter, const Passage *passage, Error *error)
         asr_options_set(options, "word-times", "true", error) == ASR_OK &&
         set_seconds(options, "start", passage->start, error) &&
         set_seconds(options, "end", passage->end, error) &&
+        (!passage->track || asr_options_set(options, "track", passage->track, error) == ASR_OK) &&
         (!passage->language ||
          asr_options_set(options, "language", passage->language, error) == ASR_OK) &&
         asr_job_submit_file(cutter->recognizer, options, passage->audio, &job, error) == ASR_OK;

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const char *audio;
     const char *language; /* NULL to detect it */
+    const char *track;    /* or NULL */
     double start, end;
     const Cue *lines; /* cleaned; their times are ignored */
     size_t line_count;

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "cli/command.h"
-#include "cli/walk.h"
+#include "cli/recordings.h"
 
 typedef struct {
     bool is_recording;
@@ -33,9 +33,14 @@ static TextKind kind_of(const char *path)
     return TEXT_NONE;
 }
 
+static bool names_text(const char *path)
+{
+    return kind_of(path) != TEXT_NONE;
+}
+
 bool path_names_pair_part(const char *path)
 {
-    return kind_of(path) != TEXT_NONE || path_names_recording(path);
+    return names_text(path) || path_names_recording(path);
 }
 
 /* Two small letters, or the language that was asked for, and perhaps a region: cs, pt-BR. */
@@ -48,12 +53,12 @@ static bool take_language(const char *tag, size_t size, const char *wanted, Pair
            (wanted && strcmp(pair->language, wanted) == 0);
 }
 
-/* For text that begins with the recording's stem and a dot: talk.srt, talk.wav.srt, talk.cs.srt. */
+/* For text that begins with the recording's stem: talk.srt, talk.wav.srt, talk.cs.srt. */
 static bool is_named_after(const char *audio, const char *text, const char *language, Pair *pair)
 {
-    size_t stem = path_stem_length(audio), own_stem = path_stem_length(text);
+    size_t stem = path_recording_stem_length(audio), own_stem = path_stem_length(text);
     *pair = (Pair){.audio = audio, .text = text, .kind = kind_of(text)};
-    if (!pair->kind || strchr(text + stem, '/')) return false;
+    if (!pair->kind || text[stem] != '.' || strchr(text + stem, '/')) return false;
     if (own_stem == stem || (own_stem == strlen(audio) && strncmp(text, audio, own_stem) == 0))
         return true;
     return take_language(text + stem + 1, own_stem - stem - 1, language, pair);
@@ -80,7 +85,7 @@ static bool is_claimed(const Matcher *matcher, size_t text, size_t audio)
 static void find_neighbours(const PathList *files, size_t audio, size_t *first, size_t *end)
 {
     const char *path = files->items[audio];
-    size_t prefix = path_stem_length(path) + 1;
+    size_t prefix = path_recording_stem_length(path);
     for (*first = audio; *first && !strncmp(files->items[*first - 1], path, prefix);) --*first;
     for (*end = audio; *end < files->count && !strncmp(files->items[*end], path, prefix);) ++*end;
 }
@@ -148,12 +153,12 @@ static void warn_of_unused(const Matcher *matcher)
 bool pairs_find(const char *folder, const char *language, Pairs *pairs, Error *error)
 {
     PathList *files = &pairs->files;
-    if (!walk_files(folder, path_names_pair_part, files, &pairs->faults, error)) return false;
+    if (!recordings_find(folder, names_text, files, &pairs->faults, error)) return false;
     Matcher matcher = {files, allocate(files->count, sizeof(Use), error), language};
     bool ok = matcher.uses && array_reserve(&pairs->items, &pairs->capacity, files->count + 1,
                                             sizeof *pairs->items, error);
     for (size_t i = 0; ok && i < files->count; i++)
-        matcher.uses[i].is_recording = path_names_recording(files->items[i]);
+        matcher.uses[i].is_recording = !names_text(files->items[i]);
     for (size_t i = 0; ok && i < files->count; i++) {
         if (!matcher.uses[i].is_recording) continue;
         Error note;

@@ -1,9 +1,11 @@
 #include "cli/prepare/recording.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/utf8.h"
+#include "cli/command.h"
 #include "cli/prepare/cue_times.h"
 #include "data/excerpt.h"
 #include "data/seconds.h"
@@ -36,11 +38,33 @@ static bool read_text(const Pair *pair, const Reading *reading, Cues *texts, Cue
            cues_keep_spoken(translations, cleaning, error);
 }
 
+/* The manifest names it, so that training hears what the text was matched with. */
+static bool choose_track(Recording *recording, Cutter *cutter, Error *error)
+{
+    asr_options *options = NULL;
+    char *notice = NULL;
+    int track = 0;
+    Error ignored; /* a language that no model knows picks no track */
+    bool ok = asr_options_copy(cutter->options, &options, error) == ASR_OK;
+    if (ok && recording->language)
+        asr_options_set(options, "language", recording->language, &ignored);
+    ok = ok && asr_choose_track(options, recording->pair->audio, &track, &notice, error) == ASR_OK;
+    if (ok && track) {
+        snprintf(recording->track, sizeof recording->track, "%d", track);
+        progress_bar_clear(cutter->bar);
+        report_notice("%s: %s", recording->pair->audio, notice);
+    }
+    free(notice);
+    asr_options_free(options);
+    return ok;
+}
+
 /* A fault is placed at the line of text that needs the audio. */
 static bool measure(Recording *recording, size_t line, Error *error)
 {
     const Pair *pair = recording->pair;
     Utterance whole = {.audio = pair->audio, .end = NAN, .file = pair->text, .line = line};
+    if (*recording->track) whole.track = recording->track;
     size_t samples = 0;
     if (!excerpt_measure(&whole, (size_t)(SECONDS_MAX * ASR_SAMPLE_RATE), false, &samples, error))
         return false;
@@ -52,6 +76,7 @@ static bool cut(Recording *recording, const Reading *reading, Cutter *cutter, Pa
                 Error *error)
 {
     passage.audio = recording->pair->audio;
+    passage.track = *recording->track ? recording->track : NULL;
     passage.language = reading->heard_as ? reading->heard_as : recording->language;
     return cutter_cut(cutter, &passage, &recording->rows, error);
 }
@@ -117,8 +142,12 @@ static bool add_rows(Recording *recording, const Reading *reading, Cutter *cutte
                      Cues *translations, Error *error)
 {
     if (!texts->count && !translations->count) return true;
-    if (!measure(recording, (texts->count ? texts : translations)->items[0].line, error))
+    size_t line = (texts->count ? texts : translations)->items[0].line;
+    if (!choose_track(recording, cutter, error)) {
+        error_prefix(error, "%s:%zu", recording->pair->text, line);
         return false;
+    }
+    if (!measure(recording, line, error)) return false;
     if (!texts->count) return add_translations_alone(recording, translations, error);
     if (recording->pair->kind == TEXT_PLAIN)
         return add_untimed(recording, reading, cutter, texts, error);

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const Pair *pair;
     const char *language; /* NULL if it is not known */
+    char track[12];       /* its number; empty if the file has only one */
     double seconds;
     Cues rows; /* doubtful ones too; an untimed row is the whole recording */
 } Recording;

@@ -82,6 +82,7 @@ Totals tables_total(const Recording *recordings, size_t count)
         for (size_t i = 0; i < recording->rows.count; i++) {
             const Cue *row = &recording->rows.items[i];
             totals.has_speaker |= row->speaker != NULL;
+            totals.has_track |= *recording->track != '\0';
             totals.has_language |= recording->language != NULL;
             totals.has_translation |= row->translation != NULL;
             totals.doubtful_rows += row->doubt != NULL;
@@ -120,6 +121,7 @@ static void append_header(Buffer *out, const Totals *totals, bool doubtful)
     buffer_append_text(out, "id\taudio\ttext\tstart\tend");
     append_cell(out, totals->has_speaker, "speaker");
     append_cell(out, totals->has_language, "language");
+    append_cell(out, totals->has_track, "audio_track");
     append_cell(out, totals->has_translation, "translation");
     append_cell(out, doubtful, "source");
     append_cell(out, doubtful, "reason");
@@ -144,6 +146,7 @@ static void append_row(Buffer *out, const Tables *tables, const Totals *totals,
     }
     append_cell(out, totals->has_speaker, row->speaker);
     append_cell(out, totals->has_language, recording->language);
+    append_cell(out, totals->has_track, recording->track);
     append_cell(out, totals->has_translation, row->translation);
     if (row->doubt) {
         buffer_append_text(out, "\t");

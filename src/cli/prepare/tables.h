@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     size_t rows, doubtful_rows, recordings, translated_rows;
     double seconds;
-    bool has_speaker, has_language, has_translation; /* in any row */
+    bool has_speaker, has_language, has_translation, has_track; /* in any row */
 } Totals;
 
 /* Creates the manifest's folder, and finds out whether it can be written. */

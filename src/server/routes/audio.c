@@ -50,7 +50,8 @@ static bool receive(Exchange *exchange, const char *bytes, size_t size)
     return form_receive(&upload->form, bytes, size);
 }
 
-/* Frees all but the unsent answer, so that a slow reader holds no place and no file. */
+/* Frees all but the unsent answer and its notice, so that a slow reader holds no place and no file.
+ */
 static void release(Exchange *exchange)
 {
     Upload *upload = exchange->state;
@@ -59,7 +60,9 @@ static void release(Exchange *exchange)
     asr_options_free(upload->options);
     form_free(&upload->form);
     if (upload->has_place) exchange->service->places--;
-    *upload = (Upload){.stage = ORDER_DONE, .unsent = upload->unsent};
+    Upload rest = {.stage = ORDER_DONE, .unsent = upload->unsent};
+    memcpy(rest.order.notice, upload->order.notice, sizeof rest.order.notice);
+    *upload = rest;
 }
 
 static bool submit(Exchange *exchange, Shape *shape)
@@ -129,8 +132,12 @@ static struct MHD_Response *answer(Exchange *exchange)
     }
     if (exchange->fault.kind || upload->unsent.failed) return NULL;
     const char *type = shape_content_type(&shape);
-    if (shape.stream) return reply_events(exchange, type);
-    return reply_bytes(exchange, type, buffer_text(&upload->unsent), upload->unsent.size);
+    struct MHD_Response *response =
+        shape.stream
+            ? reply_events(exchange, type)
+            : reply_bytes(exchange, type, buffer_text(&upload->unsent), upload->unsent.size);
+    const char *notice = upload->order.notice;
+    return *notice ? reply_with_header(response, "Asr-Notice", notice) : response;
 }
 
 static void end(Exchange *exchange)
