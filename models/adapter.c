@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
+#include "base/random.h"
 #include "store/checkpoint.h"
 
 #define MERGE_IT "; merge it in PEFT, and give that model"
@@ -26,7 +26,7 @@ static bool check_plain(const json_t *config, Error *error)
     const char *type = json_string_value(json_object_get(config, "peft_type"));
     if (!type || strcmp(type, "LORA") != 0)
         return FAIL(error, ASR_ERROR_FORMAT, "peft_type is not LORA" MERGE_IT);
-    static const char *const variants[] = {"alpha_pattern", "layer_replication", "fan_in_fan_out",
+    static const char *const variants[] = {"layer_replication", "fan_in_fan_out",
                                            "alora_invocation_tokens"};
     for (size_t i = 0; i < COUNT_OF(variants); i++) {
         const json_t *value = json_object_get(config, variants[i]);
@@ -40,10 +40,26 @@ static bool check_plain(const json_t *config, Error *error)
                 "init_lora_weights is %s, which changes the base model too" MERGE_IT, start);
 }
 
+/* PEFT takes the keys for regular expressions, but people write names. */
+static bool read_alphas(StoredAdapter *adapter, const json_t *config, Error *error)
+{
+    adapter->alphas = json_incref(json_object_get(config, "alpha_pattern"));
+    const char *key = NULL;
+    json_t *alpha = NULL;
+    json_object_foreach(adapter->alphas, key, alpha)
+    {
+        if (!json_is_number(alpha) || strpbrk(key + (*key == '^'), "^$*+?|\\()[]{}"))
+            return FAIL(error, ASR_ERROR_FORMAT,
+                        "alpha_pattern must map plain names to numbers, unlike '%.80s'" MERGE_IT,
+                        key);
+    }
+    return true;
+}
+
 static bool read_config(StoredAdapter *adapter, const json_t *config, Error *error)
 {
     enum { USUAL_ALPHA = 8 };
-    if (!check_plain(config, error)) return false;
+    if (!check_plain(config, error) || !read_alphas(adapter, config, error)) return false;
     const json_t *alpha = json_object_get(config, "lora_alpha");
     if (alpha && !json_is_number(alpha))
         return FAIL(error, ASR_ERROR_FORMAT, "lora_alpha must be a number");
@@ -75,18 +91,66 @@ bool adapter_open(StoredAdapter *adapter, const char *folder, Error *error)
 void adapter_close(StoredAdapter *adapter)
 {
     safetensors_close(&adapter->file);
+    json_decref(adapter->alphas);
     free(adapter->base);
     *adapter = (StoredAdapter){0};
 }
 
-static const StoredTensor *find_factor(const StoredAdapter *adapter, const Parameter *parameter,
-                                       char letter)
+uint64_t adapter_identity(const StoredAdapter *adapter)
 {
-    if (!adapter->file.count || parameter->role != ROLE_MATRIX) return NULL;
-    char name[sizeof parameter->name + 40];
-    snprintf(name, sizeof name, ADAPTER_PREFIX "%.*s.lora_%c.weight",
-             (int)(strlen(parameter->name) - strlen(".weight")), parameter->name, letter);
+    uint64_t identity = random_mix(adapter->file.map.identity, adapter->stabilised);
+    const char *key = NULL;
+    json_t *alpha = NULL;
+    json_object_foreach(adapter->alphas, key, alpha)
+    {
+        identity = random_mix_bytes(identity, key, strlen(key));
+        identity = random_mix_bytes(identity, &(double){json_number_value(alpha)}, sizeof(double));
+    }
+    return random_mix_bytes(identity, &adapter->alpha, sizeof adapter->alpha);
+}
+
+/* What an adapter holds for one parameter. Any may be NULL. */
+typedef struct {
+    const StoredTensor *whole; /* replaces it: from modules_to_save, or a trained bias */
+    const StoredTensor *down, *up;
+    const StoredTensor *lengths; /* of its rows, in DoRA */
+} Change;
+
+/* The tensor whose name is that of the parameter's module, then these two. */
+static const StoredTensor *find_part(const StoredAdapter *adapter, const char *parameter,
+                                     const char *part, const char *suffix)
+{
+    char name[200];
+    snprintf(name, sizeof name, ADAPTER_PREFIX "%.*s%s%s",
+             (int)(strrchr(parameter, '.') - parameter), parameter, part, suffix);
     return safetensors_find(&adapter->file, name);
+}
+
+static Change find_change(const StoredAdapter *adapter, const char *name)
+{
+    Change change = {0};
+    if (!adapter->file.count) return change;
+    const char *suffix = strrchr(name, '.');
+    change.whole = find_part(adapter, name, "", suffix);
+    if (!change.whole) change.whole = find_part(adapter, name, ".base_layer", suffix);
+    if (strcmp(suffix, ".weight") != 0) return change;
+    change.down = find_part(adapter, name, ".lora_A", suffix);
+    change.up = find_part(adapter, name, ".lora_B", suffix);
+    change.lengths = find_part(adapter, name, ".lora_magnitude_vector", "");
+    if (!change.lengths)
+        change.lengths = find_part(adapter, name, ".lora_magnitude_vector", suffix);
+    return change;
+}
+
+bool adapter_changes(const StoredAdapter *adapter, const char *name)
+{
+    Change change = find_change(adapter, name);
+    return change.whole || change.down;
+}
+
+static bool has_count(const StoredTensor *tensor, size_t count)
+{
+    return tensor && tensor->type != ELEMENT_OTHER && tensor->count == count;
 }
 
 static bool fits(const StoredTensor *down, const StoredTensor *up, Tensor weight)
@@ -105,18 +169,23 @@ bool adapter_check(const StoredAdapter *adapter, const ParameterList *parameters
     if (!used) return false;
     for (const Parameter *one = parameters->items; one < parameters->items + parameters->count;
          one++) {
-        const StoredTensor *down = find_factor(adapter, one, 'A'),
-                           *up = find_factor(adapter, one, 'B');
-        if (fits(down, up, one->weight->values))
-            used[down - file->tensors] = used[up - file->tensors] = true;
+        Change change = find_change(adapter, one->name);
+        Tensor weight = one->weight->values;
+        if (has_count(change.whole, (size_t)weight.rows * weight.cols) &&
+            change.whole->shape[0] == one->shape.sizes[0])
+            used[change.whole - file->tensors] = true;
+        if (one->role != ROLE_MATRIX || !fits(change.down, change.up, weight)) continue;
+        used[change.down - file->tensors] = used[change.up - file->tensors] = true;
+        if (has_count(change.lengths, (size_t)weight.rows))
+            used[change.lengths - file->tensors] = true;
     }
     size_t first = 0;
     while (first < file->count && used[first]) first++;
     free(used);
-    return first == file->count ||
-           FAIL(error, ASR_ERROR_FORMAT,
-                "%s: tensor %s is not one of two LoRA factors that fit a matrix of %s" MERGE_IT,
-                file->path, file->tensors[first].name, adapter->base);
+    return first == file->count || FAIL(error, ASR_ERROR_FORMAT,
+                                        "%s: tensor %s is not one of two LoRA factors that fit a "
+                                        "matrix of %s, nor a copy of a parameter" MERGE_IT,
+                                        file->path, file->tensors[first].name, adapter->base);
 }
 
 void adapter_merge(const Adapter *adapter, int first, int rows, float *values)
@@ -132,23 +201,60 @@ void adapter_merge(const Adapter *adapter, int first, int rows, float *values)
     }
 }
 
+/* A key of alpha_pattern names the end of a module's name, or after "^" all of it. */
+static double alpha_of(const StoredAdapter *adapter, const char *parameter)
+{
+    const char *key = NULL, *end = strrchr(parameter, '.');
+    json_t *alpha = NULL;
+    json_object_foreach(adapter->alphas, key, alpha)
+    {
+        bool whole = *key == '^';
+        size_t length = strlen(key + whole);
+        if (length > (size_t)(end - parameter)) continue;
+        const char *start = end - length;
+        if (memcmp(start, key + whole, length) == 0 &&
+            (start == parameter || (!whole && start[-1] == '.')))
+            return json_number_value(alpha);
+    }
+    return adapter->alpha;
+}
+
+static bool set_lengths(const StoredTensor *lengths, int first, int rows, int cols, float *values)
+{
+    for (int r = 0; r < rows; r++, values += cols) {
+        float wanted = 0;
+        double squares = 0;
+        for (int i = 0; i < cols; i++) squares += (double)values[i] * values[i];
+        if (!stored_tensor_read(lengths, (size_t)first + r, 1, &wanted)) return false;
+        for (int i = 0; squares > 0 && i < cols; i++) values[i] *= (float)(wanted / sqrt(squares));
+    }
+    return true;
+}
+
 bool adapter_apply(const StoredAdapter *adapter, const Parameter *parameter, int first, int rows,
                    float *values, Error *error)
 {
-    const StoredTensor *down = find_factor(adapter, parameter, 'A'),
-                       *up = find_factor(adapter, parameter, 'B');
-    if (!down || !up) return true;
-    int rank = (int)down->shape[0];
-    float *factors = allocate(down->count + (size_t)rows * rank, sizeof *factors, error);
-    if (!factors) return false;
-    Adapter part = {{.values = {factors, NULL, rank, parameter->weight->values.cols}},
-                    {.values = {factors + down->count, NULL, rows, rank}},
-                    (float)(adapter->alpha / (adapter->stabilised ? sqrt(rank) : rank))};
-    bool finite =
-        stored_tensor_read(down, 0, down->count, part.down.values.data) &&
-        stored_tensor_read(up, (size_t)first * rank, (size_t)rows * rank, part.up.values.data);
-    if (finite) adapter_merge(&part, 0, rows, values);
-    free(factors);
+    Change change = find_change(adapter, parameter->name);
+    const StoredTensor *down = change.down, *up = change.up;
+    int cols = parameter->weight->values.cols;
+    bool finite = !change.whole || stored_tensor_read(change.whole, (size_t)first * cols,
+                                                      (size_t)rows * cols, values);
+    if (finite && down && up) {
+        int rank = (int)down->shape[0];
+        float *factors = allocate(down->count + (size_t)rows * rank, sizeof *factors, error);
+        if (!factors) return false;
+        Adapter part = {{.values = {factors, NULL, rank, cols}},
+                        {.values = {factors + down->count, NULL, rows, rank}},
+                        (float)(alpha_of(adapter, parameter->name) /
+                                (adapter->stabilised ? sqrt(rank) : rank))};
+        finite =
+            stored_tensor_read(down, 0, down->count, part.down.values.data) &&
+            stored_tensor_read(up, (size_t)first * rank, (size_t)rows * rank, part.up.values.data);
+        if (finite) adapter_merge(&part, 0, rows, values);
+        free(factors);
+        finite =
+            finite && (!change.lengths || set_lengths(change.lengths, first, rows, cols, values));
+    }
     return finite || FAIL(error, ASR_ERROR_FORMAT, "%s: the factors of %s hold NaN or infinity",
                           adapter->file.path, parameter->name);
 }

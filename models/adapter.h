@@ -1,4 +1,4 @@
-/* LoRA adapters, as PEFT stores them. */
+/* LoRA and DoRA adapters, as PEFT stores them. */
 #ifndef ASR_MODELS_ADAPTER_H
 #define ASR_MODELS_ADAPTER_H
 
@@ -17,6 +17,7 @@ typedef struct {
     SafetensorsFile file;
     char *base; /* the name or folder of the model that it changes */
     double alpha;
+    json_t *alphas;  /* of some modules, in its place */
     bool stabilised; /* alpha is over the rank's square root, not over the rank */
 } StoredAdapter;
 
@@ -27,10 +28,16 @@ bool adapter_is_in(const char *folder);
 bool adapter_open(StoredAdapter *adapter, const char *folder, Error *error);
 void adapter_close(StoredAdapter *adapter);
 
+/* Changes with its file, and with the settings that change the weights. */
+uint64_t adapter_identity(const StoredAdapter *adapter);
+
+/* Whether it holds anything for the parameter of that name. */
+bool adapter_changes(const StoredAdapter *adapter, const char *name);
+
 /* Fails unless every tensor of the adapter fits one of the parameters. */
 bool adapter_check(const StoredAdapter *adapter, const ParameterList *parameters, Error *error);
 
-/* After that check: adds its change, if it has one, to some rows of a parameter. */
+/* After that check: makes its change, if it has one, to some rows of a parameter. */
 bool adapter_apply(const StoredAdapter *adapter, const Parameter *parameter, int first, int rows,
                    float *values, Error *error);
 

@@ -27,13 +27,14 @@ static bool find_family(Model *model, const json_t *config, Error *error)
     return model->family;
 }
 
-static bool read_description(Model *model, const char *folder, Error *error)
+static bool read_description(Model *model, const ModelSource *source, Error *error)
 {
+    const char *folder = source->folder;
     char *path = text_format(error, "%s/config.json", folder);
     json_t *config = path ? json_read_object(path, error) : NULL;
     bool ok = config &&
               in_model_file(folder, "config.json", find_family(model, config, error), error) &&
-              model->family->read(model, folder, config, error);
+              model->family->read(model, source, config, error);
     json_decref(config);
     free(path);
     return ok;
@@ -45,11 +46,13 @@ bool model_open(Model *model, const char *folder, bool quantized, Progress progr
     /* First, because it knows what to say about a model in another format. */
     WeightFiles files;
     bool ok = weight_files_open(&files, folder, progress, error) &&
-              read_description(model, files.folder, error) &&
-              (!files.adapter_folder || !model->family->is_whisper ||
-               whisper_reread_generation(model, folder, error)) &&
+              read_description(model,
+                               &(ModelSource){files.folder, files.adapter_folder, &files, progress},
+                               error) &&
               weights_load(&model->weights, &files, &model->own_network.parameters, quantized,
                            progress, error);
+    model->ignores_translate =
+        ok && model->family->is_whisper && whisper_is_published_turbo(model, &files);
     weight_files_close(&files);
     return ok;
 }
@@ -57,7 +60,7 @@ bool model_open(Model *model, const char *folder, bool quantized, Progress progr
 bool model_open_with(Model *model, const char *folder, WeightSource source, Error *error)
 {
     *model = (Model){.quantized = true};
-    return read_description(model, folder, error) &&
+    return read_description(model, &(ModelSource){.folder = folder}, error) &&
            weights_pack(&model->weights, source, &model->own_network.parameters, error);
 }
 
@@ -69,24 +72,31 @@ void model_close(Model *model)
     free(model->suppressed);
     free(model->alignment_heads);
     free(model->language_text);
+    free(model->languages);
+    free(model->tokenizer_folder);
     *model = (Model){0};
 }
 
 void model_append_bytes(const Model *model, const int32_t *tokens, int count, Buffer *bytes)
 {
     for (int i = 0; i < count; i++) {
-        if (tokens[i] >= model->tokens.text_end) continue;
+        if (!model_is_text(model, tokens[i])) continue;
         size_t size = 0;
         const char *piece = tokenizer_bytes(model->tokenizer, tokens[i], &size);
         buffer_append(bytes, piece, size);
     }
 }
 
+bool model_create_network(Model *model, const TransformerConfig *shape, Error *error)
+{
+    model->network = &model->own_network;
+    return transformer_init(&model->own_network, shape, error);
+}
+
 bool model_create_parts(Model *model, const char *folder, const TransformerConfig *shape,
                         Error *error)
 {
-    if (!transformer_init(&model->own_network, shape, error)) return false;
-    model->network = &model->own_network;
+    if (!model_create_network(model, shape, error)) return false;
     char *path = text_format(error, "%s/tokenizer.json", folder);
     model->tokenizer = model->own_tokenizer = path ? tokenizer_load(path, error) : NULL;
     free(path);

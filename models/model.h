@@ -10,15 +10,17 @@
 #include "text/tokenizer.h"
 
 typedef struct Model Model;
+typedef struct ModelLanguages ModelLanguages;
 
 /* Stands for a special token that a model lacks, and is above every real one. */
 enum { NO_TOKEN = INT32_MAX };
 
-/* Text comes before `text_end`, the languages follow `start`, and timestamps come last. */
+/* Text comes before `text_end`, the languages follow `start`, and timestamps come last, but for
+ * the tokens that a fine-tuning added. */
 typedef struct {
     int32_t end, start, translate, transcribe, previous, no_speech, no_timestamps, first_time;
-    int32_t text_end;
-    int language_count;
+    int32_t text_end, first_added;
+    int language_count; /* of whisper_languages, in their usual places */
 } SpecialTokens;
 
 /* The longest prompt, with earlier text and a closing no-timestamps token. */
@@ -47,14 +49,22 @@ typedef struct {
     int padded_count;    /* in a family that pads */
 } RawFrames;
 
+/* Where a model is read from. */
+typedef struct {
+    const char *folder;
+    const char *adapter_folder; /* NULL, or one whose settings replace the folder's */
+    const WeightFiles *files;   /* NULL if the weights come from elsewhere */
+    Progress progress;          /* of any download */
+} ModelSource;
+
 typedef struct {
     const char *model_type; /* in config.json */
 
     /* Reads all but the weights. `config` is the content of the folder's config.json. */
-    bool (*read)(Model *model, const char *folder, const json_t *config, Error *error);
+    bool (*read)(Model *model, const ModelSource *source, json_t *config, Error *error);
 
     /* Refuses what cannot apply. The language is a place in whisper_languages, or
-     * LANGUAGE_UNLISTED, or -1 if it must be detected. */
+     * LANGUAGE_UNLISTED, or one of the model's own after that, or -1 if it must be detected. */
     bool (*admit)(const Model *model, const Request *request, int *language, Error *error);
 
     /* Writes the encoder's input, of at most `window_frames`, and returns its frames. */
@@ -87,6 +97,9 @@ struct Model {
     SpecialTokens tokens;
     int32_t *suppressed;
     int suppressed_count;
+    int suppressed_at_first; /* a longer count, for a text's first token */
+    int latest_first_time;   /* in timestamps */
+    Repeats repeats;
     bool *alignment_heads; /* [decoder layers][heads] */
     bool guessed_heads;    /* since it lists none */
     int window_frames;     /* the most mel frames in one window, or tokens in a source */
@@ -96,14 +109,17 @@ struct Model {
     int language; /* its own, numbered as by `admit` */
     char *
         language_text; /* of an unlisted one, for which a Whisper borrows `language`; may be NULL */
+    ModelLanguages *languages; /* a Whisper's */
     bool multilingual;
-    bool short_context;     /* a Whisper that was taught to do without padding */
-    bool translates;        /* a model of our own that was trained to */
-    bool ignores_translate; /* set by whoever knows its name */
+    bool short_context;       /* a Whisper that was taught to do without padding */
+    bool translates;          /* a model of our own that was trained to */
+    bool prefers_translation; /* a Whisper whose own task it is */
+    bool ignores_translate;   /* the published turbo */
 
     /* Unused when the network and the tokenizer are borrowed. */
     Transformer own_network;
     Tokenizer *own_tokenizer;
+    char *tokenizer_folder; /* where a Whisper found it */
     Weights weights;
 };
 
@@ -121,12 +137,20 @@ static inline bool model_attends_in_int8(const Model *model)
     return model->quantized && model->family->is_whisper;
 }
 
+static inline bool model_is_text(const Model *model, int32_t token)
+{
+    return token < model->tokens.text_end || token >= model->tokens.first_added;
+}
+
 /* Appends the bytes of the text tokens among these, which may end inside a character. */
 void model_append_bytes(const Model *model, const int32_t *tokens, int count, Buffer *bytes);
 
 /* For a family's `read`. */
 
-/* Lists the network's parameters and loads the folder's tokenizer. */
+/* Lists the network's parameters. */
+bool model_create_network(Model *model, const TransformerConfig *shape, Error *error);
+
+/* The same, and loads the folder's tokenizer. */
 bool model_create_parts(Model *model, const char *folder, const TransformerConfig *shape,
                         Error *error);
 

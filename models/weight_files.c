@@ -6,6 +6,9 @@
 #include "base/random.h"
 #include "models/locate.h"
 
+#define EMBEDDING_NAME "model.decoder.embed_tokens.weight"
+#define OUTPUT_NAME "proj_out.weight"
+
 bool weight_files_open(WeightFiles *files, const char *folder, Progress progress, Error *error)
 {
     *files = (WeightFiles){0};
@@ -32,14 +35,61 @@ void weight_files_close(WeightFiles *files)
     *files = (WeightFiles){0};
 }
 
-/* A model saved without its output head has no "model." before its names. */
+/* NULL if it is absent. A model saved without its output head has no "model." before its names. */
+static const char *stored_name(const WeightFiles *files, const char *name)
+{
+    const char *bare =
+        strncmp(name, "model.", strlen("model.")) == 0 ? name + strlen("model.") : name;
+    if (checkpoint_has(files->checkpoint, bare)) return bare;
+    return checkpoint_has(files->checkpoint, name) ? name : NULL;
+}
+
+static bool adapter_unties(const WeightFiles *files)
+{
+    return adapter_changes(&files->adapter, OUTPUT_NAME) ||
+           adapter_changes(&files->adapter, EMBEDDING_NAME);
+}
+
+/* Of two tied tensors, a file may keep either. */
 static const StoredTensor *find(const WeightFiles *files, const Parameter *parameter, Error *error)
 {
-    const char *name = parameter->name, *bare = name + strlen("model.");
-    if (strncmp(name, "model.", strlen("model.")) == 0 && checkpoint_has(files->checkpoint, bare))
-        name = bare;
-    return checkpoint_require(files->checkpoint, name, parameter->shape.rank,
-                              parameter->shape.sizes, error);
+    const char *name = stored_name(files, parameter->name);
+    if (!name && strcmp(parameter->name, EMBEDDING_NAME) == 0)
+        name = stored_name(files, OUTPUT_NAME);
+    if (!name && strcmp(parameter->name, OUTPUT_NAME) == 0 && adapter_unties(files))
+        name = stored_name(files, EMBEDDING_NAME);
+    return checkpoint_require(files->checkpoint, name ? name : parameter->name,
+                              parameter->shape.rank, parameter->shape.sizes, error);
+}
+
+static bool are_equal(const WeightFiles *files, const StoredTensor *a, const StoredTensor *b)
+{
+    enum { RUN = 1024, RUNS_HELD = 1024 };
+    if (a->data == b->data && a->type == b->type && !a->strided && !b->strided) return true;
+    float first[RUN], second[RUN];
+    for (size_t at = 0; at < a->count; at += RUN) {
+        size_t count = MIN(RUN, a->count - at);
+        stored_tensor_read(a, at, count, first);
+        stored_tensor_read(b, at, count, second);
+        for (size_t i = 0; i < count; i++) {
+            if (first[i] != second[i]) return false;
+        }
+        if (at / RUN % RUNS_HELD == 0) checkpoint_release_pages(files->checkpoint);
+    }
+    return true;
+}
+
+bool weight_files_have_own_output(const WeightFiles *files, int vocabulary, int width)
+{
+    if (adapter_unties(files)) return true;
+    const char *embedding = stored_name(files, EMBEDDING_NAME);
+    if (!embedding || !stored_name(files, OUTPUT_NAME)) return false;
+    /* weight_files_check will report it. */
+    Error fault;
+    const int64_t shape[] = {vocabulary, width};
+    const StoredTensor *in = checkpoint_require(files->checkpoint, embedding, 2, shape, &fault),
+                       *out = checkpoint_require(files->checkpoint, OUTPUT_NAME, 2, shape, &fault);
+    return !in || !out || !are_equal(files, in, out);
 }
 
 bool weight_files_check(const WeightFiles *files, const ParameterList *parameters, Error *error)
@@ -55,8 +105,28 @@ uint64_t weight_files_identity(const WeightFiles *files)
     uint64_t identity = checkpoint_identity(files->checkpoint);
     const StoredAdapter *adapter = &files->adapter;
     if (!files->adapter_folder) return identity;
-    identity = random_mix(random_mix(identity, adapter->file.map.identity), adapter->stabilised);
-    return random_mix_bytes(identity, &adapter->alpha, sizeof adapter->alpha);
+    return random_mix(identity, adapter_identity(adapter));
+}
+
+/* FNV-1a, over values that are rounded to the nearest BF16, as torch does it. */
+uint64_t weight_files_fingerprint(const WeightFiles *files, const ParameterList *parameters)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (const Parameter *one = parameters->items; one < parameters->items + parameters->count;
+         one++) {
+        Error ignored;
+        int count = one->weight->values.cols;
+        float *row = allocate(count, sizeof *row, &ignored);
+        bool ok = row && weight_files_read(files, one, 0, 1, row, &ignored);
+        for (int i = 0; ok && i < count; i++) {
+            uint32_t bits = 0;
+            if (row[i] != 0) memcpy(&bits, &row[i], sizeof bits); /* -0 counts as 0 */
+            hash = (hash ^ (bits + 0x7fff + (bits >> 16 & 1)) >> 16) * 0x100000001b3U;
+        }
+        free(row);
+        if (!ok) return 0;
+    }
+    return hash;
 }
 
 bool weight_files_read(const WeightFiles *files, const Parameter *parameter, int first, int rows,

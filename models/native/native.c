@@ -33,6 +33,7 @@ static bool describe(Model *model, const NativeConfig *config, Error *error)
                                     .no_speech = NO_TOKEN,
                                     .no_timestamps = NO_TOKEN,
                                     .first_time = NO_TOKEN,
+                                    .first_added = NO_TOKEN,
                                     .text_end = shape->vocabulary};
     int longest = (int)MIN(lround(config->longest_seconds * MEL_FRAMES_PER_SECOND), LONGEST_WINDOW);
     model->window_frames = MIN(longest, shape->encoder.positions * transformer_stride(shape));
@@ -58,8 +59,9 @@ static bool check_tokenizer(const Model *model, Error *error)
                 size, wanted);
 }
 
-static bool read_folder(Model *model, const char *folder, const json_t *object, Error *error)
+static bool read_folder(Model *model, const ModelSource *source, json_t *object, Error *error)
 {
+    const char *folder = source->folder;
     NativeConfig config;
     bool ok =
         in_model_file(folder, "config.json", native_config_parse(object, &config, error), error) &&

@@ -1,6 +1,6 @@
 #include "models/whisper/rules.h"
 
-enum { LATEST_FIRST_TIME = 50 }; /* one second */
+#include "models/whisper/own_languages.h"
 
 int whisper_token_limit(const Model *model, int frames)
 {
@@ -20,43 +20,60 @@ void whisper_prompt(const Model *model, const int32_t *earlier, size_t earlier_c
     prompt->start_at = prompt->length;
     prompt->tokens[prompt->length++] = special->start;
     if (!model->multilingual) return;
-    prompt->tokens[prompt->length++] = special->start + 1 + language;
+    prompt->tokens[prompt->length++] = model_language_token(model, language);
     prompt->tokens[prompt->length++] = translate ? special->translate : special->transcribe;
 }
 
-/* A window reads "time text time, time text time...", and may end after any complete part. */
+static bool is_time(const Model *model, int32_t token)
+{
+    return token >= model->tokens.first_time && token < model->tokens.first_added;
+}
+
+static void ban_listed_and_repeated(const Model *model, const int32_t *tokens, int length,
+                                    Bans *bans)
+{
+    bans->tokens = model->suppressed;
+    bans->token_count = length ? model->suppressed_count : model->suppressed_at_first;
+    if (!model->repeats.ngram && model->repeats.penalty == 0) return;
+    bans->repeats = model->repeats;
+    bans->written = tokens;
+    bans->written_count = length;
+}
+
+/* A window reads "time text time, time text time...", and may end after any complete part. Text
+ * that a fine-tuning added comes after the timestamps. */
 void whisper_filter(const void *rules, const int32_t *tokens, int length, Bans *bans)
 {
     const Model *model = rules;
-    int32_t first_time = model->tokens.first_time;
-    bans->tokens = model->suppressed;
-    bans->token_count = model->suppressed_count;
+    int32_t first_time = model->tokens.first_time, first_added = model->tokens.first_added;
+    ban_listed_and_repeated(model, tokens, length, bans);
     bans->group = first_time;
     bans_add_range(bans, model->tokens.end + 1, first_time);
-    /* Tokens that a fine-tuning added come after the timestamps, and are not times. */
-    bans_add_range(bans, first_time + model->network->config.encoder.positions + 1, INT32_MAX);
+    bans_add_range(bans, first_time + model->network->config.encoder.positions + 1, first_added);
     if (!length) {
         bans_add_range(bans, 0, first_time);
-        bans_add_range(bans, first_time + LATEST_FIRST_TIME + 1, INT32_MAX);
+        bans_add_range(bans, MIN(first_time + model->latest_first_time + 1, first_added),
+                       INT32_MAX);
         return;
     }
     int latest = length - 1;
-    while (tokens[latest] < first_time) latest--;
+    while (!is_time(model, tokens[latest])) latest--;
     bool after_time = latest == length - 1;
-    if (after_time && (length == 1 || tokens[length - 2] >= first_time)) {
-        bans_add_range(bans, first_time, INT32_MAX);
+    if (after_time && (length == 1 || is_time(model, tokens[length - 2]))) {
+        bans_add_range(bans, first_time, first_added);
         return;
     }
-    if (after_time) bans_add_range(bans, 0, model->tokens.end);
+    if (after_time) {
+        bans_add_range(bans, 0, model->tokens.end);
+        bans_add_range(bans, first_added, INT32_MAX);
+    }
     /* Time never runs back, and only the opening of a segment may repeat the close of the last. */
     bans_add_range(bans, first_time, tokens[latest] + !after_time);
 }
 
 void whisper_untimed_filter(const void *rules, const int32_t *tokens, int length, Bans *bans)
 {
-    (void)tokens;
     const Model *model = rules;
-    bans->tokens = model->suppressed;
-    bans->token_count = model->suppressed_count;
-    bans_add_range(bans, model->tokens.end + (length > 0), INT32_MAX);
+    ban_listed_and_repeated(model, tokens, length, bans);
+    bans_add_range(bans, model->tokens.end + (length > 0), model->tokens.first_added);
 }

@@ -4,71 +4,38 @@
 #include <strings.h>
 
 #include "frontend/log_mel.h"
-#include "models/whisper/config.h"
-#include "models/whisper/languages.h"
+#include "models/whisper/generation.h"
+#include "models/whisper/own_languages.h"
 #include "models/whisper/rules.h"
+#include "models/whisper/tokens.h"
 
-static bool find_special_tokens(Model *model, Error *error)
+static bool read_folder(Model *model, const ModelSource *source, json_t *config, Error *error)
 {
-    SpecialTokens *tokens = &model->tokens;
-    const struct {
-        const char *content;
-        int32_t *id;
-    } in_order[] = {
-        {"<|endoftext|>", &tokens->end},        {"<|startoftranscript|>", &tokens->start},
-        {"<|translate|>", &tokens->translate},  {"<|transcribe|>", &tokens->transcribe},
-        {"<|startofprev|>", &tokens->previous}, {"<|notimestamps|>", &tokens->no_timestamps},
-    };
-    for (size_t i = 0; i < COUNT_OF(in_order); i++) {
-        *in_order[i].id = tokenizer_find_added(model->tokenizer, in_order[i].content);
-        if (*in_order[i].id <= (i ? *in_order[i - 1].id : 0)) {
-            return FAIL(error, ASR_ERROR_FORMAT, "the token %s is missing or out of place",
-                        in_order[i].content);
-        }
-    }
-    tokens->text_end = tokens->end;
-    /* Files disagree on the first one's name, and some do not list timestamps. */
-    tokens->no_speech = tokens->no_timestamps - 1;
-    tokens->first_time = tokens->no_timestamps + 1;
-    tokens->language_count = MIN(tokens->translate - tokens->start - 1, LANGUAGE_COUNT);
-    if (tokens->language_count < 1 || tokens->first_time + 1 >= model->network->config.vocabulary) {
-        return FAIL(error, ASR_ERROR_FORMAT,
-                    "its language and timestamp tokens do not fit the model's vocabulary of %d",
-                    model->network->config.vocabulary);
-    }
-    return true;
-}
-
-static bool read_generation(Model *model, const char *folder, const json_t *config, Error *error)
-{
-    char *path = text_format(error, "%s/" GENERATION_CONFIG, folder);
-    if (!path) return false;
-    bool separate = path_exists(path);
-    json_t *generation = separate ? json_read_object(path, error) : NULL;
-    bool ok = (!separate && !config) ||
-              ((!separate || generation) &&
-               in_model_file(folder, separate ? GENERATION_CONFIG : "config.json",
-                             whisper_read_generation(separate ? generation : config, model, error),
-                             error));
-    json_decref(generation);
-    free(path);
-    return ok;
-}
-
-bool whisper_reread_generation(Model *model, const char *folder, Error *error)
-{
-    return read_generation(model, folder, NULL, error);
-}
-
-static bool read_folder(Model *model, const char *folder, const json_t *config, Error *error)
-{
+    const char *folder = source->folder;
     TransformerConfig shape;
     if (!in_model_file(folder, "config.json", whisper_read_shape(config, &shape, error), error))
         return false;
+    if (source->files && weight_files_have_own_output(source->files, shape.vocabulary, shape.width))
+        shape.tied_output = false;
     model->window_frames = shape.encoder.positions * STEM_STRIDE;
-    return model_create_parts(model, folder, &shape, error) &&
-           in_model_file(folder, "tokenizer.json", find_special_tokens(model, error), error) &&
-           read_generation(model, folder, config, error);
+    WhisperConfigs configs = {0};
+    bool ok = model_create_network(model, &shape, error) && whisper_check_features(folder, error) &&
+              whisper_read_configs(&configs, source, config, error) &&
+              whisper_read_tokens(model, folder, &configs, source->progress, error) &&
+              whisper_read_generation(model, folder, &configs, error);
+    json_decref(configs.generation);
+    return ok;
+}
+
+/* Only its weights tell, since a fine-tuning of the same shape may have learned to translate. The
+ * fingerprints are from tests/reference/fingerprint.py. */
+bool whisper_is_published_turbo(const Model *model, const WeightFiles *files)
+{
+    const uint64_t rounded = 0xc7e0bb859e1120feU, truncated = 0xbc1e714c50b9ec33U;
+    const TransformerConfig *shape = &model->network->config;
+    if (shape->encoder.layers != 32 || shape->decoder.layers != 4) return false;
+    uint64_t fingerprint = weight_files_fingerprint(files, &model->network->parameters);
+    return fingerprint == rounded || fingerprint == truncated;
 }
 
 static bool admit(const Model *model, const Request *request, int *language, Error *error)
@@ -77,7 +44,7 @@ static bool admit(const Model *model, const Request *request, int *language, Err
     bool borrowed = request->language && model->language_text &&
                     strcasecmp(request->language, model->language_text) == 0;
     if (request->language && !borrowed) {
-        *language = language_find(request->language, error);
+        *language = model_find_language(model, request->language, error);
         if (*language < 0) return false;
     }
     if (!model->multilingual && (*language != LANGUAGE_ENGLISH || request->translate)) {
@@ -88,7 +55,7 @@ static bool admit(const Model *model, const Request *request, int *language, Err
         return FAIL(error, ASR_ERROR_USAGE,
                     "turbo was not trained to translate; use small, medium or large-v3");
     }
-    return *language < model->tokens.language_count ||
+    return *language < 0 || model_language_token(model, *language) >= 0 ||
            FAIL(error, ASR_ERROR_USAGE, "this model has no token for %s; use large-v3 or turbo",
                 whisper_languages[*language].name);
 }

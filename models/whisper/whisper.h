@@ -6,7 +6,7 @@
 
 extern const Family whisper_family;
 
-/* An adapter's folder may have settings that replace those of its base model. */
-bool whisper_reread_generation(Model *model, const char *folder, Error *error);
+/* Whether its weights are those of large-v3-turbo, in any precision. */
+bool whisper_is_published_turbo(const Model *model, const WeightFiles *files);
 
 #endif

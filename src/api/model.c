@@ -8,7 +8,7 @@
 #include "base/utf8.h"
 #include "frontend/log_mel.h"
 #include "models/locate.h"
-#include "models/whisper/languages.h"
+#include "models/whisper/own_languages.h"
 #include "store/hub.h"
 #include "transcribe/decoders.h"
 
@@ -17,20 +17,13 @@ static const char *model_name(const asr_options *options)
     return options && options->model ? options->model : model_default_name();
 }
 
-/* By name, since a fine-tuning of the same shape may have learned to translate. */
-static bool is_published_turbo(const char *name)
-{
-    return strcmp(name, "turbo") == 0 || strcmp(name, "large-v3-turbo") == 0 ||
-           strcmp(name, "openai/whisper-large-v3-turbo") == 0;
-}
-
 static const char *own_language(const Model *model)
 {
     if (model->language < 0) return "auto";
     if (model->language_text && (model->family->is_whisper || model->language == LANGUAGE_UNLISTED))
         return model->language_text;
     return model->language == LANGUAGE_UNLISTED ? "unknown"
-                                                : whisper_languages[model->language].code;
+                                                : model_language(model, model->language).code;
 }
 
 static bool describe(asr_model *handle, const char *folder, Error *error)
@@ -53,10 +46,9 @@ static bool describe(asr_model *handle, const char *folder, Error *error)
         config->width, "encoder_layers", config->encoder.layers, "encoder_heads",
         config->encoder.heads, "decoder_layers", config->decoder.layers, "decoder_heads",
         config->decoder.heads, "mel_bins", config->mel_bins, "vocabulary", config->vocabulary,
-        "languages", model->multilingual ? model->tokens.language_count : 1, "language",
-        own_language(model), "window_seconds",
-        text ? 0.0 : (double)model->window_frames / MEL_FRAMES_PER_SECOND, "decoders",
-        decoders_of(config), "ctc_weight", model->ctc_weight, "precision",
+        "languages", model_count_languages(model), "language", own_language(model),
+        "window_seconds", text ? 0.0 : (double)model->window_frames / MEL_FRAMES_PER_SECOND,
+        "decoders", decoders_of(config), "ctc_weight", model->ctc_weight, "precision",
         model->quantized ? "int8" : "f32", "weight_bytes", (json_int_t)model->weights.size,
         "kernels", kernels.name, "short_context", model->short_context, "source",
         text ? "text" : "audio");
@@ -92,7 +84,6 @@ asr_status asr_model_open(const asr_options *options, asr_progress *progress, vo
     free(folder);
     if (ok) {
         (*model)->model.quantized = quantized;
-        (*model)->model.ignores_translate = is_published_turbo(model_name(options));
     } else {
         asr_model_free(*model);
         *model = NULL;

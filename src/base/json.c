@@ -52,6 +52,16 @@ char *json_to_text(const json_t *value, size_t flags)
     return buffer_take(&text, &ignored);
 }
 
+bool json_read_optional(const char *folder, const char *name, json_t **object, Error *error)
+{
+    *object = NULL;
+    if (!folder_holds(folder, name)) return true;
+    char *path = text_format(error, "%s/%s", folder, name);
+    if (path) *object = json_read_object(path, error);
+    free(path);
+    return *object;
+}
+
 bool json_write(const char *path, const json_t *value, Error *error)
 {
     char *dump = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));

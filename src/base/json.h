@@ -18,6 +18,9 @@ json_t *json_read_object(const char *path, Error *error);
 /* As json_dumps, which leaves DEL and the C1 controls for a terminal to obey; this escapes them. */
 char *json_to_text(const json_t *value, size_t flags);
 
+/* The same for FOLDER/NAME. If there is none, it succeeds and `*object` is NULL. */
+bool json_read_optional(const char *folder, const char *name, json_t **object, Error *error);
+
 /* Replaces a file with an indented value. A NULL one counts as lack of memory. */
 bool json_write(const char *path, const json_t *value, Error *error);
 

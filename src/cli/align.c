@@ -59,6 +59,8 @@ static int run(const Arguments *arguments)
     interrupt_install();
     bool planned = destination_choose(flags, &format_json, SOURCE_ONE_FILE, &destination, &error) &&
                    asr_options_set(arguments->library, "word-times", "true", &error) == ASR_OK &&
+                   (arguments_typed(arguments, "task") ||
+                    asr_options_set(arguments->library, "task", "transcribe", &error) == ASR_OK) &&
                    inputs_add_operand(&inputs, audio, &error) && script_read(&script, text, &error);
     plan.choices = planned ? hash_script(&script) : 0;
     planned = planned && plan_make(&plan, arguments, &error);

@@ -20,9 +20,26 @@ static float log_sum_exp(const Kernels *kernels, const float *x, int count)
     return peak == -INFINITY ? peak : peak + logf(kernels->exponentiate(x, count, peak, 1, NULL));
 }
 
+static void discourage_repeats(const Bans *bans, float *logits)
+{
+    const int32_t *written = bans->written;
+    int count = bans->written_count, before = bans->repeats.ngram - 1;
+    float penalty = bans->repeats.penalty;
+    for (int i = 0; i < count; i++) {
+        int earliest = 0, matched = 0;
+        while (written[earliest] != written[i]) earliest++;
+        while (matched < MIN(before, i) && written[i - 1 - matched] == written[count - 1 - matched])
+            matched++;
+        float *logit = &logits[written[i]];
+        if (penalty > 0 && earliest == i) *logit = *logit < 0 ? *logit * penalty : *logit / penalty;
+        if (matched == before) *logit = -INFINITY;
+    }
+}
+
 /* Returns the first token that may still be allowed. */
 static int apply_bans(const Bans *bans, const Kernels *kernels, float *logits, int vocabulary)
 {
+    discourage_repeats(bans, logits);
     int first = 0;
     for (int i = 0; i < bans->range_count; i++) {
         if (bans->ranges[i].begin == 0) first = MAX(first, MIN(bans->ranges[i].end, vocabulary));

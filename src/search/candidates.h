@@ -10,6 +10,13 @@ typedef struct {
     int32_t begin, end;
 } TokenRange;
 
+/* transformers' two rules against repetition. 0 turns either off. */
+typedef struct {
+    int ngram;     /* no run of so many tokens comes twice */
+    float penalty; /* divides the positive logit of a token that was written, and multiplies a
+                      negative one */
+} Repeats;
+
 /* What filters declare about the next token. Start from {0}. */
 typedef struct {
     TokenRange ranges[MAX_BANNED_RANGES];
@@ -19,6 +26,9 @@ typedef struct {
     /* If above 0: when the tokens from here up are together likelier than any one below, those
      * below are banned. */
     int32_t group;
+    Repeats repeats;
+    const int32_t *written; /* the text so far, for those */
+    int written_count;
 } Bans;
 
 /* Accepts an empty range, and an end beyond the vocabulary. */

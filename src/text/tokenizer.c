@@ -24,12 +24,19 @@ int tokenizer_find_added(const Tokenizer *tokenizer, const char *content)
     return -1;
 }
 
-const char *tokenizer_bytes(const Tokenizer *tokenizer, int32_t id, size_t *size)
+const char *tokenizer_content(const Tokenizer *tokenizer, int32_t id, size_t *size)
 {
     *size = 0;
-    if (id < 0 || (size_t)id >= tokenizer->size || tokenizer->tokens[id].special) return "";
+    if (id < 0 || (size_t)id >= tokenizer->size) return "";
     *size = tokenizer->tokens[id].size;
     return tokenizer->bytes.data + tokenizer->tokens[id].start;
+}
+
+const char *tokenizer_bytes(const Tokenizer *tokenizer, int32_t id, size_t *size)
+{
+    const char *content = tokenizer_content(tokenizer, id, size);
+    if (*size && tokenizer->tokens[id].special) *size = 0;
+    return content;
 }
 
 typedef struct {

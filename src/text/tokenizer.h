@@ -12,6 +12,9 @@ typedef struct Tokenizer Tokenizer;
 /* Refuses, by name, any setting that would give other ids than the `tokenizers` library does. */
 Tokenizer *tokenizer_load(const char *path, Error *error);
 
+/* The same for the content of such a file. Errors begin with `name`. */
+Tokenizer *tokenizer_parse(const char *json, size_t size, const char *name, Error *error);
+
 /* Accepts NULL. */
 void tokenizer_free(Tokenizer *tokenizer);
 
@@ -30,5 +33,8 @@ bool tokenizer_encode(const Tokenizer *tokenizer, const char *text, Buffer *ids,
  * size is 0 for special and unknown ids. Whisper's files do not mark timestamps as special, so
  * those have bytes, such as "<|0.02|>". */
 const char *tokenizer_bytes(const Tokenizer *tokenizer, int32_t id, size_t *size);
+
+/* The same, with the content of special tokens too. */
+const char *tokenizer_content(const Tokenizer *tokenizer, int32_t id, size_t *size);
 
 #endif

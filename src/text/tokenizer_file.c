@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/file.h"
-
 /* Below, `*at` is a place in NUL-terminated text, which a function moves past what it reads. */
 
 static char peek(char **at)
@@ -122,9 +120,9 @@ static bool extract_tables(TokenizerFile *file, char *at, Buffer *rest)
 }
 
 /* Only the whole file, as it was, gives the line of a fault. */
-static void explain_fault(const char *path, Error *error)
+static void explain_fault(const char *json, size_t size, const char *path, Error *error)
 {
-    json_t *whole = json_read_object(path, error);
+    json_t *whole = json_parse_object(json, size, path, error);
     if (whole) {
         error_set(error, ASR_ERROR_FORMAT,
                   "%s: 'vocab' must map tokens to ids, and 'merges' must list pairs of tokens",
@@ -133,19 +131,22 @@ static void explain_fault(const char *path, Error *error)
     json_decref(whole);
 }
 
-bool tokenizer_file_read(TokenizerFile *file, const char *path, Error *error)
+bool tokenizer_file_parse(TokenizerFile *file, const char *json, size_t size, const char *path,
+                          Error *error)
 {
     *file = (TokenizerFile){0};
-    if (!file_read(path, JSON_MAX_BYTES, &file->content, error)) return false;
-    char *text = file->content.data;
+    size_t mark = size >= 3 && memcmp(json, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    char *text = buffer_extend(&file->content, size - mark);
+    if (!text) return FAIL_MEMORY(error);
+    memcpy(text, json + mark, size - mark);
     Buffer rest = {0};
-    if (extract_tables(file, text + (strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0), &rest)) {
+    if (extract_tables(file, text, &rest)) {
         file->root = json_parse_object(buffer_text(&rest), rest.size, path, error);
     }
     bool ok = buffer_check(&rest, error) && buffer_check(&file->vocabulary, error) &&
               buffer_check(&file->merges, error);
     buffer_free(&rest);
-    if (ok && !file->root) explain_fault(path, error);
+    if (ok && !file->root) explain_fault(json + mark, size - mark, path, error);
     return ok && file->root;
 }
 

@@ -29,7 +29,8 @@ typedef struct {
 } TokenizerFile;
 
 /* Call tokenizer_file_free even if it fails. */
-bool tokenizer_file_read(TokenizerFile *file, const char *path, Error *error);
+bool tokenizer_file_parse(TokenizerFile *file, const char *json, size_t size, const char *path,
+                          Error *error);
 void tokenizer_file_free(TokenizerFile *file);
 
 #endif

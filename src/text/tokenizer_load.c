@@ -1,6 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/random.h"
 #include "base/utf8.h"
 #include "text/tokenizer_file.h"
@@ -219,17 +220,28 @@ static bool load_parts(Tokenizer *tokenizer, const TokenizerFile *file, Error *e
     return ok;
 }
 
-Tokenizer *tokenizer_load(const char *path, Error *error)
+Tokenizer *tokenizer_parse(const char *json, size_t size, const char *name, Error *error)
 {
     TokenizerFile file;
-    Tokenizer *tokenizer =
-        tokenizer_file_read(&file, path, error) ? allocate(1, sizeof *tokenizer, error) : NULL;
+    Tokenizer *tokenizer = tokenizer_file_parse(&file, json, size, name, error)
+                               ? allocate(1, sizeof *tokenizer, error)
+                               : NULL;
     if (tokenizer && !load_parts(tokenizer, &file, error)) {
-        error_prefix(error, "%s", path);
+        error_prefix(error, "%s", name);
         tokenizer_free(tokenizer);
         tokenizer = NULL;
     }
     tokenizer_file_free(&file);
+    return tokenizer;
+}
+
+Tokenizer *tokenizer_load(const char *path, Error *error)
+{
+    Buffer json = {0};
+    Tokenizer *tokenizer = file_read(path, JSON_MAX_BYTES, &json, error)
+                               ? tokenizer_parse(buffer_text(&json), json.size, path, error)
+                               : NULL;
+    buffer_free(&json);
     return tokenizer;
 }
 

@@ -57,7 +57,7 @@ static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
         if (slot->window.settings->word_times) {
             Query *query = batch_add_query(batch, row);
             *query = (Query){.watching = true, .watched = tokens[i]};
-            bans_add_range(&query->bans, special->text_end, INT32_MAX);
+            bans_add_range(&query->bans, special->text_end, special->first_added);
         }
         row = batch_add_token(batch, 0, row + 1, tokens[i]);
     }

@@ -66,7 +66,8 @@ static void deliver(Job *job)
         const Segment *first = job->spans->segments.first;
         if (first && job->language < 0) {
             const char *code = first->public.language;
-            job->language = code ? language_find(code, &job->error) : job->model->language;
+            job->language =
+                code ? model_find_language(job->model, code, &job->error) : job->model->language;
         }
         while (job->spans->segments.first && was_delivered(job, job->spans->segments.first))
             segment_free(segments_pop(&job->spans->segments));
@@ -288,7 +289,7 @@ Language job_language(const Job *job)
     if (job->language < 0) return (Language){0};
     if (model_borrows(job->model, job->language))
         return (Language){job->model->language_text, job->model->language_text};
-    if (job->language != LANGUAGE_UNLISTED) return whisper_languages[job->language];
+    if (job->language != LANGUAGE_UNLISTED) return model_language(job->model, job->language);
     const char *text = settings_language(&job->settings);
     if (!text) text = job->model->language_text;
     return (Language){text, text};

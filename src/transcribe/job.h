@@ -6,7 +6,7 @@
 #ifndef ASR_TRANSCRIBE_JOB_H
 #define ASR_TRANSCRIBE_JOB_H
 
-#include "models/whisper/languages.h"
+#include "models/whisper/own_languages.h"
 #include "transcribe/live.h"
 #include "transcribe/sieve.h"
 #include "transcribe/span.h"

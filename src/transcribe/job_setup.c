@@ -24,6 +24,15 @@ static bool limit_languages(Job *job, Error *error)
                 "this model has a token for none of %s; use large-v3 or turbo", list);
 }
 
+static bool take_own_task(Job *job, Error *error)
+{
+    if (!job->model->prefers_translation || settings_given(&job->settings, "task")) return true;
+    job->settings.task = TASK_TRANSLATE;
+    return !job->settings.live_frames ||
+           FAIL(error, ASR_ERROR_USAGE,
+                "this model translates, which live text cannot; set task to transcribe");
+}
+
 static void suit_live(Job *job)
 {
     Settings *settings = &job->settings;
@@ -96,7 +105,7 @@ bool job_set_up(Job *job, JobInput input, Error *error)
 {
     const Settings *settings = &job->settings;
     if (!settings_check(settings, error) || !check_input(job, input, error) ||
-        !suit_model(job, error) || !encode_prompt(job, error))
+        !take_own_task(job, error) || !suit_model(job, error) || !encode_prompt(job, error))
         return false;
     if (input.text) return open_text(job, input.text, error);
     FrameSettings frames = {job->model->network->config.mel_bins,

@@ -54,8 +54,10 @@ Offline *offline_borrow(const Model *model, int task, DeviceChoice device, int b
 {
     Offline *offline = allocate(1, sizeof *offline, error);
     if (offline) offline = start(offline, model, device, beam, interrupted, error);
-    if (offline) offline->settings.task = task;
-    return offline;
+    const char *name = task == TASK_TRANSLATE ? "translate" : "transcribe";
+    if (!offline || settings_set(&offline->settings, "task", name, error)) return offline;
+    offline_free(offline);
+    return NULL;
 }
 
 void offline_free(Offline *offline)

@@ -58,7 +58,7 @@ static bool copy_attention(Plot *plot, Slot *slot, Scheduler *scheduler, Error *
     plot->attention = allocate(best->length + 1, plot->columns * sizeof(float), error);
     if (!plot->tokens || !plot->attention) return false;
     for (int i = 0; i < best->length && count < limit; i++) {
-        if (best->tokens[i] < model->tokens.text_end) plot->tokens[count++] = best->tokens[i];
+        if (model_is_text(model, best->tokens[i])) plot->tokens[count++] = best->tokens[i];
     }
     plot->tokens[count] = model->tokens.end;
     plot->rows = count + 1;

@@ -47,7 +47,7 @@ bool segments_unify_script(ChineseConverter *converter, const Window *window,
                            SegmentQueue *segments, Error *error)
 {
     const Settings *settings = window->settings;
-    if (window->language == LANGUAGE_UNLISTED || !segments->first || settings->reference ||
+    if (window->language >= LANGUAGE_UNLISTED || !segments->first || settings->reference ||
         settings->task == TASK_TRANSLATE) {
         return true;
     }

@@ -6,7 +6,7 @@
 
 #include "base/utf8.h"
 #include "frontend/log_mel.h"
-#include "models/whisper/languages.h"
+#include "models/whisper/own_languages.h"
 
 /* Less than this is not worth a window of its own, and invites invented words. */
 enum { SHORTEST_REMAINDER = MEL_FRAMES_PER_SECOND };
@@ -88,7 +88,9 @@ static char *text_in_window(const Model *model, const Window *window, const int3
 static int frame_of(const Model *model, int32_t token)
 {
     int32_t first = model->tokens.first_time;
-    return token < first ? -1 : (token - first) * transformer_stride(&model->network->config);
+    return token < first || model_is_text(model, token)
+               ? -1
+               : (token - first) * transformer_stride(&model->network->config);
 }
 
 static bool opens_after_close(const Model *model, const int32_t *tokens, int at)
@@ -179,9 +181,9 @@ bool segments_add(const Model *model, const Window *window, const Reading *readi
         .avg_logprob = reading->avg_logprob,
         .compression_ratio = reading->compression_ratio,
         .no_speech_prob = reading->no_speech_prob,
-        .language = window->language >= 0 && window->language < LANGUAGE_COUNT &&
+        .language = window->language >= 0 && window->language != LANGUAGE_UNLISTED &&
                             !model_borrows(model, window->language)
-                        ? whisper_languages[window->language].code
+                        ? model_language(model, window->language).code
                         : NULL,
     };
     segments_append(queue, &(SegmentQueue){segment, segment});

@@ -1,5 +1,6 @@
 #include "transcribe/settings.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -42,6 +43,7 @@ bool settings_check_one_language(const char *text, Error *error)
     size_t letters = strspn(text, "abcdefghijklmnopqrstuvwxyz");
     bool is_code =
         (letters == 2 || letters == 3) && (!text[letters] || strchr("-_", text[letters]));
+    is_code |= fnmatch("<|?*|>", text, 0) == 0; /* a token of the model's own */
     return (is_code && utf8_valid(text, strlen(text))) || strcasecmp(text, "auto") == 0 ||
            language_find(text, error) >= 0;
 }

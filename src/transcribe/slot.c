@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "base/utf8.h"
+#include "models/whisper/own_languages.h"
 #include "transcribe/listening.h"
 #include "transcribe/live.h"
 
@@ -65,7 +66,16 @@ static double temperature_of(const Slot *slot, int attempt)
 static void filter_continuation(const void *rules, const int32_t *tokens, int length, Bans *bans)
 {
     const Model *model = rules;
-    model->family->untimed_filter(model, tokens, MAX(length, 1), bans);
+    model->family->untimed_filter(model, length ? tokens : &model->tokens.no_timestamps,
+                                  MAX(length, 1), bans);
+}
+
+/* The same where more must follow. */
+static void filter_sequel(const void *rules, const int32_t *tokens, int length, Bans *bans)
+{
+    const Model *model = rules;
+    filter_continuation(rules, tokens, length, bans);
+    if (!length) bans_add_range(bans, model->tokens.end, model->tokens.end + 1);
 }
 
 static void force_committed(Prompt *prompt, const Live *live)
@@ -91,8 +101,8 @@ static Filter make_prompt(Slot *slot, int *most_tokens)
     prompt->tokens[prompt->length++] = model->tokens.no_timestamps;
     if (live) force_committed(prompt, live);
     if (live) *most_tokens = MIN(*most_tokens, live->most_tokens);
-    return (Filter){live && live->may_end ? filter_continuation : model->family->untimed_filter,
-                    model};
+    if (!live || !live->token_count) return (Filter){model->family->untimed_filter, model};
+    return (Filter){live->may_end ? filter_continuation : filter_sequel, model};
 }
 
 static int follow_committed_phrase(const Window *window)
@@ -205,10 +215,13 @@ static void ask_language(Slot *slot, Batch *batch)
     const SpecialTokens *special = &slot->model->tokens;
     Query *query = batch_add_query(batch, batch_add_token(batch, 0, 0, special->start));
     query->wanted = 1;
-    query->bans.tokens = slot->window.unwanted_languages;
-    query->bans.token_count = slot->window.unwanted_count;
+    const ModelLanguages *own = slot->model->languages;
+    bool listed = slot->window.unwanted_count;
+    query->bans.tokens = listed ? slot->window.unwanted_languages : own->undetected;
+    query->bans.token_count = listed ? slot->window.unwanted_count : own->undetected_count;
     bans_add_range(&query->bans, 0, special->start + 1);
-    bans_add_range(&query->bans, special->start + 1 + special->language_count, INT32_MAX);
+    bans_add_range(&query->bans, listed ? special->start + 1 + special->language_count : own->end,
+                   INT32_MAX);
 }
 
 void slot_ask(Slot *slot, Batch *batch)
@@ -332,7 +345,8 @@ bool slot_listen(Slot *slot, Context *context, Error *error)
     if (asks_for_no_speech(slot)) slot->no_speech_prob = expf(answers++->watched_logprob);
     if (answers->wanted && !answers->count) return fail_damaged(error);
     if (slot->stage == SLOT_DETECTING) {
-        slot->window.language = answers->candidates[0].token - slot->model->tokens.start - 1;
+        slot->window.language = model_language_of_token(slot->model, answers->candidates[0].token);
+        if (slot->window.language < 0) return fail_damaged(error);
         start_attempt(slot, 0);
         return true;
     }

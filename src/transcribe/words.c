@@ -21,7 +21,7 @@ void words_list_tokens(const Model *model, const SegmentQueue *segments, Alignme
     alignment->count = 0;
     for (const Segment *segment = segments->first; segment; segment = segment->next) {
         for (size_t i = 0; i < segment->public.token_count; i++) {
-            if (segment->tokens[i] < model->tokens.text_end)
+            if (model_is_text(model, segment->tokens[i]))
                 alignment->tokens[alignment->count++] = segment->tokens[i];
         }
     }
@@ -162,7 +162,7 @@ bool words_attach(const Model *model, const Window *window, const Alignment *ali
     for (Segment *segment = segments->first; segment; segment = segment->next) {
         whole = (Word){segment, .first = whole.end, .end = whole.end};
         for (size_t i = 0; i < segment->public.token_count; i++)
-            whole.end += segment->tokens[i] < model->tokens.text_end;
+            whole.end += model_is_text(model, segment->tokens[i]);
         count = words_split(model, alignment->tokens, whole, words, count, &bytes);
     }
     bool ok = buffer_check(&bytes, error);

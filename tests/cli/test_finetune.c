@@ -57,10 +57,10 @@ TEST(a_killed_run_resumes_to_the_same_bits_and_its_adapter_is_the_model)
         SUCCEED(ASR "transcribe -m whole/adapter --no-vad --beam 1 --no-fallback -f json one.wav")
             .out);
 
-    SUCCEED("cp -r whole/adapter odd && sed -i 's/\"bias\"/\"alpha_pattern\": {\"fc1\": 1}, &/' "
+    SUCCEED("cp -r whole/adapter odd && sed -i 's/\"bias\"/\"alpha_pattern\": {\"fc[12]\": 1}, &/' "
             "odd/adapter_config.json");
     assert_contains(with_status(1, run_shell(ASR "info odd")).err,
-                    "alpha_pattern is not supported");
+                    "alpha_pattern must map plain names");
     SUCCEED("cp whole/adapter/*.json odd && sed -i '0,/fc1.lora_A/s//fc3.lora_A/' "
             "odd/adapter_model.safetensors");
     assert_contains(with_status(1, run_shell(ASR "info odd")).err,

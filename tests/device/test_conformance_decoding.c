@@ -147,13 +147,18 @@ static void answer(Trial *trial, int variant)
     int32_t banned[] = {3, vocabulary - 1, 3}, boosted[] = {1, 7, vocabulary - 2};
     Query queries[] = {
         {.wanted = MAX_CANDIDATES, .watching = true, .watched = 5},
-        {{{{0, 2}, {9, INT32_MAX}}, 2, banned, 3, 0}, .wanted = 6, .watching = true, .watched = 1},
+        {{{{0, 2}, {9, INT32_MAX}}, 2, banned, .token_count = 3},
+         .wanted = 6,
+         .watching = true,
+         .watched = 1},
+        {{.repeats = {2, 1.5f}, .written = (int32_t[]){4, 7, 9, 4}, .written_count = 4},
+         .wanted = 11},
         {.bans.group = vocabulary / 2, .wanted = 2},
         {.bans.group = vocabulary - 1, .wanted = 1},
         {.boosts = {{boosted, 3, 9}, {boosted + 1, 1, 5}}, .wanted = 4},
         {{{{0, INT32_MAX}}, .range_count = 1}, .wanted = 1},
         {.watching = true, .watched = vocabulary - 1},
-        {{{{0, 4}}, 1, banned, 2, 0}, .wanted = 1, .temperature = 0.3f, .uniform = 0.7},
+        {{{{0, 4}}, 1, banned, .token_count = 2}, .wanted = 1, .temperature = 0.3f, .uniform = 0.7},
         {.wanted = 1, .temperature = 1, .uniform = 0},
     };
     Tensor logits = trial_input(trial, COUNT_OF(queries), vocabulary, 4, false);

@@ -82,11 +82,78 @@ TEST(an_untied_model_uses_its_own_output_layer)
     const char *folder = write_variant("untied", (Variant){.own_output = true});
     for (int quantized = 0; quantized < 2; quantized++) {
         Logits expected = logits_of(RANDOM_MODEL, quantized);
-        set_json(folder, CONFIG, "tie_word_embeddings", "true");
-        assert_near(distance(logits_of(folder, quantized), expected), 0, 0);
-        set_json(folder, CONFIG, "tie_word_embeddings", "false");
         for (int i = 0; i < LOGITS; i++) expected.values[i] *= -1;
-        assert_near(distance(logits_of(folder, quantized), expected), 0, 1e-6);
+        for (int tied = 0; tied < 2; tied++) {
+            set_json(folder, CONFIG, "tie_word_embeddings", tied ? "true" : "false");
+            assert_near(distance(logits_of(folder, quantized), expected), 0, 1e-6);
+        }
+    }
+}
+
+TEST(a_tied_output_may_be_stored_twice_or_in_place_of_the_embedding)
+{
+    Logits expected = logits_of(RANDOM_MODEL, false);
+    const char *folders[] = {write_variant("twice", (Variant){.same_output = true}),
+                             write_variant("instead", (Variant){.only_output = true})};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        assert_near(distance(logits_of(folders[i], false), expected), 0, 0);
+        assert_true(model.network->config.tied_output);
+    }
+}
+
+static uint64_t fingerprint_of(const char *folder)
+{
+    Error error;
+    WeightFiles files;
+    assert_ok(weight_files_open(&files, folder, (Progress){0}, &error), error);
+    uint64_t fingerprint =
+        weight_files_fingerprint(&files, &reopen(folder, false)->network->parameters);
+    weight_files_close(&files);
+    return fingerprint;
+}
+
+/* This is how turbo is told from its fine-tunes. tests/reference/fingerprint.py gave the values. */
+TEST(a_fingerprint_survives_saving_but_not_training)
+{
+    const uint64_t rounded = 0x22480b79f891792eU, truncated = 0x877b1b072798722cU;
+    assert_int_equal(fingerprint_of(RANDOM_MODEL), rounded);
+    assert_int_equal(
+        fingerprint_of(write_variant("saved", (Variant){.sharded = true, .bare = true})), rounded);
+    assert_int_equal(fingerprint_of(write_variant("cut", (Variant){.type = ELEMENT_BF16})),
+                     truncated);
+    Variant trained = {.altered = "model.decoder.layers.1.fc2.weight", .value = 0.5F};
+    assert_int_not_equal(fingerprint_of(write_variant("trained", trained)), rounded);
+    assert_int_not_equal(fingerprint_of("tests/fixtures/whisper-lora"), rounded);
+}
+
+TEST(settings_that_are_not_followed_are_refused_by_name)
+{
+    const char *cases[][4] = {
+        /* the file, the key, a value that is refused, and one that is not */
+        {GENERATION, "task", "\"summarise\"", "null"},
+        {GENERATION, "language", "[\"de\", \"fr\"]", "[\"de\"]"},
+        {GENERATION, "suppress_tokens", "[\"a\"]", "[-1, 1868]"},
+        {GENERATION, "bad_words_ids", "[[5, 6]]", "[]"},
+        {GENERATION, "forced_eos_token_id", "0", "null"},
+        {GENERATION, "min_new_tokens", "20", "0"},
+        {GENERATION, "repetition_penalty", "0", "1.0"},
+        {GENERATION, "eos_token_id", "259", "[260]"},
+        {GENERATION, "decoder_start_token_id", "260", "261"},
+        {GENERATION, "no_timestamps_token_id", "5000", "366"},
+        {GENERATION, "lang_to_id", "{\"<|kab|>\": 1868}", "null"},
+        {"preprocessor_config.json", "hop_length", "80", "160"},
+        {"preprocessor_config.json", "sampling_rate", "8000", "16000"},
+    };
+    const char *folder = write_variant("keys", (Variant){0});
+    scratch_text("keys/preprocessor_config.json", "{\"do_normalize\": true}");
+    set_json(folder, GENERATION, "forced_decoder_ids", "[[1, 264], [2, 362], [3, 366], [4, 40]]");
+    assert_refused(folder, GENERATION, "forced_decoder_ids: item 4");
+    set_json(folder, GENERATION, "forced_decoder_ids", NULL);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        set_json(folder, cases[i][0], cases[i][1], cases[i][2]);
+        assert_refused(folder, cases[i][0], cases[i][1]);
+        set_json(folder, cases[i][0], cases[i][1], cases[i][3]);
+        reopen(folder, false);
     }
 }
 
@@ -191,9 +258,6 @@ TEST(a_config_beyond_the_limits_or_the_weights_is_refused)
         set_json(folder, CONFIG, cases[i][0], cases[i][1]);
         assert_refused(folder, folder, cases[i][2]);
     }
-    scratch_text("limits/" CONFIG, read_text(RANDOM_MODEL "/" CONFIG));
-    set_json(folder, GENERATION, "suppress_tokens", "[1868]");
-    assert_refused(folder, GENERATION, "suppress_tokens");
 }
 
 TEST(packed_weights_are_reused_until_the_source_changes)
@@ -252,6 +316,9 @@ int main(void)
         cmocka_unit_test(f32_shards_and_bare_names_change_nothing),
         cmocka_unit_test(bf16_equals_f32_of_the_same_values),
         cmocka_unit_test(an_untied_model_uses_its_own_output_layer),
+        cmocka_unit_test(a_tied_output_may_be_stored_twice_or_in_place_of_the_embedding),
+        cmocka_unit_test(a_fingerprint_survives_saving_but_not_training),
+        cmocka_unit_test(settings_that_are_not_followed_are_refused_by_name),
         cmocka_unit_test(a_model_may_take_128_mel_bins),
         cmocka_unit_test(an_english_model_is_prompted_with_the_start_token_alone),
         cmocka_unit_test(a_fine_tuned_model_names_its_language),

@@ -55,7 +55,6 @@ TEST(bans_follow_the_timestamp_rules)
                 if (is_banned(&bans, token) == is_allowed(tokens, length, token))
                     fail_msg("walk %d, step %d: wrong about token %d", walk, length, token);
             }
-            assert_true(is_banned(&bans, VOCABULARY));
             tokens[length] = draw_allowed(tokens, length, random_mix(walk, length));
         }
     }

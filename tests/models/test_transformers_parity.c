@@ -1,19 +1,20 @@
 /* In f32, against what tests/reference/whisper_random.py stored from transformers and PyTorch. */
 #include "frontend/log_mel.h"
-#include "models/whisper/languages.h"
-#include "tests/support/models.h"
+#include "models/whisper/own_languages.h"
+#include "tests/support/checkpoints.h"
 
 enum { KEPT_EVERY = 7, MOST_STORED = 10000, TEXT_LENGTH = 9 };
 
 static const int32_t texts[] = {40, 3, 77, 200, 41, 41, 9, 256, 12, 5, 130, 64, 5};
 static float expected[MOST_STORED];
+static const char *expected_path = RANDOM_MODEL "-expected.safetensors";
 
 /* Fills `expected`, and returns the count. */
 static size_t read_expected(const char *name)
 {
     Error error;
     SafetensorsFile file;
-    assert_ok(safetensors_open(&file, RANDOM_MODEL "-expected.safetensors", &error), error);
+    assert_ok(safetensors_open(&file, expected_path, &error), error);
     const StoredTensor *tensor = safetensors_find(&file, name);
     if (!tensor) fail_msg("%s is not stored", name);
     size_t count = tensor->count;
@@ -86,10 +87,9 @@ TEST(every_gradient_matches_on_a_ragged_batch)
 }
 
 /* The slot has finished, and lasts until the next call. */
-static const Slot *decode_signal(Window window)
+static const Slot *decode_with(const Model *model, Window window)
 {
     static Slot slot;
-    const Model *model = random_whisper(false);
     window.mel = signal_frames(80);
     window.peak = log_mel_peak(window.mel.values, (size_t)window.mel.count * 80);
     Error error;
@@ -107,6 +107,11 @@ static const Slot *decode_signal(Window window)
     slot_free(&slot);
     context_close(&context);
     return &slot;
+}
+
+static const Slot *decode_signal(Window window)
+{
+    return decode_with(random_whisper(false), window);
 }
 
 /* transformers lists the prompt too, and the end token if there was one. */
@@ -149,6 +154,87 @@ TEST(the_detected_language_is_the_same)
     assert_int_equal(tokenizer_find_added(slot->model->tokenizer, name), (int32_t)expected[0]);
 }
 
+static void set_keys(const char *folder, const char *file, json_t *keys)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(keys, key, value)
+    {
+        char *text = json_dumps(value, JSON_ENCODE_ANY);
+        set_json(folder, file, key, text);
+        free(text);
+    }
+}
+
+static const char *write_case(const json_t *change, const json_t *copied)
+{
+    json_t *config = json_object_get(change, "config");
+    Variant variant = {.own_output = json_object_get(change, "own_output")};
+    for (size_t i = 0; json_object_get(config, "vocab_size") && i < 2; i++)
+        variant.copied[i] = (int32_t)json_integer_value(json_array_get(copied, i));
+    const char *folder = write_variant("changed", variant);
+    set_keys(folder, "config.json", config);
+    set_keys(folder, "generation_config.json", json_object_get(change, "generation"));
+    if (json_object_get(change, "word")) {
+        const char *add = "s/\"added_tokens\":\\[/&{\"id\":1869,\"content\":\"[laugh]\"},/";
+        assert_int_equal(run_shell("sed -i '%s' changed/tokenizer.json", add).status, 0);
+    }
+    return folder;
+}
+
+/* The cases are from tests/reference/whisper_variants.py. */
+TEST(a_fine_tunes_settings_give_the_same_tokens)
+{
+    Error error;
+    json_t *stored = json_read_object("tests/fixtures/whisper-variants.json", &error);
+    assert_ok(stored, error);
+    const char *name = NULL;
+    json_t *change = NULL, *cases = json_object_get(stored, "cases");
+    assert_true(json_object_size(cases) > 10);
+    json_object_foreach(cases, name, change)
+    {
+        Model model;
+        const char *folder = write_case(change, json_object_get(stored, "copied"));
+        assert_ok(model_open(&model, folder, false, (Progress){0}, &error), error);
+        Settings settings =
+            *options_of("beam=1 no-fallback full-context attention=monotonic no-vad=false");
+        settings.task = model.prefers_translation ? TASK_TRANSLATE : TASK_TRANSCRIBE;
+        const Slot *slot = decode_with(&model, (Window){&settings, .language = model.language});
+        const json_t *tokens = json_object_get(change, "tokens");
+        for (int i = 0, prompted = slot->prompt.length; i < (int)json_array_size(tokens); i++) {
+            const Hypothesis *best = &slot->reading.hypotheses[0];
+            int32_t token = i < prompted                  ? slot->prompt.tokens[i]
+                            : i - prompted < best->length ? best->tokens[i - prompted]
+                                                          : model.tokens.end;
+            if (token != json_integer_value(json_array_get(tokens, i)))
+                fail_msg("%s: token %d is %d", name, i, token);
+        }
+        if (strstr(name, "own language") || strstr(name, "renamed"))
+            assert_string_equal(model_language(&model, slot->window.language).code, "kab");
+        model_close(&model);
+    }
+    json_decref(stored);
+}
+
+/* From tests/reference/older_formats.py: DoRA, with patterns, saved modules and biases. */
+TEST(a_pickled_adapter_gives_the_same_logits)
+{
+    Error error;
+    Model model;
+    assert_ok(model_open(&model, "tests/fixtures/whisper-dora", false, (Progress){0}, &error),
+              error);
+    Context context = context_open(1, false);
+    Sequences audio = {1, (int[]){0, 3000}};
+    Tensor encoded =
+        transformer_encode(&context, model.network, signal_input(&context, 80, 3000), &audio, NULL);
+    Tensor logits = forced_logits(&context, model.network, encoded, audio, texts,
+                                  (Sequences){1, (int[]){0, TEXT_LENGTH}});
+    expected_path = "tests/fixtures/whisper-dora/expected.safetensors";
+    assert_stored("logits", logits.data, logits.rows * logits.cols, 2e-3, 0);
+    context_close(&context);
+    model_close(&model);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -157,6 +243,8 @@ int main(void)
         cmocka_unit_test(greedy_tokens_are_the_same),
         cmocka_unit_test(greedy_tokens_are_the_same_in_a_prompted_translation),
         cmocka_unit_test(the_detected_language_is_the_same),
+        cmocka_unit_test(a_fine_tunes_settings_give_the_same_tokens),
+        cmocka_unit_test(a_pickled_adapter_gives_the_same_logits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -38,15 +38,20 @@ static void copy_tensor(Shard *shard, const StoredTensor *stored, Variant varian
         copy.shape[1] = 128;
         copy.count = stored->count / 80 * 128;
     }
-    float *values = calloc(copy.count, sizeof *values);
     size_t rows = stored->shape[0], cols = stored->count / rows;
+    float *values = calloc(copy.count + 2 * cols, sizeof *values);
+    bool embedding = is_named(stored, "model.decoder.embed_tokens.weight");
     for (size_t r = 0; r < rows; r++)
         stored_tensor_read(stored, r * cols, cols, values + r * (copy.count / rows));
     if (is_named(stored, variant.altered)) values[0] = variant.value;
+    for (int i = 0; embedding && variant.copied[0] && i < 2; i++, copy.shape[0]++) {
+        for (size_t c = 0; c < cols; c++)
+            values[copy.count++] = 1.25F * values[variant.copied[i] * cols + c];
+    }
     if (variant.bare) copy.name += strlen("model.");
-    add_tensor(shard, &copy, values, variant);
-    if (variant.own_output && is_named(stored, "model.decoder.embed_tokens.weight")) {
-        for (size_t i = 0; i < copy.count; i++) values[i] = -values[i];
+    if (!embedding || !variant.only_output) add_tensor(shard, &copy, values, variant);
+    if (embedding && (variant.own_output || variant.same_output || variant.only_output)) {
+        for (size_t i = 0; variant.own_output && i < copy.count; i++) values[i] = -values[i];
         copy.name = "proj_out.weight";
         add_tensor(shard, &copy, values, variant);
     }

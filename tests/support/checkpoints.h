@@ -14,6 +14,9 @@ typedef struct {
     const char *left_out; /* the name of a tensor */
     const char *altered;  /* the name of a tensor whose first value becomes `value` */
     float value;
+    bool same_output;  /* adds proj_out.weight, which equals the embedding */
+    bool only_output;  /* keeps the embedding under that name alone */
+    int32_t copied[2]; /* above 0, two more tokens, with these tokens' embeddings times 1.25 */
 } Variant;
 
 /* Returns the folder's path. The JSON files are copied unchanged. */

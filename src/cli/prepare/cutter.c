@@ -33,6 +33,7 @@ static asr_job *submit(Cutter *cutter, const Passage *passage, Error *error)
     bool ok =
         asr_options_copy(cutter->options, &options, error) == ASR_OK &&
         asr_options_set(options, "word-times", "true", error) == ASR_OK &&
+        asr_options_set(options, "task", "transcribe", error) == ASR_OK &&
         set_seconds(options, "start", passage->start, error) &&
         set_seconds(options, "end", passage->end, error) &&
         (!passage->track || asr_options_set(options, "track", passage->track, error) == ASR_OK) &&

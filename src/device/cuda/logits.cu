@@ -65,9 +65,30 @@ bool cuda_cross_entropy(Device *device, const CrossEntropyCall *call)
 
 /* ---- Queries: search/candidates.c has the rules. Only the first thread writes an answer. ---- */
 
+ON_GPU void discourage_repeats(const Bans *bans, float *logits)
+{
+    const int32_t *written = bans->written;
+    int count = bans->written_count, before = bans->repeats.ngram - 1;
+    float penalty = bans->repeats.penalty;
+    IN_BLOCK (i, 0, count) {
+        int earliest = 0;
+        while (written[earliest] != written[i]) earliest++;
+        float *logit = &logits[written[i]];
+        if (penalty > 0 && earliest == i) *logit = *logit < 0 ? *logit * penalty : *logit / penalty;
+    }
+    __syncthreads();
+    IN_BLOCK (i, 0, count) {
+        int matched = 0;
+        while (matched < MIN(before, i) && written[i - 1 - matched] == written[count - 1 - matched])
+            matched++;
+        if (matched == before) logits[written[i]] = -INFINITY;
+    }
+}
+
 /* Returns the first token that may still be allowed. */
 ON_GPU int apply_bans(const Bans *bans, float *logits, int vocabulary)
 {
+    discourage_repeats(bans, logits);
     int first = 0;
     for (int i = 0; i < bans->range_count; i++) {
         int end = MIN(bans->ranges[i].end, vocabulary);
@@ -203,6 +224,7 @@ void cuda_answer_queries(Device *device, Tensor logits, Query *queries)
         staged[row] = queries[row];
         Bans *bans = &staged[row].bans;
         bans->tokens = stage_tokens(gpu, bans->tokens, bans->token_count);
+        bans->written = stage_tokens(gpu, bans->written, bans->written_count);
         for (Boost *boost = staged[row].boosts; boost < staged[row].boosts + MAX_BOOSTS; boost++)
             boost->tokens = stage_tokens(gpu, boost->tokens, boost->count);
     }

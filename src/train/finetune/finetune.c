@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "comm/comm.h"
-#include "models/whisper/languages.h"
+#include "models/whisper/own_languages.h"
 #include "store/hub.h"
 #include "train/finetune/folder.h"
 #include "train/finetune/loss.h"
@@ -163,8 +163,9 @@ static bool open_folder(Run *run, uint64_t weights, Error *error)
 {
     const FinetuneRequest *request = run->request;
     const Syllabus *syllabus = &run->syllabus;
-    const char *language =
-        syllabus->tongue.token < 0 ? "several" : whisper_languages[syllabus->tongue.token].code;
+    const char *language = syllabus->tongue.token < 0
+                               ? "several"
+                               : model_language(&syllabus->original, syllabus->tongue.token).code;
     json_t *flags =
         json_pack("{ss ss ss ss ss ss}", "--language",
                   syllabus->tongue.unlisted ? syllabus->tongue.unlisted : language, "--task",

@@ -5,34 +5,37 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "frontend/log_mel.h"
-#include "models/whisper/config.h"
-#include "models/whisper/languages.h"
+#include "models/whisper/own_languages.h"
+#include "models/whisper/tokens.h"
 
-#define PREPROCESSOR "preprocessor_config.json"
 #define TOKENIZER_CONFIG "tokenizer_config.json"
 
-/* Those after the first are for other programs, and a model may lack them. */
-static const char *const copied_names[] = {
-    RUN_TOKENIZER, TOKENIZER_CONFIG,  PREPROCESSOR,        "vocab.json",
-    "merges.txt",  "normalizer.json", "added_tokens.json", "special_tokens_map.json"};
+/* For other programs. A model may lack them. */
+static const char *const copied_names[] = {TOKENIZER_CONFIG,    "vocab.json",
+                                           "merges.txt",        "normalizer.json",
+                                           "added_tokens.json", "special_tokens_map.json"};
 
 static RunPath file_in(const char *folder, const char *name)
 {
     return run_folder_file(&(RunFolder){.path = folder}, name);
 }
 
-static bool copy_files(const char *from, const RunFolder *folder, Error *error)
+/* From wherever the model found it, and with a tokenizer.json even if it had none. */
+static bool copy_tokenizer(const Model *model, const RunFolder *folder, Error *error)
 {
-    bool ok = true;
+    const char *from = model->tokenizer_folder;
+    Buffer content = {0};
+    bool ok =
+        whisper_tokenizer_json(from, model->network->config.vocabulary, &content, error) &&
+        file_write(run_folder_file(folder, RUN_TOKENIZER).text, content.data, content.size, error);
     for (size_t i = 0; ok && i < COUNT_OF(copied_names); i++) {
-        RunPath source = file_in(from, copied_names[i]);
-        if (i && !path_exists(source.text)) continue;
-        Buffer content = {0};
-        ok = file_read(source.text, JSON_MAX_BYTES, &content, error) &&
+        if (!folder_holds(from, copied_names[i])) continue;
+        buffer_truncate(&content, 0);
+        ok = file_read(file_in(from, copied_names[i]).text, JSON_MAX_BYTES, &content, error) &&
              file_write(run_folder_file(folder, copied_names[i]).text, buffer_text(&content),
                         content.size, error);
-        buffer_free(&content);
     }
+    buffer_free(&content);
     return ok;
 }
 
@@ -44,15 +47,28 @@ static bool write_if_absent(RunPath path, json_t *content, Error *error)
     return ok;
 }
 
-static bool describe_processor(const Model *model, const RunFolder *folder, Error *error)
+static bool describe_features(const Description *description, const RunFolder *folder, Error *error)
 {
-    return write_if_absent(run_folder_file(folder, PREPROCESSOR),
-                           json_pack("{ss si si si}", "feature_extractor_type",
-                                     "WhisperFeatureExtractor", "feature_size",
-                                     model->network->config.mel_bins, "sampling_rate",
-                                     ASR_SAMPLE_RATE, "chunk_length",
-                                     model->window_frames / MEL_FRAMES_PER_SECOND),
-                           error) &&
+    const Model *model = description->original;
+    json_t *features = NULL;
+    if (!json_read_optional(description->files->folder, PREPROCESSOR_CONFIG, &features, error))
+        return false;
+    if (!features) features = json_object();
+    json_t *known =
+        json_pack("{ss si si si}", "feature_extractor_type", "WhisperFeatureExtractor",
+                  "feature_size", model->network->config.mel_bins, "sampling_rate", ASR_SAMPLE_RATE,
+                  "chunk_length", model->window_frames / MEL_FRAMES_PER_SECOND);
+    bool ok = (json_object_update_new(features, known) == 0 || FAIL_MEMORY(error)) &&
+              json_write(run_folder_file(folder, PREPROCESSOR_CONFIG).text, features, error);
+    json_decref(features);
+    return ok;
+}
+
+static bool describe_processor(const Description *description, const RunFolder *folder,
+                               Error *error)
+{
+    return describe_features(description, folder, error) &&
+           copy_tokenizer(description->original, folder, error) &&
            write_if_absent(run_folder_file(folder, TOKENIZER_CONFIG),
                            json_pack("{ss ss ss}", "tokenizer_class", "WhisperTokenizer",
                                      "processor_class", "WhisperProcessor", "pad_token",
@@ -90,16 +106,36 @@ static json_t *list_tokens(const Model *model)
                                "eos_token_id", tokens->end, "pad_token_id", tokens->end,
                                "max_length", model->network->config.decoder.positions);
     if (!model->multilingual) return listed;
-    json_t *languages = json_object();
-    for (int i = 0; i < tokens->language_count; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "<|%s|>", whisper_languages[i].code);
-        json_object_set_new(languages, name, json_integer(tokens->start + 1 + i));
-    }
-    json_object_update_new(listed, json_pack("{so s{si si}}", "lang_to_id", languages, "task_to_id",
-                                             "transcribe", tokens->transcribe, "translate",
-                                             tokens->translate));
+    json_object_update_new(listed, json_pack("{s{si si}}", "task_to_id", "transcribe",
+                                             tokens->transcribe, "translate", tokens->translate));
     return listed;
+}
+
+static json_t *name_token(const Model *model, int language)
+{
+    return json_sprintf("<|%s|>", model_language(model, language).code);
+}
+
+/* Those that it detected before, and the one that it is taught. */
+static json_t *list_languages(const Model *model, int taught)
+{
+    json_t *languages = json_object();
+    for (int i = 0; i < model->languages->count; i++) {
+        if (!model->languages->items[i].detected && i != taught) continue;
+        json_t *name = name_token(model, i);
+        json_object_set_new(languages, json_string_value(name),
+                            json_integer(model_language_token(model, i)));
+        json_decref(name);
+    }
+    return languages;
+}
+
+/* transformers knows a language of the model's own only by its token. */
+static json_t *name_language(const Model *model, int language)
+{
+    if (!model->multilingual || language < 0) return NULL;
+    return language < LANGUAGE_COUNT ? json_string(whisper_languages[language].code)
+                                     : name_token(model, language);
 }
 
 static bool update_generation(json_t *generation, const Description *description, Error *error)
@@ -109,10 +145,10 @@ static bool update_generation(json_t *generation, const Description *description
                                         "task", UNLISTED_LANGUAGE_KEY};
     for (size_t i = 0; i < COUNT_OF(stale); i++) json_object_del(generation, stale[i]);
     const char *task = description->texts->translate ? "translate" : "transcribe";
-    bool one_language = model->multilingual && description->tongue.token >= 0;
+    int language = description->tongue.token;
     json_t *own =
-        json_pack("{ss* ss* ss* sb}", "language",
-                  one_language ? whisper_languages[description->tongue.token].code : NULL, "task",
+        json_pack("{so* so* ss* ss* sb}", "language", name_language(model, language), "lang_to_id",
+                  model->multilingual ? list_languages(model, language) : NULL, "task",
                   model->multilingual ? task : NULL, UNLISTED_LANGUAGE_KEY,
                   description->tongue.unlisted, SHORT_CONTEXT_KEY, description->short_context);
     bool ok = json_object_update_new(generation, own) == 0 &&
@@ -127,10 +163,12 @@ static json_t *read_generation(const WeightFiles *files, json_t *config, Error *
         file_in(files->adapter_folder ? files->adapter_folder : files->folder, GENERATION_CONFIG);
     if (!path_exists(path.text)) path = file_in(files->folder, GENERATION_CONFIG);
     if (path_exists(path.text)) return json_read_object(path.text, error);
-    json_t *generation =
-        json_pack("{sO* sO* sO*}", "suppress_tokens", json_object_get(config, "suppress_tokens"),
-                  "begin_suppress_tokens", json_object_get(config, "begin_suppress_tokens"),
-                  "alignment_heads", json_object_get(config, "alignment_heads"));
+    static const char *const keys[] = {"suppress_tokens", "begin_suppress_tokens",
+                                       "alignment_heads", "no_repeat_ngram_size",
+                                       "repetition_penalty"};
+    json_t *generation = json_object();
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        json_object_set(generation, keys[i], json_object_get(config, keys[i]));
     if (!generation) error_set(error, ASR_ERROR_MEMORY, "out of memory");
     return generation;
 }
@@ -141,9 +179,10 @@ static bool write_config(json_t *config, const RunFolder *folder, const Descript
     json_object_del(config, "forced_decoder_ids");
     json_object_del(config, "dtype");
     json_object_del(config, "_name_or_path");
-    if (json_object_update_new(config,
-                               json_pack("{ss s[s]}", "torch_dtype", "float32", "architectures",
-                                         "WhisperForConditionalGeneration")) != 0)
+    if (json_object_update_new(config, json_pack("{sb ss s[s]}", "tie_word_embeddings",
+                                                 description->original->network->config.tied_output,
+                                                 "torch_dtype", "float32", "architectures",
+                                                 "WhisperForConditionalGeneration")) != 0)
         return FAIL_MEMORY(error);
     return allow_tokens(config, description, error) &&
            json_write(run_folder_file(folder, "config.json").text, config, error);
@@ -157,8 +196,7 @@ bool folder_describe_whisper(const RunFolder *folder, const Description *descrip
     bool ok = generation && update_generation(generation, description, error) &&
               json_write(run_folder_file(folder, GENERATION_CONFIG).text, generation, error) &&
               write_config(config, folder, description, error) &&
-              copy_files(files->folder, folder, error) &&
-              describe_processor(description->original, folder, error) &&
+              describe_processor(description, folder, error) &&
               (!description->lora ||
                (folder_create(run_folder_file(folder, RUN_ADAPTER).text, error) &&
                 json_write(run_folder_file(folder, RUN_ADAPTER "/" GENERATION_CONFIG).text,

@@ -7,7 +7,7 @@
 #include "base/random.h"
 #include "base/utf8.h"
 #include "data/excerpt.h"
-#include "models/whisper/languages.h"
+#include "models/whisper/own_languages.h"
 
 enum { POSITION_SAMPLES = STEM_STRIDE * MEL_HOP };
 
@@ -107,7 +107,8 @@ bool lesson_set_text(Lesson *lesson, const PackedWindow *window, Error *error)
 {
     const Model *model = lesson->model;
     const PackingSource *source = window->clips->source;
-    int language = language_find(source->corpus->manifest.rows[window->clips->row].language, error);
+    int language = model_find_language(
+        model, source->corpus->manifest.rows[window->clips->row].language, error);
     size_t recalled = recall(lesson, window);
     if (language < 0 || !buffer_check(&lesson->earlier, error)) return false;
     const int32_t *earlier = (const int32_t *)buffer_text(&lesson->earlier) +
@@ -140,11 +141,12 @@ static void describe_token(const Model *model, int32_t token, Buffer *out)
                  {special->previous, "startofprev"},
                  {special->no_speech, "nospeech"},
                  {special->no_timestamps, "notimestamps"}};
-    if (token >= special->first_time) {
+    int language = model_language_of_token(model, token);
+    if (language >= 0) {
+        buffer_printf(out, "<|%s|>", model_language(model, language).code);
+    } else if (token >= special->first_time) {
         buffer_printf(out, "<|%.2f|>",
                       (double)(token - special->first_time) * POSITION_SAMPLES / ASR_SAMPLE_RATE);
-    } else if (token > special->start && token <= special->start + special->language_count) {
-        buffer_printf(out, "<|%s|>", whisper_languages[token - special->start - 1].code);
     } else if (token < special->text_end) {
         size_t size = 0;
         const char *bytes = tokenizer_bytes(model->tokenizer, token, &size);

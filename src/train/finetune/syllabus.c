@@ -18,6 +18,7 @@ static bool open_original(Syllabus *syllabus, const FinetuneRequest *request, Pr
               model_open(&syllabus->original, folder, true, progress, error);
     free(folder);
     if (!ok) return false;
+    syllabus->original.ignores_translate = false; /* it may learn to, and is scored before that */
     const Model *model = &syllabus->original;
     if (!model->family->is_whisper)
         return FAIL(error, ASR_ERROR_USAGE,

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "models/whisper/languages.h"
+#include "models/whisper/own_languages.h"
 
 enum { ROWS_HEARD = 24 };
 
@@ -13,8 +13,8 @@ static int find_token(const Model *model, const char *language)
     if (model->language_text && strcasecmp(language, model->language_text) == 0)
         return model->language;
     Error ignored;
-    int found = language_find(language, &ignored);
-    return found < model->tokens.language_count ? found : -1;
+    int found = model_find_language(model, language, &ignored);
+    return model_language_token(model, found) >= 0 ? found : -1;
 }
 
 static const char *language_of(const Utterance *row, const char *given)
@@ -80,11 +80,11 @@ bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offlin
             NOTE(observer,
                  "Whisper does not know %s, so it borrows the token of %s, which it sounds most "
                  "like",
-                 tongue->unlisted, whisper_languages[nearest].name);
+                 tongue->unlisted, model_language(model, nearest).name);
         } else {
             NOTE(observer,
                  "%s: rows without a language sound like %s; set it with -l or a language column",
-                 manifest->rows[0].file, whisper_languages[nearest].name);
+                 manifest->rows[0].file, model_language(model, nearest).name);
         }
     }
     bool mixed = false, borrows = false;
@@ -95,7 +95,7 @@ bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offlin
         borrows |= model_borrows(model, token);
         mixed |= i && token != tongue->token;
         tongue->token = token;
-        manifest->rows[i].language = whisper_languages[token].code;
+        manifest->rows[i].language = model_language(model, token).code;
     }
     if (!tongue->unlisted && borrows) {
         *tongue = (Tongue){model->language, model->language_text};

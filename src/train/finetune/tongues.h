@@ -8,7 +8,7 @@
 
 /* What the model will remember. */
 typedef struct {
-    int token;            /* a place in whisper_languages; -1 if the rows have several */
+    int token;            /* as the model numbers languages; -1 if the rows have several */
     const char *unlisted; /* the code that borrows that token, or NULL */
 } Tongue;
 
