@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/pages.h"
 #include "base/random.h"
 #include "frontend/log_mel.h"
 #include "frontend/resampler.h"
@@ -17,7 +18,9 @@ bool augment_speed(const float *samples, size_t count, double factor, float *out
     /* A whole rate is a ratio that soxr has a quicker path for. */
     soxr_t resampler = resampler_create(round(ASR_SAMPLE_RATE * factor));
     size_t length = augment_speed_length(count, factor), made = 0, flushed = 0;
-    bool ok = resampler && !soxr_process(resampler, samples, count, NULL, out, length, &made) &&
+    /* soxr keeps copies of the samples, and does not check its allocations. */
+    bool ok = resampler && pages_have_room(4 * count * sizeof *samples) &&
+              !soxr_process(resampler, samples, count, NULL, out, length, &made) &&
               !soxr_process(resampler, NULL, 0, NULL, out + made, length - made, &flushed);
     if (resampler) soxr_delete(resampler);
     memset(out + made + flushed, 0, (length - made - flushed) * sizeof *out);

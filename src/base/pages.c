@@ -31,8 +31,16 @@ size_t pages_available(void)
     return limit - MIN(limit, pages * (size_t)sysconf(_SC_PAGESIZE));
 }
 
+bool pages_have_room(size_t size)
+{
+    enum { MARGIN = 3 << 20 };
+    size_t available = pages_available();
+    return available >= MARGIN && size <= available - MARGIN;
+}
+
 void *pages_reserve(size_t size, PageUse use)
 {
+    if (!pages_have_room(size)) return NULL;
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED) return NULL;

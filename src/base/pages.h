@@ -3,6 +3,7 @@
 #ifndef ASR_BASE_PAGES_H
 #define ASR_BASE_PAGES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum {
@@ -16,6 +17,9 @@ size_t pages_limit(void);
 
 /* What is left of that limit, or SIZE_MAX. */
 size_t pages_available(void);
+
+/* Whether that much fits, with a margin for the libraries that crash when malloc fails. */
+bool pages_have_room(size_t size);
 
 /* NULL if memory has run out. */
 void *pages_reserve(size_t size, PageUse use);

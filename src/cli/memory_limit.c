@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/pages.h"
@@ -17,6 +18,10 @@ void memory_limit_heed(void)
     /* Each further arena would reserve 64 MB. */
     mallopt(M_ARENA_MAX, 1);
 #endif
+    /* The same for ffmpeg, which inherits the limit. Some builds load OpenBLAS, whose threads spin
+     * when they cannot get their buffers. */
+    setenv("MALLOC_ARENA_MAX", "1", 0);
+    setenv("OPENBLAS_NUM_THREADS", "1", 0);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK_SIZE);

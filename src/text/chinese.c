@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/pages.h"
 
 Script chinese_script_of(const char *language)
 {
@@ -22,6 +23,11 @@ char *chinese_convert(ChineseConverter *converter, Script script, const char *te
 {
     static const char *const names[] = {"t2s.json", "s2tw.json"};
     if (!converter->tables[script]) {
+        /* OpenCC aborts if its tables do not fit. */
+        if (!pages_have_room(10 << 20)) {
+            error_set(error, ASR_ERROR_MEMORY, "out of memory");
+            return NULL;
+        }
         opencc_t opened = opencc_open(names[script]);
         if ((intptr_t)opened == -1) {
             error_set(error, ASR_ERROR_FILE, "cannot convert Chinese: %s; install OpenCC's data",
