@@ -118,9 +118,15 @@ bool excerpt_check(const Utterance *row, Error *error)
     if ((!row->time_column && !row->channel) || is_stream(row->audio)) return true;
     AudioReader *reader = audio_open_track(row->audio, (TrackWish){.named = row->track}, error);
     if (!reader) return false;
-    if (audio_track(reader) && !row->track) { /* the job may hear another */
+    /* The job may hear another track, but hardly one that is twice as long. */
+    if (audio_track(reader) && !row->track) {
+        bool reaches =
+            isnan(row->end) ||
+            check_reach(
+                &(Utterance){.audio = row->audio, .end = row->end, .time_column = row->time_column},
+                reader, fmax(LOOSE_SLACK, row->end / 2), error);
         audio_close(reader);
-        return true;
+        return reaches;
     }
     bool ok = select_channel(row, reader, error) && check_reach(row, reader, LOOSE_SLACK, error);
     double claimed = audio_duration(reader);

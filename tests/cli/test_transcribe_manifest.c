@@ -76,6 +76,12 @@ TEST(times_that_the_recording_lacks_are_refused)
     assert_contains(run.err, "late.csv:4: two.wav: lasts");
     assert_contains(run.err, "1 transcribed");
 
+    SUCCEED("ffmpeg -v error -i one.wav -map 0 -map 0 -c:a flac dubbed.mka");
+    scratch_text("dubbed.csv", "audio,start,end\ndubbed.mka,0,1\ndubbed.mka,0,900\n");
+    run = with_status(1, run_shell(TRANSCRIBE "--manifest dubbed.csv"));
+    assert_contains(run.err, "dubbed.csv:3: dubbed.mka: the end, 900 s, is beyond");
+    assert_contains(run.err, "1 transcribed");
+
     /* As seconds, the first of these milliseconds would fit. */
     SUCCEED("ffmpeg -v error -f lavfi -i anullsrc=r=8000:cl=mono:d=400 long.flac");
     scratch_text("ms.tsv", "start\tend\taudio\n0\t300\tlong.flac\n300\t5000\tlong.flac\n");
