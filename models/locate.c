@@ -17,19 +17,10 @@ static json_t *read_config(const char *folder, const char *file, Error *error)
     return config;
 }
 
-static bool has_config(const char *folder)
-{
-    Error ignored;
-    char *path = text_format(&ignored, "%s/config.json", folder);
-    bool found = path && path_exists(path);
-    free(path);
-    return found;
-}
-
 static bool accept_whole(const char *folder, Progress progress, Error *error)
 {
     (void)progress;
-    if (!has_config(folder))
+    if (!folder_holds(folder, "config.json"))
         return FAIL(error, ASR_ERROR_FORMAT, "an adapter cannot be the base of another");
     json_t *config = read_config(folder, "config.json", error);
     bool ok = config && model_family_of(config, error);
@@ -64,19 +55,14 @@ static char *locate_base(const char *adapter_folder, HubRequest request, Error *
     return folder;
 }
 
-static bool fetch_base(const char *adapter_folder, HubRequest request, Error *error)
-{
-    char *folder = locate_base(adapter_folder, request, error);
-    bool found = folder;
-    free(folder);
-    return found;
-}
-
 /* An adapter is of its base's architecture. */
 static bool accept_any(const char *folder, Progress progress, Error *error)
 {
-    return has_config(folder) ? accept_whole(folder, progress, error)
-                              : fetch_base(folder, (HubRequest){.progress = progress}, error);
+    if (folder_holds(folder, "config.json")) return accept_whole(folder, progress, error);
+    char *base = locate_base(folder, (HubRequest){.progress = progress}, error);
+    bool found = base;
+    free(base);
+    return found;
 }
 
 char *model_locate(const char *name, Progress progress, Error *error)
@@ -90,12 +76,27 @@ char *model_locate_base(const char *adapter_folder, Progress progress, Error *er
     return locate_base(adapter_folder, (HubRequest){.weights = true, .progress = progress}, error);
 }
 
+/* Only opening a model tells whose tokenizer it borrows. */
+static bool fetch_borrowed(const char *folder, const char *whole, Progress progress, Error *error)
+{
+    if (folder_holds(whole, "tokenizer.json") || folder_holds(whole, "vocab.json")) return true;
+    Model model;
+    bool ok = model_open(&model, folder, true, progress, error);
+    model_close(&model);
+    return ok;
+}
+
 char *model_pull(const char *name, Progress progress, Error *error)
 {
     HubRequest request = {
         .weights = true, .thorough = true, .accept = accept_any, .progress = progress};
     char *folder = hub_locate(name, request, error);
-    if (!folder || !adapter_is_in(folder) || fetch_base(folder, request, error)) return folder;
+    if (!folder) return NULL;
+    char *whole = adapter_is_in(folder) ? locate_base(folder, request, error)
+                                        : text_format(error, "%s", folder);
+    bool ok = whole && fetch_borrowed(folder, whole, progress, error);
+    free(whole);
+    if (ok) return folder;
     free(folder);
     return NULL;
 }

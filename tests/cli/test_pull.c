@@ -39,6 +39,10 @@ static int publish(void **state)
                          i ? scratch_path(path)
                            : scratch_text("bert", "{\"model_type\":\"bert\"}"));
     }
+    SUCCEED("sed '0,/{/s||{\"_name_or_path\": \"a/whole\", |' model/config.json >borrowing");
+    fake_hub_publish("a/bare", "config.json", scratch_path("borrowing"));
+    fake_hub_publish("a/bare", files[1], scratch_path("model/generation_config.json"));
+    fake_hub_publish("a/bare", files[3], scratch_path("model/model.safetensors"));
     publish_adapter("a/lora", "a/whole", "\"v1\"");
     publish_adapter("a/bert-lora", "a/bert", "null");
     publish_adapter("a/circle", "a/circle", "null");
@@ -71,6 +75,12 @@ TEST(an_adapter_that_we_tune_keeps_the_revision_where_peft_reads_it)
     assert_contains(config, "\"base_model_name_or_path\": \"a/whole\"");
     assert_contains(config, "\"revision\": \"v1\"");
     assert_contains(SUCCEED(OFFLINE ASR "info tuned/adapter").out, "whisper");
+}
+
+TEST(a_pull_brings_the_tokenizer_that_a_model_borrows)
+{
+    SUCCEED(ASR "pull a/bare && test ! -e " SNAPSHOT "/model.safetensors");
+    assert_string_equal(SUCCEED(OFFLINE HEAR "-m a/bare").out, SUCCEED(HEAR "-m model").out);
 }
 
 TEST(another_architecture_is_refused_by_its_config_alone)
@@ -116,6 +126,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         PULL_TEST(an_adapter_comes_with_its_base_at_the_revision_that_it_names),
         PULL_TEST(an_adapter_that_we_tune_keeps_the_revision_where_peft_reads_it),
+        PULL_TEST(a_pull_brings_the_tokenizer_that_a_model_borrows),
         PULL_TEST(another_architecture_is_refused_by_its_config_alone),
         PULL_TEST(no_command_runs_on_damaged_weights),
         PULL_TEST(a_start_trims_the_packed_cache),
