@@ -59,7 +59,7 @@ TEST(a_trainers_checkpoint_borrows_a_tokenizer_that_fits)
     SUCCEED(FINETUNE
             "-m run/checkpoint-5 -l de --out tuned && cmp parts/merges.txt tuned/merges.txt");
     SUCCEED("rm tuned/vocab.json && test -s tuned/tokenizer.json");
-    assert_string_equal(heard("language", "-m tuned"), "de");
+    assert_string_equal(heard("language", "-m tuned"), "german");
 
     SUCCEED("sed 's/\"id\":366/\"id\":367/' whisper/tokenizer.json >run/tokenizer.json");
     with_status(1, run_shell(LISTEN "-m run/checkpoint-5"));
