@@ -89,7 +89,11 @@ static bool check_exit(Child *child, Error *error)
 {
     int status = 0;
     if (!child_wait(child, &status, error)) return false;
-    if (status) error_set(error, ASR_ERROR_FORMAT, "ffmpeg ended with status %d", status);
+    if (status)
+        error_set(error, ASR_ERROR_FORMAT, "ffmpeg ended with status %d%s", status,
+                  pages_limit() < SIZE_MAX ? ", perhaps out of memory; raise this process's limit "
+                                             "(ulimit -v), or convert it to FLAC"
+                                           : "");
     rewind(child->log);
     for (char line[512]; fgets(line, sizeof line, child->log);) {
         const char *message = error_in(line);
