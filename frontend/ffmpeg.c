@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/pages.h"
 #include "frontend/probe.h"
 #include "frontend/sound_file.h"
 

@@ -109,6 +109,14 @@ static void *work(void *argument)
     return NULL;
 }
 
+/* A stack that does not fit gives the same code as too many threads. */
+bool thread_failed(int code, Error *error)
+{
+    if (!pages_have_room(0)) return FAIL_MEMORY(error);
+    errno = code;
+    return FAIL_ERRNO(error, "threads", "start one");
+}
+
 int pool_threads_that_fit(int wanted)
 {
     /* Each has about as much scratch as stack, and together they get an eighth of what is left. */
@@ -140,8 +148,7 @@ Pool *pool_create(int threads, Error *error)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     if (!failure) return pool;
     pool_free(pool);
-    errno = failure;
-    error_set_errno(error, "threads", "start one");
+    thread_failed(failure, error);
     return NULL;
 }
 

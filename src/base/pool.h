@@ -16,6 +16,9 @@ int pool_threads_that_fit(int wanted);
 Pool *pool_create(int threads, Error *error);
 void pool_free(Pool *pool);
 
+/* Reports the code that pthread_create returned, and returns false. */
+bool thread_failed(int code, Error *error);
+
 /* Runs tasks 0 to count - 1 and waits for them. One thread at a time may call it. */
 void pool_run(Pool *pool, PoolTask *run, void *job, int count);
 

@@ -1,7 +1,7 @@
 /* Each epoch has a thread, which fills a ring of slots and ends after the last batch. */
 #include "data/loader.h"
+#include "base/pool.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -62,8 +62,7 @@ static bool start_thread(Loader *loader, Error *error)
     int failure = pthread_create(&loader->thread, NULL, prefetch, loader);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     loader->running = !failure;
-    errno = failure;
-    return loader->running || FAIL_ERRNO(error, "threads", "start one");
+    return loader->running || thread_failed(failure, error);
 }
 
 static void stop_thread(Loader *loader)

@@ -193,6 +193,13 @@ TEST(damaged_weights_are_refused_wherever_they_are_read_back)
     SUCCEED("cp -r whole told && sed -i 's/seconds\\\\\":[0-9]/seconds\\\\\":9/; "
             "s/batch\\\\\":0/batch\\\\\":1/' told/checkpoint.safetensors");
     assert_contains(with_status(1, run_shell(TRAIN KEYS "--out told")).err, "damaged");
+    with_status(
+        130,
+        run_shell(TRAIN "epochs=20 average=20 --out mean & while [ ! -e mean/epoch-2.safetensors ] "
+                        "&& kill -0 $!; do :; done; kill -TERM $!; wait $!"));
+    SUCCEED(ZERO_SOME("mean/epoch-1"));
+    assert_contains(with_status(1, run_shell(TRAIN "epochs=20 average=20 --out mean")).err,
+                    "epoch-1.safetensors: damaged");
     SUCCEED(ZERO_SOME("model/model"));
     assert_contains(with_status(1, run_shell(ASR "transcribe -m model valid-0.wav")).err,
                     "model.safetensors: damaged");
