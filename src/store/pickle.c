@@ -198,7 +198,8 @@ static bool remember(Reader *reader, uint64_t index)
 
 static bool recall(Reader *reader, uint64_t index)
 {
-    PickleValue *value = index < reader->memo.count ? reader->memo.items[index] : NULL;
+    const PickleValue *memo = &reader->memo;
+    PickleValue *value = memo->items && index < memo->count ? memo->items[index] : NULL;
     return value ? add_item(&reader->stack, value, reader->error) : malformed(reader);
 }
 
