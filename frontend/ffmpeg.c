@@ -128,7 +128,7 @@ static bool run(Ffmpeg *ffmpeg, Child *child, const char *const *before, const c
         "-hide_banner", "-loglevel", "repeat+level+error", "-protocol_whitelist", protocols,
         "-format_whitelist", FORMATS, "-threads", "1", NULL};
     const char *const far[] = {
-        "-analyzeduration", QUOTED(LONGEST_GAP_SECONDS) "M", "-probesize", "256Mi", NULL};
+        "-analyzeduration", (QUOTED(LONGEST_GAP_SECONDS) "M"), "-probesize", "256Mi", NULL};
     /* clang-format on */
     const char *const *lists[] = {before, common, ffmpeg->looks_far ? far : NULL,
                                   (const char *const[]){"-i", input, NULL}, after};

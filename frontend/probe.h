@@ -17,7 +17,7 @@ bool probe_read(Source *output, Probe *probe, Error *error);
 
 #define PROBE_ARGUMENTS                                                                            \
     "-of", "json", "-select_streams", "a", "-show_entries",                                        \
-        "format=format_name,start_time,duration:stream=channels:stream_disposition=default:"       \
-        "stream_tags=language"
+        ("format=format_name,start_time,duration:stream=channels:stream_disposition=default:"      \
+         "stream_tags=language")
 
 #endif

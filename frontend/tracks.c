@@ -109,7 +109,8 @@ char *tracks_describe_choice(const Tracks *tracks, int heard, int preferred, Err
     buffer_printf(&text, "track %d of %d", heard + 1, tracks->count);
     if (*language) buffer_printf(&text, " (%s)", language);
     buffer_append_text(&text, " is heard");
-    if (heard != preferred) buffer_printf(&text, ", since track %d has no speech", preferred + 1);
+    if (heard != preferred)
+        buffer_printf(&text, ", since track %d has little or no speech", preferred + 1);
     buffer_append_text(&text, "; --track chooses another: ");
     append_tracks(&text, tracks, heard);
     return buffer_take(&text, error);

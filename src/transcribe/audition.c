@@ -8,7 +8,7 @@
 
 /* In frames. Music and noise fool the detector for moments, so it is a block's total that counts.
  */
-enum { BLOCK = 1000, TOO_LITTLE = 15, ENOUGH = 60 };
+enum { BLOCK = 1000, TOO_LITTLE = 15, ENOUGH = 200, ENOUGH_OF_A_FEW = 30 };
 enum { READ_SAMPLES = 4000 };
 
 #define SURE 0.8f
@@ -33,8 +33,8 @@ static int frames_in(const Buffer *mel)
     return (int)(mel->size / (DETECTOR_BINS * sizeof(float)));
 }
 
-/* False once the track has ended. */
-static bool read_block(AudioReader *trial, LogMel *features, Buffer *mel, bool *has_sound)
+/* False once the track has ended. Adds the frames that are not silent to `sounding`. */
+static bool read_block(AudioReader *trial, LogMel *features, Buffer *mel, double *sounding)
 {
     float samples[READ_SAMPLES];
     Error ignored; /* whoever hears the track will meet it again */
@@ -45,7 +45,9 @@ static bool read_block(AudioReader *trial, LogMel *features, Buffer *mel, bool *
             log_mel_finish(features, mel);
             return false;
         }
-        for (size_t i = 0; i < count; i++) *has_sound |= fabsf(samples[i]) > SILENT_LEVEL;
+        bool has_sound = false;
+        for (size_t i = 0; i < count; i++) has_sound |= fabsf(samples[i]) > SILENT_LEVEL;
+        if (has_sound) *sounding += (double)count / MEL_HOP;
         log_mel_push(features, samples, count, mel);
     }
     return true;
@@ -68,14 +70,18 @@ static bool rate_speech(void *user, AudioReader *trial, double *rating, Error *e
     if (!features) return false;
     Buffer mel = {0};
     int most = 0;
+    double sounding = 0;
     for (bool more = true; more && most < ENOUGH && context_ok(&judge->context);) {
-        bool has_sound = false;
-        more = read_block(trial, features, &mel, &has_sound);
+        double before = sounding;
+        more = read_block(trial, features, &mel, &sounding);
+        bool has_sound = sounding > before;
         context_require_memory(&judge->context, !mel.failed);
         int spoken = has_sound && frames_in(&mel) && !mel.failed ? count_spoken(judge, &mel) : 0;
         if (spoken > most) most = spoken;
     }
-    *rating = most < TOO_LITTLE ? 0 : fmin((double)most / ENOUGH, 1);
+    /* A word or two count, if there is little else. */
+    double enough = fmin(fmax(sounding / 3, ENOUGH_OF_A_FEW), ENOUGH);
+    *rating = most < TOO_LITTLE ? 0 : fmin(most / enough, 1);
     buffer_free(&mel);
     log_mel_free(features);
     if (!context_ok(&judge->context)) *error = judge->context.error;

@@ -42,8 +42,10 @@ TEST(the_language_chooses_a_track_and_the_option_overrides_it)
 
 TEST(a_track_with_no_speech_is_passed_over)
 {
-    assert_heard(SUCCEED(TRANSCRIBE "-l en silent.mka"), "two.txt", "track 1 has no speech");
-    assert_heard(SUCCEED("cat tone.mka | " TRANSCRIBE "-l en -"), "two.txt", "has no speech");
+    assert_heard(SUCCEED(TRANSCRIBE "-l en silent.mka"), "two.txt",
+                 "track 1 has little or no speech");
+    assert_heard(SUCCEED("cat tone.mka | " TRANSCRIBE "-l en -"), "two.txt",
+                 "has little or no speech");
     assert_contains(SUCCEED(TRANSCRIBE "--track 1 silent.mka").err, "track 1 of 2 is heard");
 }
 

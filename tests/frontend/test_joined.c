@@ -45,7 +45,7 @@ static Heard hear_whole(const char *name, Route route, double start)
 /* `part` is what the end of `whole` holds, to within `slack` samples. It frees `whole`. */
 static void assert_ends_with(const char *what, Heard whole, size_t count, Heard part, size_t slack)
 {
-    if (whole.count + slack < count || whole.count > count + slack)
+    if (whole.count + slack + 1 < count || whole.count > count + slack + 1) /* 1 for rounding */
         fail_msg("%s: %zu samples, and not %zu", what, whole.count, count);
     double signal = 0, noise = 0;
     for (size_t i = 400; !slack && i < RATE / 2; i++) {
