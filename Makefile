@@ -28,7 +28,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 sources := $(filter-out src/comm/mpi.c,$(sort $(shell find src frontend models -name '*.c')))
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
-program_sources := $(filter $(addprefix src/,cli/% comm/% formats/% server/% train/%),$(sources))
+program_sources := $(filter $(addprefix src/,align/% cli/% comm/% prepare/% server/% train/%),$(sources))
 library_objects := $(call objects_of,$(filter-out $(program_sources),$(sources)))
 generated := $(addprefix $(BUILD)/generated/,man bash zsh fish)
 
@@ -47,9 +47,9 @@ $(BUILD)/objects/%.o: %.c | $(BUILD)/packages-found
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c $< -o $@
 
-$(call objects_of,models/presets.c): $(wildcard models/presets/*.ini)
+$(call objects_of,models/native/presets.c): $(wildcard models/native/presets/*.ini)
 
-$(call objects_of,models/detector/detector.c): models/detector/weights.f32
+$(call objects_of,models/vad/vad.c): models/vad/weights.f32
 
 $(call objects_of,$(shell grep -rls --include='*.c' base/embed.h src/server)): \
 	$(shell find src/server/page -type f 2>/dev/null)

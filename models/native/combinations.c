@@ -2,7 +2,7 @@
 
 bool combinations_check(const TransformerConfig *config, Error *error)
 {
-    bool text = config->source == SOURCE_TEXT, transducer = config->writer == WRITER_TRANSDUCER;
+    bool text = config->source == SOURCE_TEXT, transducer = config->head == HEAD_TRANSDUCER;
     bool at_once = writes_at_once(config), moves = config->cross.kind != ATTENTION_ORDINARY;
     const struct {
         bool clash;
@@ -25,12 +25,12 @@ bool combinations_check(const TransformerConfig *config, Error *error)
         {at_once && (config->decoder.position_kind == POSITIONS_ROTARY || config->width % 2),
          "decoder_positions must be sinusoidal or learned with this decoder, and width even, since "
          "its inputs differ only by position"},
-        {config->writer == WRITER_MASK_CTC && !config->ctc,
+        {config->head == HEAD_MASK_CTC && !config->ctc,
          "decoder=mask-ctc needs a CTC head; set ctc_weight above 0"},
-        {config->writer == WRITER_ONE_PASS &&
+        {config->head == HEAD_ONE_PASS &&
              (config->row_length < 2 || config->row_length > config->decoder.positions),
          "row_length must be at least 2, and within the decoder's positions"},
-        {config->copies && config->writer != WRITER_ATTENTION,
+        {config->copies && config->head != HEAD_ATTENTION,
          "copy needs decoder=attention, since what may be copied depends on the tokens so far"},
         {config->copies && text && config->tied_output,
          "copy from text cannot go with tied_output, since unknown characters have embeddings and "

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/utf8.h"
-#include "frontend/log_mel.h"
+#include "base/text/utf8.h"
+#include "frontend/features/log_mel.h"
 #include "models/native/combinations.h"
 #include "search/search.h"
-#include "text/tokenizer.h"
-#include "text/vocabulary.h"
+#include "text/tokenizer/tokenizer.h"
+#include "text/tokenizer/vocabulary.h"
 
 enum { MAX_WIDTH = 8192, MAX_HIDDEN = 32768, MAX_LAYERS = 128, MAX_POSITIONS = 32768 };
 
@@ -75,7 +75,7 @@ static const Key keys[] = {
     {"views", KEY_CHOICE, NETWORK(views), 0, 3, {"none", "consistent", "parallel", "fine"}},
     {"decoder",
      KEY_CHOICE,
-     NETWORK(writer),
+     NETWORK(head),
      0,
      4,
      {"attention", "transducer", "cmlm", "one-pass", "mask-ctc"}},

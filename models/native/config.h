@@ -3,7 +3,7 @@
 #define ASR_MODELS_NATIVE_CONFIG_H
 
 #include "base/json.h"
-#include "models/transformer.h"
+#include "models/layers/transformer.h"
 
 #define NATIVE_MODEL_TYPE "asr-transformer"
 

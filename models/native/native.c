@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "frontend/log_mel.h"
-#include "models/whisper/languages.h"
-#include "text/vocabulary.h"
+#include "decode/decoder.h"
+#include "frontend/features/log_mel.h"
+#include "text/tokenizer/vocabulary.h"
 
 /* Fast speech has about 20 characters a second. */
 enum { MOST_TOKENS_A_SECOND = 30, SPARE_TOKENS = 10 };
@@ -14,11 +14,36 @@ enum { MOST_TOKENS_A_SECOND = 30, SPARE_TOKENS = 10 };
 /* So that a hypothesis has room for the characters of any window. */
 enum { LONGEST_WINDOW = 40 * MEL_FRAMES_PER_SECOND };
 
-static int number_language(const char *text)
+/* Any text will do, so the last in the list stands for one that names no language. */
+static const ModelLanguage *find_label(const Model *model, const char *text)
 {
-    Error ignored;
-    int language = text ? language_find(text, &ignored) : -1;
-    return language < 0 ? LANGUAGE_UNLISTED : language;
+    const Language *named = text ? language_find(text, &(Error){0}) : NULL;
+    return named ? model_find_language(model, named->code, &(Error){0})
+                 : &model->languages[model->language_count - 1];
+}
+
+static bool read_language(Model *model, const char *text, Error *error)
+{
+    if (!model_list_languages(model, 1, error)) return false;
+    model->languages[model->language_count++].token = NO_TOKEN;
+    model->language = find_label(model, text);
+    return !text || *model->language->code ||
+           (model->unlisted_language = text_format(error, "%s", text));
+}
+
+static void list_decoders(Model *model)
+{
+    static const Decoder *const of_head[] = {
+        [HEAD_ATTENTION] = &attention_decoder, [HEAD_TRANSDUCER] = &transducer_decoder,
+        [HEAD_CMLM] = &cmlm_decoder,           [HEAD_ONE_PASS] = &one_pass_decoder,
+        [HEAD_MASK_CTC] = &mask_ctc_decoder,
+    };
+    _Static_assert(COUNT_OF(of_head) == HEAD_COUNT, "each head needs its decoder");
+    const TransformerConfig *shape = &model->network->config;
+    model->default_decoder = model->decoders[0] = of_head[shape->head];
+    if (shape->ctc) model->decoders[1] = &ctc_decoder;
+    if (shape->ctc && shape->head == HEAD_ATTENTION)
+        model->default_decoder = model->decoders[2] = &joint_decoder;
 }
 
 static bool describe(Model *model, const NativeConfig *config, Error *error)
@@ -40,11 +65,11 @@ static bool describe(Model *model, const NativeConfig *config, Error *error)
     if (shape->source == SOURCE_TEXT) model->window_frames = shape->encoder.positions;
     model->length_scale = config->length_scale > 0 ? config->length_scale : 1;
     model->ctc_weight = shape->ctc ? config->ctc_weight : 0;
-    model->language = number_language(config->language);
+    model->mel = mel_config_usual(shape->mel_bins);
+    list_decoders(model);
     model->translates = config->translates;
-    if (config->language) model->language_text = text_format(error, "%s", config->language);
     model->suppressed = allocate(1, sizeof suppressed, error);
-    if (!model->suppressed || (config->language && !model->language_text)) return false;
+    if (!model->suppressed || !read_language(model, config->language, error)) return false;
     memcpy(model->suppressed, suppressed, sizeof suppressed);
     model->suppressed_count = COUNT_OF(suppressed);
     return model_guess_alignment_heads(model, error);
@@ -80,7 +105,8 @@ bool native_borrow(Model *model, const NativeConfig *config, const Transformer *
 }
 
 /* The language only labels the transcript. */
-static bool admit(const Model *model, const Request *request, int *language, Error *error)
+static bool admit(const Model *model, const JobRequest *request, const ModelLanguage **language,
+                  Error *error)
 {
     if (request->translate && !model->translates) {
         return FAIL(error, ASR_ERROR_USAGE,
@@ -95,7 +121,7 @@ static bool admit(const Model *model, const Request *request, int *language, Err
         return FAIL(error, ASR_ERROR_USAGE,
                     "reference: OpenAI's algorithm needs Whisper's timestamps; leave it out");
     }
-    *language = request->language ? number_language(request->language) : model->language;
+    *language = request->language ? find_label(model, request->language) : model->language;
     return true;
 }
 
@@ -108,7 +134,7 @@ static int make_features(const Model *model, RawFrames raw, float *out)
 }
 
 static void make_prompt(const Model *model, const int32_t *earlier, size_t earlier_count,
-                        int language, bool translate, Prompt *prompt)
+                        const ModelLanguage *language, bool translate, Prompt *prompt)
 {
     (void)earlier, (void)earlier_count, (void)language, (void)translate;
     prompt->tokens[0] = model->tokens.start;
@@ -131,6 +157,8 @@ static void ban_specials(const void *rules, const int32_t *tokens, int length, B
     bans->token_count = model->suppressed_count;
 }
 
+/* These models pad nothing, have heard their own kind of pauses, and may not be for speech at all.
+ */
 const Family native_family = {
     .model_type = NATIVE_MODEL_TYPE,
     .read = read_folder,

@@ -2,7 +2,7 @@
 #ifndef ASR_MODELS_NATIVE_NATIVE_H
 #define ASR_MODELS_NATIVE_NATIVE_H
 
-#include "models/model.h"
+#include "decode/model.h"
 #include "models/native/config.h"
 
 extern const Family native_family;

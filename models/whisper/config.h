@@ -4,7 +4,7 @@
 #define ASR_MODELS_WHISPER_CONFIG_H
 
 #include "base/json.h"
-#include "models/model.h"
+#include "decode/model.h"
 
 #define GENERATION_CONFIG "generation_config.json"
 #define PREPROCESSOR_CONFIG "preprocessor_config.json"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "models/whisper/own_languages.h"
+#include "models/whisper/languages.h"
 
 enum { FIRST_MULTILINGUAL_VOCABULARY = 51865, ENGLISH_END_TOKEN = 50256 };
 enum { USUAL_LATEST_FIRST_TIME = 50 }; /* one second */
@@ -34,7 +34,7 @@ static bool read_language(const json_t *value, Model *model, Error *error)
         json_string_value(json_array_size(value) == 1 ? json_array_get(value, 0) : value);
     if (!name) return FAIL(error, ASR_ERROR_FORMAT, "language must name one language");
     model->language = model_find_language(model, name, error);
-    return model_language_token(model, model->language) >= 0 ||
+    return language_has_token(model->language) ||
            FAIL(error, ASR_ERROR_FORMAT, "the model has no token for its language, '%s'", name);
 }
 
@@ -59,7 +59,7 @@ static bool read_forced(const json_t *pairs, Model *model, Error *error)
         model->multilingual = true;
         if (token == tokens->translate || token == tokens->transcribe) {
             model->prefers_translation = token == tokens->translate;
-        } else if ((model->language = model_language_of_token(model, token)) < 0) {
+        } else if (!(model->language = model_language_of_token(model, token))) {
             return FAIL(error, ASR_ERROR_FORMAT,
                         "forced_decoder_ids: item %zu forces neither a language nor a task; remove "
                         "the key, or set language and task, which replace it",
@@ -78,7 +78,7 @@ static bool read_prompt(Model *model, const char *folder, const WhisperConfigs *
                  *forced = setting(generation, "forced_decoder_ids");
     const json_t *language = setting(generation, "language"), *task = setting(generation, "task");
     model->multilingual = is_multilingual(model, generation);
-    model->language = -1;
+    model->language = NULL;
     bool ok = true;
     if (language || task) {
         ok = !model->multilingual || in_generation_file(configs,
@@ -91,7 +91,7 @@ static bool read_prompt(Model *model, const char *folder, const WhisperConfigs *
         forced = setting(configs->config, "forced_decoder_ids");
         ok = in_model_file(folder, "config.json", read_forced(forced, model, error), error);
     }
-    if (!model->multilingual) model->language = LANGUAGE_ENGLISH;
+    if (!model->multilingual) model->language = model_find_language(model, "en", &(Error){0});
     return ok;
 }
 
@@ -220,20 +220,20 @@ static bool read_tuning(const json_t *generation, Model *model, Error *error)
     model->short_context = json_is_true(json_object_get(generation, SHORT_CONTEXT_KEY));
     const char *unlisted = json_string_value(json_object_get(generation, UNLISTED_LANGUAGE_KEY));
     if (!unlisted) return true;
-    if (model->language < 0)
+    if (!model->language)
         return FAIL(error, ASR_ERROR_FORMAT,
                     UNLISTED_LANGUAGE_KEY " needs the language whose token it borrows");
-    model->language_text = text_format(error, "%s", unlisted);
-    return model->language_text;
+    model->unlisted_language = text_format(error, "%s", unlisted);
+    return model->unlisted_language;
 }
 
 bool whisper_read_generation(Model *model, const char *folder, const WhisperConfigs *configs,
                              Error *error)
 {
     const json_t *generation = configs->generation;
-    return in_generation_file(configs,
-                              model_read_languages(model, setting(generation, "lang_to_id"), error),
-                              error) &&
+    return in_generation_file(
+               configs, whisper_read_languages(model, setting(generation, "lang_to_id"), error),
+               error) &&
            read_prompt(model, folder, configs, error) &&
            in_generation_file(configs,
                               refuse_other_rules(generation, error) &&

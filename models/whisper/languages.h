@@ -1,23 +1,18 @@
-/* The languages that Whisper has tokens for. */
+/* Whisper's language tokens, which a fine-tuning may have added to, renamed or moved. */
 #ifndef ASR_MODELS_WHISPER_LANGUAGES_H
 #define ASR_MODELS_WHISPER_LANGUAGES_H
 
-#include "base/error.h"
+#include "decode/model.h"
 
-enum { LANGUAGE_COUNT = 100, LANGUAGE_ENGLISH = 0 };
-
-/* Any other, or an unknown one, for a model that needs no token for it. */
-enum { LANGUAGE_UNLISTED = LANGUAGE_COUNT };
-
-typedef struct {
-    const char *code, *name;
-} Language;
+enum { WHISPER_LANGUAGE_COUNT = 100 };
 
 /* In the order of their tokens. Models before large-v3 lack the last. */
-extern const Language whisper_languages[LANGUAGE_COUNT];
+extern const char whisper_language_codes[WHISPER_LANGUAGE_COUNT][4];
 
-/* Finds a code, with any region, or an English name, in any case. Returns -1 after setting a usage
- * error. */
-int language_find(const char *text, Error *error);
+/* How many tokens lie in the usual place for languages, in a model that has its special tokens. */
+int whisper_usual_languages(const Model *model);
+
+/* `listed` is lang_to_id, or NULL. */
+bool whisper_read_languages(Model *model, json_t *listed, Error *error);
 
 #endif

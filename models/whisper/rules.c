@@ -1,15 +1,13 @@
 #include "models/whisper/rules.h"
 
-#include "models/whisper/own_languages.h"
-
 int whisper_token_limit(const Model *model, int frames)
 {
     (void)frames;
     return MIN(model->network->config.decoder.positions / 2, MAX_EARLIER_TOKENS + 1);
 }
 
-void whisper_prompt(const Model *model, const int32_t *earlier, size_t earlier_count, int language,
-                    bool translate, Prompt *prompt)
+void whisper_prompt(const Model *model, const int32_t *earlier, size_t earlier_count,
+                    const ModelLanguage *language, bool translate, Prompt *prompt)
 {
     const SpecialTokens *special = &model->tokens;
     size_t kept = MIN(earlier_count, (size_t)whisper_token_limit(model, model->window_frames) - 1);
@@ -20,7 +18,7 @@ void whisper_prompt(const Model *model, const int32_t *earlier, size_t earlier_c
     prompt->start_at = prompt->length;
     prompt->tokens[prompt->length++] = special->start;
     if (!model->multilingual) return;
-    prompt->tokens[prompt->length++] = model_language_token(model, language);
+    prompt->tokens[prompt->length++] = language->token;
     prompt->tokens[prompt->length++] = translate ? special->translate : special->transcribe;
 }
 

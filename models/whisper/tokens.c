@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "models/whisper/languages.h"
-#include "store/hub.h"
-#include "store/hub_snapshot.h"
-#include "text/tokenizer_parts.h"
+#include "store/hub/hub.h"
+#include "store/hub/snapshot.h"
+#include "text/tokenizer/parts.h"
 
 #define TOKENIZER_NAME "tokenizer.json"
 
@@ -59,13 +59,13 @@ static bool add_usual_tokens(json_t *root, int vocabulary, Error *error)
     int id = (int)json_object_size(json_object_get(json_object_get(root, "model"), "vocab"));
     bool has_end = id_of(root, "<|endoftext|>");
     int languages = vocabulary - TIMESTAMPS - (int)COUNT_OF(last) - 1 - !has_end - id;
-    if (languages != LANGUAGE_COUNT && languages != LANGUAGE_COUNT - 1) return true;
+    if (languages != WHISPER_LANGUAGE_COUNT && languages != WHISPER_LANGUAGE_COUNT - 1) return true;
     bool ok = (has_end || tokenizer_parts_add(root, id++, "<|endoftext|>", true, error)) &&
               tokenizer_parts_add(root, id++, "<|startoftranscript|>", true, error);
     for (int i = 0; ok && i < languages + (int)COUNT_OF(last); i++) {
         char content[24];
         snprintf(content, sizeof content, "<|%s|>",
-                 i < languages ? whisper_languages[i].code : last[i - languages]);
+                 i < languages ? whisper_language_codes[i] : last[i - languages]);
         ok = tokenizer_parts_add(root, id++, content, true, error);
     }
     return ok;
@@ -280,9 +280,7 @@ static bool derive_ids(Model *model, Error *error)
     tokens->no_speech = tokens->no_timestamps - 1;
     tokens->first_time = tokens->no_timestamps + 1;
     tokens->first_added = tokens->first_time + MAX(TIMESTAMPS, shape->encoder.positions + 1);
-    tokens->language_count =
-        MIN(MIN(tokens->translate, tokens->transcribe) - tokens->start - 1, LANGUAGE_COUNT);
-    return (tokens->language_count > 0 && tokens->first_time + 1 < shape->vocabulary) ||
+    return (whisper_usual_languages(model) > 0 && tokens->first_time + 1 < shape->vocabulary) ||
            FAIL(error, ASR_ERROR_FORMAT,
                 "its language and timestamp tokens do not fit the model's vocabulary of %d",
                 shape->vocabulary);

@@ -3,11 +3,22 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "frontend/log_mel.h"
+#include "decode/decoder.h"
+#include "frontend/features/log_mel.h"
 #include "models/whisper/generation.h"
-#include "models/whisper/own_languages.h"
 #include "models/whisper/rules.h"
 #include "models/whisper/tokens.h"
+
+/* Only its weights tell, since a fine-tuning of the same shape may have learned to translate. The
+ * fingerprints are from tests/reference/fingerprint.py. */
+static bool is_published_turbo(const Model *model, const WeightFiles *files)
+{
+    const uint64_t rounded = 0xc7e0bb859e1120feU, truncated = 0xbc1e714c50b9ec33U;
+    const TransformerConfig *shape = &model->network->config;
+    if (shape->encoder.layers != 32 || shape->decoder.layers != 4) return false;
+    uint64_t fingerprint = weight_files_fingerprint(files, &model->network->parameters);
+    return fingerprint == rounded || fingerprint == truncated;
+}
 
 static bool read_folder(Model *model, const ModelSource *source, json_t *config, Error *error)
 {
@@ -17,6 +28,7 @@ static bool read_folder(Model *model, const ModelSource *source, json_t *config,
         return false;
     if (source->files && weight_files_have_own_output(source->files, shape.vocabulary, shape.width))
         shape.tied_output = false;
+    model->mel = mel_config_usual(shape.mel_bins);
     model->window_frames = shape.encoder.positions * STEM_STRIDE;
     WhisperConfigs configs = {0};
     bool ok = model_create_network(model, &shape, error) && whisper_check_features(folder, error) &&
@@ -24,40 +36,32 @@ static bool read_folder(Model *model, const ModelSource *source, json_t *config,
               whisper_read_tokens(model, folder, &configs, source->progress, error) &&
               whisper_read_generation(model, folder, &configs, error);
     json_decref(configs.generation);
+    model->default_decoder = model->decoders[0] = &attention_decoder;
+    model->translates = ok && !(source->files && is_published_turbo(model, source->files));
     return ok;
 }
 
-/* Only its weights tell, since a fine-tuning of the same shape may have learned to translate. The
- * fingerprints are from tests/reference/fingerprint.py. */
-bool whisper_is_published_turbo(const Model *model, const WeightFiles *files)
+static bool admit(const Model *model, const JobRequest *request, const ModelLanguage **language,
+                  Error *error)
 {
-    const uint64_t rounded = 0xc7e0bb859e1120feU, truncated = 0xbc1e714c50b9ec33U;
-    const TransformerConfig *shape = &model->network->config;
-    if (shape->encoder.layers != 32 || shape->decoder.layers != 4) return false;
-    uint64_t fingerprint = weight_files_fingerprint(files, &model->network->parameters);
-    return fingerprint == rounded || fingerprint == truncated;
-}
-
-static bool admit(const Model *model, const Request *request, int *language, Error *error)
-{
-    *language = request->detect_language && model->multilingual ? -1 : model->language;
-    bool borrowed = request->language && model->language_text &&
-                    strcasecmp(request->language, model->language_text) == 0;
+    *language = request->detect_language && model->multilingual ? NULL : model->language;
+    bool borrowed = request->language && model->unlisted_language &&
+                    strcasecmp(request->language, model->unlisted_language) == 0;
     if (request->language && !borrowed) {
         *language = model_find_language(model, request->language, error);
-        if (*language < 0) return false;
+        if (!*language) return false;
     }
-    if (!model->multilingual && (*language != LANGUAGE_ENGLISH || request->translate)) {
+    if (!model->multilingual && (*language != model->language || request->translate)) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "this model only transcribes English; use one without .en");
     }
-    if (model->ignores_translate && request->translate) {
+    if (!model->translates && request->translate) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "turbo was not trained to translate; use small, medium or large-v3");
     }
-    return *language < 0 || model_language_token(model, *language) >= 0 ||
+    return !*language || language_has_token(*language) ||
            FAIL(error, ASR_ERROR_USAGE, "this model has no token for %s; use large-v3 or turbo",
-                whisper_languages[*language].name);
+                (*language)->name);
 }
 
 static int make_features(const Model *model, RawFrames raw, float *out)
@@ -79,6 +83,11 @@ const Family whisper_family = {
     .token_limit = whisper_token_limit,
     .filter = whisper_filter,
     .untimed_filter = whisper_untimed_filter,
-    .is_whisper = true,
+    .pads_windows = true,
+    .attends_in_int8 = true,
+    .vad_by_default = true,
+    .skips_quiet_speech = true,
+    .guarded = true,
     .falls_back = true,
+    .mixes_scripts = true,
 };

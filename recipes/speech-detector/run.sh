@@ -6,7 +6,7 @@
 #   --corpus    the folder of a LibriSpeech set (default: download train-clean-5)
 #   --work      for everything that this writes (default build/speech-detector)
 #
-# Run it again to resume. Then copy WORK/run/weights.f32 to models/detector, and build.
+# Run it again to resume. Then copy WORK/run/weights.f32 to models/vad, and build.
 set -euo pipefail
 here=$(dirname "$(readlink -f "$0")")
 # shellcheck source=recipes/common.sh

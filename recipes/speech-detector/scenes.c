@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-#include "models/detector/detector.h"
+#include "models/vad/vad.h"
 #include "recipes/speech-detector/synthetic.h"
 
-enum { BINS = DETECTOR_BINS };
+enum { BINS = VAD_BINS };
 
 typedef struct {
     const Sounds *sounds;
@@ -105,11 +105,10 @@ void scene_make(const Sounds *sounds, uint64_t key, int frames, float *features,
     float gain = exp10f(between(&scene, -4, 1.5)), floor = happens(&scene, 0.5) ? 1e-10f : 1e-9f;
     float *mel = scene.power[0], peaks[LONGEST_SCENE];
     for (int i = 0; i < frames * BINS; i++) mel[i] = log10f(gain * mel[i] + floor);
-    detector_features(mel, frames, peaks, features);
-    for (int position = 0; position < frames / DETECTOR_STRIDE; position++) {
+    vad_features(mel, frames, peaks, features);
+    for (int position = 0; position < frames / VAD_STRIDE; position++) {
         int spoken = 0;
-        for (int i = 0; i < DETECTOR_STRIDE; i++)
-            spoken += scene.spoken[position * DETECTOR_STRIDE + i];
-        classes[position] = 2 * spoken >= DETECTOR_STRIDE ? CLASS_SPEECH : CLASS_OTHER;
+        for (int i = 0; i < VAD_STRIDE; i++) spoken += scene.spoken[position * VAD_STRIDE + i];
+        classes[position] = 2 * spoken >= VAD_STRIDE ? CLASS_SPEECH : CLASS_OTHER;
     }
 }

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "data/lines.h"
-#include "frontend/audio.h"
-#include "frontend/log_mel.h"
-#include "models/detector/detector.h"
+#include "base/text/lines.h"
+#include "frontend/audio/audio.h"
+#include "frontend/features/log_mel.h"
+#include "models/vad/vad.h"
 #include "recipes/speech-detector/synthetic.h"
 
 enum { SPEECH_SECONDS = 8, OTHER_SECONDS = 40, CALL_SECONDS = 5, CALLS = 300, SHORTEST = 12 };
@@ -47,15 +47,15 @@ static bool analyse(LogMel *mel, const float *samples, size_t count, bool speech
     Buffer frames = {0};
     log_mel_push(mel, samples, count, &frames);
     log_mel_finish(mel, &frames);
-    *sound = (Sound){.frames = (int)(frames.size / (DETECTOR_BINS * sizeof(float)))};
+    *sound = (Sound){.frames = (int)(frames.size / (VAD_BINS * sizeof(float)))};
     sound->power = (float *)buffer_take(&frames, error);
     if (speech) sound->spoken = allocate(sound->frames, sizeof(bool), error);
     if (!sound->power || (speech && !sound->spoken)) return false;
 
     float levels[MOST_FRAMES] = {0}, sorted[MOST_FRAMES];
-    for (int i = 0; i < sound->frames * DETECTOR_BINS; i++) {
+    for (int i = 0; i < sound->frames * VAD_BINS; i++) {
         sound->power[i] = exp10f(sound->power[i]);
-        if (i % DETECTOR_BINS) levels[i / DETECTOR_BINS] += sound->power[i]; /* without hum */
+        if (i % VAD_BINS) levels[i / VAD_BINS] += sound->power[i]; /* without hum */
     }
     qsort(memcpy(sorted, levels, sizeof levels), sound->frames, sizeof(float), compare_floats);
     if (sound->frames < SHORTEST || sorted[sound->frames - 1] < 1e-5f) {
@@ -64,7 +64,7 @@ static bool analyse(LogMel *mel, const float *samples, size_t count, bool speech
     }
     if (speech) label(sound, levels, sorted);
     float loud = fmaxf(sorted[sound->frames * 17 / 20], sorted[sound->frames - 1] / 30);
-    for (int i = 0; i < sound->frames * DETECTOR_BINS; i++) sound->power[i] /= loud;
+    for (int i = 0; i < sound->frames * VAD_BINS; i++) sound->power[i] /= loud;
     return true;
 }
 
@@ -130,7 +130,7 @@ bool sounds_load(const char *list, Sounds *train, Sounds *valid, Error *error)
     Lines lines;
     char *text = lines_load(list, &lines, error);
     float *samples = text ? allocate(MOST_SAMPLES, sizeof *samples, error) : NULL;
-    LogMel *mel = samples ? log_mel_create(DETECTOR_BINS, error) : NULL;
+    LogMel *mel = samples ? log_mel_create(mel_config_usual(VAD_BINS), error) : NULL;
     bool ok = mel;
     for (Span line; ok && lines_next_filled(&lines, &line);)
         ok = load_line(span_text(line), mel, samples, train, valid, error);

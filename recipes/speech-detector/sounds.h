@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 
 typedef struct {
-    float *power; /* [frames][DETECTOR_BINS], scaled so that its loud frames sum to 1 */
+    float *power; /* [frames][VAD_BINS], scaled so that its loud frames sum to 1 */
     bool *spoken; /* of each frame; NULL unless it is speech */
     int frames;
 } Sound;

@@ -7,10 +7,10 @@
 #include "cli/command.h"
 #include "cli/interrupt.h"
 #include "cli/train_display.h"
-#include "frontend/log_mel.h"
-#include "models/detector/detector.h"
+#include "frontend/features/log_mel.h"
+#include "models/vad/vad.h"
 #include "recipes/speech-detector/scenes.h"
-#include "train/loop.h"
+#include "train/loop/loop.h"
 
 enum { BATCH_FRAMES = 4000, SHORTEST_SCENE = 40, EPOCH_BATCHES = 500, VALID_BATCHES = 100 };
 
@@ -32,8 +32,8 @@ static const LoopSettings settings = {
 typedef struct {
     Sounds train, valid;
     Learner learner;
-    float features[BATCH_FRAMES * DETECTOR_BINS];
-    int32_t classes[BATCH_FRAMES / DETECTOR_STRIDE];
+    float features[BATCH_FRAMES * VAD_BINS];
+    int32_t classes[BATCH_FRAMES / VAD_STRIDE];
 } Run;
 
 /* Learns from a batch of new scenes or, given `errors`, counts its wrong positions as words: missed
@@ -44,17 +44,17 @@ static bool run_batch(Run *run, uint64_t key, Losses *losses, ErrorCounts *error
     for (; offsets[count] < BATCH_FRAMES; count++) {
         int frames =
             SHORTEST_SCENE + (int)(random_uniform(key, count) * (LONGEST_SCENE - SHORTEST_SCENE));
-        frames = MIN(roundup(frames, DETECTOR_STRIDE), BATCH_FRAMES - offsets[count]);
+        frames = MIN(roundup(frames, VAD_STRIDE), BATCH_FRAMES - offsets[count]);
         scene_make(errors ? &run->valid : &run->train, random_mix(key, count), frames,
-                   run->features + offsets[count] * DETECTOR_BINS,
-                   run->classes + offsets[count] / DETECTOR_STRIDE);
+                   run->features + offsets[count] * VAD_BINS,
+                   run->classes + offsets[count] / VAD_STRIDE);
         offsets[count + 1] = offsets[count] + frames;
     }
     Context *context = &run->learner.context;
     context->recording = !errors;
-    Tensor logits = detector_logits(context, &run->learner.network,
-                                    op_input(context, run->features, BATCH_FRAMES, DETECTOR_BINS),
-                                    &(Sequences){count, offsets});
+    Tensor logits = vad_logits(context, &run->learner.network,
+                               op_input(context, run->features, BATCH_FRAMES, VAD_BINS),
+                               &(Sequences){count, offsets});
     CrossEntropy result = op_cross_entropy(context, logits, run->classes, 0, 1);
     context_backward(context);
     for (int i = 0; result.predictions && i < logits.rows; i++) {
@@ -113,7 +113,7 @@ int main(int count, char **words)
               (!path_exists(run_folder_file(&folder, "weights.f32").text) ||
                FAIL(&error, ASR_ERROR_FILE, "%s: this run is complete", words[2])) &&
               sounds_load(words[1], &run.train, &run.valid, &error) &&
-              learner_init(&run.learner, &detector_config, cores_available(), 1, &error) &&
+              learner_init(&run.learner, &vad_config, cores_available(), 1, &error) &&
               loop_run(&run.learner, &course, &settings, &folder, &observer, &error) &&
               file_write(run_folder_file(&folder, "weights.f32").text, run.learner.values,
                          run.learner.count * sizeof(float), &error);

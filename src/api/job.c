@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "api/status.h"
-#include "transcribe/scheduler.h"
+#include "transcribe/scheduler/scheduler.h"
 
 static asr_status submit(asr_recognizer *recognizer, const asr_options *options, JobInput input,
                          asr_job **job, asr_error *error)
@@ -22,9 +22,9 @@ asr_status asr_choose_track(const asr_options *options, const char *path, int *t
                             asr_error *error)
 {
     Error cause;
-    Audition audition = {0};
-    if (options) audition = (Audition){.track = options->track, .languages = options->language};
-    AudioReader *reader = audition_open(path, audition, &cause);
+    TrackRequest request = {0};
+    if (options) request = (TrackRequest){.track = options->track, .languages = options->language};
+    AudioReader *reader = track_open(path, request, &cause);
     *track = reader ? audio_track(reader) : 0;
     *notice = *track ? text_format(&cause, "%s", audio_notice(reader)) : NULL;
     bool ok = reader && (!*track || *notice);

@@ -5,12 +5,12 @@
 
 #include "api/status.h"
 #include "base/json.h"
-#include "base/utf8.h"
-#include "frontend/log_mel.h"
-#include "models/locate.h"
-#include "models/whisper/own_languages.h"
-#include "store/hub.h"
-#include "transcribe/decoders.h"
+#include "base/text/utf8.h"
+#include "decode/decoder.h"
+#include "frontend/features/log_mel.h"
+#include "models/registry/locate.h"
+#include "models/registry/registry.h"
+#include "store/hub/hub.h"
 
 static const char *model_name(const asr_options *options)
 {
@@ -19,11 +19,8 @@ static const char *model_name(const asr_options *options)
 
 static const char *own_language(const Model *model)
 {
-    if (model->language < 0) return "auto";
-    if (model->language_text && (model->family->is_whisper || model->language == LANGUAGE_UNLISTED))
-        return model->language_text;
-    return model->language == LANGUAGE_UNLISTED ? "unknown"
-                                                : model_language(model, model->language).code;
+    const char *code = model_language_label(model, model->language).code;
+    return !model->language ? "auto" : code ? code : "unknown";
 }
 
 static bool describe(asr_model *handle, const char *folder, Error *error)
@@ -48,7 +45,7 @@ static bool describe(asr_model *handle, const char *folder, Error *error)
         config->decoder.heads, "mel_bins", config->mel_bins, "vocabulary", config->vocabulary,
         "languages", model_count_languages(model), "language", own_language(model),
         "window_seconds", text ? 0.0 : (double)model->window_frames / MEL_FRAMES_PER_SECOND,
-        "decoders", decoders_of(config), "ctc_weight", model->ctc_weight, "precision",
+        "decoders", decoders_of(model).text, "ctc_weight", model->ctc_weight, "precision",
         model->quantized ? "int8" : "f32", "weight_bytes", (json_int_t)model->weights.size,
         "kernels", kernels.name, "short_context", model->short_context, "source",
         text ? "text" : "audio");

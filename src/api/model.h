@@ -1,7 +1,7 @@
 #ifndef ASR_API_MODEL_H
 #define ASR_API_MODEL_H
 
-#include "models/model.h"
+#include "decode/model.h"
 
 struct asr_model {
     Model model;

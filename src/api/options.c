@@ -2,7 +2,7 @@
 
 #include "api/status.h"
 #include "base/buffer.h"
-#include "transcribe/settings.h"
+#include "decode/settings.h"
 
 const char *asr_version(void)
 {

@@ -1,4 +1,4 @@
-#include "transcribe/plot.h"
+#include "plot/plot.h"
 
 #include "api/status.h"
 

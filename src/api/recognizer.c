@@ -1,7 +1,7 @@
 #include "api/model.h"
 #include "api/status.h"
 #include "base/cores.h"
-#include "transcribe/scheduler.h"
+#include "transcribe/scheduler/scheduler.h"
 
 asr_status asr_recognizer_create(const asr_model *model, const asr_options *options,
                                  asr_recognizer **recognizer, asr_error *error)

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/text_file.h"
-#include "base/utf8.h"
+#include "base/text/text_file.h"
+#include "base/text/utf8.h"
 
 json_t *json_parse_object(const char *text, size_t size, const char *name, Error *error)
 {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/suggest.h"
+#include "base/options/suggest.h"
 #include "cli/memory_limit.h"
 #include "cli/progress_bar.h"
 #include "cli/unused_options.h"

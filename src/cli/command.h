@@ -2,7 +2,7 @@
 #ifndef ASR_CLI_COMMAND_H
 #define ASR_CLI_COMMAND_H
 
-#include "base/options.h"
+#include "base/options/options.h"
 
 enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
 

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/suggest.h"
+#include "base/options/suggest.h"
 #include "cli/command.h"
-#include "cli/generate/generate.h"
+#include "cli/manual/generate.h"
 #include "cli/memory_limit.h"
 
 extern const Command transcribe_command, stream_command, serve_command, align_command,

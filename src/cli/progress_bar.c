@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "cli/interrupt.h"
 
 #define REDRAW_SECONDS 0.1

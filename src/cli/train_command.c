@@ -5,7 +5,7 @@
 #include "cli/interrupt.h"
 #include "cli/terminal.h"
 #include "comm/comm.h"
-#include "train/config_file.h"
+#include "train/tasks/recognition/config_file.h"
 
 int train_command_show_keys(const OptionTable *keys, const void *config)
 {

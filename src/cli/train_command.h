@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/train_display.h"
-#include "train/request.h"
+#include "train/loop/request.h"
 
 #define REQUEST_FIELD(kind, name) .type = (kind), .offset = offsetof(TrainRequest, name)
 

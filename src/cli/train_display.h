@@ -3,7 +3,7 @@
 #define ASR_CLI_TRAIN_DISPLAY_H
 
 #include "cli/progress_bar.h"
-#include "train/observer.h"
+#include "train/loop/observer.h"
 
 typedef struct {
     const char *folder;

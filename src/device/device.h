@@ -4,8 +4,8 @@
 #define ASR_DEVICE_DEVICE_H
 
 #include "device/alignment_calls.h"
-#include "search/candidates.h"
-#include "search/ctc_lattice.h"
+#include "kernels/scalar/candidates.h"
+#include "kernels/scalar/ctc_lattice.h"
 
 /* out = dropout(activation(sums + bias)) + residual. The backward pass overwrites `out.grad`. */
 typedef struct {

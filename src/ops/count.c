@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/scalar/log_add.h"
 #include "ops/heads.h"
-#include "search/log_add.h"
 
 #define COUNT_OFFSET (-2.0f) /* so that an untrained count is about right for speech */
 

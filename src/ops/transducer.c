@@ -1,6 +1,6 @@
+#include "kernels/scalar/log_add.h"
+#include "kernels/scalar/transducer_lattice.h"
 #include "ops/heads.h"
-#include "search/log_add.h"
-#include "search/transducer_lattice.h"
 
 enum { VALUES_AT_ONCE = 1 << 18 };
 

@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 
-bool confusions_add(Confusions *confusions, Alignment alignment, Error *error)
+bool confusions_add(Confusions *confusions, WordAlignment alignment, Error *error)
 {
     for (AlignedStep step; errors_next_step(&alignment, &step);) {
         if (step.edit == EDIT_MATCH) continue;

@@ -15,7 +15,7 @@ typedef struct {
     size_t count, capacity;
 } Confusions;
 
-bool confusions_add(Confusions *confusions, Alignment alignment, Error *error);
+bool confusions_add(Confusions *confusions, WordAlignment alignment, Error *error);
 
 /* Merges equal errors and puts the commonest first, with ties in the order of their text. */
 void confusions_rank(Confusions *confusions);

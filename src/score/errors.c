@@ -42,7 +42,7 @@ double errors_rate(ErrorCounts counts)
     return counts.length ? 100.0 * (double)errors_total(counts) / (double)counts.length : NAN;
 }
 
-bool errors_next_step(Alignment *alignment, AlignedStep *step)
+bool errors_next_step(WordAlignment *alignment, AlignedStep *step)
 {
     if (!*alignment->edits) return false;
     *step = (AlignedStep){*alignment->edits++, {"", 0}, {"", 0}};

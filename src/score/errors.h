@@ -32,7 +32,7 @@ void errors_add_edits(ErrorCounts *counts, const char *edits);
 typedef struct {
     const char *reference, *hypothesis, *edits;
     Unit unit;
-} Alignment;
+} WordAlignment;
 
 typedef struct {
     char edit;
@@ -40,6 +40,6 @@ typedef struct {
 } AlignedStep;
 
 /* False at the end. */
-bool errors_next_step(Alignment *alignment, AlignedStep *step);
+bool errors_next_step(WordAlignment *alignment, AlignedStep *step);
 
 #endif

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 /* A hash table that is never more than half full. */
 typedef struct {

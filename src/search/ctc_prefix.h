@@ -2,7 +2,7 @@
 #ifndef ASR_SEARCH_CTC_PREFIX_H
 #define ASR_SEARCH_CTC_PREFIX_H
 
-#include "search/candidates.h"
+#include "kernels/scalar/candidates.h"
 
 typedef struct {
     const float *logprobs; /* [frames][vocabulary]; each is finite or -INFINITY */

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <utf8proc.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 /* In log10. <unk> stands for every word that the model lacks, so any one of them also pays for its
  * spelling; else running words together would be cheap. A closed vocabulary gets the floor. */

@@ -4,7 +4,7 @@
 #define ASR_SEARCH_FUSION_H
 
 #include "search/ngram.h"
-#include "text/tokenizer.h"
+#include "text/tokenizer/tokenizer.h"
 
 typedef struct {
     const NgramModel *model; /* NULL for no fusion */

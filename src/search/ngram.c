@@ -7,7 +7,7 @@
 #include <utf8proc.h>
 
 #include "base/random.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 /* What the keys of the two kinds of entry start from. */
 enum { GRAM_SEED = 2, BEGINNING_SEED = 3 };

@@ -3,7 +3,7 @@
 #ifndef ASR_SEARCH_PHRASES_H
 #define ASR_SEARCH_PHRASES_H
 
-#include "search/candidates.h"
+#include "kernels/scalar/candidates.h"
 
 typedef struct {
     const int32_t *tokens;

@@ -1,6 +1,6 @@
 #include "search/pointer.h"
 
-#include "search/log_add.h"
+#include "kernels/scalar/log_add.h"
 
 #define LEAST_PROBABILITY 1e-30f
 

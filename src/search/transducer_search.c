@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "search/log_add.h"
+#include "kernels/scalar/log_add.h"
 
 /* Paths share their pasts, which lie in the scratch buffer. */
 typedef struct {

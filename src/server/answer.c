@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "formats/fields.h"
+#include "transcript/formats/fields.h"
 
 /* The defaults of `asr transcribe`. */
 static const CueLimits CUE_LIMITS = {.line_length = 42, .line_count = 2};

@@ -2,8 +2,8 @@
 #ifndef ASR_SERVER_ANSWER_H
 #define ASR_SERVER_ANSWER_H
 
-#include "formats/transcript.h"
 #include "server/fault.h"
+#include "transcript/formats/writer.h"
 
 #define RESPONSE_FORMATS "json|text|srt|vtt|verbose_json"
 enum { RESPONSE_JSON, RESPONSE_TEXT, RESPONSE_SRT, RESPONSE_VTT, RESPONSE_VERBOSE_JSON };

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/options.h"
+#include "base/options/options.h"
 
 typedef struct {
     int format, granularity;

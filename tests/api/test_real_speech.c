@@ -1,8 +1,8 @@
 /* whisper-tiny on five LibriVox sentences, with their transcripts, from pocketsphinx-testdata. */
-#include "frontend/audio.h"
+#include "frontend/audio/audio.h"
 #include "score/errors.h"
 #include "tests/api/transcripts.h"
-#include "text/normalize.h"
+#include "text/normalize/normalize.h"
 
 #define LIBRIVOX "/usr/share/pocketsphinx/test/data/librivox/"
 

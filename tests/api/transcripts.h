@@ -2,7 +2,7 @@
 #ifndef ASR_TESTS_API_TRANSCRIPTS_H
 #define ASR_TESTS_API_TRANSCRIPTS_H
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "tests/support/models.h"
 
 #define assert_done(call, error) assert_ok((call) == ASR_OK, error)

@@ -1,4 +1,4 @@
-#include "base/markup.h"
+#include "base/text/markup.h"
 #include "tests/support/testing.h"
 
 TEST(text_stays_text)

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "base/options.h"
+#include "base/options/options.h"
 #include "tests/support/testing.h"
 
 typedef struct {

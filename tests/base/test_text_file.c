@@ -1,7 +1,7 @@
 #include "tests/support/testing.h"
 
 #include "base/json.h"
-#include "base/text_file.h"
+#include "base/text/text_file.h"
 
 #define TEXT "{\"déjà\": \"語 😀\"}\r\n"
 

@@ -7,11 +7,11 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "decode/batch.h"
 #include "tests/bench/clock.h"
 #include "tests/support/synthetic.h"
-#include "train/config_file.h"
-#include "transcribe/batch.h"
-#include "transcribe/placement.h"
+#include "train/tasks/recognition/config_file.h"
+#include "transcribe/scheduler/placement.h"
 
 enum { BEAM = 5, WINDOWS = 16, TOKENS = 48, TRIALS = 5 };
 
@@ -88,7 +88,7 @@ static double time_step(Bench *bench, int windows)
         batch_clear(batch);
         for (int i = 0; i < windows; i++) {
             if (!step) decoder_state_rewind(&bench->states[i]);
-            batch_add_window(batch, &bench->states[i], (Leash){0});
+            batch_add_window(batch, &bench->states[i], (AttentionConstraint){0});
             for (int b = 0; b < BEAM; b++)
                 batch_add_query(batch, batch_add_token(batch, b, step, step + b))->wanted =
                     BEAM + 1;

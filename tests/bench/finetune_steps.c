@@ -5,9 +5,10 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "models/registry/registry.h"
 #include "tests/bench/clock.h"
-#include "train/finetune/loss.h"
-#include "train/finetune/student.h"
+#include "train/tasks/finetune/loss.h"
+#include "train/tasks/finetune/student.h"
 
 static void make_up(Lesson *lesson, int tokens)
 {
@@ -56,7 +57,7 @@ int main(int count, char **words)
     Learner learner = {0};
     Lesson lesson = {0};
     bool ok = finetune_config_load(&config, &request, NULL, 0, &error) &&
-              weight_files_open(&files, words[1], (Progress){0}, &error) &&
+              model_files_open(&files, words[1], (Progress){0}, &error) &&
               model_open(&model, words[1], true, (Progress){0}, &error) &&
               lesson_init(&lesson, &model, &error);
     if (ok) {

@@ -9,8 +9,10 @@
 #include "base/pages.h"
 #include "base/pool.h"
 #include "base/random.h"
+#include "decode/decoder.h"
+#include "models/registry/registry.h"
 #include "tests/bench/clock.h"
-#include "transcribe/scheduler.h"
+#include "transcribe/scheduler/scheduler.h"
 
 /* The peak is the int8 kernel's rate on operands that stay in the first cache. */
 enum { PEAK_ROWS = 50, PEAK_PANELS = 4, PEAK_REPEATS = 200, PEAK_TASKS = 128 };
@@ -114,11 +116,15 @@ static double time_encoder(Scheduler *scheduler, const Settings *settings, Error
     int bins = model->network->config.mel_bins, count = model->window_frames * bins;
     float *mel = allocate(count, sizeof *mel, error);
     for (int i = 0; mel && i < count; i++) mel[i] = (float)(-6 * random_uniform(0, i));
-    Window window = {settings, .mel = {mel, model->window_frames, bins, NULL}};
+    Settings own = *settings;
+    own.decoder = &attention_decoder;
+    Window window = {&own, .language = model_find_language(model, "en", error),
+                     .mel = {mel, model->window_frames, bins, NULL}};
     double best = mel ? INFINITY : NAN;
-    for (int i = 0; mel && i < scheduler->seat_count && !isnan(best); i++) {
+    for (int i = 0; mel && i < scheduler->lane_count && !isnan(best); i++) {
         double start = now();
-        bool ok = slot_start(&scheduler->seats[i].slot, &scheduler->context, &window, error);
+        bool ok = slot_start(&scheduler->lanes[i].slot, &scheduler->context, &window,
+                             (Attempt){.padding = PADDING_FULL}, error);
         best = ok ? fmin(best, now() - start) : NAN;
     }
     free(mel);
@@ -132,9 +138,9 @@ static double time_step(Scheduler *scheduler, int windows, int beam)
     for (int step = 0; step < STEPS; step++) {
         batch_clear(batch);
         for (int i = 0; i < windows; i++) {
-            DecoderState *state = &scheduler->seats[i].slot.state;
+            DecoderState *state = &scheduler->lanes[i].slot.state;
             if (!step) decoder_state_rewind(state);
-            batch_add_window(batch, state, (Leash){0});
+            batch_add_window(batch, state, (AttentionConstraint){0});
             for (int b = 0; b < beam; b++)
                 batch_add_query(batch, batch_add_token(batch, b, step, step + b))->wanted =
                     beam + 1;
@@ -155,7 +161,7 @@ static bool report(Scheduler *scheduler, const Machine *machine, int beam, Error
     printf("%-26s%8s%8s%10s%10s%9s  %s\n", "", "G ops", "MB", "floor ms", "ms", "reached",
            "bound by");
     print_row(machine, "encoder, one full window", encoder_work(config), seconds);
-    const int counts[] = {1, scheduler->seat_count};
+    const int counts[] = {1, scheduler->lane_count};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         char name[40];
         snprintf(name, sizeof name, "decoder step, %d window%s", counts[i], i ? "s" : "");

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "tests/bench/clock.h"
 #include "tests/support/synthetic.h"
-#include "train/config_file.h"
+#include "train/tasks/recognition/config_file.h"
 
 enum { MOST_UTTERANCES = 4096 };
 

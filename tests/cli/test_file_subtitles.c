@@ -1,6 +1,6 @@
 #include "tests/cli/tones_test.h"
 
-#include "formats/transcript.h"
+#include "transcript/formats/writer.h"
 
 /* `text` has a | between words. Each lasts a second, and an empty one is a second's pause. */
 static void add_words(Transcript *transcript, int channel, double start, const char *text)

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "data/excerpt.h"
+#include "data/corpus/excerpt.h"
 
 #define TWO "-map 0 -map 1 -c:a pcm_s16le -disposition:0 default -disposition:1 0 "
 #define TAGS "-metadata:s:0 language=ger -metadata:s:1 language=eng "

@@ -4,9 +4,9 @@
 
 #include "base/json.h"
 #include "base/random.h"
-#include "base/utf8.h"
-#include "data/manifest.h"
-#include "formats/transcript.h"
+#include "base/text/utf8.h"
+#include "data/manifest/manifest.h"
+#include "transcript/formats/writer.h"
 
 #define AWKWARD "a\tb\n\nc --> <b>d</b> &amp; \"e\" {\\an8} 会議"
 #define AWKWARD_LINE "a b c --> <b>d</b> &amp; \"e\" {\\an8} 会議"

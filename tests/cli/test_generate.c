@@ -1,7 +1,7 @@
 /* The man page as mandoc reads it, and the completions as the shells themselves use them. */
 #include "tests/cli/command_test.h"
 
-#include "cli/generate/generate.h"
+#include "cli/manual/generate.h"
 
 #define AWKWARD "'it' \"is\" [a]: $(touch ran) `touch ran` \\fB ~^"
 #define PLAIN_PAGE "mandoc -Tascii -Owidth=300 page | sed 's/.\\x08//g'"

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "base/random.h"
-#include "data/corpus.h"
+#include "data/corpus/corpus.h"
 
 #define PREPARE ASR "prepare -m ./absent "
 #define CUT ASR "prepare -m tones -t 1 "

@@ -3,7 +3,7 @@
 #include "tests/support/numbers.h"
 
 #include "score/errors.h"
-#include "text/normalize.h"
+#include "text/normalize/normalize.h"
 
 #define STREAM ASR "stream -m tiny -l en --beam 1 "
 #define TO_PCM " -ar 16000 -ac 1 -f s16le "

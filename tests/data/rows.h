@@ -5,7 +5,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "data/manifest.h"
+#include "data/manifest/manifest.h"
 #include "tests/support/testing.h"
 
 /* Paths in the tests are then short and relative. */

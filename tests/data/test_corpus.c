@@ -1,5 +1,5 @@
-#include "data/corpus.h"
-#include "data/excerpt.h"
+#include "data/corpus/corpus.h"
+#include "data/corpus/excerpt.h"
 #include "tests/data/rows.h"
 #include "tests/frontend/recordings.h"
 

@@ -1,9 +1,9 @@
 #include "base/random.h"
-#include "data/loader.h"
-#include "frontend/log_mel.h"
+#include "data/corpus/loader.h"
+#include "frontend/features/log_mel.h"
 #include "tests/data/rows.h"
 #include "tests/frontend/recordings.h"
-#include "text/vocabulary.h"
+#include "text/tokenizer/vocabulary.h"
 
 /* Row r says one letter, 'A' + r, from one to three times. It has quiet noise, with a click and
  * then a stretch of loud noise. */
@@ -108,7 +108,7 @@ static Example example_at(const Examples *batch, int i)
 static void assert_unchanged(Example example)
 {
     Error error;
-    LogMel *mel = log_mel_create(BINS, &error);
+    LogMel *mel = log_mel_create(mel_config_usual(BINS), &error);
     Buffer expected = {0};
     for (int i = 0; i < example.count; i++) {
         Buffer bytes = recording(example.rows[i]);

@@ -1,6 +1,6 @@
 #include "base/json.h"
 #include "base/random.h"
-#include "data/lines.h"
+#include "base/text/lines.h"
 #include "tests/data/rows.h"
 
 enum { BOTH = NEED_AUDIO | NEED_TEXT };

@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "data/phrases.h"
+#include "text/phrase_file.h"
 
 static void reads_as(const char *content, const char *expected)
 {

@@ -1,4 +1,4 @@
-#include "data/transcripts.h"
+#include "data/transcripts/transcripts.h"
 #include "tests/data/rows.h"
 
 static bool read_pair(const char *reference, const char *hypothesis, TranscriptForm form,

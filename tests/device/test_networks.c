@@ -1,11 +1,11 @@
 /* Whole networks on the CUDA device, against the CPU. */
-#include "models/detector/detector.h"
+#include "models/vad/vad.h"
 #include "tests/support/cases.h"
 #include "tests/support/models.h"
 #include "tests/support/trials.h"
-#include "train/config_file.h"
-#include "train/visit.h"
-#include "transcribe/placement.h"
+#include "train/loop/visit.h"
+#include "train/tasks/recognition/config_file.h"
+#include "transcribe/scheduler/placement.h"
 
 enum { UPDATES = 2 };
 
@@ -148,14 +148,14 @@ TEST(the_speech_detector_hears_the_same)
     enum { FRAMES = 120 };
     Error error;
     Transformer detector;
-    assert_ok(detector_open(&detector, &error), error);
-    MelFrames mel = signal_frames(DETECTOR_BINS);
+    assert_ok(vad_open(&detector, &error), error);
+    MelFrames mel = signal_frames(VAD_BINS);
     Context cpu = context_open(1, false), gpu = {.device = open_cuda(false)};
     Placement placement = {0};
     const Transformer *placed = placement_make(&placement, gpu.device, &detector, &error);
     assert_ok(placed, error);
-    const float *expected = detector_listen(&cpu, &detector, mel.values, FRAMES);
-    const float *heard = detector_listen(&gpu, placed, mel.values, FRAMES);
+    const float *expected = vad_probabilities(&cpu, &detector, mel.values, FRAMES);
+    const float *heard = vad_probabilities(&gpu, placed, mel.values, FRAMES);
     assert_ok(heard, gpu.error);
     assert_near(relative_error(heard, expected, FRAMES), 0, 0.05);
     placement_free(&placement);

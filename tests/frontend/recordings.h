@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "frontend/audio.h"
+#include "frontend/audio/audio.h"
 #include "tests/support/testing.h"
 
 enum { RATE = ASR_SAMPLE_RATE, WAV_HEADER = 44 };

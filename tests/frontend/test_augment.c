@@ -1,7 +1,7 @@
 #include <math.h>
 
-#include "frontend/augment.h"
-#include "frontend/log_mel.h"
+#include "frontend/features/augment.h"
+#include "frontend/features/log_mel.h"
 #include "tests/support/testing.h"
 
 TEST(speed_divides_the_length_and_multiplies_the_pitch)

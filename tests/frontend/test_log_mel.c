@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/random.h"
-#include "frontend/log_mel.h"
+#include "frontend/features/log_mel.h"
 #include "tests/support/testing.h"
 
 enum { SAMPLES = 4030 };
@@ -25,7 +25,7 @@ static Buffer features(int bins, const float *samples, size_t count)
 {
     Error error;
     Buffer frames = {0};
-    LogMel *mel = log_mel_create(bins, &error);
+    LogMel *mel = log_mel_create(mel_config_usual(bins), &error);
     assert_ok(mel, error);
     log_mel_push(mel, samples, count, &frames);
     log_mel_finish(mel, &frames);
@@ -63,7 +63,7 @@ TEST(chunks_and_reuse_change_no_bit)
     Error error;
     const float *samples = test_signal();
     Buffer whole = features(80, samples, SAMPLES);
-    LogMel *mel = log_mel_create(80, &error);
+    LogMel *mel = log_mel_create(mel_config_usual(80), &error);
     for (uint64_t seed = 0; seed < 20; seed++) {
         Buffer frames = {0};
         for (size_t done = 0, i = 0; done < SAMPLES; i++) {
@@ -113,8 +113,8 @@ TEST(any_samples_give_finite_features)
 TEST(refuses_impossible_bin_counts)
 {
     Error error;
-    assert_null(log_mel_create(0, &error));
-    assert_null(log_mel_create(MEL_MAX_BINS + 1, &error));
+    assert_null(log_mel_create(mel_config_usual(0), &error));
+    assert_null(log_mel_create(mel_config_usual(MEL_MAX_BINS + 1), &error));
     assert_contains(error.message, "1 to 512");
 }
 

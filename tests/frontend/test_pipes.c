@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <sys/time.h>
 
-#include "frontend/source.h"
+#include "frontend/audio/source.h"
 #include "tests/frontend/recordings.h"
 
 enum { TENTH = RATE / 10, TENTH_BYTES = TENTH * sizeof(float) };

@@ -5,9 +5,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "cli/prepare/cue_times.h"
-#include "data/spoken_text.h"
+#include "prepare/spoken_text.h"
 #include "tests/fuzz/input.h"
 
 static inline void check_cell(const char *text)

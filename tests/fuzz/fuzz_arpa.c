@@ -1,8 +1,8 @@
 /* The input is an ARPA file. */
 #include <math.h>
 
+#include "decode/steering/arpa.h"
 #include "tests/fuzz/input.h"
-#include "transcribe/arpa.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "frontend/audio.h"
-#include "frontend/part.h"
-#include "frontend/sniff.h"
+#include "frontend/audio/audio.h"
+#include "frontend/audio/part.h"
+#include "frontend/audio/sniff.h"
 #include "tests/fuzz/input.h"
 
 enum { PIPE_CAPACITY = 1 << 16, MAX_READS = 4 };

@@ -1,10 +1,10 @@
 /* The input is a list of phrases. Each phrase then serves as the cell of a table. */
 #include <string.h>
 
-#include "base/cell.h"
-#include "base/utf8.h"
-#include "data/phrases.h"
+#include "base/text/cell.h"
+#include "base/text/utf8.h"
 #include "tests/fuzz/input.h"
+#include "text/phrase_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,11 +1,11 @@
 /* The input is a reference, a line break and a hypothesis. */
 #include <string.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "score/bleu.h"
 #include "score/errors.h"
 #include "tests/fuzz/input.h"
-#include "text/normalize.h"
+#include "text/normalize/normalize.h"
 
 static void require(bool holds)
 {
@@ -23,7 +23,7 @@ static void check_alignment(const char *said, const char *heard, Unit unit)
 {
     Error error;
     char *edits = errors_align(said, heard, unit, &error);
-    Alignment rest = {said, heard, edits, unit};
+    WordAlignment rest = {said, heard, edits, unit};
     for (AlignedStep step; errors_next_step(&rest, &step);) {
         require((step.edit == EDIT_MATCH) == (token_compare(step.said, step.heard) == 0));
     }

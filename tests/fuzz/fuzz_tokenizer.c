@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "tests/fuzz/input.h"
-#include "text/tokenizer.h"
+#include "text/tokenizer/tokenizer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

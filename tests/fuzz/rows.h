@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "base/utf8.h"
-#include "data/manifest.h"
+#include "base/text/utf8.h"
+#include "data/manifest/manifest.h"
 #include "tests/fuzz/input.h"
 
 /* Writes the bytes up to the next form feed as a file, and passes over them. */

@@ -3,7 +3,7 @@
 
 harness := $(BUILD)/tests/kernels/compare_levels
 harness_sources := tests/kernels/compare_levels.c \
-	$(filter-out src/kernels/kernels.c,$(filter src/kernels/%,$(sources)))
+	$(filter-out src/kernels/kernels.c src/kernels/scalar/%,$(filter src/kernels/%,$(sources)))
 cross_group := $(and $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)), \
 	$(if $(findstring -fsanitize,$(CFLAGS)),,cross))
 # Not CFLAGS, which are for this machine.

@@ -1,6 +1,6 @@
 /* For each option of the network, decoding from the cache gives the logits of teacher forcing,
  * while beams change places, and within a window too wide to matter. */
-#include "models/decoder_state.h"
+#include "models/layers/decoder_state.h"
 #include "tests/support/cases.h"
 #include "tests/support/models.h"
 

@@ -1,7 +1,7 @@
 /* The random checkpoint is F16. Saved in any other way, it must compute the same. */
 #include <unistd.h>
 
-#include "models/whisper/languages.h"
+#include "models/registry/registry.h"
 #include "models/whisper/rules.h"
 #include "tests/support/checkpoints.h"
 
@@ -105,7 +105,7 @@ static uint64_t fingerprint_of(const char *folder)
 {
     Error error;
     WeightFiles files;
-    assert_ok(weight_files_open(&files, folder, (Progress){0}, &error), error);
+    assert_ok(model_files_open(&files, folder, (Progress){0}, &error), error);
     uint64_t fingerprint =
         weight_files_fingerprint(&files, &reopen(folder, false)->network->parameters);
     weight_files_close(&files);
@@ -172,8 +172,8 @@ TEST(an_english_model_is_prompted_with_the_start_token_alone)
     const char *folder = write_variant("english", (Variant){0});
     set_json(folder, GENERATION, "is_multilingual", "false");
     Prompt prompt;
-    whisper_prompt(reopen(folder, false), NULL, 0, LANGUAGE_ENGLISH, false, &prompt);
-    assert_int_equal(model.language, LANGUAGE_ENGLISH);
+    whisper_prompt(reopen(folder, false), NULL, 0, NULL, false, &prompt);
+    assert_string_equal(model.language->code, "en");
     assert_int_equal(prompt.length, 1);
     assert_int_equal(prompt.tokens[0], 261);
 }
@@ -185,11 +185,11 @@ TEST(a_fine_tuned_model_names_its_language)
     set_json(folder, GENERATION, "forced_decoder_ids", "[[1, null], [2, 362]]");
     assert_int_equal(reopen(folder, false)->language, -1);
     set_json(folder, GENERATION, "forced_decoder_ids", "[[1, 264], [2, 362]]");
-    assert_string_equal(whisper_languages[reopen(folder, false)->language].code, "de");
+    assert_string_equal(reopen(folder, false)->language->code, "de");
     const char *spellings[] = {"\"hi\"", "\"Hindi\"", "\"<|hi|>\""};
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         set_json(folder, GENERATION, "language", spellings[i]);
-        assert_string_equal(whisper_languages[reopen(folder, false)->language].code, "hi");
+        assert_string_equal(reopen(folder, false)->language->code, "hi");
     }
     set_json(folder, GENERATION, "language", "\"yue\"");
     assert_refused(folder, GENERATION, "'yue'");

@@ -32,7 +32,7 @@ static void beams_open(Beams *beams, Context *context, const Model *model, uint6
 /* Step 0 feeds the prompt. */
 static void beams_feed(Beams *beams, Batch *batch, int step)
 {
-    batch_add_window(batch, &beams->state, (Leash){0});
+    batch_add_window(batch, &beams->state, (AttentionConstraint){0});
     if (!step) {
         for (int i = 0; i < PROMPT; i++) batch_add_token(batch, 0, i, beams->tokens[0][i]);
         return;

@@ -65,7 +65,8 @@ TEST(a_prompt_keeps_the_last_223_tokens)
     int32_t earlier[250];
     for (int i = 0; i < 250; i++) earlier[i] = i;
     Prompt prompt;
-    whisper_prompt(random_whisper(false), earlier, COUNT_OF(earlier), 2, true, &prompt);
+    whisper_prompt(random_whisper(false), earlier, COUNT_OF(earlier), random_language("de"), true,
+                   &prompt);
     assert_int_equal(prompt.length, 227);
     assert_int_equal(prompt.start_at, 224);
     assert_int_equal(prompt.tokens[0], PREVIOUS);
@@ -77,16 +78,17 @@ TEST(a_prompt_keeps_the_last_223_tokens)
 TEST(languages_are_in_the_order_of_their_tokens)
 {
     Error error;
-    for (int i = 0; i < LANGUAGE_COUNT - 1; i++) {
+    for (int i = 0; i < WHISPER_LANGUAGE_COUNT - 1; i++) {
         char token[16];
-        snprintf(token, sizeof token, "<|%s|>", whisper_languages[i].code);
+        snprintf(token, sizeof token, "<|%.3s|>", whisper_language_codes[i]);
         assert_int_equal(tokenizer_find_added(random_whisper(false)->tokenizer, token),
                          START + 1 + i);
-        assert_int_equal(language_find(whisper_languages[i].code, &error), i);
-        assert_int_equal(language_find(whisper_languages[i].name, &error), i);
+        const ModelLanguage *language = random_language(whisper_language_codes[i]);
+        assert_int_equal(language->token, START + 1 + i);
+        assert_ptr_equal(random_language(language->name), language);
     }
-    assert_int_equal(language_find("Mandarin", &error), 1);
-    assert_int_equal(language_find("germna", &error), -1);
+    assert_string_equal(language_find("Mandarin", &error)->code, "zh");
+    assert_null(language_find("germna", &error));
     assert_contains(error.message, "did you mean german?");
 }
 

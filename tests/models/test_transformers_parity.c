@@ -1,6 +1,5 @@
 /* In f32, against what tests/reference/whisper_random.py stored from transformers and PyTorch. */
-#include "frontend/log_mel.h"
-#include "models/whisper/own_languages.h"
+#include "frontend/features/log_mel.h"
 #include "tests/support/checkpoints.h"
 
 enum { KEPT_EVERY = 7, MOST_STORED = 10000, TEXT_LENGTH = 9 };
@@ -97,12 +96,17 @@ static const Slot *decode_with(const Model *model, Window window)
     Context context = context_open(1, false);
     assert_ok(slot_init(&slot, model, context.device, &error), error);
     assert_ok(batch_init(&batch, 1, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, &error), error);
-    assert_ok(slot_start(&slot, &context, &window, &error), error);
-    for (; slot.stage != SLOT_DONE; batch_clear(&batch)) {
+    LanguageChoice choice = {0};
+    assert_ok(window.language || language_choice_make(&choice, model, NULL, &error), error);
+    window.language_choice = &choice;
+    Attempt attempt = {.padding = PADDING_FULL};
+    assert_ok(slot_start(&slot, &context, &window, attempt, &error), error);
+    for (; slot.searching; batch_clear(&batch)) {
         slot_ask(&slot, &batch);
         batch_run(&batch, &context, model->network, NULL);
-        assert_ok(slot_listen(&slot, &context, &error), error);
+        assert_ok(slot_step(&slot, &context, &error), error);
     }
+    buffer_free(&choice.banned);
     batch_free(&batch);
     slot_free(&slot);
     context_close(&context);
@@ -117,27 +121,27 @@ static const Slot *decode_signal(Window window)
 /* transformers lists the prompt too, and the end token if there was one. */
 static void assert_tokens_stored(const char *name, const Slot *slot)
 {
-    int count = (int)read_expected(name), prompted = slot->prompt.length;
+    int count = (int)read_expected(name), prompted = slot->tokens.prompt.length;
     count -= (int32_t)expected[count - 1] == slot->model->tokens.end;
-    const Hypothesis *best = &slot->reading.hypotheses[0];
+    const Hypothesis *best = &slot->result.hypotheses[0];
     assert_int_equal(prompted + best->length, count);
     for (int i = 0; i < count; i++) {
-        assert_int_equal(i < prompted ? slot->prompt.tokens[i] : best->tokens[i - prompted],
+        assert_int_equal(i < prompted ? slot->tokens.prompt.tokens[i] : best->tokens[i - prompted],
                          (int32_t)expected[i]);
     }
 }
 
 TEST(greedy_tokens_are_the_same)
 {
-    Window window = {.settings = options_of("beam=1 no-fallback"), .language = LANGUAGE_ENGLISH};
+    Window window = {.settings = options_of("beam=1 no-fallback"),
+                     .language = random_language("en")};
     assert_tokens_stored("greedy", decode_signal(window));
 }
 
 TEST(greedy_tokens_are_the_same_in_a_prompted_translation)
 {
-    Error error;
     Window window = {.settings = options_of("beam=1 no-fallback task=translate"),
-                     .language = language_find("de", &error),
+                     .language = random_language("de"),
                      .earlier = (int32_t[]){258, 259},
                      .earlier_count = 2};
     assert_tokens_stored("prompted", decode_signal(window));
@@ -146,11 +150,11 @@ TEST(greedy_tokens_are_the_same_in_a_prompted_translation)
 TEST(the_detected_language_is_the_same)
 {
     const Slot *slot = decode_signal(
-        (Window){.settings = options_of("beam=1 no-fallback full-context"), .language = -1});
+        (Window){.settings = options_of("beam=1 no-fallback full-context"), .language = NULL});
     read_expected("language");
-    assert_int_equal(slot->prompt.tokens[1], (int32_t)expected[0]);
-    char name[16];
-    snprintf(name, sizeof name, "<|%s|>", whisper_languages[slot->window.language].code);
+    assert_int_equal(slot->tokens.prompt.tokens[1], (int32_t)expected[0]);
+    char name[40];
+    snprintf(name, sizeof name, "<|%s|>", slot->window.language->code);
     assert_int_equal(tokenizer_find_added(slot->model->tokenizer, name), (int32_t)expected[0]);
 }
 
@@ -198,19 +202,21 @@ TEST(a_fine_tunes_settings_give_the_same_tokens)
         assert_ok(model_open(&model, folder, false, (Progress){0}, &error), error);
         Settings settings =
             *options_of("beam=1 no-fallback full-context attention=monotonic no-vad=false");
+        settings.guarded = true;
         settings.task = model.prefers_translation ? TASK_TRANSLATE : TASK_TRANSCRIBE;
         const Slot *slot = decode_with(&model, (Window){&settings, .language = model.language});
         const json_t *tokens = json_object_get(change, "tokens");
-        for (int i = 0, prompted = slot->prompt.length; i < (int)json_array_size(tokens); i++) {
-            const Hypothesis *best = &slot->reading.hypotheses[0];
-            int32_t token = i < prompted                  ? slot->prompt.tokens[i]
+        for (int i = 0, prompted = slot->tokens.prompt.length; i < (int)json_array_size(tokens);
+             i++) {
+            const Hypothesis *best = &slot->result.hypotheses[0];
+            int32_t token = i < prompted                  ? slot->tokens.prompt.tokens[i]
                             : i - prompted < best->length ? best->tokens[i - prompted]
                                                           : model.tokens.end;
             if (token != json_integer_value(json_array_get(tokens, i)))
                 fail_msg("%s: token %d is %d", name, i, token);
         }
         if (strstr(name, "own language") || strstr(name, "renamed"))
-            assert_string_equal(model_language(&model, slot->window.language).code, "kab");
+            assert_string_equal(slot->window.language->code, "kab");
         model_close(&model);
     }
     json_decref(stored);

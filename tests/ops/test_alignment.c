@@ -1,7 +1,7 @@
 /* The ops of location-aware and monotonic attention, against differences and enumeration. */
 #include <limits.h>
 
-#include "ops/alignment.h"
+#include "ops/attention/alignment.h"
 #include "tests/support/gradients.h"
 #include "tests/support/models.h"
 

@@ -1,5 +1,5 @@
 /* Decoding with stops and windows, on keys that say exactly where each head should go. */
-#include "ops/alignment.h"
+#include "ops/attention/alignment.h"
 #include "tests/support/models.h"
 
 enum { KEYS = 20, HEADS = 2, WIDTH = HEADS * KEYS, MOST_ROWS = 6, NONE = -1 };

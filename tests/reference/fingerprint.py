@@ -1,4 +1,4 @@
-"""Prints a model folder's fingerprints, as models/weight_files.c takes them.
+"""Prints a model folder's fingerprints, as models/weights/weight_files.c takes them.
 
 The first holds in any precision that torch saves, and the second where BF16 was made by cutting
 bits off. models/whisper/whisper.c has those of openai/whisper-large-v3-turbo.
@@ -23,7 +23,7 @@ def attention(name: str) -> list[str]:
 
 
 def names(config: dict[str, int]) -> Iterator[str]:
-    """In the order of models/declare.c."""
+    """In the order of models/layers/declare.c."""
     yield from both("encoder.conv1", "encoder.conv2")
     for stack in ("encoder", "decoder"):
         yield f"{stack}.embed_positions.weight"

@@ -1,4 +1,4 @@
-#include "search/candidates.h"
+#include "kernels/scalar/candidates.h"
 #include "tests/support/numbers.h"
 
 enum { VOCABULARY = 700 }; /* several chunks, and part of one */

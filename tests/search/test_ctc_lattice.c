@@ -1,5 +1,5 @@
 /* Against a walk through every sequence of symbols. */
-#include "search/ctc_lattice.h"
+#include "kernels/scalar/ctc_lattice.h"
 #include "tests/support/numbers.h"
 
 enum { MOST_FRAMES = 7, MOST_TOKENS = 4, VOCABULARY = 3, TRIALS = 400 };

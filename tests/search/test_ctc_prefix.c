@@ -1,4 +1,4 @@
-#include "search/ctc_lattice.h"
+#include "kernels/scalar/ctc_lattice.h"
 #include "tests/search/ctc_paths.h"
 
 enum { WIDTH = 3 };

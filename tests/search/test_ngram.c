@@ -1,6 +1,6 @@
 /* ARPA files, their scores against KenLM's, and those scores as tokens arrive. */
-#include "tests/transcribe/readings.h"
-#include "transcribe/arpa.h"
+#include "decode/steering/arpa.h"
+#include "tests/transcribe/results.h"
 
 #define IRSTLM "tests/search/fixtures/irstlm.arpa"
 

@@ -1,6 +1,6 @@
 #include "tests/support/numbers.h"
 
-#include "search/log_add.h"
+#include "kernels/scalar/log_add.h"
 #include "search/pointer.h"
 
 enum { VOCABULARY = 6, WIDTH = 8 };

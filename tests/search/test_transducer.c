@@ -1,8 +1,8 @@
 /* The transducer's lattice and search, against sums over every path. */
 #include "tests/support/numbers.h"
 
-#include "search/log_add.h"
-#include "search/transducer_lattice.h"
+#include "kernels/scalar/log_add.h"
+#include "kernels/scalar/transducer_lattice.h"
 #include "search/transducer_search.h"
 
 enum { FRAMES = 3, LONGEST = 3, SYMBOLS = 3, BLANK = 0 };

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "store/hub.h"
-#include "store/hub_lock.h"
-#include "store/hub_settings.h"
+#include "store/hub/hub.h"
+#include "store/hub/lock.h"
+#include "store/hub/settings.h"
 #include "tests/support/fake_hub.h"
 #include "tests/support/testing.h"
 

@@ -1,6 +1,6 @@
 #include "tests/support/cases.h"
 
-#include "train/config_file.h"
+#include "train/tasks/recognition/config_file.h"
 
 enum { MOST_CASES = 64, MOST_OVERRIDES = 32, VOCABULARY = 9, POSITIONS = 128 };
 

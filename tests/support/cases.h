@@ -4,7 +4,7 @@
 
 #include "tests/support/numbers.h"
 #include "tests/support/synthetic.h"
-#include "train/config.h"
+#include "train/tasks/recognition/config.h"
 
 #define CASES_FOLDER "tests/fixtures/training"
 

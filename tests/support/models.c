@@ -1,6 +1,6 @@
 #include "tests/support/models.h"
 
-#include "frontend/log_mel.h"
+#include "frontend/features/log_mel.h"
 
 void use_scratch_cache(void)
 {
@@ -24,6 +24,14 @@ const Model *random_whisper(bool quantized)
     return model;
 }
 
+const ModelLanguage *random_language(const char *code)
+{
+    Error error;
+    const ModelLanguage *language = model_find_language(random_whisper(false), code, &error);
+    assert_ok(language, error);
+    return language;
+}
+
 const float *signal_samples(void)
 {
     static float samples[SIGNAL_SAMPLES];
@@ -40,7 +48,7 @@ MelFrames signal_frames(int bins)
     static const float silence[ASR_SAMPLE_RATE];
     static Buffer frames;
     Error error;
-    LogMel *mel = log_mel_create(bins, &error);
+    LogMel *mel = log_mel_create(mel_config_usual(bins), &error);
     assert_ok(mel, error);
     buffer_truncate(&frames, 0);
     log_mel_push(mel, signal_samples(), SIGNAL_SAMPLES, &frames);
@@ -114,5 +122,6 @@ const asr_options *options_of(const char *format, ...)
         const char *name = strsep(&word, "=");
         assert_ok(asr_options_set(options, name, word ? word : "true", &error) == ASR_OK, error);
     }
+    options->decoder = &attention_decoder;
     return options;
 }

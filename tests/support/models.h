@@ -2,8 +2,9 @@
 #ifndef ASR_TESTS_SUPPORT_MODELS_H
 #define ASR_TESTS_SUPPORT_MODELS_H
 
+#include "decode/decoder.h"
+#include "models/registry/registry.h"
 #include "tests/support/numbers.h"
-#include "transcribe/slot.h"
 
 #define RANDOM_MODEL "tests/fixtures/whisper-random"
 
@@ -14,6 +15,9 @@ void use_scratch_cache(void);
 
 /* Stays open until the program exits. */
 const Model *random_whisper(bool quantized);
+
+/* One of its languages. */
+const ModelLanguage *random_language(const char *code);
 
 /* The chirp that the stored results were computed from: SIGNAL_SAMPLES values. */
 const float *signal_samples(void);
@@ -34,7 +38,8 @@ Tensor forced_logits(Context *context, const Transformer *network, Tensor encode
                      Sequences encoded_sequences, const int32_t *tokens, Sequences sequences);
 
 /* From "name=value" words, such as "beam=1 precision=f32". They last until the program exits. The
- * random model hears no speech, so "no-vad" is on unless it is set to false. */
+ * random model hears no speech, so "no-vad" is on unless it is set to false. A slot can take
+ * them as they are. */
 const asr_options *options_of(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
-#include "text/vocabulary.h"
+#include "text/tokenizer/vocabulary.h"
 
 void synthetic_parameters(const Learner *learner)
 {

@@ -3,7 +3,7 @@
 #ifndef ASR_TESTS_SUPPORT_SYNTHETIC_H
 #define ASR_TESTS_SUPPORT_SYNTHETIC_H
 
-#include "train/learner.h"
+#include "train/loop/learner.h"
 
 /* Larger than a fresh learner's, and with no bias at 0 or gain at 1, which would hide mistakes. */
 void synthetic_parameters(const Learner *learner);

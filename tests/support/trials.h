@@ -4,7 +4,7 @@
 #define ASR_TESTS_SUPPORT_TRIALS_H
 
 #include "device/choice.h"
-#include "ops/alignment.h"
+#include "ops/attention/alignment.h"
 #include "tests/support/numbers.h"
 
 /* Points the CUDA device at the host shim, or at a real plug-in under `make test-gpu`. Returns

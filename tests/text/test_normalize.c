@@ -1,7 +1,7 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "tests/support/testing.h"
-#include "text/normalize.h"
+#include "text/normalize/normalize.h"
 
 static void expect(Normalizer normalizer, const char *text, const char *expected)
 {

@@ -3,8 +3,8 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "tests/support/testing.h"
-#include "text/bpe_merges.h"
-#include "text/tokenizer.h"
+#include "text/tokenizer/bpe_merges.h"
+#include "text/tokenizer/tokenizer.h"
 
 #define FIXTURE "tests/text/fixtures/tokenizer.json"
 #define CASES "tests/text/fixtures/tokenizer_cases.json"

@@ -1,9 +1,9 @@
 #include "base/json.h"
 #include "base/random.h"
 #include "tests/support/testing.h"
-#include "text/spaced_words.h"
-#include "text/tokenizer.h"
-#include "text/vocabulary.h"
+#include "text/tokenizer/spaced_words.h"
+#include "text/tokenizer/tokenizer.h"
+#include "text/tokenizer/vocabulary.h"
 
 /* Both by tests/reference/vocabulary_fixture.py. */
 #define FIXTURE "tests/text/fixtures/vocabulary.json"

@@ -1,9 +1,10 @@
 /* A window's loss and gradients, against what tests/reference/finetune_fixture.py stored from
  * transformers and PEFT. */
 #include "base/file.h"
+#include "models/registry/registry.h"
 #include "tests/support/models.h"
-#include "train/finetune/loss.h"
-#include "train/finetune/student.h"
+#include "train/tasks/finetune/loss.h"
+#include "train/tasks/finetune/student.h"
 
 #define ADAPTER "tests/fixtures/whisper-lora"
 
@@ -51,7 +52,7 @@ static void enrol(FinetuneRequest request, char *recompute)
     assert_ok(finetune_config_load(&config, &request,
                                    (char *[]){"lora_rank=2", "lora_alpha=3", recompute}, 3,
                                    &error) &&
-                  weight_files_open(&files, RANDOM_MODEL, (Progress){0}, &error) &&
+                  model_files_open(&files, RANDOM_MODEL, (Progress){0}, &error) &&
                   student_init(&learner, &lesson.model->network->config, &files, &request, &config,
                                2, &fingerprint, &error),
               error);

@@ -1,6 +1,6 @@
 /* Packing, and the tokens of its windows, on lengths and texts alone. */
 #include "tests/support/models.h"
-#include "train/finetune/lesson.h"
+#include "train/tasks/finetune/lesson.h"
 
 enum { ROWS = 300, WHOLE = 30 * ASR_SAMPLE_RATE, BUDGET = 223, LONGEST = 442 };
 

@@ -2,9 +2,9 @@
 #include "tests/support/cases.h"
 #include "tests/support/models.h"
 
-#include "text/vocabulary.h"
-#include "train/config_file.h"
-#include "transcribe/chunk_stream.h"
+#include "decode/chunk_stream.h"
+#include "text/tokenizer/vocabulary.h"
+#include "train/tasks/recognition/config_file.h"
 
 enum { VOCABULARY = 9, FRAMES = 37, TOKENS = 5 };
 

@@ -1,7 +1,7 @@
 /* The learning rate, the ranking of epochs and their average. */
 #include "tests/support/cases.h"
-#include "train/history.h"
-#include "train/stored.h"
+#include "train/loop/history.h"
+#include "train/loop/stored.h"
 
 TEST(the_rate_peaks_at_the_end_of_warm_up_and_then_decays)
 {

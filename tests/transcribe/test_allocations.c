@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "tests/api/transcripts.h"
-#include "transcribe/scheduler.h"
+#include "transcribe/scheduler/scheduler.h"
 
 #ifndef __has_feature
 #define __has_feature(feature) 0
@@ -78,13 +78,13 @@ static void assert_no_allocation_per_token(const char *precision)
     asr_model *model = open_model(options_of("model=" RANDOM_MODEL " precision=%s", precision));
     asr_recognizer *recognizer = create_recognizer(model, "batch=1 threads=1");
     asr_job *job = submit(recognizer, "", scratch_audio("a.au", signal_samples(), SIGNAL_SAMPLES));
-    const Slot *slot = &recognizer->seats[0].slot;
+    const Slot *slot = &recognizer->lanes[0].slot;
     int tokens = 0;
     while (asr_job_running(job)) {
-        bool was_searching = slot->stage == SLOT_SEARCHING;
+        bool was_searching = slot->searching && slot->tokens.phase == PHASE_SEARCHING;
         long before = allocations;
         assert_int_equal(asr_recognizer_step(recognizer, NULL), ASR_OK);
-        if (!was_searching || slot->stage != SLOT_SEARCHING) continue;
+        if (!was_searching || !slot->searching || slot->tokens.phase != PHASE_SEARCHING) continue;
         assert_int_equal(allocations - before, 0);
         tokens++;
     }

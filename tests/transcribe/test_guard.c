@@ -1,9 +1,10 @@
-/* The guard, the sieve's decisions, levelling and word edges, on drawn speech and attention. */
-#include "tests/transcribe/readings.h"
-#include "transcribe/guard.h"
-#include "transcribe/sieve.h"
-#include "transcribe/span.h"
-#include "transcribe/word_edges.h"
+/* The guard, the vad_filter's decisions, levelling and word edges, on drawn speech and attention.
+ */
+#include "tests/transcribe/results.h"
+#include "transcribe/review/guard.h"
+#include "transcribe/timing/word_edges.h"
+#include "transcribe/windows/span.h"
+#include "transcribe/windows/vad_filter.h"
 
 enum { MOST_FRAMES = 3000, FRAMES_PER_MARK = 10 };
 
@@ -40,7 +41,7 @@ static void attend(Alignment *alignment, int count, int from, int to, float focu
 static Coverage check(const Alignment *alignment, double no_speech_prob, bool may_retry)
 {
     return guard_check(alignment, draw(THREE_SENTENCES), no_speech_prob,
-                       may_retry ? 0 : GUARD_LAST_ATTEMPT);
+                       may_retry ? 0 : GUARD_MOST_FAILURES);
 }
 
 TEST(steady_attention_passes_whole_even_with_a_stray_peak)
@@ -94,7 +95,7 @@ TEST(a_skipped_sentence_is_marked_from_pause_to_pause_and_the_text_around_it_is_
 TEST(skipped_speech_becomes_a_span_between_the_segments_around_it)
 {
     Error error;
-    Span *span = span_create(draw(THREE_SENTENCES), 0, &error);
+    AudioSpan *span = span_create(draw(THREE_SENTENCES), 0, &error);
     span->done = 10;
     SegmentQueue segments = {0};
     Segment *made[3];
@@ -103,9 +104,9 @@ TEST(skipped_speech_becomes_a_span_between_the_segments_around_it)
         made[i]->public.token_count = 4;
         segments_append(&segments, &(SegmentQueue){made[i], made[i]});
     }
-    assert_ok(span_finish_window(span, (Coverage){12, 900, {340, 680}, 8}, &segments, &error),
+    assert_ok(span_finish_window(span, (Coverage){12, 900, {340, 680}, 8}, true, &segments, &error),
               error);
-    Span *skipped = span->next, *after = skipped->next;
+    AudioSpan *skipped = span->next, *after = skipped->next;
     assert_true(span->done == span->frames && span->segments.first == made[0] &&
                 span->segments.last == made[1]);
     assert_true(span_position(skipped) == 350 && skipped->frames == 340 &&
@@ -119,9 +120,9 @@ TEST(skipped_speech_becomes_a_span_between_the_segments_around_it)
 TEST(a_span_without_marks_keeps_its_time_when_it_is_halved)
 {
     Error error;
-    Span *span = span_create((MelFrames){values, 1000, 1, NULL}, 7000, &error);
+    AudioSpan *span = span_create((MelFrames){values, 1000, 1, NULL}, 7000, &error);
     span->done = 100;
-    assert_ok(span_finish_window(span, (Coverage){.frames = 400, .skipped = {0, 400}},
+    assert_ok(span_finish_window(span, (Coverage){.frames = 400, .skipped = {0, 400}}, true,
                                  &(SegmentQueue){0}, &error),
               error);
     assert_true(span_position(span->next) == 7100 && span_position(span->next->next) == 7500);
@@ -170,10 +171,10 @@ TEST(a_timestamp_before_a_pause_starts_its_segment_after_it)
 {
     Error error;
     Window window = {options_of("beam=1"), .mel = draw("#####      #####   ")};
-    Reading reading = {{hypothesis_of("<0.44>ab<1.8>")}, .count = 1};
+    DecodeResult result = {{hypothesis_of("<0.44>ab<1.8>")}, .count = 1};
     SegmentQueue queue = {0};
-    assert_ok(segments_add(random_whisper(false), &window, &reading, reading.hypotheses[0].tokens,
-                           4, &queue, &error),
+    assert_ok(segments_add(random_whisper(false), &window, &result, result.hypotheses[0].tokens, 4,
+                           &queue, &error),
               error);
     assert_near(queue.first->public.start, 1.1, 1e-9);
     assert_near(queue.first->public.end, 1.6, 1e-9);
@@ -215,7 +216,7 @@ TEST(speech_needs_some_sure_frames_and_then_takes_in_doubtful_ones_and_short_gap
     for (int t = 0; t < COUNT; t++)
         probabilities[t] =
             (float)(levels[t / EACH] == '#') + 0.6f * (float)(levels[t / EACH] == 'o');
-    sieve_decide(probabilities, COUNT, spoken);
+    vad_decide(probabilities, COUNT, spoken);
     for (int t = 0; t < COUNT; t++) assert_int_equal(spoken[t], wanted[t / EACH] == '#');
 }
 

@@ -1,11 +1,12 @@
 /* Recognition and plots with borrowed weights. */
 #include "models/native/native.h"
+#include "models/registry/registry.h"
+#include "plot/plot.h"
 #include "tests/support/numbers.h"
 #include "tests/support/tones.h"
-#include "text/vocabulary.h"
-#include "train/learner.h"
-#include "transcribe/offline.h"
-#include "transcribe/plot.h"
+#include "text/tokenizer/vocabulary.h"
+#include "train/loop/learner.h"
+#include "transcribe/scheduler/offline.h"
 
 static Model tones;
 static NativeConfig config;
@@ -33,8 +34,8 @@ TEST(rows_keep_their_order_spans_and_faults)
     for (size_t i = 0; i < COUNT_OF(rows); i++) rows[i] = kinds[i % COUNT_OF(kinds)];
     Error error;
     atomic_bool interrupted = false;
-    Offline *offline =
-        offline_create(&config, tones.network, tones.tokenizer, 1, 2, &interrupted, &error);
+    Offline *offline = offline_create(&tones, TASK_TRANSCRIBE, (DeviceChoice){.threads = 1}, 2,
+                                      &interrupted, &error);
     assert_ok(offline, error);
 
     rows[30] = (Utterance){.audio = scratch_path("gone.wav"), .file = "valid.tsv", .line = 9};
@@ -106,16 +107,16 @@ TEST(untrained_models_of_every_shape_stay_within_bounds)
         run_untrained(&model, "attention", path);
         run_untrained(&model, "ctc", path);
         run_untrained(&model, "joint", path);
-        model_close(&model);
 
         char *text = NULL;
         Offline *offline =
-            offline_create(&shape, &learner.network, tones.tokenizer, 1, 1, NULL, &error);
+            offline_create(&model, TASK_TRANSCRIBE, (DeviceChoice){.threads = 1}, 1, NULL, &error);
         for (size_t i = 0; i < learner.count; i++) learner.values[i] = NAN;
         assert_false(
             offline_transcribe(offline, &(Utterance){.audio = path, .end = NAN}, 1, &text, &error));
         assert_contains(error.message, "not finite");
         offline_free(offline);
+        model_close(&model);
         learner_free(&learner);
     }
 }

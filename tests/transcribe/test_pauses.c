@@ -1,5 +1,5 @@
+#include "frontend/features/pauses.h"
 #include "tests/support/numbers.h"
-#include "transcribe/pauses.h"
 
 enum { BINS = 4, LONGEST = 3000, MOST_FRAMES = 5000 };
 

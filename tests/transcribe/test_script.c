@@ -1,34 +1,33 @@
 /* Chinese keeps to the script that the language names. */
-#include "models/whisper/languages.h"
-#include "tests/transcribe/readings.h"
-#include "transcribe/script.h"
-#include "transcribe/words.h"
+#include "tests/transcribe/results.h"
+#include "transcribe/segments/chinese_script.h"
+#include "transcribe/timing/words.h"
 
 /* Returns the text, then each word after a bar. */
 static const char *convert(const char *options, const char *language, const char *text)
 {
-    static char result[200];
+    static char listing[200];
     Error error;
     const Model *model = random_whisper(false);
     Window window = {
-        options_of("%s", options), {.count = 300}, .language = language_find(language, &error)};
-    Reading reading = {{hypothesis_of(text)}, .count = 1};
+        options_of("%s", options), {.count = 300}, .language = random_language(language)};
+    DecodeResult result = {{hypothesis_of(text)}, .count = 1};
     SegmentQueue queue = {0};
     Alignment alignment = {0};
     ChineseConverter converter = {0};
-    assert_ok(segments_add(model, &window, &reading, reading.hypotheses[0].tokens,
-                           reading.hypotheses[0].length, &queue, &error),
+    assert_ok(segments_add(model, &window, &result, result.hypotheses[0].tokens,
+                           result.hypotheses[0].length, &queue, &error),
               error);
     words_list_tokens(model, &queue, &alignment);
     assert_ok(words_attach(model, &window, &alignment, &queue, &error) &&
                   segments_unify_script(&converter, &window, &queue, &error),
               error);
-    int used = snprintf(result, sizeof result, "%s", queue.first->public.text);
+    int used = snprintf(listing, sizeof listing, "%s", queue.first->public.text);
     for (const asr_word *word = queue.first->public.words; word; word = word->next)
-        used += snprintf(result + used, sizeof result - used, "|%s", word->text);
+        used += snprintf(listing + used, sizeof listing - used, "|%s", word->text);
     segments_free(&queue);
     chinese_converter_free(&converter);
-    return result;
+    return listing;
 }
 
 TEST(mixed_scripts_become_the_one_that_was_asked_for)

@@ -1,16 +1,16 @@
-#include "tests/transcribe/readings.h"
-#include "transcribe/segments.h"
+#include "tests/transcribe/results.h"
+#include "transcribe/segments/segments.h"
 
 /* Lists "[start end]text" for each segment, then the seconds covered. */
-static const char *cut(const char *options, int frames, Reading reading)
+static const char *cut(const char *options, int frames, DecodeResult result)
 {
     static Buffer listing;
     const Model *model = random_whisper(false);
     Window window = {.settings = options_of("%s", options), .mel.count = frames};
-    Coverage coverage = reading_coverage(model, &window, &reading);
+    Coverage coverage = result_coverage(model, &window, &result);
     Error error;
     SegmentQueue queue = {0};
-    assert_ok(segments_from_reading(model, &window, &reading, coverage, &queue, &error), error);
+    assert_ok(segments_from_result(model, &window, &result, coverage, &queue, &error), error);
     buffer_truncate(&listing, 0);
     for (const Segment *segment = queue.first; segment; segment = segment->next) {
         const asr_segment *made = &segment->public;
@@ -23,14 +23,14 @@ static const char *cut(const char *options, int frames, Reading reading)
     return buffer_text(&listing);
 }
 
-static Reading reading_of(const char *script)
+static DecodeResult result_of(const char *script)
 {
-    return (Reading){{hypothesis_of(script)}, .count = 1};
+    return (DecodeResult){{hypothesis_of(script)}, .count = 1};
 }
 
 static void assert_cut(const char *options, int frames, const char *script, const char *expected)
 {
-    assert_string_equal(cut(options, frames, reading_of(script)), expected);
+    assert_string_equal(cut(options, frames, result_of(script)), expected);
 }
 
 TEST(a_single_closing_time_or_no_pair_covers_the_window)
@@ -48,12 +48,12 @@ TEST(an_unfinished_segment_is_left_for_the_next_window)
     assert_cut("reference", 3000, "<0> a<0.02><0.02> b", "[0 0.02] a /0.02");
 }
 
-TEST(a_reading_that_ran_out_of_tokens_leaves_the_rest_of_its_window)
+TEST(a_result_that_ran_out_of_tokens_leaves_the_rest_of_its_window)
 {
-    Reading reading = reading_of("<0> a<2><2> b<9>");
-    reading.unfinished = true;
-    assert_string_equal(cut("", 3000, reading), "[0 2] a[2 9] b /9");
-    assert_string_equal(cut("reference", 3000, reading), "[0 2] a[2 9] b /30");
+    DecodeResult result = result_of("<0> a<2><2> b<9>");
+    result.unfinished = true;
+    assert_string_equal(cut("", 3000, result), "[0 2] a[2 9] b /9");
+    assert_string_equal(cut("reference", 3000, result), "[0 2] a[2 9] b /30");
 }
 
 TEST(only_the_reference_decodes_a_scrap_again)
@@ -77,26 +77,26 @@ TEST(blank_segments_are_dropped_and_text_is_valid_utf8)
 
 TEST(a_window_is_skipped_only_if_both_silent_and_doubtful)
 {
-    Reading reading = reading_of("<0> a<2><2>");
-    reading.no_speech_prob = 0.61;
-    reading.avg_logprob = -0.99;
-    assert_string_equal(cut("", 3000, reading), "[0 2] a /2");
-    reading.avg_logprob = -1.01;
-    assert_string_equal(cut("", 3000, reading), " /30");
-    reading.no_speech_prob = 0.59;
-    assert_string_equal(cut("", 3000, reading), "[0 2] a /2");
+    DecodeResult result = result_of("<0> a<2><2>");
+    result.no_speech_prob = 0.61;
+    result.avg_logprob = -0.99;
+    assert_string_equal(cut("", 3000, result), "[0 2] a /2");
+    result.avg_logprob = -1.01;
+    assert_string_equal(cut("", 3000, result), " /30");
+    result.no_speech_prob = 0.59;
+    assert_string_equal(cut("", 3000, result), "[0 2] a /2");
 }
 
 TEST(alternatives_are_distinct_texts_in_order)
 {
     const char *scripts[] = {"<0> a<1><1> b<2>", "<0> a b<3>", "<0> c<2>", "<0> d<2>"};
-    Reading reading = {.count = COUNT_OF(scripts)};
-    for (int i = 0; i < reading.count; i++) {
-        reading.hypotheses[i] = hypothesis_of(scripts[i]);
-        reading.hypotheses[i].score = -1 - i;
+    DecodeResult result = {.count = COUNT_OF(scripts)};
+    for (int i = 0; i < result.count; i++) {
+        result.hypotheses[i] = hypothesis_of(scripts[i]);
+        result.hypotheses[i].score = -1 - i;
     }
-    assert_string_equal(cut("nbest=2", 3000, reading), "[0 1] a{-1 a b}{-3 c}[1 2] b /30");
-    assert_string_equal(cut("nbest=5", 3000, reading), "[0 1] a{-1 a b}{-3 c}{-4 d}[1 2] b /30");
+    assert_string_equal(cut("nbest=2", 3000, result), "[0 1] a{-1 a b}{-3 c}[1 2] b /30");
+    assert_string_equal(cut("nbest=5", 3000, result), "[0 1] a{-1 a b}{-3 c}{-4 d}[1 2] b /30");
 }
 
 int main(void)
@@ -104,7 +104,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_single_closing_time_or_no_pair_covers_the_window),
         cmocka_unit_test(an_unfinished_segment_is_left_for_the_next_window),
-        cmocka_unit_test(a_reading_that_ran_out_of_tokens_leaves_the_rest_of_its_window),
+        cmocka_unit_test(a_result_that_ran_out_of_tokens_leaves_the_rest_of_its_window),
         cmocka_unit_test(only_the_reference_decodes_a_scrap_again),
         cmocka_unit_test(times_stay_inside_the_audio_and_count_from_the_recordings_start),
         cmocka_unit_test(blank_segments_are_dropped_and_text_is_valid_utf8),

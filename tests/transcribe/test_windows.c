@@ -1,6 +1,7 @@
 /* Which windows a job offers, given hand-made readings of the earlier ones. */
-#include "tests/transcribe/readings.h"
-#include "transcribe/job.h"
+#include "tests/transcribe/results.h"
+#include "transcribe/scheduler/job.h"
+#include "transcribe/segments/segments.h"
 
 /* 70 seconds, of which the last five are ten times as loud. */
 static Job *start_job(const char *options)
@@ -20,13 +21,13 @@ static Job *start_job(const char *options)
 
 typedef struct {
     Window window;
-    Span *span;
+    AudioSpan *span;
 } Offer;
 
 static Offer next_offer(Job *job)
 {
     Offer offer = {0};
-    offer.span = job_next_window(job, (Listener){0}, true, &offer.window);
+    offer.span = job_next_window(job, (VadRunner){0}, true, &offer.window);
     return offer;
 }
 
@@ -34,12 +35,11 @@ static void finish(Job *job, Offer offer, const char *script, double temperature
 {
     Error error;
     SegmentQueue segments = {0};
-    Reading reading = {{hypothesis_of(script)}, .count = 1, .temperature = temperature};
-    Coverage coverage = reading_coverage(job->model, &offer.window, &reading);
-    assert_ok(
-        segments_from_reading(job->model, &offer.window, &reading, coverage, &segments, &error),
-        error);
-    job_finish_window(job, offer.span, &reading, coverage, &segments);
+    DecodeResult result = {{hypothesis_of(script)}, .count = 1, .temperature = temperature};
+    Coverage coverage = result_coverage(job->model, &offer.window, &result);
+    assert_ok(segments_from_result(job->model, &offer.window, &result, coverage, &segments, &error),
+              error);
+    job_finish_window(job, offer.span, &result, coverage, false, &segments);
 }
 
 static Offer expect_offer(Job *job, int first_frame, int frames, const char *prompt)
@@ -55,7 +55,7 @@ static Offer expect_offer(Job *job, int first_frame, int frames, const char *pro
     return offer;
 }
 
-TEST(the_reference_goes_on_from_each_reading_and_is_prompted_by_it)
+TEST(the_reference_goes_on_from_each_result_and_is_prompted_by_it)
 {
     Job *job = start_job("reference language=en prompt=x");
     Offer first = expect_offer(job, 0, 3000, " x");
@@ -77,11 +77,11 @@ TEST(independent_windows_wait_for_the_language_and_are_delivered_in_order)
     Job *job = start_job("prompt=x");
     Offer first = next_offer(job);
     assert_null(next_offer(job).span);
-    assert_true(job_learn_language(job, first.span, 5, false));
+    assert_true(job_learn_language(job, first.span, random_language("ko"), false));
     assert_null(next_offer(job).span);
-    assert_true(job_learn_language(job, first.span, 2, true));
+    assert_true(job_learn_language(job, first.span, random_language("de"), true));
     Offer second = next_offer(job);
-    assert_int_equal(second.window.language, 2);
+    assert_string_equal(second.window.language->code, "de");
     assert_int_equal(second.window.first_frame, first.window.mel.count);
     assert_int_equal(second.window.earlier_count, 2);
 
@@ -100,7 +100,7 @@ TEST(independent_windows_wait_for_the_language_and_are_delivered_in_order)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_reference_goes_on_from_each_reading_and_is_prompted_by_it),
+        cmocka_unit_test(the_reference_goes_on_from_each_result_and_is_prompted_by_it),
         cmocka_unit_test(independent_windows_wait_for_the_language_and_are_delivered_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
-#include "tests/transcribe/readings.h"
-#include "transcribe/words.h"
+#include "tests/transcribe/results.h"
+#include "transcribe/timing/words.h"
 
 /* Token i starts at frames[i], or else at 10 i, and has probability 1 / (i + 1). The segments last
  * until the next call. */
@@ -9,10 +9,10 @@ static const Segment *attach(const char *script, const int *frames, int window_f
     segments_free(&queue);
     const Model *model = random_whisper(false);
     Window window = {.settings = options_of("word-times"), .mel.count = window_frames};
-    Reading reading = {{hypothesis_of(script)}, .count = 1};
-    Coverage all = {reading.hypotheses[0].length, .frames = window_frames};
+    DecodeResult result = {{hypothesis_of(script)}, .count = 1};
+    Coverage all = {result.hypotheses[0].length, .frames = window_frames};
     Error error;
-    assert_ok(segments_from_reading(model, &window, &reading, all, &queue, &error), error);
+    assert_ok(segments_from_result(model, &window, &result, all, &queue, &error), error);
     Alignment alignment = {0};
     words_list_tokens(model, &queue, &alignment);
     for (int i = 0; i <= alignment.count; i++) {

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <utf8proc.h>
 
-#include "base/utf8.h"
-#include "formats/punctuation.h"
+#include "base/text/utf8.h"
 #include "text/unspaced.h"
 #include "text/words.h"
+#include "transcript/subtitles/punctuation.h"
 
 /* In characters. A longer line has a segment for each sentence. */
 enum { LONG_LINE = 160 };

@@ -2,8 +2,8 @@
 #ifndef ASR_CLI_ALIGN_SCRIPT_H
 #define ASR_CLI_ALIGN_SCRIPT_H
 
+#include "base/text/lines.h"
 #include "cli/align/spelling.h"
-#include "data/lines.h"
 
 /* Start from {0}, and call script_free even after a failure. */
 typedef struct {

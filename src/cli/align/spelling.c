@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/utf8.h"
-#include "text/normalize.h"
+#include "base/text/utf8.h"
+#include "text/normalize/normalize.h"
 
 bool spelling_add(Spelling *spelling, const char *word, double start, double end, Error *error)
 {

@@ -12,7 +12,7 @@
 #include "base/random.h"
 #include "cli/files/model_files.h"
 #include "cli/interrupt.h"
-#include "store/hub.h"
+#include "store/hub/hub.h"
 
 /* Tuning may change only a few of a model's matrices, so its weights get more samples. */
 enum { SAMPLE_BYTES = 4096, RECORDING_SAMPLES = 16, MODEL_SAMPLES = 512 };

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
 

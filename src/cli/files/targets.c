@@ -6,9 +6,9 @@
 
 #include "base/json.h"
 #include "cli/files/model_files.h"
+#include "cli/files/output.h"
 #include "cli/files/replace.h"
-#include "cli/output.h"
-#include "store/hub.h"
+#include "store/hub/hub.h"
 
 static bool add_if_present(Targets *targets, const char *path, Error *error)
 {

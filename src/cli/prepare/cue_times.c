@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "data/corpus.h"
+#include "data/corpus/corpus.h"
 #include "text/words.h"
 
 /* Subtitles stay on the screen for a while after their speech. */

@@ -2,7 +2,7 @@
 #ifndef ASR_CLI_PREPARE_CUE_TIMES_H
 #define ASR_CLI_PREPARE_CUE_TIMES_H
 
-#include "data/cues.h"
+#include "transcript/formats/cues.h"
 
 #define LONGEST_ROW_SECONDS 30.0
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/files/paths.h"
 #include "cli/interrupt.h"
-#include "cli/paths.h"
 #include "cli/prepare/pieces.h"
 
 static bool open_model(Cutter *cutter, Error *error)

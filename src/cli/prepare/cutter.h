@@ -3,7 +3,7 @@
 #define ASR_CLI_PREPARE_CUTTER_H
 
 #include "cli/progress_bar.h"
-#include "data/cues.h"
+#include "transcript/formats/cues.h"
 
 /* Set the first three, zero the rest, and call cutter_free. */
 typedef struct {

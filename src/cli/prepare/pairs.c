@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "cli/command.h"
-#include "cli/recordings.h"
+#include "cli/files/recordings.h"
 
 typedef struct {
     bool is_recording;

@@ -2,7 +2,7 @@
 #ifndef ASR_CLI_PREPARE_PAIRS_H
 #define ASR_CLI_PREPARE_PAIRS_H
 
-#include "cli/paths.h"
+#include "cli/files/paths.h"
 
 /* From the least to the most preferred. */
 typedef enum { TEXT_NONE, TEXT_PLAIN, TEXT_SUBRIP, TEXT_WEBVTT, TEXT_TEXTGRID } TextKind;

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "cli/prepare/cue_times.h"
-#include "formats/punctuation.h"
+#include "transcript/subtitles/punctuation.h"
 
 #define MARGIN 0.25 /* of pause kept at each end */
 #define LONGEST_SPEECH                                                                             \

@@ -4,7 +4,7 @@
 #define ASR_CLI_PREPARE_PIECES_H
 
 #include "cli/align/script.h"
-#include "data/cues.h"
+#include "transcript/formats/cues.h"
 
 typedef struct {
     const Script *script;

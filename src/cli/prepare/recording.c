@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/utf8.h"
+#include "base/text/seconds.h"
+#include "base/text/utf8.h"
 #include "cli/command.h"
 #include "cli/prepare/cue_times.h"
-#include "data/excerpt.h"
-#include "data/seconds.h"
-#include "data/spoken_text.h"
+#include "data/corpus/excerpt.h"
+#include "prepare/spoken_text.h"
 #include "text/words.h"
 
 static bool check_name(const Pair *pair, Error *error)

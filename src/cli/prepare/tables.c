@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/cell.h"
-#include "base/utf8.h"
+#include "base/text/cell.h"
+#include "base/text/utf8.h"
+#include "cli/files/output.h"
 #include "cli/files/targets.h"
-#include "cli/output.h"
 #include "text/words.h"
 
 /* With a slash at the end. The caller frees it. */

@@ -1,4 +1,4 @@
-/* CTC's loss and alignment; search/ctc_lattice.c has the formulas. The three sweeps over a
+/* CTC's loss and alignment; kernels/scalar/ctc_lattice.c has the formulas. The three sweeps over a
  * sequence's lattice do not depend on each other, and each has a warp. */
 #include "device/cuda/kernel.cuh"
 

@@ -3,7 +3,7 @@
 NVCC ?= nvcc
 CUDA_ARCH ?= sm_80
 cuda_plugin := $(BUILD)/libasr-cuda.so
-cuda_sources := $(sort $(wildcard src/device/cuda/*.cu))
+cuda_sources := $(sort $(shell find src/device/cuda -name "*.cu"))
 cuda_unit := $(BUILD)/generated/cuda.cu
 cuda_home = $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 

@@ -63,7 +63,8 @@ bool cuda_cross_entropy(Device *device, const CrossEntropyCall *call)
            gpu_fetch(gpu, call->predictions, staged.predictions, rows * sizeof(int32_t));
 }
 
-/* ---- Queries: search/candidates.c has the rules. Only the first thread writes an answer. ---- */
+/* ---- Queries: kernels/scalar/candidates.c has the rules. Only the first thread writes an answer.
+ * ---- */
 
 ON_GPU void discourage_repeats(const Bans *bans, float *logits)
 {

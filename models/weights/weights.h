@@ -1,0 +1,32 @@
+/* Gives a list of parameters their values from a model folder, read-only, for inference. */
+#ifndef ASR_MODELS_WEIGHTS_WEIGHTS_H
+#define ASR_MODELS_WEIGHTS_WEIGHTS_H
+
+#include "base/file.h"
+#include "models/weights/weight_files.h"
+
+/* The parameters, one after another, either mapped from the cache or just made. */
+typedef struct {
+    MappedFile cached;
+    void *made;
+    size_t size;
+} Weights;
+
+/* The files may be closed afterwards. With `quantized`, packable parameters are held in int8. Call
+ * weights_free even if either of these fails. */
+bool weights_load(Weights *weights, const WeightFiles *files, const ParameterList *parameters,
+                  bool quantized, Progress progress, Error *error);
+
+/* Gives some rows of the parameter at `index` in the list. */
+typedef struct {
+    const void *user;
+    bool (*read)(const void *user, size_t index, int first, int rows, float *values, Error *error);
+} WeightSource;
+
+/* In int8, and with no cache. */
+bool weights_pack(Weights *weights, WeightSource source, const ParameterList *parameters,
+                  Error *error);
+
+void weights_free(Weights *weights);
+
+#endif

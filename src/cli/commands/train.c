@@ -1,0 +1,59 @@
+/* asr train */
+
+#include "cli/train_command.h"
+#include "train/tasks/recognition/config_file.h"
+#include "train/tasks/recognition/scratch.h"
+
+typedef struct {
+    TrainRequest request;
+    bool show_config;
+} Flags;
+
+#define FIELD(kind, name) .type = (kind), .offset = offsetof(Flags, name)
+
+static const Option options[] = {
+    TRAINING_OPTIONS,
+    {{"init", 0, "MODEL", NULL, "start from this model's matching tensors"},
+     FIELD(OPTION_TEXT, request.init)},
+    {{"language", 'l', "CODE", NULL, "labels the model's transcripts (default the manifest's)"},
+     FIELD(OPTION_TEXT, request.language)},
+    {{"show-config", 0, NULL, NULL, "print every key with its value and meaning, and stop"},
+     FIELD(OPTION_SWITCH, show_config)},
+};
+
+static int run(const Arguments *arguments)
+{
+    const Flags *flags = arguments->values;
+    const TrainRequest *request = &flags->request;
+    if (!arguments->operand_count)
+        return report_usage(
+            "name a preset, such as tiny, or a config file; see 'asr train --help'");
+    Error error;
+    TrainConfig config;
+    if (!train_config_load(&config, arguments->operands[0], arguments->operands + 1,
+                           arguments->operand_count - 1, &error)) {
+        return report_error(&error);
+    }
+    if (flags->show_config) return train_command_show_keys(&train_config_table, &config);
+    if (!request->train || !request->out || !*request->out)
+        return report_usage("--train and --out are both needed; see 'asr train --help'");
+
+    TrainDisplay display;
+    Observer observer = train_command_begin(&display, request->out);
+    return train_command_end(&display, train_from_scratch(&config, request, &observer, &error),
+                             &error);
+}
+
+const Command train_command = {
+    .name = "train",
+    .operands = "CONFIG --train MANIFEST --out FOLDER [KEY=VALUE...]",
+    .summary = "Train a new model from scratch.",
+    .details = "CONFIG is an INI file or a preset: tiny for an hour of speech, small for ten,\n"
+               "librispeech-100 for a hundred, and text for text as the source. The same command\n"
+               "run again resumes.\n\n"
+               "Example:\n  asr train tiny --train mine.tsv --out my-model epochs=40\n"
+               "  asr transcribe -m my-model new.wav",
+    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .run = run,
+    .shares_work = true,
+};

@@ -1,0 +1,134 @@
+/* asr transcribe */
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/command.h"
+#include "cli/interrupt.h"
+#include "cli/run/launch.h"
+
+enum { CHANNELS_MIX, CHANNELS_SEPARATE };
+
+typedef struct {
+    OutputFlags out;
+    char *manifest;
+    int channels;
+} Flags;
+
+#define FIELD(kind, name) .type = (kind), .offset = offsetof(Flags, name)
+
+static const Option options[] = {
+    OUTPUT_OPTIONS("txt"),
+    {{"manifest", 0, "FILE", NULL, "take the inputs from a manifest, and write id<TAB>text rows"},
+     FIELD(OPTION_TEXT, manifest)},
+    {{"channels", 0, "mix|separate", "mix", "separate transcribes and labels each, as for a call"},
+     FIELD(OPTION_CHOICE, channels)},
+};
+
+static bool check_options(const Arguments *arguments, Error *error)
+{
+    const Flags *flags = arguments->values;
+    if (flags->manifest &&
+        (arguments_typed(arguments, "start") || arguments_typed(arguments, "end"))) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "--start and --end do not go with --manifest; give its rows 'start' and 'end' "
+                    "columns");
+    }
+    return flags->channels != CHANNELS_SEPARATE || !arguments_typed(arguments, "channel") ||
+           FAIL(error, ASR_ERROR_USAGE, "give either --channel or --channels separate, not both");
+}
+
+static bool check_operands(const Arguments *arguments, Error *error)
+{
+    const Flags *flags = arguments->values;
+    if (flags->manifest && arguments->operand_count) {
+        return FAIL(error, ASR_ERROR_USAGE, "%s: give either inputs or --manifest, not both",
+                    arguments->operands[0]);
+    }
+    if (!flags->manifest && !arguments->operand_count) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "name a file, a folder, or - for standard input; see 'asr transcribe --help'");
+    }
+    int dashes = 0;
+    for (int i = 0; i < arguments->operand_count; i++) {
+        dashes += strcmp(arguments->operands[i], "-") == 0;
+    }
+    return dashes <= 1 || FAIL(error, ASR_ERROR_USAGE, "-: standard input can be read only once");
+}
+
+static Source source_of(const Arguments *arguments)
+{
+    const Flags *flags = arguments->values;
+    if (flags->manifest) return SOURCE_MANIFEST;
+    bool many = arguments->operand_count > 1 || path_is_folder(arguments->operands[0]);
+    return many ? SOURCE_MANY_FILES : SOURCE_ONE_FILE;
+}
+
+static bool settle_word_times(const Arguments *arguments, Destination *destination, Error *error)
+{
+    const char *reference = arguments_typed(arguments, "reference");
+    if (reference && strcmp(reference, "true") == 0) destination->limits = (CueLimits){0};
+    return !destination_needs_word_times(destination) ||
+           asr_options_set(arguments->library, "word-times", "true", error) == ASR_OK;
+}
+
+static bool gather_inputs(const Arguments *arguments, Inputs *inputs, Error *error)
+{
+    const Flags *flags = arguments->values;
+    if (flags->manifest) return inputs_read_manifest(inputs, flags->manifest, error);
+    for (int i = 0; i < arguments->operand_count; i++) {
+        if (!inputs_add_operand(inputs, arguments->operands[i], error)) return false;
+    }
+    return true;
+}
+
+static bool check_separable(const Inputs *inputs, Error *error)
+{
+    for (size_t i = 0; !inputs->from_manifest && i < inputs->count; i++) {
+        if (!channels_check_separable(inputs->items[i].audio, error)) return false;
+    }
+    return true;
+}
+
+static int run(const Arguments *arguments)
+{
+    const Flags *flags = arguments->values;
+    Error error;
+    Destination destination;
+    Inputs inputs = {0};
+    Plan plan = {&inputs, &destination, flags->manifest, .choices = (uint64_t)flags->channels};
+    JobOptions jobs = {.options = arguments->library,
+                       .language_given = arguments_typed(arguments, "language") != NULL,
+                       .channel_given = arguments_typed(arguments, "channel") != NULL,
+                       .separate_channels = flags->channels == CHANNELS_SEPARATE};
+    interrupt_install();
+    bool planned =
+        check_operands(arguments, &error) && check_options(arguments, &error) &&
+        destination_choose(&flags->out, &format_txt, source_of(arguments), &destination, &error) &&
+        settle_word_times(arguments, &destination, &error) &&
+        gather_inputs(arguments, &inputs, &error) &&
+        (!jobs.separate_channels || check_separable(&inputs, &error)) &&
+        plan_make(&plan, arguments, &error);
+    int status = planned ? launch(&plan, &jobs) : interrupt_report(&error);
+    plan_free(&plan);
+    inputs_free(&inputs);
+    return status;
+}
+
+const Command transcribe_command = {
+    .name = "transcribe",
+    .operands = "INPUT...",
+    .summary = "Write down what is said in recordings.",
+    .details =
+        "An input is a file, a folder, or - for standard input. Results go to standard output\n"
+        "unless -o is given. An output folder mirrors the input's tree. Running the same command\n"
+        "again goes on from where it stopped, and leaves finished transcripts alone. Any other\n"
+        "file that an output replaces is kept as NAME.~1~.\n\n"
+        "Examples:\n"
+        "  asr transcribe talk.mp3\n"
+        "  asr transcribe -m small -f srt,txt -o transcripts archive\n"
+        "  asr transcribe --manifest test.tsv -o hypotheses.tsv",
+    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .takes_library_options = true,
+    .run = run,
+    .shares_work = true,
+};

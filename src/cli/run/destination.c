@@ -1,0 +1,120 @@
+#include "cli/run/destination.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/files/output.h"
+
+static bool add_format(Destination *destination, const char *name, Error *error)
+{
+    const Format *format = format_find(name, error);
+    if (!format) return false;
+    for (size_t i = 0; i < destination->format_count; i++) {
+        if (destination->formats[i] == format) return true;
+    }
+    destination->formats[destination->format_count++] = format;
+    return true;
+}
+
+static bool parse_formats(Destination *destination, const char *list, Error *error)
+{
+    char *names = text_format(error, "%s", list), *rest = NULL;
+    if (!names) return false;
+    bool ok = true;
+    for (char *name = strtok_r(names, ", ", &rest); ok && name;
+         name = strtok_r(NULL, ", ", &rest)) {
+        ok = add_format(destination, name, error);
+    }
+    free(names);
+    ok = ok && (destination->format_count || add_format(destination, list, error));
+    if (!ok) error_prefix(error, "--format");
+    return ok;
+}
+
+/* NULL if the extension is no format's. */
+static const Format *format_of_path(const char *path)
+{
+    Error ignored;
+    return format_find(path_extension(path), &ignored);
+}
+
+static bool choose_file_or_folder(Destination *destination, Source source, Error *error)
+{
+    const char *path = destination->path;
+    if (!*path) return FAIL(error, ASR_ERROR_USAGE, "--output: the name is empty");
+    if (output_names_stream(path)) {
+        return destination->format_count <= 1 ||
+               FAIL(error, ASR_ERROR_USAGE, "several formats need a folder: add -o FOLDER");
+    }
+    bool named_as_folder = path_is_folder(path) || !*path_name(path);
+    destination->is_folder =
+        named_as_folder || source == SOURCE_MANY_FILES || destination->format_count > 1;
+    if (named_as_folder) return true;
+    /* As in "-o *.wav", where the shell makes the first recording the output. */
+    if (path_names_recording(path)) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "--output: %s is the name of a recording; name a transcript or a folder", path);
+    }
+    if (destination->is_folder && (path_exists(path) || format_of_path(path))) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "--output: %s names a file, but several %s need a folder%s", path,
+                    destination->format_count > 1 ? "formats" : "inputs",
+                    destination->format_count > 1 ? "" : "; to join them, use > in place of -o");
+    }
+    return true;
+}
+
+bool destination_choose(const OutputFlags *flags, const Format *fallback, Source source,
+                        Destination *destination, Error *error)
+{
+    const char *formats = flags->format;
+    *destination = (Destination){.path = flags->output ? flags->output : "-",
+                                 .limits = flags->limits,
+                                 .force = flags->force};
+    if (formats && !parse_formats(destination, formats, error)) return false;
+    if (!choose_file_or_folder(destination, source, error)) return false;
+
+    const Format **first = &destination->formats[0];
+    if (!formats) {
+        *first = destination->is_folder ? NULL : format_of_path(destination->path);
+        if (!*first && !destination->is_folder &&
+            !output_check_extension(destination->path, "",
+                                    "end it with .txt, .json, .srt, .vtt, .tsv, .ctm or .TextGrid, "
+                                    "or choose a format with -f",
+                                    error))
+            return false;
+        if (!*first) *first = fallback;
+        destination->format_count = 1;
+    }
+    if (source != SOURCE_MANIFEST || destination->is_folder) return true;
+    if (*first == &format_txt || *first == &format_tsv) *first = &format_row;
+    return !(*first)->stands_alone || FAIL(error, ASR_ERROR_USAGE,
+                                           "--manifest: %s holds one recording, so the rows need a "
+                                           "folder: use -f %s -o FOLDER/",
+                                           (*first)->name, (*first)->name);
+}
+
+bool destination_needs_word_times(const Destination *destination)
+{
+    for (size_t i = 0; i < destination->format_count; i++) {
+        const Format *format = destination->formats[i];
+        if (format->needs_word_times) return true;
+        if (format->has_cues && cue_limits_apply(destination->limits)) return true;
+    }
+    return false;
+}
+
+char *destination_path(const Destination *destination, const Input *input, size_t format,
+                       Error *error)
+{
+    const char *folder = destination->path, *separator = path_separator(folder);
+    size_t length = input->stem_length;
+    char *path = text_format(error, "%s%s%.*s.%s", folder, separator, (int)length, input->name,
+                             destination->formats[format]->extension);
+    if (!path || !input->row) return path;
+    /* An id is not a path, and must not lead out of the folder. */
+    for (char *at = path + strlen(folder) + strlen(separator); *at; at++) {
+        if (*at == '/') *at = '_';
+    }
+    return path;
+}

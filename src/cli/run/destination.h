@@ -1,0 +1,53 @@
+/* What --output and --format mean, and the name of each input's output. */
+#ifndef ASR_CLI_RUN_DESTINATION_H
+#define ASR_CLI_RUN_DESTINATION_H
+
+#include "cli/run/inputs.h"
+#include "transcript/formats/writer.h"
+
+typedef enum { SOURCE_ONE_FILE, SOURCE_MANY_FILES, SOURCE_MANIFEST } Source;
+
+typedef struct {
+    const char *path; /* "-" for standard output */
+    bool is_folder;   /* otherwise there is one format, and every input shares the output */
+    const Format *formats[FORMAT_COUNT];
+    size_t format_count;
+    CueLimits limits;
+    bool force;
+} Destination;
+
+/* The options that commands with transcripts share. They begin the command's struct of values. */
+typedef struct {
+    char *output, *format;
+    bool force;
+    CueLimits limits;
+} OutputFlags;
+
+/* `fallback` is the name of the format for which neither --format nor --output asks. */
+/* clang-format off */
+#define OUTPUT_FLAG(kind, name) .type = (kind), .offset = offsetof(OutputFlags, name)
+#define OUTPUT_OPTIONS(fallback)                                                                   \
+    {{"output", 'o', "PATH", NULL, "a file, or a folder for several inputs or formats"},           \
+     OUTPUT_FLAG(OPTION_TEXT, output)},                                                            \
+    {{"format", 'f', "LIST", NULL,                                                                 \
+      "txt, json, srt, vtt, tsv, ctm, textgrid (default by -o, else " fallback ")"},               \
+     OUTPUT_FLAG(OPTION_TEXT, format)},                                                            \
+    {{"force", 0, NULL, NULL, "redo outputs that are done, and keep no backups"},                  \
+     OUTPUT_FLAG(OPTION_SWITCH, force)},                                                           \
+    {{"line-length", 0, "N", "42", "most columns in a line of subtitles; 0 is no limit"},          \
+     OUTPUT_FLAG(OPTION_INT, limits.line_length), .most = 1000},                                   \
+    {{"line-count", 0, "N", "2", "most lines in a subtitle; 0 is no limit"},                       \
+     OUTPUT_FLAG(OPTION_INT, limits.line_count), .most = 100}
+/* clang-format on */
+
+/* Borrows the flags' output. Fails with ASR_ERROR_USAGE. */
+bool destination_choose(const OutputFlags *flags, const Format *fallback, Source source,
+                        Destination *destination, Error *error);
+
+bool destination_needs_word_times(const Destination *destination);
+
+/* The output of an input in a folder, which the caller frees. */
+char *destination_path(const Destination *destination, const Input *input, size_t format,
+                       Error *error);
+
+#endif

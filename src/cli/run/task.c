@@ -1,0 +1,209 @@
+#include "cli/run/task.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "cli/files/fingerprint.h"
+#include "cli/progress_bar.h"
+#include "comm/comm.h"
+#include "data/corpus/excerpt.h"
+
+static bool add_part(Task *task, size_t format, Error *error)
+{
+    const Destination *destination = task->plan->destination;
+    const Input *input = task->input;
+    size_t part = task->count++;
+    task->parts[part].transcript = (Transcript){.format = destination->formats[format],
+                                                .audio = input->audio,
+                                                .id = input->row ? input->row->id : NULL,
+                                                .limits = destination->limits};
+    if (!destination->is_folder) return true;
+    char *path = destination_path(destination, input, format, error);
+    Output *output = &task->parts[part].output;
+    bool ok = path && output_open(output, path, error);
+    if (ok && comm_leads())
+        output->how = (Replacement){destination->force, plan_provenance(task->plan, input, format)};
+    if (ok && !part) journal_open(&task->journal, path, path_stem_length(path));
+    free(path);
+    return ok;
+}
+
+Task *task_create(const Plan *plan, size_t index, const JobOptions *options, Error *error)
+{
+    const Destination *destination = plan->destination;
+    Task *task =
+        allocate(1, sizeof *task + destination->format_count * sizeof task->parts[0], error);
+    if (!task) return NULL;
+    task->plan = plan;
+    task->input = &plan->inputs->items[index];
+    task->options = options;
+    for (size_t format = 0; format < destination->format_count; format++) {
+        if (!(plan->wanted[index] & 1U << format)) continue;
+        if (!add_part(task, format, error)) {
+            task_free(task);
+            return NULL;
+        }
+    }
+    return task;
+}
+
+static bool set_seconds(asr_options *options, const char *name, double seconds, Error *error)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", seconds);
+    return asr_options_set(options, name, text, error) == ASR_OK;
+}
+
+static bool apply_span(asr_options *options, const Utterance *row, Error *error)
+{
+    return (row->start <= 0 || set_seconds(options, "start", row->start, error)) &&
+           (isnan(row->end) || set_seconds(options, "end", row->end, error));
+}
+
+static bool apply_channel(asr_options *options, const JobOptions *job, int channel, Error *error)
+{
+    if (channel <= 0) return true;
+    if (job->separate_channels || job->channel_given) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "the row has its own 'channel'; remove that column, or leave out %s",
+                    job->separate_channels ? "--channels separate" : "--channel");
+    }
+    char text[16];
+    snprintf(text, sizeof text, "%d", channel);
+    return asr_options_set(options, "channel", text, error) == ASR_OK;
+}
+
+/* The empty job shows whether the model knows the language. */
+static bool apply_language(asr_options *options, asr_recognizer *recognizer, const char *language,
+                           Error *error)
+{
+    Error cause;
+    asr_job *trial = NULL;
+    bool ok = asr_options_set(options, "language", language, &cause) == ASR_OK &&
+              asr_job_submit(recognizer, options, &trial, &cause) == ASR_OK;
+    asr_job_free(trial);
+    return ok || FAIL(error, cause.status, "%s (-l auto overrides the manifest's language column)",
+                      cause.message);
+}
+
+static void resume(Task *task)
+{
+    const Input *input = task->input;
+    const Journal *shared = task->options->journal;
+    uint64_t stamp = shared || task->journal.path ? fingerprint_stamp(input->audio) : 0;
+    if (!stamp) return;
+    uint64_t key = random_mix(random_mix(plan_options(task->plan, input), stamp),
+                              destination_needs_word_times(task->plan->destination));
+    key =
+        fingerprint_text(fingerprint_text(key, asr_version()), input->row ? input->row->id : NULL);
+    double done =
+        channels_resume(task->jobs, shared ? shared : &task->journal, key, shared && input->row);
+    if (done > 0)
+        report_notice("%s: going on after the first %s", input->audio, clock_text(done).text);
+}
+
+/* The rows of a manifest may be a thousand parts of one recording. */
+static void report_choices(const Task *task)
+{
+    static uint64_t last;
+    const char *notice = asr_job_notice(task->jobs->items[0].channel.job);
+    uint64_t hash = fingerprint_text(fingerprint_text(0, notice), task->input->audio);
+    if (notice && hash != last) report_notice("%s: %s", task->input->audio, notice);
+    last = hash;
+}
+
+bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
+{
+    const JobOptions *options = task->options;
+    const Utterance *row = task->input->row;
+    const char *language = row && !options->language_given ? row->language : NULL;
+    asr_options *own = NULL;
+    if (asr_options_copy(options->options, &own, error) == ASR_OK &&
+        (!row || (excerpt_check(row, error) && apply_span(own, row, error) &&
+                  (!row->track || asr_options_set(own, "track", row->track, error) == ASR_OK) &&
+                  apply_channel(own, options, row->channel, error))) &&
+        (!language || apply_language(own, recognizer, language, error))) {
+        task->jobs =
+            channels_submit(recognizer, own, task->input->audio, options->separate_channels, error);
+    }
+    asr_options_free(own);
+    if (!task->jobs) return false;
+    for (size_t i = 0; options->separate_channels && i < task->count; i++)
+        task->parts[i].transcript.channel_count = task->jobs->count;
+    report_choices(task);
+    resume(task);
+    return true;
+}
+
+static void render(Task *task, const asr_segment *segment, int channel)
+{
+    for (size_t i = 0; i < task->count; i++)
+        transcript_add(&task->parts[i].transcript, segment, channel);
+}
+
+static void take_segments(Task *task, bool give_up)
+{
+    int channel = 0;
+    for (const asr_segment *segment; (segment = channels_poll(task->jobs, give_up, &channel));) {
+        if (task->options->script) {
+            script_hear(task->options->script, segment);
+        } else {
+            render(task, segment, task->options->separate_channels ? channel : 0);
+        }
+    }
+}
+
+void task_poll(Task *task)
+{
+    take_segments(task, false);
+}
+
+static void render_script(Task *task, Script *script, double duration)
+{
+    bool timed = script_time(script, duration);
+    for (size_t i = 0; i < task->count; i++) task->parts[i].transcript.out.failed |= !timed;
+    for (size_t i = 0; timed && i < script->segment_count; i++)
+        render(task, &script->segments[i], 0);
+}
+
+void task_end(Task *task, const Error *fault, bool always_write)
+{
+    Ending ending = {.fault = fault ? fault->message : NULL};
+    if (task->jobs) {
+        take_segments(task, true);
+        ending.task = channel_task(&task->jobs->items[0].channel);
+        ending.language = channels_language_name(task->jobs);
+        ending.duration = channels_duration(task->jobs);
+        task->seconds = fault ? channels_position(task->jobs) : ending.duration;
+        Script *script = task->options->script;
+        if (script && (!fault || script->heard.count)) render_script(task, script, ending.duration);
+    }
+    for (size_t i = 0; i < task->count; i++) {
+        Transcript *transcript = &task->parts[i].transcript;
+        if (!fault || always_write || transcript->segment_count)
+            transcript_end(transcript, &ending);
+    }
+    task->complete = !fault;
+    task->damaged = fault && fault->status == ASR_ERROR_FORMAT;
+    task->silent = !fault && !task->parts[0].transcript.segment_count;
+    channels_free(task->jobs);
+    task->jobs = NULL;
+}
+
+void task_locate(const Task *task, Error *error)
+{
+    const Utterance *row = task->input->row;
+    if (row) error_prefix(error, "%s:%zu", row->file, row->line);
+}
+
+void task_free(Task *task)
+{
+    channels_free(task->jobs);
+    for (size_t i = 0; i < task->count; i++) {
+        transcript_free(&task->parts[i].transcript);
+        output_free(&task->parts[i].output);
+    }
+    journal_free(&task->journal);
+    free(task);
+}

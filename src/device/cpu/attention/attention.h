@@ -1,0 +1,34 @@
+/* Attention in floats, for one head and one tile of queries. */
+#ifndef ASR_DEVICE_CPU_ATTENTION_ATTENTION_H
+#define ASR_DEVICE_CPU_ATTENTION_ATTENTION_H
+
+#include "device/cpu/cpu.h"
+
+enum { QUERY_TILE = 100 };
+
+typedef struct {
+    View queries, keys, values, out;
+    int rows, length, size; /* queries, keys, and the head's width */
+    /* The keys that the first query sees. Each later one's lie one further on. */
+    int first_begin, first_end;
+    SampledKeys sampled;
+} HeadTile;
+
+/* Raises the sampled keys' scores, of which the softmax will take `scale` times. */
+void weigh_samples(SampledKeys sampled, float scale, float *scores, int length);
+
+/* scores[rows][length], scaled and unmasked. */
+void head_tile_score(const Kernels *kernels, const HeadTile *tile, float *scores);
+
+/* `scores` is scratch of that size. `log_sums` is a column, and may have no data. */
+void head_tile_attend(const Kernels *kernels, const HeadTile *tile, float *scores, View log_sums);
+
+/* Tasks run through sequences, then heads, then tiles, so that neighbours read the same keys. */
+typedef struct {
+    int sequence, head, first_row, rows;
+} TilePlace;
+
+int tile_count(Sequences sequences, int heads);
+TilePlace tile_place(Sequences sequences, int heads, int task);
+
+#endif

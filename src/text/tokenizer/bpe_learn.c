@@ -1,0 +1,165 @@
+#include "text/tokenizer/bpe_learn.h"
+
+enum { NONE = -1, MOST_SYMBOLS = 500 * 1000 * 1000 };
+
+/* Words are linked lists, so that a merge moves nothing. An absorbed symbol has the id NONE. */
+typedef struct {
+    int32_t id, previous, next;
+    int64_t weight;
+} Symbol;
+
+/* A place where a pair once began. Each pair's are listed from left to right. */
+typedef struct {
+    int32_t symbol, next;
+} Occurrence;
+
+typedef struct {
+    int64_t count;
+    int32_t first, last; /* occurrences */
+} Tally;
+
+/* A pair's count only falls once it is in the heap, so a stale entry is put right when it leads. */
+typedef struct {
+    int64_t count;
+    BpePair pair;
+} Candidate;
+
+static Tally *tally_of(const BpeLearner *learner, BpePair pair)
+{
+    return (Tally *)learner->tallies.data + interner_find(&learner->pairs, &pair, sizeof pair);
+}
+
+static BpePair pair_at(const BpeLearner *learner, int32_t at)
+{
+    const Symbol *symbols = (const Symbol *)learner->symbols.data;
+    int32_t next = symbols[at].next;
+    return (BpePair){symbols[at].id, next == NONE ? NONE : symbols[next].id};
+}
+
+static bool count_pair(BpeLearner *learner, int32_t at, int64_t weight, Error *error)
+{
+    BpePair pair = pair_at(learner, at);
+    int32_t number = interner_add(&learner->pairs, &pair, sizeof pair, error);
+    if (number < 0) return false;
+    int32_t occurrence = (int32_t)(learner->occurrences.size / sizeof(Occurrence));
+    buffer_append(&learner->occurrences, &(Occurrence){at, NONE}, sizeof(Occurrence));
+    if ((size_t)number == learner->tallies.size / sizeof(Tally))
+        buffer_append(&learner->tallies, &(Tally){0, occurrence, NONE}, sizeof(Tally));
+    if (!buffer_check(&learner->occurrences, error) || !buffer_check(&learner->tallies, error))
+        return false;
+    Tally *tally = (Tally *)learner->tallies.data + number;
+    if (tally->last != NONE)
+        ((Occurrence *)learner->occurrences.data)[tally->last].next = occurrence;
+    tally->last = occurrence;
+    tally->count += weight;
+    return true;
+}
+
+bool bpe_learner_add(BpeLearner *learner, int32_t id, bool starts_word, int64_t weight,
+                     Error *error)
+{
+    int32_t at = (int32_t)(learner->symbols.size / sizeof(Symbol));
+    if (at == MOST_SYMBOLS) {
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "the distinct words pass the limit of %d characters; use less text",
+                    MOST_SYMBOLS);
+    }
+    Symbol *symbol = buffer_extend(&learner->symbols, sizeof *symbol);
+    if (!symbol) return FAIL_MEMORY(error);
+    *symbol = (Symbol){id, starts_word ? NONE : at - 1, NONE, weight};
+    if (starts_word) return true;
+    symbol[-1].next = at;
+    return count_pair(learner, at - 1, weight, error);
+}
+
+static bool leads(Candidate a, Candidate b)
+{
+    if (a.count != b.count) return a.count > b.count;
+    return a.pair.left != b.pair.left ? a.pair.left < b.pair.left : a.pair.right < b.pair.right;
+}
+
+static void heap_push(Buffer *storage, Candidate candidate)
+{
+    size_t at = storage->size / sizeof candidate;
+    if (!candidate.count || !buffer_extend(storage, sizeof candidate)) return;
+    Candidate *heap = (Candidate *)storage->data;
+    for (; at && leads(candidate, heap[(at - 1) / 2]); at = (at - 1) / 2)
+        heap[at] = heap[(at - 1) / 2];
+    heap[at] = candidate;
+}
+
+static Candidate heap_pop(Buffer *storage)
+{
+    size_t size = storage->size / sizeof(Candidate) - 1, at = 0;
+    Candidate *heap = (Candidate *)storage->data, first = heap[0], last = heap[size];
+    for (size_t child = 1; child < size; child = 2 * at + 1) {
+        child += child + 1 < size && leads(heap[child + 1], heap[child]);
+        if (!leads(heap[child], last)) break;
+        heap[at] = heap[child];
+        at = child;
+    }
+    heap[at] = last;
+    buffer_truncate(storage, size * sizeof last);
+    return first;
+}
+
+bool bpe_learner_take(BpeLearner *learner, BpePair *pair, int64_t *count, Error *error)
+{
+    for (; learner->pairs_in_heap < learner->pairs.count; learner->pairs_in_heap++) {
+        size_t size = 0;
+        BpePair added =
+            *(const BpePair *)interner_get(&learner->pairs, learner->pairs_in_heap, &size);
+        heap_push(&learner->heap, (Candidate){tally_of(learner, added)->count, added});
+    }
+    for (*count = 0; learner->heap.size && !*count;) {
+        Candidate best = heap_pop(&learner->heap);
+        int64_t now = tally_of(learner, best.pair)->count;
+        if (now == best.count) {
+            *pair = best.pair;
+            *count = now;
+        } else {
+            heap_push(&learner->heap, (Candidate){now, best.pair});
+        }
+    }
+    return buffer_check(&learner->heap, error);
+}
+
+static bool merge_at(BpeLearner *learner, int32_t at, int32_t merged, Error *error)
+{
+    Symbol *symbols = (Symbol *)learner->symbols.data;
+    int32_t before = symbols[at].previous, second = symbols[at].next, after = symbols[second].next;
+    int64_t weight = symbols[at].weight;
+    if (before != NONE) tally_of(learner, pair_at(learner, before))->count -= weight;
+    if (after != NONE) {
+        tally_of(learner, pair_at(learner, second))->count -= weight;
+        symbols[after].previous = at;
+    }
+    symbols[second].id = NONE;
+    symbols[at].id = merged;
+    symbols[at].next = after;
+    return (before == NONE || count_pair(learner, before, weight, error)) &&
+           (after == NONE || count_pair(learner, at, weight, error));
+}
+
+bool bpe_learner_merge(BpeLearner *learner, BpePair pair, int32_t merged, Error *error)
+{
+    for (int32_t next = tally_of(learner, pair)->first; next != NONE;) {
+        Occurrence occurrence = ((const Occurrence *)learner->occurrences.data)[next];
+        BpePair now = pair_at(learner, occurrence.symbol);
+        if (now.left == pair.left && now.right == pair.right &&
+            !merge_at(learner, occurrence.symbol, merged, error))
+            return false;
+        next = occurrence.next;
+    }
+    return true;
+}
+
+void bpe_learner_free(BpeLearner *learner)
+{
+    buffer_free(&learner->symbols);
+    buffer_free(&learner->occurrences);
+    interner_free(&learner->pairs);
+    buffer_free(&learner->tallies);
+    buffer_free(&learner->heap);
+    *learner = (BpeLearner){0};
+}

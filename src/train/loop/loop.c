@@ -1,0 +1,396 @@
+/* Writing the checkpoint commits a step. What the checkpoint relies on is written before it, and is
+ * simply made again if the process dies in between; what follows from it is redone on resuming. */
+#include "train/loop/loop.h"
+
+#include <math.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "base/file.h"
+#include "base/random.h"
+#include "comm/comm.h"
+#include "train/loop/resume.h"
+#include "train/loop/sharing.h"
+#include "train/loop/stored.h"
+#include "train/loop/visit.h"
+#include "train/report/metrics.h"
+#include "train/report/report.h"
+
+#define INTERRUPTED "interrupted; the same command resumes"
+#define DIVERGED "lower learning_rate, or raise warmup, and train into a new folder"
+
+enum { MOST_SKIPPED_IN_A_ROW = 10 };
+
+typedef struct {
+    Learner *learner;
+    const Course *course;
+    const LoopSettings *settings;
+    const RunFolder *folder;
+    const Observer *observer;
+    Schedule schedule;
+    History history;
+    int batches;     /* in this epoch */
+    bool unsaved;    /* updates since the last checkpoint */
+    double origin;   /* the clock's reading when the run's seconds were 0 */
+    double saved_at; /* in the run's seconds */
+    double speed;
+} Loop;
+
+static double seconds_of_run(const Loop *loop)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9 - loop->origin;
+}
+
+static double progress_of(const Loop *loop)
+{
+    double within = (double)loop->history.batch / MAX(loop->batches, 1);
+    return (loop->history.count + within) / loop->schedule.epochs;
+}
+
+static void announce(const Loop *loop, TrainEvent event)
+{
+    TrainStatus status = {&loop->history, &loop->schedule, progress_of(loop), loop->speed};
+    loop->observer->event(loop->observer->user, event, &status);
+}
+
+/* ---- Files ---- */
+
+/* The other ranks wait for the leader to write, and learn how it went. */
+#define BY_LEADER(writing, error) comm_agree(!comm_leads() || (writing), error)
+
+static bool save(Loop *loop, Error *error)
+{
+    loop->history.seconds = loop->saved_at = seconds_of_run(loop);
+    loop->unsaved = false;
+    return !comm_leads() || VISITING(loop->learner, VISIT_OPTIMISER,
+                                     resume_save(run_folder_file(loop->folder, RUN_CHECKPOINT).text,
+                                                 loop->learner, &loop->history, error),
+                                     error);
+}
+
+/* After an interruption or a failure that leaves the weights sound. Returns false. */
+static bool save_and_stop(Loop *loop, Error *error)
+{
+    comm_agree(false, error);
+    /* Ctrl-C reaches a decoding ffmpeg too, whose failure is then no news. */
+    if (*loop->observer->interrupted) {
+        error_set(error, ASR_ERROR_CANCELLED, INTERRUPTED);
+    }
+    Error failure;
+    if (loop->unsaved && !save(loop, &failure)) *error = failure;
+    return false;
+}
+
+/* Brings the rest of the folder into line with the checkpoint. */
+static bool settle(const Loop *loop, Error *error)
+{
+    int best[MAX_AVERAGED];
+    int count = history_rank(&loop->history, loop->settings->average, best);
+    run_folder_keep_epochs(loop->folder, best, loop->history.finished ? 0 : count);
+    return metrics_update(run_folder_file(loop->folder, RUN_METRICS).text, &loop->history, error);
+}
+
+static bool write_model(const Loop *loop, Error *error)
+{
+    const Course *course = loop->course;
+    RunPath path = run_folder_file(loop->folder, RUN_MODEL);
+    return VISITING(loop->learner, VISIT_READ,
+                    course->write_model ? course->write_model(course->user, loop->folder, error)
+                                        : stored_write_model(loop->learner, path.text, error),
+                    error);
+}
+
+static bool write_report(const Loop *loop, const Validation *validation, Error *error)
+{
+    return report_write(loop->folder, &loop->history, loop->schedule.epochs, validation, error);
+}
+
+/* Stores the latest epoch's weights if they are among the best, and as the model if the best. */
+static bool keep_if_good(const Loop *loop, Error *error)
+{
+    int best[MAX_AVERAGED], epoch = loop->history.count, place = 0;
+    int count = history_rank(&loop->history, loop->settings->average, best);
+    while (place < count && best[place] != epoch) place++;
+    if (place == count) return true;
+    RunPath path = run_folder_epoch(loop->folder, epoch);
+    return VISITING(loop->learner, VISIT_READ, stored_write_model(loop->learner, path.text, error),
+                    error) &&
+           (place > 0 || write_model(loop, error));
+}
+
+/* ---- Updates ---- */
+
+static bool is_finite(const Losses *losses)
+{
+    return isfinite(losses->total + losses->attention + losses->ctc + losses->guide);
+}
+
+static bool skip_update(Loop *loop, const char *culprit, Error *error)
+{
+    History *history = &loop->history;
+    learner_clear_gradients(loop->learner);
+    if (++history->skipped >= MOST_SKIPPED_IN_A_ROW) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "epoch %d: the %s was not finite in %d updates in a row; " DIVERGED,
+                    history->count + 1, culprit, history->skipped);
+    }
+    NOTE(loop->observer, "warning: epoch %d, batch %d: the %s is not finite; update skipped",
+         history->count + 1, history->batch + 1, culprit);
+    return true;
+}
+
+static bool apply_gradient(Loop *loop, const Losses *losses, Error *error)
+{
+    if (!is_finite(losses)) return skip_update(loop, "loss", error);
+    AdamSettings adam = loop->settings->adam;
+    adam.learning_rate =
+        schedule_learning_rate(&loop->schedule, loop->learner->updates + 1, progress_of(loop));
+    if (!isfinite(learner_update(loop->learner, &adam, losses->tokens))) {
+        return skip_update(loop, "gradient", error);
+    }
+    losses_add(&loop->history.losses, losses);
+    loop->history.learning_rate = adam.learning_rate;
+    loop->history.skipped = 0;
+    return true;
+}
+
+static bool learn_share(Loop *loop, int end, Losses *losses, double *audio_seconds, Error *error)
+{
+    const History *history = &loop->history;
+    const Course *course = loop->course;
+    uint64_t key = random_mix((uint64_t)loop->settings->seed, (uint64_t)history->count);
+    for (int batch = history->batch + comm_rank(); batch < end; batch += comm_size()) {
+        Turn turn = {batch, progress_of(loop), random_mix(key, (uint64_t)batch),
+                     batch + comm_size() >= end};
+        if (*loop->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, INTERRUPTED);
+        if (!course->learn_batch(course->user, turn, losses, audio_seconds, error)) return false;
+    }
+    return true;
+}
+
+static bool update(Loop *loop, double *audio_seconds, Error *error)
+{
+    History *history = &loop->history;
+    int end = MIN(history->batch + loop->settings->accumulate * comm_size(), loop->batches);
+    Losses losses = {0};
+    double seconds = 0;
+    bool ok = learn_share(loop, end, &losses, &seconds, error);
+    sharing_finish(loop->learner);
+    ok = ok && device_wait(loop->learner->context.device, error);
+    if (!comm_agree(ok, error)) return save_and_stop(loop, error);
+    sharing_sum_losses(&losses, &seconds);
+    if (!apply_gradient(loop, &losses, error)) return false;
+    *audio_seconds += seconds;
+    history->batch = end;
+    loop->unsaved = true;
+    return true;
+}
+
+static bool check_in_step(const Loop *loop, Error *error)
+{
+    const History *history = &loop->history;
+    const int64_t facts[] = {loop->learner->updates, loop->batches, history->finished,
+                             history->has_original_wer};
+    return comm_check_same(
+        random_mix_bytes(0, facts, sizeof facts),
+        "it sees other data or another checkpoint than rank 0; put both on a shared file system",
+        error);
+}
+
+static bool learn_epoch(Loop *loop, Error *error)
+{
+    History *history = &loop->history;
+    if (!loop->course->start_epoch(loop->course->user, history->count, history->batch,
+                                   &loop->batches, error) ||
+        !check_in_step(loop, error)) {
+        return false;
+    }
+    double began = seconds_of_run(loop), audio_seconds = 0;
+    while (history->batch < loop->batches) {
+        if (!update(loop, &audio_seconds, error)) return false;
+        double now = seconds_of_run(loop);
+        loop->speed = audio_seconds / (now - began);
+        bool due = now - loop->saved_at >= 60 * loop->settings->checkpoint_minutes;
+        if (!comm_agree(!due || history->skipped || save(loop, error), error)) return false;
+        announce(loop, EVENT_UPDATED);
+    }
+    if (!history->count && history->losses.ctc_skipped) {
+        NOTE(loop->observer,
+             "warning: %lld utterances have more tokens than encoder positions, so CTC learns "
+             "nothing from them; if that is many, lower subsampling or set a BPE vocabulary",
+             (long long)history->losses.ctc_skipped);
+    }
+    return history->losses.tokens ||
+           FAIL(error, ASR_ERROR_FORMAT, "epoch %d: no update was finite; " DIVERGED,
+                history->count + 1);
+}
+
+/* ---- Epochs ---- */
+
+/* A transducer makes no choice for each token, and so has none. */
+static double accuracy_of(const Losses *losses)
+{
+    return losses->correct ? 100 * (double)losses->correct / (double)losses->tokens : NAN;
+}
+
+static EpochMetrics measure(const Loop *loop, const Validation *validation)
+{
+    const Losses *train = &loop->history.losses, *valid = &validation->losses;
+    double tokens = (double)train->tokens;
+    double valid_tokens = valid->tokens ? (double)valid->tokens : NAN;
+    return (EpochMetrics){{
+        [METRIC_UPDATES] = (double)loop->learner->updates,
+        [METRIC_SECONDS] = seconds_of_run(loop),
+        [METRIC_LEARNING_RATE] = loop->history.learning_rate,
+        [METRIC_LOSS] = train->total / tokens,
+        [METRIC_ATTENTION_LOSS] = train->attention / tokens,
+        [METRIC_CTC_LOSS] = train->ctc / tokens,
+        [METRIC_GUIDE_LOSS] = train->guide / tokens,
+        [METRIC_ACCURACY] = accuracy_of(train),
+        [METRIC_VALID_LOSS] = valid->total / valid_tokens,
+        [METRIC_VALID_ACCURACY] = accuracy_of(valid),
+        [METRIC_VALID_WER] = errors_rate(validation->errors),
+    }};
+}
+
+static bool validate(Loop *loop, Validation *validation, Error *error)
+{
+    announce(loop, EVENT_VALIDATING);
+    validation_free(validation);
+    if (!comm_agree(loop->course->validate(loop->course->user, validation, error), error))
+        return save_and_stop(loop, error);
+    sharing_sum_losses(&validation->losses, &(double){0});
+    return true;
+}
+
+/* `latest` is replaced if this epoch is validated. */
+static bool end_epoch(Loop *loop, Validation *latest, Error *error)
+{
+    History *history = &loop->history;
+    bool validates = schedule_validates(&loop->schedule, history->count + 1);
+    if (validates) {
+        if (!validate(loop, latest, error)) return false;
+        if (!is_finite(&latest->losses)) {
+            return FAIL(error, ASR_ERROR_FORMAT,
+                        "epoch %d: the validation loss is not finite; " DIVERGED,
+                        history->count + 1);
+        }
+    }
+    EpochMetrics metrics = measure(loop, validates ? latest : &(Validation){0});
+    history->batch = 0;
+    history->losses = (Losses){0};
+    if (!history_add(history, &metrics, error) ||
+        !BY_LEADER(keep_if_good(loop, error) && write_report(loop, latest, error) &&
+                       save(loop, error) && settle(loop, error),
+                   error)) {
+        return false;
+    }
+    announce(loop, EVENT_EPOCH_ENDED);
+    return true;
+}
+
+static bool has_epochs_left(const Loop *loop)
+{
+    int patience = loop->settings->patience;
+    return loop->history.count < loop->schedule.epochs &&
+           (!patience || history_epochs_without_gain(&loop->history) < patience);
+}
+
+/* ---- The end ---- */
+
+/* Gives the learner the mean of these epochs' weights, and validates that. */
+static bool try_mean(Loop *loop, const int *epochs, int count, Validation *validation, Error *error)
+{
+    return VISITING(loop->learner, VISIT_WRITE,
+                    stored_read_mean(loop->learner, loop->folder, epochs, count, error), error) &&
+           validate(loop, validation, error);
+}
+
+/* The best epoch owes some of its WER to luck, so the average need only come near it. */
+static bool finish(Loop *loop, Validation *validation, Error *error)
+{
+    History *history = &loop->history;
+    int best[MAX_AVERAGED];
+    int count = history_rank(history, loop->settings->average, best);
+    if (!count) {
+        return FAIL(error, ASR_ERROR_FORMAT, "%s: no epoch was validated; delete it to start again",
+                    run_folder_file(loop->folder, RUN_CHECKPOINT).text);
+    }
+    if (count > 1) {
+        if (!try_mean(loop, best, count, validation, error)) return false;
+        history->averaged = count;
+        history->average_wer = errors_rate(validation->errors);
+        history->average_kept = !validation_clearly_worse(
+            validation, history_metric(history, best[0], METRIC_VALID_WER));
+    }
+    bool at_hand = count == 1 && best[0] == history->count && validation->errors.length;
+    if (!at_hand && !history->average_kept && !try_mean(loop, best, 1, validation, error))
+        return false;
+    history->finished = true;
+    return BY_LEADER(write_model(loop, error) && write_report(loop, validation, error) &&
+                         save(loop, error) && settle(loop, error),
+                     error);
+}
+
+static bool measure_original(Loop *loop, Error *error)
+{
+    const Course *course = loop->course;
+    History *history = &loop->history;
+    if (!course->validate_original || history->has_original_wer) return true;
+    announce(loop, EVENT_VALIDATING);
+    Validation validation = {0};
+    bool ok =
+        course->validate_original(course->user, &validation, error) || save_and_stop(loop, error);
+    history->has_original_wer = ok;
+    history->original_wer = errors_rate(validation.errors);
+    validation_free(&validation);
+    if (ok) announce(loop, EVENT_ORIGINAL_VALIDATED);
+    return ok;
+}
+
+static bool train_to_the_end(Loop *loop, Error *error)
+{
+    loop->origin = seconds_of_run(loop) - loop->history.seconds;
+    loop->saved_at = loop->history.seconds;
+    announce(loop, EVENT_BEGUN);
+    Validation validation = {0};
+    bool ok =
+        BY_LEADER(loop->course->describe_model(loop->course->user, loop->folder, error), error) &&
+        measure_original(loop, error);
+    while (ok && has_epochs_left(loop)) {
+        ok = learn_epoch(loop, error) && end_epoch(loop, &validation, error);
+    }
+    ok = ok && finish(loop, &validation, error);
+    validation_free(&validation);
+    return ok;
+}
+
+/* The last checkpoint holds the final weights. */
+static bool restore_model(const Loop *loop, Error *error)
+{
+    return path_exists(run_folder_file(loop->folder, RUN_MODEL).text) || write_model(loop, error);
+}
+
+bool loop_run(Learner *learner, const Course *course, const LoopSettings *settings,
+              const RunFolder *folder, const Observer *observer, Error *error)
+{
+    Loop loop = {.learner = learner,
+                 .course = course,
+                 .settings = settings,
+                 .folder = folder,
+                 .observer = observer};
+    if (!course->start_epoch(course->user, 0, 0, &loop.batches, error)) return false;
+    loop.schedule = schedule_plan(settings, loop.batches, comm_size());
+    RunPath checkpoint = run_folder_file(folder, RUN_CHECKPOINT);
+    bool ok = (!path_exists(checkpoint.text) ||
+               VISITING(learner, VISIT_WRITE | VISIT_OPTIMISER,
+                        resume_load(checkpoint.text, learner, &loop.history, error), error)) &&
+              check_in_step(&loop, error) && BY_LEADER(settle(&loop, error), error) &&
+              (loop.history.finished ? BY_LEADER(restore_model(&loop, error), error)
+                                     : train_to_the_end(&loop, error));
+    if (ok) announce(&loop, EVENT_FINISHED);
+    history_free(&loop.history);
+    return ok;
+}

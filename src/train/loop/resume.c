@@ -1,0 +1,134 @@
+#include "train/loop/resume.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "store/safetensors_write.h"
+#include "train/loop/stored.h"
+
+#define FORMAT_VERSION "1"
+
+/* What json_pack and json_unpack both take. */
+#define LOSSES_FORMAT "{sf sf sf sf sI sI sI}"
+#define HISTORY_FORMAT "{sI si si sf sf sb si sf sb so so}"
+
+static json_t *pack_epochs(const History *history)
+{
+    json_t *epochs = json_array();
+    bool ok = epochs;
+    for (int epoch = 1; ok && epoch <= history->count; epoch++) {
+        json_t *row = json_object();
+        ok = json_array_append_new(epochs, row) == 0;
+        for (Metric metric = 0; ok && metric < METRIC_COUNT; metric++) {
+            double value = history_metric(history, epoch, metric);
+            ok = isnan(value) ||
+                 json_object_set_new(row, metric_names[metric], json_real(value)) == 0;
+        }
+    }
+    if (ok) return epochs;
+    json_decref(epochs);
+    return NULL;
+}
+
+static json_t *pack_history(const History *history, json_int_t updates)
+{
+    const Losses *sums = &history->losses;
+    json_t *losses =
+        json_pack(LOSSES_FORMAT, "total", sums->total, "attention", sums->attention, "ctc",
+                  sums->ctc, "guide", sums->guide, "tokens", (json_int_t)sums->tokens, "correct",
+                  (json_int_t)sums->correct, "ctc_skipped", (json_int_t)sums->ctc_skipped);
+    return json_pack(HISTORY_FORMAT, "updates", updates, "batch", history->batch, "skipped",
+                     history->skipped, "seconds", history->seconds, "learning_rate",
+                     history->learning_rate, "finished", history->finished, "averaged",
+                     history->averaged, "average_wer", history->average_wer, "average_kept",
+                     history->average_kept, "losses", losses, "epochs", pack_epochs(history));
+}
+
+bool resume_save(const char *path, const Learner *learner, const History *history, Error *error)
+{
+    json_t *packed = pack_history(history, learner->updates);
+    if (history->has_original_wer)
+        json_object_set_new(packed, "original_wer", json_real(history->original_wer));
+    char *text = json_dumps(packed, JSON_COMPACT);
+    json_t *metadata = json_pack("{ss ss}", "format_version", FORMAT_VERSION, "history", text);
+    bool ok = metadata ? stored_write(learner, STORED_OPTIMISER, metadata, path, error)
+                       : FAIL_MEMORY(error);
+    json_decref(metadata);
+    free(text);
+    json_decref(packed);
+    return ok;
+}
+
+static bool unpack_losses(json_t *packed, Losses *sums)
+{
+    json_int_t tokens = 0, correct = 0, skipped = 0;
+    int status = json_unpack(packed, LOSSES_FORMAT, "total", &sums->total, "attention",
+                             &sums->attention, "ctc", &sums->ctc, "guide", &sums->guide, "tokens",
+                             &tokens, "correct", &correct, "ctc_skipped", &skipped);
+    sums->tokens = tokens;
+    sums->correct = correct;
+    sums->ctc_skipped = skipped;
+    return status == 0;
+}
+
+static bool unpack_history(json_t *packed, History *history, int64_t *updates, const char *path,
+                           Error *error)
+{
+    json_t *losses = NULL, *epochs = NULL;
+    json_int_t done = 0;
+    int finished = 0, kept = 0;
+    if (json_unpack(packed, HISTORY_FORMAT, "updates", &done, "batch", &history->batch, "skipped",
+                    &history->skipped, "seconds", &history->seconds, "learning_rate",
+                    &history->learning_rate, "finished", &finished, "averaged", &history->averaged,
+                    "average_wer", &history->average_wer, "average_kept", &kept, "losses", &losses,
+                    "epochs", &epochs) != 0 ||
+        !unpack_losses(losses, &history->losses) || done < 0 || history->batch < 0 ||
+        !json_is_array(epochs) || json_array_size(epochs) > MAX_EPOCHS) {
+        return FAIL(error, ASR_ERROR_FORMAT, "%s: its history is damaged; delete it to start again",
+                    path);
+    }
+    *updates = done;
+    history->finished = finished;
+    history->average_kept = kept;
+    const json_t *original = json_object_get(packed, "original_wer");
+    history->has_original_wer = json_is_number(original);
+    history->original_wer = json_number_value(original);
+    for (size_t i = 0; i < json_array_size(epochs); i++) {
+        EpochMetrics metrics;
+        for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+            json_t *value = json_object_get(json_array_get(epochs, i), metric_names[metric]);
+            metrics.values[metric] = json_is_number(value) ? json_number_value(value) : NAN;
+        }
+        if (!history_add(history, &metrics, error)) return false;
+    }
+    return true;
+}
+
+static bool read_history(const SafetensorsFile *file, History *history, int64_t *updates,
+                         Error *error)
+{
+    const char *version = "", *text = "";
+    json_unpack(file->header, "{s{s?s s?s}}", "__metadata__", "format_version", &version, "history",
+                &text);
+    if (strcmp(version, FORMAT_VERSION) != 0) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "%s: has format version '%s', not " FORMAT_VERSION
+                    "; resume with the asr that wrote it",
+                    file->path, version);
+    }
+    json_t *packed = json_parse_object(text, strlen(text), file->path, error);
+    bool ok = packed && unpack_history(packed, history, updates, file->path, error);
+    json_decref(packed);
+    return ok;
+}
+
+bool resume_load(const char *path, Learner *learner, History *history, Error *error)
+{
+    SafetensorsFile file;
+    if (!safetensors_verify(path, error) || !safetensors_open(&file, path, error)) return false;
+    bool ok = read_history(&file, history, &learner->updates, error) &&
+              stored_read(learner, STORED_OPTIMISER, &file, error);
+    safetensors_close(&file);
+    return ok;
+}

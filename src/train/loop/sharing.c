@@ -1,0 +1,88 @@
+#include "train/loop/sharing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "comm/comm.h"
+
+/* MPI need not know the device's memory, since that goes by way of the host's. */
+static void start_sum(Learner *learner, size_t first, size_t count)
+{
+    Device *device = learner->context.device;
+    float *own = learner->gradients + first;
+    float *summed = learner->host_gradients ? learner->host_gradients + first : own;
+    if (summed != own) device->table->copy(device, summed, own, count * sizeof *own);
+    comm_start_sum(summed, count);
+}
+
+/* Starts the buckets that lie wholly at or beyond `first`. Their bounds depend on the count alone.
+ */
+static void send_from(Learner *learner, size_t first)
+{
+    size_t size = howmany(learner->count, COMM_MOST_SUMS);
+    while (learner->shared_count < learner->count) {
+        size_t end = learner->count - learner->shared_count, begin = end - MIN(size, end);
+        if (begin < first) return;
+        start_sum(learner, begin, end - begin);
+        learner->shared_count += end - begin;
+    }
+}
+
+/* The stem and the positions come before every block. */
+static bool lies_below(const Parameter *parameter, int block)
+{
+    static const char encoder[] = "model.encoder.", layers[] = "model.encoder.layers.";
+    if (strncmp(parameter->name, layers, strlen(layers)) == 0)
+        return strtol(parameter->name + strlen(layers), NULL, 10) < block;
+    return strncmp(parameter->name, encoder, strlen(encoder)) == 0 &&
+           !strstr(parameter->name, "layer_norm");
+}
+
+static void watch(void *user, int block)
+{
+    Learner *learner = user;
+    comm_advance();
+    if (block == NO_MILESTONE) return;
+    const ParameterList *list = &learner->network.parameters;
+    size_t unfinished = 0;
+    for (const Parameter *one = list->items; one < list->items + list->count; one++) {
+        Tensor values = one->weight->values;
+        if (values.grad && lies_below(one, block))
+            unfinished = MAX(unfinished,
+                             (size_t)(tensor_grad_row(values, values.rows) - learner->gradients));
+    }
+    send_from(learner, unfinished);
+}
+
+void sharing_expect_last_pass(Learner *learner)
+{
+    if (comm_size() > 1) learner->context.watcher = (Watcher){watch, learner};
+}
+
+void sharing_finish(Learner *learner)
+{
+    send_from(learner, 0);
+    comm_finish_sums();
+    Device *device = learner->context.device;
+    if (learner->host_gradients)
+        device->table->copy(device, learner->gradients, learner->host_gradients,
+                            learner->count * sizeof(float));
+    learner->shared_count = 0;
+    learner->context.watcher = (Watcher){0};
+}
+
+void sharing_sum_losses(Losses *losses, double *audio_seconds)
+{
+    double sums[] = {losses->total,
+                     losses->attention,
+                     losses->ctc,
+                     losses->guide,
+                     (double)losses->tokens,
+                     (double)losses->correct,
+                     (double)losses->ctc_skipped,
+                     *audio_seconds};
+    comm_sum(sums, COUNT_OF(sums));
+    *losses = (Losses){sums[0],          sums[1],          sums[2],         sums[3],
+                       (int64_t)sums[4], (int64_t)sums[5], (int64_t)sums[6]};
+    *audio_seconds = sums[7];
+}

@@ -1,0 +1,105 @@
+#include "train/tasks/finetune/tongues.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum { ROWS_HEARD = 24 };
+
+/* NULL if the model has no token for it. */
+static const ModelLanguage *find_token(const Model *model, const char *language)
+{
+    if (model->unlisted_language && strcasecmp(language, model->unlisted_language) == 0)
+        return model->language;
+    Error ignored;
+    const ModelLanguage *found = model_find_language(model, language, &ignored);
+    return language_has_token(found) ? found : NULL;
+}
+
+static const char *language_of(const Utterance *row, const char *given)
+{
+    const char *language = given ? given : row->language;
+    return language && *language && strcasecmp(language, "auto") != 0 ? language : NULL;
+}
+
+/* Listens to rows, spread evenly, among those that have no token. */
+static bool hear_nearest(const Manifest *manifest, const char *given, size_t lacking,
+                         const Model *model, Offline *listener, const ModelLanguage **token,
+                         Error *error)
+{
+    Utterance rows[ROWS_HEARD];
+    size_t count = 0, seen = 0;
+    for (const Utterance *row = manifest->rows; row < manifest->rows + manifest->count; row++) {
+        const char *language = language_of(row, given);
+        if ((language && find_token(model, language)) || seen++ * ROWS_HEARD < count * lacking)
+            continue;
+        rows[count] = *row;
+        rows[count++].language = "auto";
+    }
+    return offline_commonest_language(listener, rows, count, token, error);
+}
+
+/* Counts the rows that have no token, and finds their code if they have one. */
+static bool find_lacking(const Manifest *manifest, const char *given, const Model *model,
+                         size_t *lacking, const char **unlisted, Error *error)
+{
+    for (const Utterance *row = manifest->rows; row < manifest->rows + manifest->count; row++) {
+        const char *language = language_of(row, given);
+        const ModelLanguage *token = language ? find_token(model, language) : NULL;
+        if (!model->multilingual && language && token != model->language)
+            return FAIL(error, ASR_ERROR_USAGE,
+                        "this model only knows English, not %s; use one without .en", language);
+        *lacking += !token;
+        if (token || !language) continue;
+        if (!settings_check_one_language(language, error)) {
+            if (!given) error_prefix(error, "%s:%zu", row->file, row->line);
+            return false;
+        }
+        if (*unlisted && strcasecmp(*unlisted, language) != 0) {
+            return FAIL(error, ASR_ERROR_FORMAT,
+                        "%s:%zu: Whisper knows neither %s nor %s, and a model can add one "
+                        "language; train one for each",
+                        row->file, row->line, *unlisted, language);
+        }
+        *unlisted = language;
+    }
+    return true;
+}
+
+bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offline *listener,
+                   const Observer *observer, Tongue *tongue, Error *error)
+{
+    Manifest *manifest = &corpus->manifest;
+    *tongue = (Tongue){model->language, NULL};
+    size_t lacking = 0;
+    if (!find_lacking(manifest, given, model, &lacking, &tongue->unlisted, error)) return false;
+    const ModelLanguage *nearest = model->language;
+    if (lacking && (tongue->unlisted || !nearest)) {
+        if (!hear_nearest(manifest, given, lacking, model, listener, &nearest, error)) return false;
+        if (tongue->unlisted) {
+            NOTE(observer,
+                 "Whisper does not know %s, so it borrows the token of %s, which it sounds most "
+                 "like",
+                 tongue->unlisted, nearest->name ? nearest->name : nearest->code);
+        } else {
+            NOTE(observer,
+                 "%s: rows without a language sound like %s; set it with -l or a language column",
+                 manifest->rows[0].file, nearest->name ? nearest->name : nearest->code);
+        }
+    }
+    bool mixed = false, borrows = false;
+    for (size_t i = 0; i < manifest->count; i++) {
+        const char *language = language_of(&manifest->rows[i], given);
+        const ModelLanguage *token = language ? find_token(model, language) : NULL;
+        if (!token) token = nearest;
+        borrows |= model_borrows(model, token);
+        mixed |= i && token != tongue->token;
+        tongue->token = token;
+        manifest->rows[i].language = token->code;
+    }
+    if (!tongue->unlisted && borrows) {
+        *tongue = (Tongue){model->language, model->unlisted_language};
+    } else if (mixed) {
+        tongue->token = tongue->unlisted ? nearest : NULL;
+    }
+    return true;
+}

@@ -1,0 +1,21 @@
+/* Gives every row a language that Whisper has a token for. */
+#ifndef ASR_TRAIN_TASKS_FINETUNE_TONGUES_H
+#define ASR_TRAIN_TASKS_FINETUNE_TONGUES_H
+
+#include "data/corpus/corpus.h"
+#include "train/loop/observer.h"
+#include "transcribe/scheduler/offline.h"
+
+/* What the model will remember. */
+typedef struct {
+    const ModelLanguage *token; /* NULL if the rows have several */
+    const char *unlisted;       /* the code that borrows that token, or NULL */
+} Tongue;
+
+/* Replaces each row's language with a code of Whisper's. `given` overrides the rows, and may be
+ * NULL. A row with none takes the model's own, or else what `listener`, which runs that model,
+ * hears in some of them. So does one code that the model has no token for. */
+bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offline *listener,
+                   const Observer *observer, Tongue *tongue, Error *error);
+
+#endif

@@ -1,0 +1,91 @@
+#include "train/tasks/recognition/guidance.h"
+
+#include <math.h>
+
+static int listening_layers(const Transformer *model)
+{
+    return model->config.decoder.layers - model->config.cross.text_only_layers;
+}
+
+void drop_doubtful_spans(Sequences texts, const float *losses, double most_per_token,
+                         CtcSpan *spans)
+{
+    for (int s = 0; s < texts.count; s++) {
+        if (losses[s] <= most_per_token * sequence_length(texts, s)) continue;
+        for (int i = texts.offsets[s]; i < texts.offsets[s + 1]; i++) spans[i] = (CtcSpan){0};
+    }
+}
+
+/* Says where each row should attend: along the diagonal of the speech, or, given CTC's spans, at
+ * its token. CTC has no place for EOS, which then goes free. */
+static void place_guide(Context *context, const Transformer *model, const Objective *objective,
+                        const Examples *examples, const CtcSpan *spans, Teacher *teacher)
+{
+    float *centres = context_push(context, 2 * sizeof *centres * teacher->rows);
+    if (!centres) return;
+    float *widths = centres + teacher->rows, stride = (float)transformer_stride(&model->config);
+    DecoderInput *input = &teacher->input;
+    for (int s = 0, row = 0; s < examples->count; s++) {
+        int count = examples->token_offsets[s + 1] - examples->token_offsets[s] + 1;
+        FrameRange speech = examples->speech[s];
+        float begin = (float)speech.begin / stride,
+              length = (float)(speech.end - speech.begin) / stride;
+        for (int i = 0; i < sequence_length(input->sequences, s); i++, row++) {
+            if (spans || i >= count) {
+                CtcSpan span =
+                    spans && i < count - 1 ? spans[examples->token_offsets[s] + i] : (CtcSpan){0};
+                centres[row] = (float)(span.begin + span.end - 1) / 2;
+                widths[row] = span.end ? (float)objective->ctc_width : INFINITY;
+            } else {
+                centres[row] = begin + length * (float)i / (float)count;
+                widths[row] = length * (float)objective->diagonal_width;
+            }
+        }
+    }
+    const CrossConfig *cross = &model->config.cross;
+    input->guided_layers = MIN(objective->guide_layers, listening_layers(model));
+    int heads = MIN(objective->guide_heads,
+                    cross_has_stops(cross) ? cross->stop_heads : model->config.decoder.heads);
+    input->guide =
+        (Guide){heads, centres, widths,
+                (float)objective->guide_weight / (float)(heads * input->guided_layers), NULL};
+}
+
+/* Each row should stop where CTC first marks its token, and EOS should find no more to stop at. */
+static const int *place_stops(Context *context, const Examples *examples, const CtcSpan *spans,
+                              const Teacher *teacher)
+{
+    int *targets = context_push(context, teacher->rows * sizeof *targets);
+    for (int s = 0, row = 0; targets && s < examples->count; s++) {
+        const CtcSpan *own = spans + examples->token_offsets[s];
+        int count = sequence_length(teacher->input.sequences, s) - 1;
+        int frames = sequence_length(teacher->input.encoded_sequences, s);
+        bool skipped = count && !own[0].end;
+        for (int i = 0; i <= count; i++, row++) {
+            targets[row] = i < count ? own[i].begin : frames;
+            if (skipped) targets[row] = -1;
+        }
+    }
+    return targets;
+}
+
+void teach_attention(Context *context, const Transformer *model, const Objective *objective,
+                     const Examples *examples, const CtcSpan *spans, Teacher *teacher,
+                     Charges *charges)
+{
+    DecoderInput *input = &teacher->input;
+    const CrossConfig *cross = &model->config.cross;
+    *charges = (Charges){.stop_heads = MAX(cross->stop_heads * listening_layers(model), 1)};
+    input->guide_charge = &charges->guide;
+    input->stop_charges = &charges->stops;
+    input->head_drop = (float)objective->head_drop;
+    input->stop_teaching =
+        (StopTeaching){.noise = (float)objective->stop_noise,
+                       .quantity_weight = (float)(objective->quantity_weight / charges->stop_heads),
+                       .target_weight = (float)(objective->guide_weight / charges->stop_heads)};
+    if (spans && cross_has_stops(cross)) {
+        input->stop_teaching.targets = place_stops(context, examples, spans, teacher);
+    } else if (objective->guide != GUIDE_NONE) {
+        place_guide(context, model, objective, examples, spans, teacher);
+    }
+}

@@ -1,0 +1,158 @@
+#include "train/tasks/recognition/objective.h"
+
+#include <math.h>
+
+#include "base/random.h"
+#include "models/layers/views.h"
+#include "ops/heads.h"
+#include "text/tokenizer/vocabulary.h"
+#include "train/tasks/recognition/guidance.h"
+#include "train/tasks/recognition/head_losses.h"
+
+/* A model that copies must also write well with nothing to copy. */
+#define POINTER_SHARE 0.5
+
+/* A batch on its way through the network. */
+typedef struct {
+    Context *context;
+    const Transformer *model;
+    const Objective *objective;
+    const Examples *examples;
+    Teacher teacher;
+    CtcSpan *spans; /* if anything follows CTC's alignment */
+    Losses losses;
+} Pass;
+
+static Sequences texts_of(const Examples *examples)
+{
+    return (Sequences){examples->count, examples->token_offsets};
+}
+
+static Encoding encode(Context *context, const Transformer *model, const Examples *examples)
+{
+    Sequences frames = {examples->count, examples->frame_offsets};
+    if (model->config.source == SOURCE_TEXT)
+        return transformer_encode_text(context, model, examples->sources, frames);
+    Tensor mel = op_input(context, examples->mel, frames.offsets[frames.count], examples->bins);
+    return transformer_encode_audio(context, model, mel, frames, NULL);
+}
+
+static void add_ctc(Pass *pass, Encoding encoding)
+{
+    Context *context = pass->context;
+    const Objective *objective = pass->objective;
+    const TransformerConfig *config = &pass->model->config;
+    Sequences texts = texts_of(pass->examples);
+    if (objective->guide == GUIDE_CTC || writes_at_once(config))
+        pass->spans = context_push(context, pass->teacher.rows * sizeof *pass->spans);
+    CtcLoss ctc = op_ctc(context, transformer_ctc_logits(context, pass->model, encoding.states),
+                         encoding.sequences, pass->examples->tokens, texts, TOKEN_PAD,
+                         (float)objective->ctc_weight, pass->spans);
+    if (pass->spans && ctc.each)
+        drop_doubtful_spans(texts, ctc.each, objective->ctc_doubt * log(config->vocabulary),
+                            pass->spans);
+    pass->losses.ctc = ctc.loss;
+    pass->losses.ctc_skipped = ctc.skipped;
+}
+
+/* The output layer has no stand-ins, so it is taught that such a token is unknown. */
+static void add_cross_entropy(Pass *pass, Tensor states)
+{
+    Context *context = pass->context;
+    const Teacher *teacher = &pass->teacher;
+    const TransformerConfig *config = &pass->model->config;
+    int count = teacher->scored ? teacher->scored_count : teacher->rows;
+    int32_t *targets = count ? context_push(context, count * sizeof *targets) : NULL;
+    if (!targets) return;
+    for (int i = 0; i < count; i++) {
+        int32_t target = teacher->targets[teacher->scored ? teacher->scored[i] : i];
+        targets[i] = target < config->vocabulary ? target : TOKEN_UNK;
+    }
+    double weight = 1 - pass->objective->ctc_weight, pointed = config->copies ? POINTER_SHARE : 0;
+    Tensor logits = transformer_logits(context, pass->model, states, teacher->scored, count);
+    if (config->copies) {
+        pass->losses.attention =
+            pointed * copying_loss(context, pass->model, pass->examples, teacher, states, logits,
+                                   (float)(pointed * weight));
+    }
+    CrossEntropy entropy =
+        op_cross_entropy(context, logits, targets, (float)pass->objective->label_smoothing,
+                         (float)((1 - pointed) * weight));
+    if (!entropy.predictions) return;
+    pass->losses.attention += (1 - pointed) * entropy.loss;
+    int64_t correct = 0;
+    for (int i = 0; i < count; i++) correct += entropy.predictions[i] == targets[i];
+    pass->losses.correct = correct * pass->losses.tokens / count;
+}
+
+static void add_decoder(Pass *pass, Encoding encoding, uint64_t key)
+{
+    Context *context = pass->context;
+    const Objective *objective = pass->objective;
+    DecoderInput *input = &pass->teacher.input;
+    Losses *losses = &pass->losses;
+    TokenCount count;
+    input->heard = views_make(context, pass->model, encoding,
+                              (KnownPlaces){pass->spans, texts_of(pass->examples)}, &count);
+    if (count.totals) {
+        losses->total +=
+            objective->length_weight * op_count_loss(context, count.energies, encoding.sequences,
+                                                     texts_of(pass->examples), pass->spans,
+                                                     (float)objective->length_weight);
+    }
+    if (context->recording && objective->sampling > 0)
+        teacher_mix_in_predictions(context, pass->model, &pass->teacher, objective->sampling, key);
+    Charges charges;
+    teach_attention(context, pass->model, objective, pass->examples,
+                    objective->guide == GUIDE_CTC ? pass->spans : NULL, &pass->teacher, &charges);
+    add_cross_entropy(pass, transformer_decode(context, pass->model, input));
+    context_backward(context);
+    losses->guide = charges.guide / MAX(input->guide.heads * input->guided_layers, 1) +
+                    charges.stops.target / charges.stop_heads;
+    losses->total += objective->guide_weight * losses->guide +
+                     objective->quantity_weight * charges.stops.quantity / charges.stop_heads;
+}
+
+static void run(Pass *pass, uint64_t key)
+{
+    Context *context = pass->context;
+    double ctc_weight = pass->objective->ctc_weight;
+    Losses *losses = &pass->losses;
+    pass->teacher = teacher_make(context, &pass->model->config, pass->examples, key);
+    if (!pass->teacher.rows) return;
+    losses->tokens = pass->examples->token_offsets[pass->examples->count] + pass->examples->count;
+    Encoding encoding = encode(context, pass->model, pass->examples);
+    pass->teacher.input.encoded = encoding.states;
+    pass->teacher.input.encoded_sequences = encoding.sequences;
+    if (ctc_weight > 0) add_ctc(pass, encoding);
+    if (pass->model->config.head == HEAD_TRANSDUCER) {
+        losses->attention =
+            transducer_loss(context, pass->model, &pass->teacher, (float)(1 - ctc_weight));
+        context_backward(context);
+    } else {
+        add_decoder(pass, encoding, key);
+    }
+    losses->total += (1 - ctc_weight) * losses->attention + ctc_weight * losses->ctc;
+}
+
+void losses_add(Losses *sums, const Losses *more)
+{
+    sums->total += more->total;
+    sums->attention += more->attention;
+    sums->ctc += more->ctc;
+    sums->guide += more->guide;
+    sums->tokens += more->tokens;
+    sums->correct += more->correct;
+    sums->ctc_skipped += more->ctc_skipped;
+}
+
+void objective_run(Context *context, const Transformer *model, const Objective *objective,
+                   const Examples *examples, uint64_t key, Losses *losses)
+{
+    context->dropout = (float)objective->dropout;
+    context->random_key = random_mix(key, 0);
+    Pass pass = {context, model, objective, .examples = examples};
+    run(&pass, random_mix(key, 1));
+    if (context->error.status == ASR_OK) losses_add(losses, &pass.losses);
+    context_reset(context);
+}

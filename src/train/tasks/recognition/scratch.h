@@ -1,0 +1,13 @@
+/* Trains one of our own models: from manifests and a configuration to a model folder. */
+#ifndef ASR_TRAIN_TASKS_RECOGNITION_SCRATCH_H
+#define ASR_TRAIN_TASKS_RECOGNITION_SCRATCH_H
+
+#include "train/loop/observer.h"
+#include "train/loop/request.h"
+#include "train/tasks/recognition/config.h"
+
+/* Resumes if `out` holds the same run. It is not touched until the request is known to be sound. */
+bool train_from_scratch(const TrainConfig *config, const TrainRequest *request,
+                        const Observer *observer, Error *error);
+
+#endif

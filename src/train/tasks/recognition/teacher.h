@@ -1,0 +1,27 @@
+/* The decoder's side of a batch. */
+#ifndef ASR_TRAIN_TASKS_RECOGNITION_TEACHER_H
+#define ASR_TRAIN_TASKS_RECOGNITION_TEACHER_H
+
+#include "data/corpus/examples.h"
+#include "models/layers/transformer.h"
+
+/* A text's row i has token i as its target, and the rows after the last have EOS. An attention
+ * decoder is fed BOS and then the text, and a one-pass decoder only BOS. The others are fed the
+ * targets, with some masked. */
+typedef struct {
+    DecoderInput input;
+    int32_t *inputs, *targets;
+    int rows;        /* 0 after an error */
+    int32_t *scored; /* the rows that count, if not all do */
+    int scored_count;
+} Teacher;
+
+/* The masks are a function of `key`. */
+Teacher teacher_make(Context *context, const TransformerConfig *config, const Examples *examples,
+                     uint64_t key);
+
+/* Scheduled sampling: with that chance, an input becomes the model's own prediction. */
+void teacher_mix_in_predictions(Context *context, const Transformer *model, Teacher *teacher,
+                                double chance, uint64_t key);
+
+#endif

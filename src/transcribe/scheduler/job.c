@@ -1,0 +1,320 @@
+#include "transcribe/scheduler/job.h"
+
+#include <stdlib.h>
+
+#include "transcribe/review/fallback.h"
+#include "transcribe/scheduler/job_setup.h"
+
+/* Above this, a result is too wild to prompt the next window. */
+#define MOST_PROMPT_TEMPERATURE 0.5
+
+/* After this many frames without speech, what came before is decoded without waiting for more. */
+enum { LONGEST_WAIT = 2000 };
+
+Job *job_create(const Model *model, const Settings *settings, JobInput input, Error *error)
+{
+    Job *job = allocate(1, sizeof *job, error);
+    if (!job) return NULL;
+    job->model = model;
+    bool ok = settings ? options_copy(&settings_table, &job->settings, settings, error)
+                       : options_init(&settings_table, &job->settings, error);
+    if (ok && job_set_up(job, input, error)) return job;
+    job_free(job);
+    return NULL;
+}
+
+static void drop_first_span(Job *job)
+{
+    AudioSpan *span = job->spans;
+    job->spans = span->next;
+    span_free(span);
+}
+
+void job_free(Job *job)
+{
+    while (job->spans) drop_first_span(job);
+    segments_free(&job->finished);
+    segment_free(job->polled);
+    buffer_free(&job->earlier);
+    buffer_free(&job->language_choice.banned);
+    frames_close(&job->frames);
+    vad_filter_free(&job->vad_filter);
+    live_free(&job->live);
+    free(job->source.tokens);
+    options_free(&settings_table, &job->settings);
+    free(job);
+}
+
+void job_fail(Job *job, const Error *error)
+{
+    job->frames_done = job_frames_done(job);
+    job->error = *error;
+    while (job->spans) drop_first_span(job);
+}
+
+/* Windows fall as they did for the earlier job. Where rounding on another machine has moved them,
+ * a segment is given twice rather than lost. */
+static bool was_delivered(const Job *job, const Segment *segment)
+{
+    double resumed = job->settings.start + (double)job->resume_frame / MEL_FRAMES_PER_SECOND;
+    return job->resume_frame &&
+           (segment->window_end <= job->resume_frame || segment->public.end < resumed);
+}
+
+/* Passes on the segments that have no unfinished audio before them. */
+static void deliver(Job *job)
+{
+    while (job->spans) {
+        const Segment *first = job->spans->segments.first;
+        if (first && !job->language) {
+            const char *code = first->public.language;
+            job->language =
+                code ? model_find_language(job->model, code, &job->error) : job->model->language;
+        }
+        while (job->spans->segments.first && was_delivered(job, job->spans->segments.first))
+            segment_free(segments_pop(&job->spans->segments));
+        segments_append(&job->finished, &job->spans->segments);
+        if (job->spans->done < job->spans->frames) return;
+        drop_first_span(job);
+    }
+}
+
+static int frames_needed(const Job *job)
+{
+    int longest = job->model->window_frames;
+    if (job->settings.live_frames) return job->settings.live_frames;
+    if (!job->settings.no_vad) return vad_filter_lookahead();
+    return job->settings.reference ? longest : pause_lookahead(longest);
+}
+
+static MelFrames speech_queued(const Job *job)
+{
+    return vad_filter_kept(&job->vad_filter, job->frames.settings.mel.bins);
+}
+
+/* Whether there is speech for a window, and no more to wait for. */
+static bool has_enough_speech(const Job *job)
+{
+    MelFrames speech = speech_queued(job);
+    const Frames *frames = &job->frames;
+    return speech.count && (speech.count >= pause_lookahead(job->model->window_frames) ||
+                            frames->first - speech.marks[speech.count - 1].source > LONGEST_WAIT ||
+                            (frames_complete(frames) && !frames_queued(frames)));
+}
+
+/* Reads a little. The result is empty unless a span can be cut from it. */
+static MelFrames gather(Job *job, VadRunner vad, bool may_wait)
+{
+    enum { MOST_BLOCKS = 4 }; /* so that a long silence holds up no other job */
+    Frames *frames = &job->frames;
+    for (int i = 0; i < MOST_BLOCKS && !has_enough_speech(job); i++) {
+        if (!frames_fill(frames, frames_needed(job), may_wait && !i) ||
+            frames->error.status == ASR_ERROR_CANCELLED || !frames_queued(frames))
+            break;
+        if (job->settings.no_vad)
+            return (MelFrames){(const float *)frames->queue.data, frames_queued(frames),
+                               frames->settings.mel.bins, NULL};
+        vad_filter_take(&job->vad_filter, vad.context, vad.network, frames);
+    }
+    return has_enough_speech(job) ? speech_queued(job) : (MelFrames){0};
+}
+
+static int span_length(const Job *job, MelFrames queued)
+{
+    int longest = job->model->window_frames;
+    if (job->settings.reference) return MIN(queued.count, longest);
+    int count = pause_find(queued, longest);
+    return job->settings.mixed_languages && queued.marks ? MIN(count, pause_after_turn(queued))
+                                                         : count;
+}
+
+static AudioSpan *begin_round(Job *job, VadRunner vad)
+{
+    if (job->spans || !job_running(job) || !frames_fill(&job->frames, frames_needed(job), false))
+        return NULL;
+    MelFrames mel = live_begin_round(&job->live, job->model, &job->settings, job->language_settled,
+                                     vad.context, vad.network, &job->frames);
+    job->spans = mel.count ? span_create(mel, 0, &job->error) : NULL;
+    if (job->spans && job->model->family->skips_quiet_speech)
+        frames_level(span_window(job->spans), job->spans->mel);
+    return job->spans;
+}
+
+static AudioSpan *cut_span(Job *job, VadRunner vad, bool may_wait)
+{
+    if (job->settings.live_frames) return begin_round(job, vad);
+    if (job->settings.reference && job->spans) return NULL;
+    MelFrames queued = gather(job, vad, may_wait);
+    if (!queued.count) return NULL;
+    int count = queued.count = span_length(job, queued);
+    AudioSpan *span = span_create(queued, job->frames.first, &job->error), **link = &job->spans;
+    if (!span) return NULL;
+    while (*link) link = &(*link)->next;
+    *link = span;
+    if (span->marks) {
+        if (job->model->family->skips_quiet_speech) frames_level(span_window(span), span->mel);
+        vad_filter_drop(&job->vad_filter, count, queued.bins);
+    } else if (!job->settings.reference) {
+        frames_drop(&job->frames, count);
+    }
+    return span;
+}
+
+int64_t job_frames_done(const Job *job)
+{
+    if (job->error.status != ASR_OK) return job->frames_done;
+    if (job->settings.live_frames) return live_frames_done(&job->live, job->frames.first);
+    if (job->spans) return span_position(job->spans);
+    MelFrames speech = speech_queued(job);
+    return speech.count ? speech.marks[0].source : job->frames.first;
+}
+
+static AudioSpan *waiting_span(const Job *job)
+{
+    AudioSpan *span = job->spans;
+    while (span && (span->busy || span->done == span->frames)) span = span->next;
+    return span;
+}
+
+static void advance(Job *job, AudioSpan *span, Coverage coverage, bool failed,
+                    SegmentQueue *segments)
+{
+    if (!span_finish_window(span, coverage, failed, segments, &job->error)) return;
+    if (job->settings.reference) {
+        frames_drop(&job->frames, coverage.frames);
+        span->done = span->frames;
+    }
+    deliver(job);
+}
+
+static bool any_span_is_busy(const Job *job)
+{
+    const AudioSpan *span = job->spans;
+    while (span && !span->busy) span = span->next;
+    return span;
+}
+
+/* The language is found again in the way that it was the first time. */
+static bool may_skip(const Job *job, const AudioSpan *span)
+{
+    const Settings *settings = &job->settings;
+    return span_frame_after(span, span->frames) <= job->resume_frame && !settings->reference &&
+           !settings->live_frames &&
+           (job->language_settled || (settings->mixed_languages && job->language));
+}
+
+AudioSpan *job_next_window(Job *job, VadRunner vad, bool may_wait, Window *window)
+{
+    /* Later windows wait until one has shown the language. */
+    bool waits = !job->language_settled && !job->settings.mixed_languages && any_span_is_busy(job);
+    if (job->error.status != ASR_OK || waits) return NULL;
+    AudioSpan *span = waiting_span(job);
+    if (!span) span = cut_span(job, vad, may_wait);
+    if (!span) return NULL;
+
+    bool reference = job->settings.reference;
+    MelFrames mel = span_window(span);
+    if (may_skip(job, span) || (!reference && !job->settings.live_frames && !job->source.count &&
+                                frames_are_silent(mel))) {
+        advance(job, span, (Coverage){.frames = mel.count}, false, &(SegmentQueue){0});
+        return NULL;
+    }
+    *window = (Window){
+        .settings = &job->settings,
+        .mel = mel,
+        .first_frame = span_position(span),
+        .peak =
+            reference ? job->frames.peak : log_mel_peak(mel.values, (size_t)mel.count * mel.bins),
+        .pad_with_zeros = reference && job->language,
+        .language = job->language_settled ? job->language : NULL,
+        .language_choice = &job->language_choice,
+        .earlier = (const int32_t *)job->earlier.data,
+        .earlier_count = job->earlier.size / sizeof(int32_t),
+        .phrases = job->phrases,
+        .lm = job->lm,
+        .failures = span->failures,
+        .live = live_prefix(&job->live),
+        .source = job->source.count ? &job->source : NULL,
+    };
+    span->busy = true;
+    return span;
+}
+
+/* Noise has a language too, so one is only settled by a window that sounds like speech. OpenAI
+ * takes the first, and pads a short window one way to detect its language and another way to decode
+ * it. */
+bool job_learn_language(Job *job, AudioSpan *span, const ModelLanguage *language, bool like_speech)
+{
+    const Settings *settings = &job->settings;
+    if (job->language_settled || settings->mixed_languages || !(like_speech || settings->reference))
+        return true;
+    job->language = language;
+    job->language_settled = true;
+    span->busy = !settings->reference || span->frames == job->model->window_frames;
+    return span->busy;
+}
+
+void job_finish_window(Job *job, AudioSpan *span, const DecodeResult *result, Coverage coverage,
+                       bool failed, SegmentQueue *segments)
+{
+    if (job->settings.reference && !result_is_silence(result)) {
+        for (const Segment *segment = segments->first; segment; segment = segment->next) {
+            buffer_append(&job->earlier, segment->tokens,
+                          segment->public.token_count * sizeof(int32_t));
+        }
+        size_t kept = result->temperature > MOST_PROMPT_TEMPERATURE
+                          ? 0
+                          : MAX_EARLIER_TOKENS * sizeof(int32_t);
+        if (job->earlier.size > kept) buffer_consume(&job->earlier, job->earlier.size - kept);
+        buffer_check(&job->earlier, &job->error);
+    }
+    advance(job, span, coverage, failed, segments);
+}
+
+bool job_running(const Job *job)
+{
+    if (job->error.status != ASR_OK || job->frames.error.status == ASR_ERROR_CANCELLED)
+        return false;
+    return job->spans || speech_queued(job).count || live_holds_audio(&job->live) ||
+           frames_queued(&job->frames) || !frames_complete(&job->frames);
+}
+
+bool job_succeeded(const Job *job, Error *error)
+{
+    const Error *cause = job->error.status != ASR_OK ? &job->error : &job->frames.error;
+    if (cause->status != ASR_OK) *error = *cause;
+    return cause->status == ASR_OK;
+}
+
+Language job_language(const Job *job)
+{
+    const char *given = settings_language(&job->settings);
+    bool is_label = job->language && !*job->language->code && given;
+    return is_label ? (Language){given, given} : model_language_label(job->model, job->language);
+}
+
+bool job_has_more_windows(const Job *job)
+{
+    const Frames *frames = &job->frames;
+    if (!job_running(job)) return false;
+    if (waiting_span(job) || has_enough_speech(job)) return true;
+    if ((job->settings.reference || job->settings.live_frames) && job->spans) return false;
+    if (frames->audio_ended) return frames_queued(frames) || !frames_complete(frames);
+    return frames->reader || frames_queued(frames) >= frames_needed(job);
+}
+
+bool job_wants_audio(const Job *job)
+{
+    return job_running(job) && !job->frames.audio_ended && !job->frames.reader &&
+           frames_queued(&job->frames) < frames_needed(job) &&
+           !(job->settings.live_frames && job->spans);
+}
+
+const asr_segment *job_poll(Job *job)
+{
+    segment_free(job->polled);
+    job->polled = segments_pop(&job->finished);
+    if (!job->polled) return NULL;
+    job->polled->public.id = job->polled_count++;
+    return &job->polled->public;
+}

@@ -1,0 +1,82 @@
+/* One recording: it offers windows, and puts their segments back in order.
+ *
+ * By default the speech is cut at pauses into spans, which are independent and so can be decoded
+ * together. With `reference`, there is one span at a time: it starts where the last result ended
+ * and is prompted with the text so far. A live job has one span at a time too, for each round. */
+#ifndef ASR_TRANSCRIBE_SCHEDULER_JOB_H
+#define ASR_TRANSCRIBE_SCHEDULER_JOB_H
+
+#include "transcribe/live/live.h"
+#include "transcribe/windows/span.h"
+#include "transcribe/windows/vad_filter.h"
+
+typedef struct asr_job {
+    struct asr_job *next;
+    struct asr_recognizer *scheduler;
+    const Model *model;
+    Settings settings;
+    Frames frames;
+    VadFilter vad_filter; /* between the frames and the spans, unless `no_vad` */
+    Live live;            /* in its place, for live text */
+    TextSource source;    /* in place of all three, for a text model */
+    AudioSpan *spans;
+    const ModelLanguage *language; /* NULL until it is known */
+    bool language_settled;         /* else each window detects its own */
+    LanguageChoice language_choice;
+    const PhraseTree *phrases; /* set by its scheduler, like the next */
+    const NgramModel *lm;
+    Buffer earlier;       /* int32_t: the prompt */
+    int64_t frames_done;  /* when it failed */
+    int64_t resume_frame; /* an earlier job has delivered what lies before it */
+    SegmentQueue finished;
+    Segment *polled;
+    int polled_count;
+    Error error;
+} Job;
+
+/* With neither, audio will be pushed. */
+typedef struct {
+    const char *path, *text;
+    const char *language;           /* optional: picks the track, if the settings name none */
+    const atomic_bool *interrupted; /* optional */
+} JobInput;
+
+/* `settings` is NULL for the defaults. */
+Job *job_create(const Model *model, const Settings *settings, JobInput input, Error *error);
+void job_free(Job *job);
+
+/* What finds the speech for a job, unless it has `no_vad`. */
+typedef struct {
+    Context *context;
+    const Transformer *network;
+} VadRunner;
+
+/* Reads on, and returns the span of the next window, or NULL if none is ready. */
+AudioSpan *job_next_window(Job *job, VadRunner vad, bool may_wait, Window *window);
+
+/* Notes a detected language. False if the window was only for detecting it, and is given back. */
+bool job_learn_language(Job *job, AudioSpan *span, const ModelLanguage *language, bool like_speech);
+
+/* Takes over the segments. */
+void job_finish_window(Job *job, AudioSpan *span, const DecodeResult *result, Coverage coverage,
+                       bool failed, SegmentQueue *segments);
+
+/* Drops the work that is left. None of it may be in a slot. */
+void job_fail(Job *job, const Error *error);
+
+/* Every segment that starts before this frame of the recording has finished. */
+int64_t job_frames_done(const Job *job);
+
+bool job_running(const Job *job);
+bool job_succeeded(const Job *job, Error *error);
+
+/* Both strings are NULL while it is unknown. */
+Language job_language(const Job *job);
+
+/* Whether it will have another window soon, without waiting for its caller or for a result. */
+bool job_has_more_windows(const Job *job);
+
+bool job_wants_audio(const Job *job);
+const asr_segment *job_poll(Job *job);
+
+#endif

@@ -1,0 +1,118 @@
+#include "transcribe/scheduler/stages.h"
+
+#include "transcribe/review/review.h"
+#include "transcribe/segments/chinese_script.h"
+#include "transcribe/segments/sentences.h"
+
+/* Its own timestamps divide the text, and words are timed only if they are wanted. */
+static bool segment_unchecked(Slot *slot, Coverage coverage, Workspace workspace,
+                              SegmentQueue *segments, Error *error)
+{
+    const Model *model = slot->model;
+    if (!segments_from_result(model, &slot->window, &slot->result, coverage, segments, error))
+        return false;
+    if (!segments->first || !slot->window.settings->word_times) return true;
+    Alignment alignment;
+    words_list_tokens(model, segments, &alignment);
+    align_tokens(slot, workspace.batch, workspace.context, &alignment);
+    return !context_ok(workspace.context) ||
+           words_attach(model, &slot->window, &alignment, segments, error);
+}
+
+static bool add_sentences(const Slot *slot, Context *context, const Alignment *whole, TextPart text,
+                          SegmentQueue *segments, Error *error)
+{
+    Window window = slot->window;
+    window.mel = mel_part(window.mel, text.frames.begin, text.frames.end);
+    Alignment part;
+    bool is_whole =
+        text.end - text.first == whole->count && window.mel.count == slot->window.mel.count;
+    if (!is_whole) alignment_part(whole, text.first, text.end, text.frames, context, &part);
+    return !context_ok(context) ||
+           sentences_from_alignment(slot->model, &window, &slot->result, is_whole ? whole : &part,
+                                    segments, error);
+}
+
+static bool segment_checked(const Slot *slot, const Verdict *verdict, Context *context,
+                            SegmentQueue *segments, Error *error)
+{
+    bool ok = true;
+    for (int i = 0; ok && i < verdict->part_count; i++)
+        ok = add_sentences(slot, context, &verdict->alignment, verdict->parts[i], segments, error);
+    /* The parts are of one window. */
+    for (Segment *segment = segments->first; segment; segment = segment->next)
+        segment->public.seek = segments->first->public.seek;
+    return ok && segments_list_alternatives(slot->model, &slot->window, &slot->result,
+                                            verdict->coverage, segments, error);
+}
+
+static bool segment_streamed(const Slot *slot, const Verdict *verdict, SegmentQueue *segments,
+                             Error *error)
+{
+    if (!verdict->part_count) return true;
+    const Alignment *whole = &verdict->alignment;
+    int first = verdict->parts[0].first, begin = verdict->parts[0].frames.begin;
+    Window window = slot->window;
+    window.mel = mel_part(window.mel, begin, verdict->parts[0].frames.end);
+    Alignment part = {.count = verdict->parts[0].end - first};
+    for (int i = 0; i < part.count; i++) {
+        part.tokens[i] = whole->tokens[first + i];
+        part.probabilities[i] = whole->probabilities[first + i];
+        part.gaps[i] = whole->gaps[first + i];
+    }
+    for (int i = 0; i <= part.count; i++)
+        part.frames[i] = MIN(MAX(whole->frames[first + i] - begin, 0), window.mel.count);
+    return segments_add(slot->model, &window, &slot->result, part.tokens, part.count, segments,
+                        error) &&
+           (!segments->first || !window.settings->word_times ||
+            words_attach(slot->model, &window, &part, segments, error));
+}
+
+/* In live text, what stands is also committed. */
+static bool make_segments(Slot *slot, const Verdict *verdict, Live *live, Workspace workspace,
+                          SegmentQueue *segments, Error *error)
+{
+    const Model *model = slot->model;
+    const Alignment *alignment = &verdict->alignment;
+    bool ok = true;
+    switch (verdict->kind) {
+    case VERDICT_UNCHECKED:
+        ok = segment_unchecked(slot, verdict->coverage, workspace, segments, error);
+        if (live) live_end_round(live, model, NULL, 0, slot->window.mel);
+        break;
+    case VERDICT_CHECKED:
+        ok = segment_checked(slot, verdict, workspace.context, segments, error);
+        if (live)
+            live_end_round(live, model, alignment, verdict->coverage.tokens, slot->window.mel);
+        break;
+    case VERDICT_STREAMED:
+        ok = segment_streamed(slot, verdict, segments, error);
+        live_end_streamed_round(live, model, alignment, verdict->coverage.tokens);
+        break;
+    case VERDICT_RETRY:
+        break;
+    }
+    return ok && (!model->family->mixes_scripts ||
+                  segments_unify_script(workspace.chinese, &slot->window, segments, error));
+}
+
+bool stages_run(Lane *lane, Workspace workspace, Error *error)
+{
+    Slot *slot = &lane->slot;
+    Context *context = workspace.context;
+    Live *live = slot->window.settings->live_frames ? &lane->job->live : NULL;
+    Verdict verdict;
+    ArenaMark mark = context->arena.top;
+    bool ok = review_window(&(Review){slot, &lane->kept, live, workspace.batch, context}, &verdict,
+                            error);
+    if (ok && verdict.kind == VERDICT_RETRY) return slot_retry(slot, context, verdict.next, error);
+    SegmentQueue segments = {0};
+    ok = ok &&
+         (!context_ok(context) || make_segments(slot, &verdict, live, workspace, &segments, error));
+    if (ok && context_ok(context))
+        job_finish_window(lane->job, lane->span, &slot->result, verdict.coverage, verdict.failed,
+                          &segments);
+    segments_free(&segments);
+    arena_pop_to(&context->arena, mark);
+    return ok;
+}

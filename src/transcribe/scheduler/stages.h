@@ -1,0 +1,28 @@
+/* What follows a slot's attempt: the review, and then word times and segments for the text that
+ * stands. */
+#ifndef ASR_TRANSCRIBE_SCHEDULER_STAGES_H
+#define ASR_TRANSCRIBE_SCHEDULER_STAGES_H
+
+#include "text/chinese.h"
+#include "transcribe/scheduler/job.h"
+
+/* A slot, with the work that it is doing. */
+typedef struct {
+    Slot slot;
+    DecodeResult kept; /* the review's */
+    Job *job;          /* NULL while it is free */
+    AudioSpan *span;
+} Lane;
+
+/* What the stages borrow from the scheduler. */
+typedef struct {
+    Batch *batch; /* is overwritten */
+    Context *context;
+    ChineseConverter *chinese;
+} Workspace;
+
+/* For a lane whose slot is not searching. Either the slot is searching again afterwards, or the
+ * job has its segments. Failures of the context are left there. */
+bool stages_run(Lane *lane, Workspace workspace, Error *error);
+
+#endif

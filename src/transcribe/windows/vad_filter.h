@@ -1,0 +1,30 @@
+/* Passes on a recording's speech and short pauses, and leaves out the rest. */
+#ifndef ASR_TRANSCRIBE_WINDOWS_VAD_FILTER_H
+#define ASR_TRANSCRIBE_WINDOWS_VAD_FILTER_H
+
+#include "frontend/features/pauses.h"
+#include "models/vad/vad.h"
+#include "transcribe/windows/frames.h"
+
+/* Start from {0}. */
+typedef struct {
+    Buffer mel, marks; /* of the frames that were kept */
+    Buffer before;     /* the detector's view of the last frames that were judged */
+} VadFilter;
+
+/* The frames to have queued, unless the recording ends sooner, for vad_filter_take. */
+int vad_filter_lookahead(void);
+
+/* Judges a block of the queued frames and drops it from the queue. Blocks lie at fixed places, so
+ * the result depends on the recording alone. Failures go to the context. */
+void vad_filter_take(VadFilter *vad_filter, Context *context, const Transformer *vad,
+                     Frames *frames);
+
+MelFrames vad_filter_kept(const VadFilter *vad_filter, int bins);
+void vad_filter_drop(VadFilter *vad_filter, int count, int bins);
+void vad_filter_free(VadFilter *vad_filter);
+
+/* Turns each frame's probability into a decision. */
+void vad_decide(const float *probabilities, int count, bool *spoken);
+
+#endif

@@ -1,0 +1,85 @@
+#include "transcript/formats/fields.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/text/cell.h"
+#include "base/text/utf8.h"
+
+static bool is_gap(int32_t code)
+{
+    enum { LINE_SEPARATOR = 0x2028, PARAGRAPH_SEPARATOR = 0x2029 };
+    return code == ' ' || utf8_is_control(code) || code == LINE_SEPARATOR ||
+           code == PARAGRAPH_SEPARATOR;
+}
+
+/* The length of the run of gaps, or of other characters, that begins the text. */
+static size_t measure_run(const char *text, size_t size, bool of_gaps)
+{
+    size_t at = 0;
+    while (at < size) {
+        int32_t code = 0;
+        size_t length = utf8_next(text + at, size - at, &code);
+        if (is_gap(code) != of_gaps) break;
+        at += length;
+    }
+    return at;
+}
+
+static void append_line(Buffer *out, const char *text)
+{
+    const char *end = text + strlen(text);
+    text += measure_run(text, (size_t)(end - text), true);
+    while (text < end) {
+        size_t length = measure_run(text, (size_t)(end - text), false);
+        utf8_append_repaired(out, text, length);
+        text += length;
+        text += measure_run(text, (size_t)(end - text), true);
+        if (text < end) buffer_append_text(out, " ");
+    }
+}
+
+void field_append_text(Buffer *out, const char *text, const Escape *escapes)
+{
+    Buffer line = {0};
+    append_line(&line, text);
+    for (const char *at = buffer_text(&line); *at;) {
+        const Escape *escape = escapes;
+        while (escape && escape->from && strncmp(at, escape->from, strlen(escape->from)) != 0) {
+            escape++;
+        }
+        if (escape && escape->from) {
+            buffer_append_text(out, escape->to);
+            at += strlen(escape->from);
+        } else {
+            buffer_append(out, at++, 1);
+        }
+    }
+    out->failed |= line.failed;
+    buffer_free(&line);
+}
+
+void field_append_cell(Buffer *out, const char *text)
+{
+    Buffer line = {0};
+    append_line(&line, text);
+    cell_append(out, buffer_text(&line));
+    out->failed |= line.failed;
+    buffer_free(&line);
+}
+
+bool field_is_blank(const char *text)
+{
+    size_t size = strlen(text);
+    return measure_run(text, size, true) == size;
+}
+
+bool field_starts_with_gap(const char *text)
+{
+    return measure_run(text, strlen(text), true) > 0;
+}
+
+int64_t field_milliseconds(double seconds)
+{
+    return seconds > 0 ? llround(seconds * 1000) : 0;
+}

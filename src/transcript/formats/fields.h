@@ -1,0 +1,25 @@
+/* The text and times that formats are made of. */
+#ifndef ASR_TRANSCRIPT_FORMATS_FIELDS_H
+#define ASR_TRANSCRIPT_FORMATS_FIELDS_H
+
+#include "base/buffer.h"
+
+/* Write `to` in place of `from`. A list of these ends with {0}. */
+typedef struct {
+    const char *from, *to;
+} Escape;
+
+/* Appends the text as one line of valid UTF-8: trimmed, with one space for each run of spaces,
+ * control characters and line breaks, and then escaped. `escapes` may be NULL. */
+void field_append_text(Buffer *out, const char *text, const Escape *escapes);
+
+/* The same as a table's cell, which a spreadsheet takes for text. */
+void field_append_cell(Buffer *out, const char *text);
+
+bool field_is_blank(const char *text);
+bool field_starts_with_gap(const char *text);
+
+/* Rounded, and never negative. */
+int64_t field_milliseconds(double seconds);
+
+#endif

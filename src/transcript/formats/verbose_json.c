@@ -1,0 +1,136 @@
+/* OpenAI's verbose_json, on one line. The segments come first, so that they can leave at once. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text/utf8.h"
+#include "transcript/formats/fields.h"
+#include "transcript/formats/writer.h"
+
+/* Each of these writes `before`, which holds the punctuation and the key, and then the value. */
+
+static void append_string(Buffer *out, const char *before, const char *text)
+{
+    Buffer valid = {0};
+    utf8_append_repaired(&valid, text, strlen(text));
+    json_t *string = json_string(buffer_text(&valid));
+    char *quoted = json_to_text(string, JSON_ENCODE_ANY);
+    if (quoted) buffer_printf(out, "%s%s", before, quoted);
+    out->failed |= valid.failed || !quoted;
+    free(quoted);
+    json_decref(string);
+    buffer_free(&valid);
+}
+
+static void append_trimmed(Buffer *out, const char *before, const char *text)
+{
+    Buffer line = {0};
+    field_append_text(&line, text, NULL);
+    append_string(out, before, buffer_text(&line));
+    out->failed |= line.failed;
+    buffer_free(&line);
+}
+
+static void append_number(Buffer *out, const char *before, double value)
+{
+    buffer_append_text(out, before);
+    if (isfinite(value)) {
+        buffer_printf(out, "%.6g", value);
+    } else {
+        buffer_append_text(out, "null");
+    }
+}
+
+static void append_time(Buffer *out, const char *before, double seconds)
+{
+    buffer_printf(out, "%s%.3f", before, (double)field_milliseconds(seconds) / 1000);
+}
+
+static void append_span(Buffer *out, double start, double end)
+{
+    append_time(out, ",\"start\":", start);
+    append_time(out, ",\"end\":", end);
+}
+
+static void append_alternatives(Buffer *out, const asr_alternative *first)
+{
+    buffer_append_text(out, ",\"alternatives\":[");
+    for (const asr_alternative *other = first; other; other = other->next) {
+        append_string(out, "{\"text\":", other->text);
+        append_span(out, other->start, other->end);
+        append_number(out, ",\"score\":", other->score);
+        buffer_append_text(out, other->next ? "}," : "}]");
+    }
+}
+
+static void append_channel(Buffer *out, int channel)
+{
+    if (channel) buffer_printf(out, ",\"channel\":%d", channel);
+}
+
+static void defer_word(Deferred *words, const asr_word *word, int channel)
+{
+    append_trimmed(&words->text, words->count++ ? ",{\"word\":" : "{\"word\":", word->text);
+    append_span(&words->text, word->start, word->end);
+    append_number(&words->text, ",\"probability\":", word->probability);
+    append_channel(&words->text, channel);
+    buffer_append_text(&words->text, "}");
+}
+
+static void verbose_begin(Transcript *transcript)
+{
+    append_string(&transcript->out, "{\"file\":", transcript->audio);
+    if (transcript->id) append_string(&transcript->out, ",\"id\":", transcript->id);
+    buffer_append_text(&transcript->out, ",\"segments\":[");
+}
+
+static void verbose_add(Transcript *transcript, const asr_segment *segment)
+{
+    Buffer *out = &transcript->out;
+    buffer_printf(out, "%s{\"id\":%zu,\"seek\":%" PRId64, transcript->segment_count ? "," : "",
+                  transcript->segment_count, segment->seek);
+    append_span(out, segment->start, segment->end);
+    append_channel(out, transcript->channel);
+    append_string(out, ",\"text\":", segment->text);
+    buffer_append_text(out, ",\"tokens\":[");
+    for (size_t i = 0; i < segment->token_count; i++) {
+        buffer_printf(out, "%s%" PRId32, i ? "," : "", segment->tokens[i]);
+    }
+    append_number(out, "],\"temperature\":", segment->temperature);
+    append_number(out, ",\"avg_logprob\":", segment->avg_logprob);
+    append_number(out, ",\"compression_ratio\":", segment->compression_ratio);
+    append_number(out, ",\"no_speech_prob\":", segment->no_speech_prob);
+    if (segment->language) append_string(out, ",\"language\":", segment->language);
+    if (segment->alternatives) append_alternatives(out, segment->alternatives);
+    buffer_append_text(out, "}");
+
+    /* The channels share one text and one list of words. */
+    Track *all = transcript->tracks;
+    if (transcript->channel != transcript->previous_channel)
+        buffer_append_text(&all->segments.text, " ");
+    buffer_append_text(&all->segments.text, segment->text);
+    for (const asr_word *word = segment->words; word; word = word->next) {
+        if (!field_is_blank(word->text)) defer_word(&all->words, word, transcript->channel);
+    }
+}
+
+static void verbose_end(Transcript *transcript, const Ending *ending)
+{
+    Buffer *out = &transcript->out;
+    buffer_printf(out, "],\"words\":[%s]", buffer_text(&transcript->tracks->words.text));
+    append_trimmed(out, ",\"text\":", buffer_text(&transcript->tracks->segments.text));
+    if (ending->task) append_string(out, ",\"task\":", ending->task);
+    append_string(out, ",\"language\":", ending->language ? ending->language : "unknown");
+    append_time(out, ",\"duration\":", ending->duration);
+    if (ending->fault) append_string(out, ",\"error\":", ending->fault);
+    buffer_append_text(out, "}\n");
+}
+
+const Format format_json = {"json",
+                            "json",
+                            .lists_failures = true,
+                            .begin = verbose_begin,
+                            .add = verbose_add,
+                            .end = verbose_end};

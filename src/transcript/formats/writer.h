@@ -1,0 +1,94 @@
+/* Renders one recording's segments in one format, as they arrive. Whatever the names and segments
+ * hold, the result is valid UTF-8 and well-formed. */
+#ifndef ASR_TRANSCRIPT_FORMATS_WRITER_H
+#define ASR_TRANSCRIPT_FORMATS_WRITER_H
+
+#include "transcript/subtitles/cue_layout.h"
+
+typedef struct Transcript Transcript;
+
+/* What is known of a recording only at its end. */
+typedef struct {
+    const char *task, *language; /* NULL where unknown */
+    double duration;
+    const char *fault; /* why the transcript is incomplete, or NULL */
+} Ending;
+
+typedef struct {
+    const char *name;
+    const char *extension;
+    bool needs_word_times;
+    bool has_cues;                         /* which need word times if they have limits */
+    bool stands_alone;                     /* two recordings in it do not make one document */
+    bool lists_failures;                   /* a recording that failed still has its entry */
+    void (*begin)(Transcript *transcript); /* optional */
+    void (*add)(Transcript *transcript, const asr_segment *segment);
+    void (*end)(Transcript *transcript, const Ending *ending); /* optional */
+} Format;
+
+enum { FORMAT_COUNT = 7 };
+extern const Format format_txt, format_json, format_srt, format_vtt, format_tsv, format_ctm,
+    format_textgrid;
+
+/* One row of the table that a manifest gives, which begins with ROWS_HEADER. */
+extern const Format format_row;
+#define ROWS_HEADER "id\ttext\n"
+
+/* Ignores case. Fails with ASR_ERROR_USAGE and the nearest name. */
+const Format *format_find(const char *name, Error *error);
+
+/* Part of a transcript that its format places after something that is not yet known. */
+typedef struct {
+    Buffer text;
+    size_t count;
+    int64_t end; /* in milliseconds */
+} Deferred;
+
+/* What is kept of one channel. */
+typedef struct {
+    Deferred segments, words;
+    bool listed_window; /* the window at `listed_seek` was given as its alternatives */
+    int64_t listed_seek;
+} Track;
+
+/* A cue that waits for any earlier one that another channel may still give. */
+typedef struct Cue {
+    struct Cue *next;
+    int64_t start, end; /* in milliseconds */
+    char text[];
+} Cue;
+
+#define CHANNEL_NAME "Channel %d"
+
+/* Start from the first five fields. The strings are borrowed. */
+struct Transcript {
+    const Format *format;
+    const char *audio; /* the recording's path */
+    const char *id;    /* its id, as manifest_read gives it, or NULL */
+    CueLimits limits;
+    int channel_count; /* 0 unless they are labelled */
+
+    Buffer out;                    /* what is ready; the caller may consume it at any time */
+    size_t segment_count;          /* before the one being added */
+    int channel, previous_channel; /* of that one, and of the one before it */
+    Track *tracks;                 /* one, or one for each channel */
+    Cue *waiting;                  /* in order of their starts */
+    size_t cue_count;
+    int64_t cue_start; /* of the last that was written */
+};
+
+/* How many there are, and that of the segment being added. */
+int transcript_track_count(const Transcript *transcript);
+Track *transcript_track(Transcript *transcript);
+
+/* `channel` counts from 1, and is 0 if they are not labelled. Segments come in order of their
+ * starts.
+ */
+void transcript_add(Transcript *transcript, const asr_segment *segment, int channel);
+void transcript_end(Transcript *transcript, const Ending *ending);
+
+/* Fails if memory ran out at any point. */
+bool transcript_check(const Transcript *transcript, Error *error);
+void transcript_free(Transcript *transcript);
+
+#endif
