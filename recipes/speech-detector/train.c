@@ -31,14 +31,15 @@ static const LoopSettings settings = {
 
 typedef struct {
     Sounds train, valid;
-    Learner learner;
+    Trainer trainer;
     float features[BATCH_FRAMES * VAD_BINS];
     int32_t classes[BATCH_FRAMES / VAD_STRIDE];
-} Run;
+} DetectorRun;
 
 /* Learns from a batch of new scenes or, given `errors`, counts its wrong positions as words: missed
  * speech is deleted, and false speech inserted. */
-static bool run_batch(Run *run, uint64_t key, Losses *losses, ErrorCounts *errors, Error *error)
+static bool run_batch(DetectorRun *run, uint64_t key, Losses *losses, ErrorCounts *errors,
+                      Error *error)
 {
     int offsets[BATCH_FRAMES / SHORTEST_SCENE + 2] = {0}, count = 0;
     for (; offsets[count] < BATCH_FRAMES; count++) {
@@ -50,9 +51,9 @@ static bool run_batch(Run *run, uint64_t key, Losses *losses, ErrorCounts *error
                    run->classes + offsets[count] / VAD_STRIDE);
         offsets[count + 1] = offsets[count] + frames;
     }
-    Context *context = &run->learner.context;
+    Context *context = &run->trainer.context;
     context->recording = !errors;
-    Tensor logits = vad_logits(context, &run->learner.network,
+    Tensor logits = vad_logits(context, &run->trainer.network,
                                op_input(context, run->features, BATCH_FRAMES, VAD_BINS),
                                &(Sequences){count, offsets});
     CrossEntropy result = op_cross_entropy(context, logits, run->classes, 0, 1);
@@ -84,10 +85,11 @@ static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Er
     return true;
 }
 
-static bool learn_batch(void *user, Turn turn, Losses *losses, double *audio_seconds, Error *error)
+static bool train_batch(void *user, TrainStep step, Losses *losses, double *audio_seconds,
+                        Error *error)
 {
     *audio_seconds += (double)BATCH_FRAMES / MEL_FRAMES_PER_SECOND;
-    return run_batch(user, turn.key, losses, NULL, error);
+    return run_batch(user, step.key, losses, NULL, error);
 }
 
 static bool validate(void *user, Validation *validation, Error *error)
@@ -101,24 +103,24 @@ static bool validate(void *user, Validation *validation, Error *error)
 int main(int count, char **words)
 {
     if (count != 3) return report_usage("usage: train-detector LIST FOLDER");
-    static Run run;
+    static DetectorRun run;
     Error error;
     RunFolder folder = {0};
     TrainDisplay display;
     Observer observer = train_display_observe(&display, words[2]);
-    Course course = {&run, describe_model, start_epoch, learn_batch, .validate = validate};
+    TrainTask task = {&run, describe_model, start_epoch, train_batch, .validate = validate};
     json_t *identity = json_object();
     interrupt_install();
     bool ok = run_folder_open(&folder, words[2], identity, &error) &&
               (!path_exists(run_folder_file(&folder, "weights.f32").text) ||
                FAIL(&error, ASR_ERROR_FILE, "%s: this run is complete", words[2])) &&
               sounds_load(words[1], &run.train, &run.valid, &error) &&
-              learner_init(&run.learner, &vad_config, cores_available(), 1, &error) &&
-              loop_run(&run.learner, &course, &settings, &folder, &observer, &error) &&
-              file_write(run_folder_file(&folder, "weights.f32").text, run.learner.values,
-                         run.learner.count * sizeof(float), &error);
+              trainer_init(&run.trainer, &vad_config, cores_available(), 1, &error) &&
+              loop_run(&run.trainer, &task, &settings, &folder, &observer, &error) &&
+              file_write(run_folder_file(&folder, "weights.f32").text, run.trainer.values,
+                         run.trainer.count * sizeof(float), &error);
     progress_bar_clear(&display.bar);
-    learner_free(&run.learner);
+    trainer_free(&run.trainer);
     sounds_free(&run.train);
     sounds_free(&run.valid);
     run_folder_close(&folder);

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/train_display.h"
-#include "train/loop/request.h"
+#include "train/tasks/request.h"
 
 #define REQUEST_FIELD(kind, name) .type = (kind), .offset = offsetof(TrainRequest, name)
 

@@ -130,23 +130,23 @@ static bool time_training(Error *error)
     if (!train_config_load(&config, "tiny", NULL, 0, error)) return false;
     TransformerConfig *network = &config.model.network;
     network->vocabulary = 32;
-    Learner learner;
-    bool ok = learner_declare(&learner, network, (DeviceChoice){.kind = DEVICE_CUDA}, error) &&
-              learner_allocate(&learner, 0, 0, error);
+    Trainer trainer;
+    bool ok = trainer_declare(&trainer, network, (DeviceChoice){.kind = DEVICE_CUDA}, error) &&
+              trainer_allocate(&trainer, 0, 0, error);
     Examples batch =
         synthetic_batch(network, 0, 4, (int[]){350, 450, 550, 650}, (int[]){45, 60, 70, 85});
     double best = INFINITY;
     for (int i = 0; ok && i < TRIALS; i++) {
         Losses losses = {0};
         double start = now();
-        ok = learner_accumulate(&learner, &config.objective, &batch, i, &losses, error);
-        if (ok) learner_update(&learner, &config.loop.adam, losses.tokens);
-        ok = ok && device_wait(learner.context.device, error);
+        ok = objective_accumulate(&trainer, &config.objective, &batch, i, &losses, error);
+        if (ok) trainer_update(&trainer, &config.loop.adam, losses.tokens);
+        ok = ok && device_wait(trainer.context.device, error);
         best = fmin(best, now() - start);
     }
     if (ok) printf("training the tiny preset: %.2f ms for 20 s of audio\n", 1e3 * best);
     synthetic_batch_free(&batch);
-    learner_free(&learner);
+    trainer_free(&trainer);
     return ok;
 }
 

@@ -25,7 +25,7 @@ static Examples make_batch(const TransformerConfig *config, const json_t *uttera
     return synthetic_batch(config, key, count, frames, counts);
 }
 
-static bool take_steps(Learner *learner, const TrainConfig *config, const json_t *batches,
+static bool take_steps(Trainer *trainer, const TrainConfig *config, const json_t *batches,
                        double *seconds, Error *error)
 {
     *seconds = 0;
@@ -34,34 +34,34 @@ static bool take_steps(Learner *learner, const TrainConfig *config, const json_t
         Examples batch = make_batch(&config->model.network, json_array_get(batches, i), i);
         Losses losses = {0};
         double start = now();
-        ok = learner_accumulate(learner, &config->objective, &batch, i, &losses, error);
-        if (ok) learner_update(learner, &config->loop.adam, losses.tokens);
+        ok = objective_accumulate(trainer, &config->objective, &batch, i, &losses, error);
+        if (ok) trainer_update(trainer, &config->loop.adam, losses.tokens);
         *seconds += now() - start;
         synthetic_batch_free(&batch);
     }
     return ok;
 }
 
-static bool run(const json_t *plan, const char *source, Learner *learner, Error *error)
+static bool run(const json_t *plan, const char *source, Trainer *trainer, Error *error)
 {
     TrainConfig config;
     if (!train_config_load(&config, source, NULL, 0, error)) return false;
     config.model.network.vocabulary = integer_at(plan, "vocabulary");
-    if (!learner_init(learner, &config.model.network, integer_at(plan, "threads"), 0, error))
+    if (!trainer_init(trainer, &config.model.network, integer_at(plan, "threads"), 0, error))
         return false;
-    synthetic_parameters(learner);
+    synthetic_parameters(trainer);
 
     const json_t *batches = json_object_get(plan, "batches");
     Examples batch = make_batch(&config.model.network, json_array_get(batches, 0), 0);
     Losses first = {0};
-    bool ok = learner_evaluate(learner, &config.objective, &batch, &first, error);
+    bool ok = objective_evaluate(trainer, &config.objective, &batch, &first, error);
     synthetic_batch_free(&batch);
 
     double seconds = 0;
     for (int pass = 0; ok && pass < 2; pass++)
-        ok = take_steps(learner, &config, batches, &seconds, error);
+        ok = take_steps(trainer, &config, batches, &seconds, error);
     if (ok) {
-        printf("{\"parameters\": %zu, \"first_loss\": %.6f, \"seconds\": %.6f}\n", learner->count,
+        printf("{\"parameters\": %zu, \"first_loss\": %.6f, \"seconds\": %.6f}\n", trainer->count,
                first.total / (double)first.tokens, seconds / (double)json_array_size(batches));
     }
     return ok;
@@ -74,11 +74,11 @@ int main(int count, char **words)
         return 2;
     }
     Error error;
-    Learner learner = {0};
+    Trainer trainer = {0};
     json_t *plan = json_read_object(words[1], &error);
-    bool ok = plan && run(plan, words[2], &learner, &error);
+    bool ok = plan && run(plan, words[2], &trainer, &error);
     if (!ok) fprintf(stderr, "%s\n", error.message);
-    learner_free(&learner);
+    trainer_free(&trainer);
     json_decref(plan);
     return !ok;
 }

@@ -3,7 +3,7 @@
 #include "tests/support/cases.h"
 #include "tests/support/models.h"
 #include "tests/support/trials.h"
-#include "train/loop/visit.h"
+#include "train/loop/host_copy.h"
 #include "train/tasks/recognition/config_file.h"
 #include "transcribe/scheduler/placement.h"
 
@@ -15,40 +15,40 @@ typedef struct {
     size_t count;
 } Outcome;
 
-static float *read_array(Learner *learner, const float *array)
+static float *read_array(Trainer *trainer, const float *array)
 {
-    Device *device = learner->context.device;
-    float *copy = malloc(learner->count * sizeof *copy);
-    device->table->copy(device, copy, array, learner->count * sizeof *copy);
+    Device *device = trainer->context.device;
+    float *copy = malloc(trainer->count * sizeof *copy);
+    device->table->copy(device, copy, array, trainer->count * sizeof *copy);
     return copy;
 }
 
 static Outcome learn(const TrainConfig *config, DeviceChoice device)
 {
     Error error;
-    Learner learner;
+    Trainer trainer;
     const TransformerConfig *network = &config->model.network;
-    assert_ok(learner_declare(&learner, network, device, &error) &&
-                  learner_allocate(&learner, 0, 0, &error) &&
-                  learner_visit(&learner, VISIT_WRITE, &error),
+    assert_ok(trainer_declare(&trainer, network, device, &error) &&
+                  trainer_allocate(&trainer, 0, 0, &error) &&
+                  trainer_map(&trainer, HOST_WRITE, &error),
               error);
-    synthetic_parameters(&learner);
-    assert_ok(learner_leave(&learner, VISIT_WRITE, true, &error), error);
-    learner.context.recomputes = true;
-    Outcome outcome = {.count = learner.count};
-    float *first = read_array(&learner, learner.values);
+    synthetic_parameters(&trainer);
+    assert_ok(trainer_unmap(&trainer, HOST_WRITE, true, &error), error);
+    trainer.context.recomputes = true;
+    Outcome outcome = {.count = trainer.count};
+    float *first = read_array(&trainer, trainer.values);
     for (int i = 0; i < UPDATES; i++) {
         Examples batch = synthetic_batch(network, i, 3, (int[]){45, 9, 1}, (int[]){5, 6, 0});
-        Losses losses = accumulate(&learner, &config->objective, &batch, i);
+        Losses losses = accumulate(&trainer, &config->objective, &batch, i);
         synthetic_batch_free(&batch);
         outcome.losses[i] = losses.total;
-        if (!i) outcome.gradients = read_array(&learner, learner.gradients);
-        assert_true(isfinite(learner_update(&learner, &config->loop.adam, losses.tokens)));
+        if (!i) outcome.gradients = read_array(&trainer, trainer.gradients);
+        assert_true(isfinite(trainer_update(&trainer, &config->loop.adam, losses.tokens)));
     }
-    outcome.changes = read_array(&learner, learner.values);
-    for (size_t i = 0; i < learner.count; i++) outcome.changes[i] -= first[i];
+    outcome.changes = read_array(&trainer, trainer.values);
+    for (size_t i = 0; i < trainer.count; i++) outcome.changes[i] -= first[i];
     free(first);
-    learner_free(&learner);
+    trainer_free(&trainer);
     return outcome;
 }
 

@@ -80,9 +80,9 @@ static void make_stops_certain(const Transformer *network)
 
 static void the_cache_equals_teacher_forcing(void **state)
 {
-    Learner learner;
-    case_start(*state, 1, &learner);
-    const Transformer *network = &learner.network;
+    Trainer trainer;
+    case_start(*state, 1, &trainer);
+    const Transformer *network = &trainer.network;
     make_stops_certain(network);
     Examples batch = synthetic_batch(&network->config, 0, 1, (int[]){FRAMES}, (int[]){0});
     Decoding decoding = {context_open(1, false), .network = network};
@@ -103,7 +103,7 @@ static void the_cache_equals_teacher_forcing(void **state)
     decoder_state_free(&decoding.state);
     context_close(context);
     synthetic_batch_free(&batch);
-    learner_free(&learner);
+    trainer_free(&trainer);
 }
 
 int main(void)

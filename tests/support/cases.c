@@ -55,11 +55,11 @@ const Case *case_named(const char *name)
     return NULL;
 }
 
-void case_start(const Case *item, int threads, Learner *learner)
+void case_start(const Case *item, int threads, Trainer *trainer)
 {
     Error error;
-    assert_ok(learner_init(learner, &item->config.model.network, threads, 0, &error), error);
-    synthetic_parameters(learner);
+    assert_ok(trainer_init(trainer, &item->config.model.network, threads, 0, &error), error);
+    synthetic_parameters(trainer);
 }
 
 Examples case_batch(const Case *item, int number)
@@ -69,18 +69,18 @@ Examples case_batch(const Case *item, int number)
                            frames, counts);
 }
 
-Losses accumulate(Learner *learner, const Objective *objective, const Examples *batch, uint64_t key)
+Losses accumulate(Trainer *trainer, const Objective *objective, const Examples *batch, uint64_t key)
 {
     Error error;
     Losses losses = {0};
-    assert_ok(learner_accumulate(learner, objective, batch, key, &losses, &error), error);
+    assert_ok(objective_accumulate(trainer, objective, batch, key, &losses, &error), error);
     return losses;
 }
 
-Losses evaluate(Learner *learner, const Objective *objective, const Examples *batch)
+Losses evaluate(Trainer *trainer, const Objective *objective, const Examples *batch)
 {
     Error error;
     Losses losses = {0};
-    assert_ok(learner_evaluate(learner, objective, batch, &losses, &error), error);
+    assert_ok(objective_evaluate(trainer, objective, batch, &losses, &error), error);
     return losses;
 }

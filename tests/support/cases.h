@@ -19,15 +19,15 @@ int run_on_every_case(CMUnitTestFunction test);
 const Case *case_named(const char *name);
 
 /* With synthetic parameters. */
-void case_start(const Case *item, int threads, Learner *learner);
+void case_start(const Case *item, int threads, Trainer *trainer);
 
 /* Among its utterances are one with a single frame and no text, one whose text does not fit CTC,
  * and, if `number` is even, one that is longer than a tile. */
 Examples case_batch(const Case *item, int number);
 
 /* These fail the test on an error. */
-Losses accumulate(Learner *learner, const Objective *objective, const Examples *batch,
+Losses accumulate(Trainer *trainer, const Objective *objective, const Examples *batch,
                   uint64_t key);
-Losses evaluate(Learner *learner, const Objective *objective, const Examples *batch);
+Losses evaluate(Trainer *trainer, const Objective *objective, const Examples *batch);
 
 #endif

@@ -6,9 +6,9 @@
 #include "base/random.h"
 #include "text/tokenizer/vocabulary.h"
 
-void synthetic_parameters(const Learner *learner)
+void synthetic_parameters(const Trainer *trainer)
 {
-    const ParameterList *parameters = &learner->network.parameters;
+    const ParameterList *parameters = &trainer->network.parameters;
     for (size_t p = 0; p < parameters->count; p++) {
         const Parameter *parameter = &parameters->items[p];
         Tensor values = parameter->weight->values;

@@ -3,10 +3,10 @@
 #ifndef ASR_TESTS_SUPPORT_SYNTHETIC_H
 #define ASR_TESTS_SUPPORT_SYNTHETIC_H
 
-#include "train/loop/learner.h"
+#include "train/loop/trainer.h"
 
-/* Larger than a fresh learner's, and with no bias at 0 or gain at 1, which would hide mistakes. */
-void synthetic_parameters(const Learner *learner);
+/* Larger than a fresh trainer's, and with no bias at 0 or gain at 1, which would hide mistakes. */
+void synthetic_parameters(const Trainer *trainer);
 
 /* Utterance i has `frames[i]` frames and `counts[i]` tokens, which depend on `key + i` alone. */
 Examples synthetic_batch(const TransformerConfig *config, uint64_t key, int count,

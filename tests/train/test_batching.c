@@ -20,7 +20,7 @@ static void a_batch_equals_its_utterances(void **state)
     Objective objective = item->config.objective;
     /* These follow a row's place in its batch. */
     objective.dropout = objective.sampling = objective.stop_noise = 0;
-    Learner together, apart;
+    Trainer together, apart;
     case_start(item, 1, &together);
     case_start(item, 1, &apart);
     Examples batch = case_batch(item, 0);
@@ -28,7 +28,7 @@ static void a_batch_equals_its_utterances(void **state)
     for (int s = 0; s < batch.count; s++) {
         Error error;
         Examples one = utterance_of(&batch, s, (int[2]){0}, (int[2]){0});
-        assert_ok(learner_accumulate(&apart, &objective, &one, 0, &sum, &error), error);
+        assert_ok(objective_accumulate(&apart, &objective, &one, 0, &sum, &error), error);
     }
     assert_near(sum.total, whole.total, 1e-5 * whole.total);
     assert_near(sum.guide, whole.guide, 1e-5 * whole.guide);
@@ -37,8 +37,8 @@ static void a_batch_equals_its_utterances(void **state)
     assert_int_equal(sum.ctc_skipped, whole.ctc_skipped);
     assert_near(relative_error(apart.gradients, together.gradients, apart.count), 0, 1e-5);
     synthetic_batch_free(&batch);
-    learner_free(&together);
-    learner_free(&apart);
+    trainer_free(&together);
+    trainer_free(&apart);
 }
 
 int main(void)

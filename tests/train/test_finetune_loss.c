@@ -4,7 +4,7 @@
 #include "models/registry/registry.h"
 #include "tests/support/models.h"
 #include "train/tasks/finetune/loss.h"
-#include "train/tasks/finetune/student.h"
+#include "train/tasks/finetune/tuned.h"
 
 #define ADAPTER "tests/fixtures/whisper-lora"
 
@@ -13,10 +13,10 @@ enum { KEPT_EVERY = 23, ROWS = 12, NONE = UNSCORED };
 static int32_t inputs[ROWS] = {364, 40, 3, 261, 262, 362, 367, 77, 200, 41, 41, 400};
 static int32_t targets[ROWS] = {NONE, NONE, NONE, 262, NONE, 367, 77, 200, 41, 41, 400, 260};
 static float centres[ROWS] = {[6] = 40, 90, 140, 190}, lengths[ROWS] = {[6] = 200, 200, 200, 200};
-static Lesson lesson;
+static WindowExample example;
 static SafetensorsFile expected;
 static FinetuneConfig config;
-static Learner learner;
+static Trainer trainer;
 static Error error;
 
 static int set_up(void **state)
@@ -27,8 +27,8 @@ static int set_up(void **state)
     Context context = context_open(1, false);
     memcpy(features, signal_input(&context, 80, 3000).data, sizeof features);
     context_close(&context);
-    lesson = (Lesson){random_whisper(false), features, 600, ROWS, inputs, targets, centres,
-                      .lengths = lengths};
+    example = (WindowExample){random_whisper(false), features, 600, ROWS, inputs, targets, centres,
+                              .lengths = lengths};
     assert_ok(
         safetensors_open(&expected, "tests/fixtures/whisper-tuning-expected.safetensors", &error),
         error);
@@ -38,29 +38,29 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     (void)state;
-    learner_free(&learner);
+    trainer_free(&trainer);
     safetensors_close(&expected);
     return 0;
 }
 
 /* Adapters take the factors that PEFT made. */
-static void enrol(FinetuneRequest request, char *recompute)
+static void start_tuning(FinetuneRequest request, char *recompute)
 {
-    learner_free(&learner);
+    trainer_free(&trainer);
     WeightFiles files;
     uint64_t fingerprint = 0;
     assert_ok(finetune_config_load(&config, &request,
                                    (char *[]){"lora_rank=2", "lora_alpha=3", recompute}, 3,
                                    &error) &&
                   model_files_open(&files, RANDOM_MODEL, (Progress){0}, &error) &&
-                  student_init(&learner, &lesson.model->network->config, &files, &request, &config,
-                               2, &fingerprint, &error),
+                  tuned_init(&trainer, &example.model->network->config, &files, &request, &config,
+                             2, &fingerprint, &error),
               error);
     weight_files_close(&files);
     SafetensorsFile factors;
     assert_ok(safetensors_open(&factors, ADAPTER "/" ADAPTER_WEIGHTS, &error), error);
-    for (size_t i = 0; i < learner.network.parameters.count; i++) {
-        const Parameter *parameter = &learner.network.parameters.items[i];
+    for (size_t i = 0; i < trainer.network.parameters.count; i++) {
+        const Parameter *parameter = &trainer.network.parameters.items[i];
         char name[128];
         snprintf(name, sizeof name, ADAPTER_PREFIX "%s", parameter->name);
         const StoredTensor *stored = safetensors_find(&factors, name);
@@ -72,8 +72,8 @@ static void enrol(FinetuneRequest request, char *recompute)
 static double loss_of(const Transformer *network, Method method, bool recording)
 {
     Losses losses = {0};
-    learner.context.recording = recording;
-    assert_ok(lesson_learn(&learner.context, network, &method, &lesson, 7, &losses, &error), error);
+    trainer.context.recording = recording;
+    assert_ok(window_loss(&trainer.context, network, &method, &example, 7, &losses, &error), error);
     return losses.total;
 }
 
@@ -99,11 +99,11 @@ static void assert_stored(const char *kind, const char *name, const float *value
 /* Returns how many parameters have a gradient. */
 static int check_gradients(const char *kind, PaddingKind padding)
 {
-    assert_stored(kind, "loss", &(float){(float)loss_of(&learner.network, SMOOTHED(padding), true)},
+    assert_stored(kind, "loss", &(float){(float)loss_of(&trainer.network, SMOOTHED(padding), true)},
                   1);
     int count = 0;
-    for (size_t i = 0; i < learner.network.parameters.count; i++) {
-        const Parameter *parameter = &learner.network.parameters.items[i];
+    for (size_t i = 0; i < trainer.network.parameters.count; i++) {
+        const Parameter *parameter = &trainer.network.parameters.items[i];
         Tensor values = parameter->weight->values;
         if (values.grad)
             assert_stored(kind, parameter->name, values.grad, tensor_size(values) / sizeof(float));
@@ -114,26 +114,26 @@ static int check_gradients(const char *kind, PaddingKind padding)
 
 TEST(gradients_are_those_of_transformers_whatever_is_frozen_or_recomputed)
 {
-    enrol((FinetuneRequest){0}, "recompute=never");
+    start_tuning((FinetuneRequest){0}, "recompute=never");
     int all = check_gradients("full", PADDING_FULL);
-    assert_int_equal(all, learner.network.parameters.count - 1);
-    enrol((FinetuneRequest){.freeze = "stem, embeddings"}, "recompute=always");
+    assert_int_equal(all, trainer.network.parameters.count - 1);
+    start_tuning((FinetuneRequest){.freeze = "stem, embeddings"}, "recompute=always");
     assert_int_equal(check_gradients("full", PADDING_FULL), all - 6);
-    enrol((FinetuneRequest){.freeze = "encoder"}, "recompute=always");
+    start_tuning((FinetuneRequest){.freeze = "encoder"}, "recompute=always");
     assert_int_equal(check_gradients("full", PADDING_FULL), all - 36);
 }
 
 TEST(a_sample_of_the_padding_acts_as_eight_copies_of_itself)
 {
-    enrol((FinetuneRequest){0}, "recompute=never");
+    start_tuning((FinetuneRequest){0}, "recompute=never");
     check_gradients("sampled", PADDING_SAMPLED);
 }
 
 TEST(lora_has_the_gradients_of_peft)
 {
-    enrol((FinetuneRequest){.lora = true}, "recompute=never");
+    start_tuning((FinetuneRequest){.lora = true}, "recompute=never");
     assert_int_equal(check_gradients("lora", PADDING_FULL), 2 * (2 * 6 + 2 * 10));
-    enrol((FinetuneRequest){.lora = true}, "recompute=always");
+    start_tuning((FinetuneRequest){.lora = true}, "recompute=always");
     check_gradients("lora", PADDING_FULL);
 }
 
@@ -142,18 +142,18 @@ static void check_adapted(const char *folder)
     Model model;
     assert_ok(model_open(&model, folder, false, (Progress){0}, &error), error);
     assert_near(loss_of(model.network, SMOOTHED(PADDING_FULL), false),
-                loss_of(&learner.network, SMOOTHED(PADDING_FULL), false), 1e-3);
+                loss_of(&trainer.network, SMOOTHED(PADDING_FULL), false), 1e-3);
     model_close(&model);
 }
 
 TEST(peft_s_adapter_our_own_and_the_merged_model_all_load_as_the_same_network)
 {
-    enrol((FinetuneRequest){.lora = true}, "recompute=never");
+    start_tuning((FinetuneRequest){.lora = true}, "recompute=never");
     check_adapted(ADAPTER);
     char *base = realpath(RANDOM_MODEL, NULL);
     assert_int_equal(run_shell("mkdir ours merged && cp '%s'/*.json merged", base).status, 0);
-    assert_ok(student_write_adapter(&learner, base, &config, scratch_path("ours"), &error) &&
-                  student_write_model(&learner, scratch_path("merged/model.safetensors"), &error),
+    assert_ok(tuned_write_adapter(&trainer, base, &config, scratch_path("ours"), &error) &&
+                  tuned_write_model(&trainer, scratch_path("merged/model.safetensors"), &error),
               error);
     free(base);
     check_adapted(scratch_path("ours"));
@@ -164,13 +164,13 @@ TEST(recomputing_repeats_the_dropout)
 {
     float *gradients[2];
     for (int i = 0; i < 2; i++) {
-        enrol((FinetuneRequest){0}, i ? "recompute=always" : "recompute=never");
-        loss_of(&learner.network,
+        start_tuning((FinetuneRequest){0}, i ? "recompute=always" : "recompute=never");
+        loss_of(&trainer.network,
                 (Method){{.dropout = 0.3, .sampling = 0.5}, .padding = PADDING_NONE}, true);
-        gradients[i] = memcpy(malloc(learner.count * sizeof(float)), learner.gradients,
-                              learner.count * sizeof(float));
+        gradients[i] = memcpy(malloc(trainer.count * sizeof(float)), trainer.gradients,
+                              trainer.count * sizeof(float));
     }
-    assert_near(relative_error(gradients[1], gradients[0], learner.count), 0, 1e-6);
+    assert_near(relative_error(gradients[1], gradients[0], trainer.count), 0, 1e-6);
     free(gradients[0]);
     free(gradients[1]);
 }
@@ -179,9 +179,9 @@ TEST(recomputing_repeats_the_dropout)
  */
 static void check_slope(Method method)
 {
-    Tensor weight = learner.network.decoder.blocks[1].cross.query.weight.values;
-    learner_clear_gradients(&learner);
-    loss_of(&learner.network, method, true);
+    Tensor weight = trainer.network.decoder.blocks[1].cross.query.weight.values;
+    trainer_clear_gradients(&trainer);
+    loss_of(&trainer.network, method, true);
     float direction[32 * 32];
     double norm = 0, sides[2];
     for (size_t i = 0; i < COUNT_OF(direction); i++) norm += pow(direction[i] = weight.grad[i], 2);
@@ -189,7 +189,7 @@ static void check_slope(Method method)
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < COUNT_OF(direction); i++)
             weight.data[i] += (float)((side ? -0.1 : 0.05) * direction[i] / norm);
-        sides[side] = loss_of(&learner.network, method, true);
+        sides[side] = loss_of(&trainer.network, method, true);
     }
     assert_true(norm > 0);
     assert_near((sides[0] - sides[1]) / 0.1, norm, 0.03 * norm);
@@ -197,21 +197,21 @@ static void check_slope(Method method)
 
 TEST(the_guide_on_the_alignment_heads_has_the_gradient_of_finite_differences)
 {
-    enrol((FinetuneRequest){0}, "recompute=never");
+    start_tuning((FinetuneRequest){0}, "recompute=never");
     Method guided = {{.guide_weight = 300, .diagonal_width = 0.4}, .padding = PADDING_SAMPLED};
-    assert_true(loss_of(&learner.network, guided, false) >
-                loss_of(&learner.network, (Method){.padding = PADDING_SAMPLED}, false) + 100);
+    assert_true(loss_of(&trainer.network, guided, false) >
+                loss_of(&trainer.network, (Method){.padding = PADDING_SAMPLED}, false) + 100);
     check_slope(guided);
 }
 
 TEST(a_short_context_has_nothing_to_learn_from_a_full_window)
 {
-    enrol((FinetuneRequest){.short_context = true}, "recompute=never");
-    Method method = {.padding = PADDING_NONE, .teacher = lesson.model->network};
-    lesson.frames = 3000;
-    assert_near(loss_of(&learner.network, method, false), 0, 0);
-    lesson.frames = 600;
-    assert_true(loss_of(&learner.network, method, false) > 1e-4);
+    start_tuning((FinetuneRequest){.short_context = true}, "recompute=never");
+    Method method = {.padding = PADDING_NONE, .target = example.model->network};
+    example.frames = 3000;
+    assert_near(loss_of(&trainer.network, method, false), 0, 0);
+    example.frames = 600;
+    assert_true(loss_of(&trainer.network, method, false) > 1e-4);
     check_slope(method);
 }
 

@@ -10,7 +10,7 @@ enum { VOCABULARY = 9, FRAMES = 37, TOKENS = 5 };
 
 typedef struct {
     TrainConfig config;
-    Learner learner;
+    Trainer trainer;
     Examples batch;
     int32_t sources[FRAMES + 10];
     PhraseTree phrases;
@@ -29,7 +29,7 @@ static void start(Subject *subject, const char *keys)
         error);
     TransformerConfig *network = &subject->config.model.network;
     network->vocabulary = VOCABULARY;
-    case_start(&(Case){.config = subject->config}, 1, &subject->learner);
+    case_start(&(Case){.config = subject->config}, 1, &subject->trainer);
     Examples *batch = &subject->batch;
     *batch = synthetic_batch(network, 3, 3, (int[]){FRAMES, 9, 1}, (int[]){TOKENS, 2, 0});
     if (network->source == SOURCE_TEXT) {
@@ -49,12 +49,12 @@ static void stop(Subject *subject)
 {
     phrase_tree_free(&subject->phrases);
     synthetic_batch_free(&subject->batch);
-    learner_free(&subject->learner);
+    trainer_free(&subject->trainer);
 }
 
 static double loss_of(Subject *subject)
 {
-    return evaluate(&subject->learner, &subject->config.objective, &subject->batch).total;
+    return evaluate(&subject->trainer, &subject->config.objective, &subject->batch).total;
 }
 
 static void clear(Tensor values)
@@ -93,10 +93,10 @@ static void check_tensor(Subject *subject, const Parameter *parameter)
 
 static void check_gradients(Subject *subject, const char *except)
 {
-    learner_clear_gradients(&subject->learner);
-    assert_near(accumulate(&subject->learner, &subject->config.objective, &subject->batch, 0).total,
+    trainer_clear_gradients(&subject->trainer);
+    assert_near(accumulate(&subject->trainer, &subject->config.objective, &subject->batch, 0).total,
                 loss_of(subject), 1e-4);
-    const ParameterList *list = &subject->learner.network.parameters;
+    const ParameterList *list = &subject->trainer.network.parameters;
     for (const Parameter *one = list->items; one < list->items + list->count; one++) {
         if (!except || !strstr(one->name, except)) check_tensor(subject, one);
     }
@@ -135,7 +135,7 @@ TEST(so_do_those_of_the_decoders_that_write_at_once)
         subject.config.objective.ctc_weight = 1;
         if (objective.ctc_weight > 0) check_gradients(&subject, "decoder");
         subject.config.objective = objective;
-        clear(subject.learner.network.counter.weight.values);
+        clear(subject.trainer.network.counter.weight.values);
         check_gradients(&subject, "length_proj");
         stop(&subject);
     }
@@ -146,13 +146,13 @@ TEST(an_even_transducer_pays_for_each_symbol_and_its_gradients_sum_to_zero)
 {
     Subject subject;
     start(&subject, "decoder=transducer");
-    Linear output = subject.learner.network.transducer.output;
+    Linear output = subject.trainer.network.transducer.output;
     clear(output.weight.values);
     clear(output.bias.values);
     subject.batch.count = 1;
     int frames = howmany(FRAMES, 4);
     double paths = tgamma(frames + TOKENS) / tgamma(TOKENS + 1) / tgamma(frames), sum = 0;
-    assert_near(accumulate(&subject.learner, &subject.config.objective, &subject.batch, 0).total,
+    assert_near(accumulate(&subject.trainer, &subject.config.objective, &subject.batch, 0).total,
                 (frames + TOKENS) * log(VOCABULARY) - log(paths), 1e-4);
     for (int v = 0; v < VOCABULARY; v++) sum += output.bias.values.grad[v];
     assert_near(sum, 0, 1e-4);
@@ -167,8 +167,8 @@ TEST(a_view_adds_nothing_while_its_norm_is_zero)
     start(&plain, "encoder_layers=2");
     start(&viewing, "encoder_layers=2 views=parallel");
     assert_true(fabs(loss_of(&viewing) - loss_of(&plain)) > 0.01);
-    clear(viewing.learner.network.decoder.blocks[0].view.gain.values);
-    clear(viewing.learner.network.decoder.blocks[0].view.bias.values);
+    clear(viewing.trainer.network.decoder.blocks[0].view.gain.values);
+    clear(viewing.trainer.network.decoder.blocks[0].view.bias.values);
     assert_near(loss_of(&viewing), loss_of(&plain), 0);
     stop(&plain);
     stop(&viewing);
@@ -178,7 +178,7 @@ static double change_in_first_row(const char *keys)
 {
     Subject subject;
     start(&subject, keys);
-    const Transformer *network = &subject.learner.network;
+    const Transformer *network = &subject.trainer.network;
     Context context = context_open(1, false);
     Sequences frames = {1, (int[]){0, FRAMES}};
     Tensor encoded = transformer_encode(
@@ -212,7 +212,7 @@ TEST(a_stream_of_chunks_gives_what_one_piece_does)
     for (size_t i = 0; i < COUNT_OF(encoders); i++) {
         Subject subject;
         start(&subject, encoders[i]);
-        const Transformer *network = &subject.learner.network;
+        const Transformer *network = &subject.trainer.network;
         Context context = context_open(1, false);
         Tensor mel = op_input(&context, subject.batch.mel, FRAMES, subject.batch.bins);
         Tensor whole =

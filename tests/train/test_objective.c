@@ -43,10 +43,10 @@ static double charge_for_even_attention(int positions, FrameRange speech)
 {
     const Case *item = case_named("diagonal_guide");
     const TransformerConfig *config = &item->config.model.network;
-    Learner learner;
-    case_start(item, 1, &learner);
+    Trainer trainer;
+    case_start(item, 1, &trainer);
     for (int i = 0; i < config->decoder.layers; i++) {
-        Linear query = learner.network.decoder.blocks[i].cross.query;
+        Linear query = trainer.network.decoder.blocks[i].cross.query;
         memset(query.weight.values.data, 0, tensor_size(query.weight.values));
         memset(query.bias.values.data, 0, tensor_size(query.bias.values));
     }
@@ -55,9 +55,9 @@ static double charge_for_even_attention(int positions, FrameRange speech)
     batch.speech[0] = (FrameRange){speech.begin * stride, speech.end * stride};
     Objective objective = item->config.objective;
     objective.diagonal_width = SIGMA;
-    double charge = evaluate(&learner, &objective, &batch).guide;
+    double charge = evaluate(&trainer, &objective, &batch).guide;
     synthetic_batch_free(&batch);
-    learner_free(&learner);
+    trainer_free(&trainer);
     return charge;
 }
 
@@ -76,17 +76,17 @@ TEST(the_diagonal_lies_over_the_speech_and_not_the_silence)
 }
 
 /* Whether a pass with that chance of sampling has the bits of teacher forcing. */
-static bool equals_teacher_forcing(Learner *learner, const Examples *batch, double chance)
+static bool equals_teacher_forcing(Trainer *trainer, const Examples *batch, double chance)
 {
-    size_t size = learner->count * sizeof(float);
+    size_t size = trainer->count * sizeof(float);
     Objective objective = {.label_smoothing = 0.1};
-    double forced = accumulate(learner, &objective, batch, 1).total;
-    void *gradients = memcpy(test_malloc(size), learner->gradients, size);
-    memset(learner->gradients, 0, size);
+    double forced = accumulate(trainer, &objective, batch, 1).total;
+    void *gradients = memcpy(test_malloc(size), trainer->gradients, size);
+    memset(trainer->gradients, 0, size);
     objective.sampling = chance;
-    bool same = accumulate(learner, &objective, batch, 1).total == forced &&
-                memcmp(gradients, learner->gradients, size) == 0;
-    memset(learner->gradients, 0, size);
+    bool same = accumulate(trainer, &objective, batch, 1).total == forced &&
+                memcmp(gradients, trainer->gradients, size) == 0;
+    memset(trainer->gradients, 0, size);
     test_free(gradients);
     return same;
 }
@@ -94,23 +94,23 @@ static bool equals_teacher_forcing(Learner *learner, const Examples *batch, doub
 TEST(sampling_changes_nothing_when_it_is_never_chosen_or_never_wrong)
 {
     const Case *item = case_named("scheduled_sampling");
-    Learner learner;
-    case_start(item, 1, &learner);
+    Trainer trainer;
+    case_start(item, 1, &trainer);
     Examples batch = case_batch(item, 1);
-    assert_true(equals_teacher_forcing(&learner, &batch, 1e-300));
-    assert_false(equals_teacher_forcing(&learner, &batch, 1));
+    assert_true(equals_teacher_forcing(&trainer, &batch, 1e-300));
+    assert_false(equals_teacher_forcing(&trainer, &batch, 1));
 
     for (;;) {
-        Losses losses = evaluate(&learner, &(Objective){0}, &batch);
+        Losses losses = evaluate(&trainer, &(Objective){0}, &batch);
         if (losses.correct == losses.tokens) break;
-        assert_true(learner.updates < 500);
-        accumulate(&learner, &(Objective){0}, &batch, 0);
-        learner_update(&learner, &item->config.loop.adam, losses.tokens);
+        assert_true(trainer.updates < 500);
+        accumulate(&trainer, &(Objective){0}, &batch, 0);
+        trainer_update(&trainer, &item->config.loop.adam, losses.tokens);
     }
-    assert_true(equals_teacher_forcing(&learner, &batch, 0.5));
-    assert_true(equals_teacher_forcing(&learner, &batch, 1));
+    assert_true(equals_teacher_forcing(&trainer, &batch, 0.5));
+    assert_true(equals_teacher_forcing(&trainer, &batch, 1));
     synthetic_batch_free(&batch);
-    learner_free(&learner);
+    trainer_free(&trainer);
 }
 
 int main(void)

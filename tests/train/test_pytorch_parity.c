@@ -57,18 +57,18 @@ static size_t rank_by_name(const ParameterList *parameters, const char *name)
     return rank;
 }
 
-/* `values` are laid out like the learner's. */
-static void assert_digests(const Case *item, const char *part, const Learner *learner,
+/* `values` are laid out like the trainer's. */
+static void assert_digests(const Case *item, const char *part, const Trainer *trainer,
                            const float *values, double tolerance)
 {
-    const ParameterList *parameters = &learner->network.parameters;
+    const ParameterList *parameters = &trainer->network.parameters;
     const float *all = expected_of(item, part, parameters->count * DIGEST);
     for (size_t p = 0; p < parameters->count; p++) {
         const char *name = parameters->items[p].name;
         Tensor tensor = parameters->items[p].weight->values;
         const float *expected = all + rank_by_name(parameters, name) * DIGEST;
         double digest[DIGEST] = {0};
-        digest_of(values + (tensor.data - learner->values), tensor.rows * tensor.cols, digest);
+        digest_of(values + (tensor.data - trainer->values), tensor.rows * tensor.cols, digest);
         for (int i = 0; i < DIGEST; i++) {
             if (!(fabs(digest[i] - expected[i]) < tolerance * expected[0]))
                 fail_msg("%s of %s: digest %d is %g, not %g", part, name, i, digest[i],
@@ -77,7 +77,7 @@ static void assert_digests(const Case *item, const char *part, const Learner *le
     }
 }
 
-static void take_step(const Case *item, Learner *learner, int step)
+static void take_step(const Case *item, Trainer *trainer, int step)
 {
     const TrainConfig *config = &item->config;
     Losses losses = {0};
@@ -85,36 +85,37 @@ static void take_step(const Case *item, Learner *learner, int step)
         int number = step * config->loop.accumulate + i;
         Examples batch = case_batch(item, number);
         Error error;
-        assert_ok(learner_accumulate(learner, &config->objective, &batch, number, &losses, &error),
-                  error);
+        assert_ok(
+            objective_accumulate(trainer, &config->objective, &batch, number, &losses, &error),
+            error);
         synthetic_batch_free(&batch);
     }
     if (step == 0)
-        assert_digests(item, "gradients", learner, learner->gradients, GRADIENT_TOLERANCE);
+        assert_digests(item, "gradients", trainer, trainer->gradients, GRADIENT_TOLERANCE);
     const float *expected =
         expected_of(item, "steps", STEPS * (FIGURES + 1)) + step * (FIGURES + 1);
     assert_losses(losses, expected);
-    assert_near(learner_update(learner, &config->loop.adam, losses.tokens), expected[FIGURES],
+    assert_near(trainer_update(trainer, &config->loop.adam, losses.tokens), expected[FIGURES],
                 GRADIENT_TOLERANCE * expected[FIGURES]);
 }
 
 static void training_matches(void **state)
 {
     const Case *item = *state;
-    Learner learner, first;
-    case_start(item, 1, &learner);
-    for (int step = 0; step < STEPS; step++) take_step(item, &learner, step);
+    Trainer trainer, first;
+    case_start(item, 1, &trainer);
+    for (int step = 0; step < STEPS; step++) take_step(item, &trainer, step);
 
     Examples batch = case_batch(item, 0);
-    assert_losses(evaluate(&learner, &item->config.objective, &batch),
+    assert_losses(evaluate(&trainer, &item->config.objective, &batch),
                   expected_of(item, "evaluation", FIGURES));
     synthetic_batch_free(&batch);
 
     case_start(item, 1, &first);
-    for (size_t i = 0; i < learner.count; i++) learner.values[i] -= first.values[i];
-    assert_digests(item, "changes", &learner, learner.values, CHANGE_TOLERANCE);
-    learner_free(&first);
-    learner_free(&learner);
+    for (size_t i = 0; i < trainer.count; i++) trainer.values[i] -= first.values[i];
+    assert_digests(item, "changes", &trainer, trainer.values, CHANGE_TOLERANCE);
+    trainer_free(&first);
+    trainer_free(&trainer);
 }
 
 int main(void)

@@ -46,26 +46,26 @@ TEST(epochs_rank_by_wer_with_the_later_first_among_equals)
 TEST(an_average_is_the_mean_and_leaves_equal_weights_unchanged)
 {
     Error error;
-    Learner learner, first;
-    case_start(case_named("ctc"), 1, &learner);
+    Trainer trainer, first;
+    case_start(case_named("ctc"), 1, &trainer);
     case_start(case_named("ctc"), 1, &first);
     RunFolder folder = {.path = scratch_path(".")};
     for (int epoch = 1; epoch <= 2; epoch++) {
-        assert_ok(stored_write_model(&learner, run_folder_epoch(&folder, epoch).text, &error),
+        assert_ok(stored_write_model(&trainer, run_folder_epoch(&folder, epoch).text, &error),
                   error);
-        for (size_t i = 0; i < learner.count; i++) learner.values[i] += 3;
+        for (size_t i = 0; i < trainer.count; i++) trainer.values[i] += 3;
     }
-    assert_ok(stored_read_mean(&learner, &folder, (int[]){1, 1, 1}, 3, &error), error);
-    assert_memory_equal(learner.values, first.values, learner.count * sizeof(float));
-    assert_ok(stored_read_mean(&learner, &folder, (int[]){1, 2, 1}, 3, &error), error);
-    for (size_t i = 0; i < learner.count; i++)
-        assert_near(learner.values[i], first.values[i] + 1, 1e-6);
+    assert_ok(stored_read_mean(&trainer, &folder, (int[]){1, 1, 1}, 3, &error), error);
+    assert_memory_equal(trainer.values, first.values, trainer.count * sizeof(float));
+    assert_ok(stored_read_mean(&trainer, &folder, (int[]){1, 2, 1}, 3, &error), error);
+    for (size_t i = 0; i < trainer.count; i++)
+        assert_near(trainer.values[i], first.values[i] + 1, 1e-6);
 
-    learner.values[7] = NAN;
-    assert_false(stored_write_model(&learner, run_folder_epoch(&folder, 3).text, &error));
+    trainer.values[7] = NAN;
+    assert_false(stored_write_model(&trainer, run_folder_epoch(&folder, 3).text, &error));
     assert_false(path_exists(run_folder_epoch(&folder, 3).text));
-    learner_free(&first);
-    learner_free(&learner);
+    trainer_free(&first);
+    trainer_free(&trainer);
 }
 
 int main(void)

@@ -5,7 +5,7 @@
 #include "tests/support/numbers.h"
 #include "tests/support/tones.h"
 #include "text/tokenizer/vocabulary.h"
-#include "train/loop/learner.h"
+#include "train/loop/trainer.h"
 #include "transcribe/scheduler/offline.h"
 
 static Model tones;
@@ -100,10 +100,10 @@ TEST(untrained_models_of_every_shape_stay_within_bounds)
         shape.network.decoder.positions = 2 + seed * seed;
         shape.network.decoder.position_kind = seed / 4;
         Error error;
-        Learner learner;
+        Trainer trainer;
         Model model;
-        assert_ok(learner_init(&learner, &shape.network, 1, seed, &error), error);
-        assert_ok(native_borrow(&model, &shape, &learner.network, tones.tokenizer, &error), error);
+        assert_ok(trainer_init(&trainer, &shape.network, 1, seed, &error), error);
+        assert_ok(native_borrow(&model, &shape, &trainer.network, tones.tokenizer, &error), error);
         run_untrained(&model, "attention", path);
         run_untrained(&model, "ctc", path);
         run_untrained(&model, "joint", path);
@@ -111,13 +111,13 @@ TEST(untrained_models_of_every_shape_stay_within_bounds)
         char *text = NULL;
         Offline *offline =
             offline_create(&model, TASK_TRANSCRIBE, (DeviceChoice){.threads = 1}, 1, NULL, &error);
-        for (size_t i = 0; i < learner.count; i++) learner.values[i] = NAN;
+        for (size_t i = 0; i < trainer.count; i++) trainer.values[i] = NAN;
         assert_false(
             offline_transcribe(offline, &(Utterance){.audio = path, .end = NAN}, 1, &text, &error));
         assert_contains(error.message, "not finite");
         offline_free(offline);
         model_close(&model);
-        learner_free(&learner);
+        trainer_free(&trainer);
     }
 }
 

@@ -8,9 +8,9 @@
 typedef struct {
     FinetuneRequest request;
     bool show_config, show_example;
-} Flags;
+} FinetuneFlags;
 
-#define FIELD(kind, name) .type = (kind), .offset = offsetof(Flags, name)
+#define FIELD(kind, name) .type = (kind), .offset = offsetof(FinetuneFlags, name)
 
 static const Option options[] = {
     {{"model", 'm', "MODEL", NULL, "a size, owner/name or folder (default $ASR_MODEL, else base)"},
@@ -38,7 +38,7 @@ static const Option options[] = {
 
 static int run(const Arguments *arguments)
 {
-    const Flags *flags = arguments->values;
+    const FinetuneFlags *flags = arguments->values;
     const FinetuneRequest *request = &flags->request;
     Error error;
     FinetuneConfig config;
@@ -75,7 +75,7 @@ const Command finetune_command = {
         "again resumes.\n\n"
         "Example:\n  asr finetune -m tiny -l cs --train mine.tsv --out my-model\n"
         "  asr transcribe -m my-model new.wav",
-    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .options = {options, COUNT_OF(options), sizeof(FinetuneFlags)},
     .run = run,
     .shares_work = true,
 };

@@ -2,14 +2,14 @@
 
 #include "cli/train_command.h"
 #include "train/tasks/recognition/config_file.h"
-#include "train/tasks/recognition/scratch.h"
+#include "train/tasks/recognition/recognition.h"
 
 typedef struct {
     TrainRequest request;
     bool show_config;
-} Flags;
+} TrainFlags;
 
-#define FIELD(kind, name) .type = (kind), .offset = offsetof(Flags, name)
+#define FIELD(kind, name) .type = (kind), .offset = offsetof(TrainFlags, name)
 
 static const Option options[] = {
     TRAINING_OPTIONS,
@@ -23,7 +23,7 @@ static const Option options[] = {
 
 static int run(const Arguments *arguments)
 {
-    const Flags *flags = arguments->values;
+    const TrainFlags *flags = arguments->values;
     const TrainRequest *request = &flags->request;
     if (!arguments->operand_count)
         return report_usage(
@@ -40,7 +40,7 @@ static int run(const Arguments *arguments)
 
     TrainDisplay display;
     Observer observer = train_command_begin(&display, request->out);
-    return train_command_end(&display, train_from_scratch(&config, request, &observer, &error),
+    return train_command_end(&display, train_recognizer(&config, request, &observer, &error),
                              &error);
 }
 
@@ -53,7 +53,7 @@ const Command train_command = {
                "run again resumes.\n\n"
                "Example:\n  asr train tiny --train mine.tsv --out my-model epochs=40\n"
                "  asr transcribe -m my-model new.wav",
-    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .options = {options, COUNT_OF(options), sizeof(TrainFlags)},
     .run = run,
     .shares_work = true,
 };

@@ -50,7 +50,7 @@ static bool add_chain(Assembly *assembly, const Epoch *epoch, const Chain *chain
     size_t start = assembly->mel.size;
     FrameRange speech = {0};
     int frames = 0;
-    for (const Piece *piece = chain->pieces; piece < chain->pieces + chain->count; piece++) {
+    for (const ChainLink *piece = chain->pieces; piece < chain->pieces + chain->count; piece++) {
         Features features;
         if (!feature_store_get(store, *piece, &features, error)) return false;
         buffer_append(&assembly->mel, features.mel,

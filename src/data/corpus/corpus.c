@@ -19,7 +19,7 @@ enum {
 typedef struct {
     size_t samples;
     Error error; /* ASR_OK for a good row */
-} Verdict;
+} RowVerdict;
 
 typedef struct {
     const CorpusRules *rules;
@@ -29,7 +29,7 @@ typedef struct {
     size_t good, bad;
     double seconds; /* of the good rows */
     size_t first;   /* of this round */
-    Verdict verdicts[ROUND_ROWS];
+    RowVerdict verdicts[ROUND_ROWS];
 } Check;
 
 static void report(Check *check, const Error *bad_row)
@@ -147,7 +147,7 @@ static void check_row(void *job, int task, int worker)
     (void)worker;
     Check *check = job;
     Utterance *row = &check->corpus->manifest.rows[check->first + (size_t)task];
-    Verdict *verdict = &check->verdicts[task];
+    RowVerdict *verdict = &check->verdicts[task];
     if (check_text(row, check->rules, &verdict->error) &&
         check_tokens(row, check->rules, &verdict->error) &&
         (row->source ? check_source(row, check->rules, &verdict->samples, &verdict->error)
@@ -155,7 +155,7 @@ static void check_row(void *job, int task, int worker)
         verdict->error.status = ASR_OK;
 }
 
-static bool take_verdict(Check *check, size_t row, const Verdict *verdict, Error *error)
+static bool take_verdict(Check *check, size_t row, const RowVerdict *verdict, Error *error)
 {
     asr_status status = verdict->error.status;
     if (status == ASR_ERROR_MEMORY || status == ASR_ERROR_CANCELLED) {

@@ -38,7 +38,7 @@ void epoch_free(Epoch *epoch)
     *epoch = (Epoch){0};
 }
 
-static size_t piece_samples(const Epoch *epoch, Piece piece)
+static size_t piece_samples(const Epoch *epoch, ChainLink piece)
 {
     return augment_speed_length(corpus_samples(epoch->corpus, piece.row),
                                 speed_factor(piece.speed, epoch->settings->speed));
@@ -61,7 +61,7 @@ static void choose_pieces(Epoch *epoch, uint64_t key)
     bool varied = epoch->settings->augment && epoch->settings->speed > 0;
     arrange(epoch, rows, random_mix(key, SITE_ROWS));
     for (size_t i = 0; i < rows; i++) {
-        Piece piece = {epoch->order[i], SPEED_NORMAL};
+        ChainLink piece = {epoch->order[i], SPEED_NORMAL};
         if (varied) piece.speed = random_mix(random_mix(key, SITE_SPEEDS), i) % SPEED_COUNT;
         if (!fits(epoch, piece_samples(epoch, piece))) piece.speed = SPEED_NORMAL;
         epoch->pieces[i] = piece;
@@ -74,7 +74,7 @@ static size_t join_pieces(Epoch *epoch, uint64_t key)
     const LoaderSettings *settings = epoch->settings;
     size_t rows = epoch->corpus->manifest.count, count = 0, tokens = 0;
     for (size_t i = 0; i < rows; i++) {
-        const Piece *piece = &epoch->pieces[i];
+        const ChainLink *piece = &epoch->pieces[i];
         size_t samples = piece_samples(epoch, *piece);
         size_t more = epoch->token_offsets[piece->row + 1] - epoch->token_offsets[piece->row];
         bool joins = count && settings->augment && count + rows - i > epoch->batch_count &&

@@ -14,11 +14,11 @@ static inline double speed_factor(Speed speed, double spread)
 typedef struct {
     size_t row;
     Speed speed;
-} Piece;
+} ChainLink;
 
 /* Pieces that are heard one after another. */
 typedef struct {
-    const Piece *pieces;
+    const ChainLink *pieces;
     size_t count, samples;
     double rank;  /* for sorting: its length, blurred */
     uint64_t key; /* for its masks */
@@ -30,7 +30,7 @@ typedef struct {
     const size_t *token_offsets; /* [rows + 1] */
     size_t batch_count;
 
-    Piece *pieces; /* every row once */
+    ChainLink *pieces; /* every row once */
     Chain *chains;
     size_t *cuts;  /* [batch_count + 1], in `chains` */
     size_t *order; /* [rows]: of the rows at first, and then of the batches */

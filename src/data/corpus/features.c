@@ -55,7 +55,7 @@ static float *make_room(Buffer *buffer, size_t count, Error *error)
     return buffer_check(buffer, error) ? floats : NULL;
 }
 
-static const float *read_samples(FeatureStore *store, Piece piece, size_t *count, Error *error)
+static const float *read_samples(FeatureStore *store, ChainLink piece, size_t *count, Error *error)
 {
     size_t length = corpus_samples(store->corpus, piece.row);
     double factor = speed_factor(piece.speed, store->settings->speed);
@@ -68,7 +68,7 @@ static const float *read_samples(FeatureStore *store, Piece piece, size_t *count
     return changed && augment_speed(samples, length, factor, changed, error) ? changed : NULL;
 }
 
-static bool compute(FeatureStore *store, Piece piece, Features *features, Error *error)
+static bool compute(FeatureStore *store, ChainLink piece, Features *features, Error *error)
 {
     size_t count = 0;
     const float *samples = read_samples(store, piece, &count, error);
@@ -85,7 +85,7 @@ static bool compute(FeatureStore *store, Piece piece, Features *features, Error 
     return true;
 }
 
-bool feature_store_get(FeatureStore *store, Piece piece, Features *features, Error *error)
+bool feature_store_get(FeatureStore *store, ChainLink piece, Features *features, Error *error)
 {
     Features *kept = &store->kept[piece.row * SPEED_COUNT + piece.speed];
     *features = *kept;

@@ -19,7 +19,7 @@ FeatureStore *feature_store_create(const Corpus *corpus, const LoaderSettings *s
                                    Error *error);
 
 /* Valid until the next call. */
-bool feature_store_get(FeatureStore *store, Piece piece, Features *features, Error *error);
+bool feature_store_get(FeatureStore *store, ChainLink piece, Features *features, Error *error);
 
 /* Accepts NULL. */
 void feature_store_free(FeatureStore *store);

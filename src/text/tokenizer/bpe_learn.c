@@ -24,52 +24,52 @@ typedef struct {
     BpePair pair;
 } Candidate;
 
-static Tally *tally_of(const BpeLearner *learner, BpePair pair)
+static Tally *tally_of(const BpeTrainer *trainer, BpePair pair)
 {
-    return (Tally *)learner->tallies.data + interner_find(&learner->pairs, &pair, sizeof pair);
+    return (Tally *)trainer->tallies.data + interner_find(&trainer->pairs, &pair, sizeof pair);
 }
 
-static BpePair pair_at(const BpeLearner *learner, int32_t at)
+static BpePair pair_at(const BpeTrainer *trainer, int32_t at)
 {
-    const Symbol *symbols = (const Symbol *)learner->symbols.data;
+    const Symbol *symbols = (const Symbol *)trainer->symbols.data;
     int32_t next = symbols[at].next;
     return (BpePair){symbols[at].id, next == NONE ? NONE : symbols[next].id};
 }
 
-static bool count_pair(BpeLearner *learner, int32_t at, int64_t weight, Error *error)
+static bool count_pair(BpeTrainer *trainer, int32_t at, int64_t weight, Error *error)
 {
-    BpePair pair = pair_at(learner, at);
-    int32_t number = interner_add(&learner->pairs, &pair, sizeof pair, error);
+    BpePair pair = pair_at(trainer, at);
+    int32_t number = interner_add(&trainer->pairs, &pair, sizeof pair, error);
     if (number < 0) return false;
-    int32_t occurrence = (int32_t)(learner->occurrences.size / sizeof(Occurrence));
-    buffer_append(&learner->occurrences, &(Occurrence){at, NONE}, sizeof(Occurrence));
-    if ((size_t)number == learner->tallies.size / sizeof(Tally))
-        buffer_append(&learner->tallies, &(Tally){0, occurrence, NONE}, sizeof(Tally));
-    if (!buffer_check(&learner->occurrences, error) || !buffer_check(&learner->tallies, error))
+    int32_t occurrence = (int32_t)(trainer->occurrences.size / sizeof(Occurrence));
+    buffer_append(&trainer->occurrences, &(Occurrence){at, NONE}, sizeof(Occurrence));
+    if ((size_t)number == trainer->tallies.size / sizeof(Tally))
+        buffer_append(&trainer->tallies, &(Tally){0, occurrence, NONE}, sizeof(Tally));
+    if (!buffer_check(&trainer->occurrences, error) || !buffer_check(&trainer->tallies, error))
         return false;
-    Tally *tally = (Tally *)learner->tallies.data + number;
+    Tally *tally = (Tally *)trainer->tallies.data + number;
     if (tally->last != NONE)
-        ((Occurrence *)learner->occurrences.data)[tally->last].next = occurrence;
+        ((Occurrence *)trainer->occurrences.data)[tally->last].next = occurrence;
     tally->last = occurrence;
     tally->count += weight;
     return true;
 }
 
-bool bpe_learner_add(BpeLearner *learner, int32_t id, bool starts_word, int64_t weight,
+bool bpe_trainer_add(BpeTrainer *trainer, int32_t id, bool starts_word, int64_t weight,
                      Error *error)
 {
-    int32_t at = (int32_t)(learner->symbols.size / sizeof(Symbol));
+    int32_t at = (int32_t)(trainer->symbols.size / sizeof(Symbol));
     if (at == MOST_SYMBOLS) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "the distinct words pass the limit of %d characters; use less text",
                     MOST_SYMBOLS);
     }
-    Symbol *symbol = buffer_extend(&learner->symbols, sizeof *symbol);
+    Symbol *symbol = buffer_extend(&trainer->symbols, sizeof *symbol);
     if (!symbol) return FAIL_MEMORY(error);
     *symbol = (Symbol){id, starts_word ? NONE : at - 1, NONE, weight};
     if (starts_word) return true;
     symbol[-1].next = at;
-    return count_pair(learner, at - 1, weight, error);
+    return count_pair(trainer, at - 1, weight, error);
 }
 
 static bool leads(Candidate a, Candidate b)
@@ -103,63 +103,63 @@ static Candidate heap_pop(Buffer *storage)
     return first;
 }
 
-bool bpe_learner_take(BpeLearner *learner, BpePair *pair, int64_t *count, Error *error)
+bool bpe_trainer_take(BpeTrainer *trainer, BpePair *pair, int64_t *count, Error *error)
 {
-    for (; learner->pairs_in_heap < learner->pairs.count; learner->pairs_in_heap++) {
+    for (; trainer->pairs_in_heap < trainer->pairs.count; trainer->pairs_in_heap++) {
         size_t size = 0;
         BpePair added =
-            *(const BpePair *)interner_get(&learner->pairs, learner->pairs_in_heap, &size);
-        heap_push(&learner->heap, (Candidate){tally_of(learner, added)->count, added});
+            *(const BpePair *)interner_get(&trainer->pairs, trainer->pairs_in_heap, &size);
+        heap_push(&trainer->heap, (Candidate){tally_of(trainer, added)->count, added});
     }
-    for (*count = 0; learner->heap.size && !*count;) {
-        Candidate best = heap_pop(&learner->heap);
-        int64_t now = tally_of(learner, best.pair)->count;
+    for (*count = 0; trainer->heap.size && !*count;) {
+        Candidate best = heap_pop(&trainer->heap);
+        int64_t now = tally_of(trainer, best.pair)->count;
         if (now == best.count) {
             *pair = best.pair;
             *count = now;
         } else {
-            heap_push(&learner->heap, (Candidate){now, best.pair});
+            heap_push(&trainer->heap, (Candidate){now, best.pair});
         }
     }
-    return buffer_check(&learner->heap, error);
+    return buffer_check(&trainer->heap, error);
 }
 
-static bool merge_at(BpeLearner *learner, int32_t at, int32_t merged, Error *error)
+static bool merge_at(BpeTrainer *trainer, int32_t at, int32_t merged, Error *error)
 {
-    Symbol *symbols = (Symbol *)learner->symbols.data;
+    Symbol *symbols = (Symbol *)trainer->symbols.data;
     int32_t before = symbols[at].previous, second = symbols[at].next, after = symbols[second].next;
     int64_t weight = symbols[at].weight;
-    if (before != NONE) tally_of(learner, pair_at(learner, before))->count -= weight;
+    if (before != NONE) tally_of(trainer, pair_at(trainer, before))->count -= weight;
     if (after != NONE) {
-        tally_of(learner, pair_at(learner, second))->count -= weight;
+        tally_of(trainer, pair_at(trainer, second))->count -= weight;
         symbols[after].previous = at;
     }
     symbols[second].id = NONE;
     symbols[at].id = merged;
     symbols[at].next = after;
-    return (before == NONE || count_pair(learner, before, weight, error)) &&
-           (after == NONE || count_pair(learner, at, weight, error));
+    return (before == NONE || count_pair(trainer, before, weight, error)) &&
+           (after == NONE || count_pair(trainer, at, weight, error));
 }
 
-bool bpe_learner_merge(BpeLearner *learner, BpePair pair, int32_t merged, Error *error)
+bool bpe_trainer_merge(BpeTrainer *trainer, BpePair pair, int32_t merged, Error *error)
 {
-    for (int32_t next = tally_of(learner, pair)->first; next != NONE;) {
-        Occurrence occurrence = ((const Occurrence *)learner->occurrences.data)[next];
-        BpePair now = pair_at(learner, occurrence.symbol);
+    for (int32_t next = tally_of(trainer, pair)->first; next != NONE;) {
+        Occurrence occurrence = ((const Occurrence *)trainer->occurrences.data)[next];
+        BpePair now = pair_at(trainer, occurrence.symbol);
         if (now.left == pair.left && now.right == pair.right &&
-            !merge_at(learner, occurrence.symbol, merged, error))
+            !merge_at(trainer, occurrence.symbol, merged, error))
             return false;
         next = occurrence.next;
     }
     return true;
 }
 
-void bpe_learner_free(BpeLearner *learner)
+void bpe_trainer_free(BpeTrainer *trainer)
 {
-    buffer_free(&learner->symbols);
-    buffer_free(&learner->occurrences);
-    interner_free(&learner->pairs);
-    buffer_free(&learner->tallies);
-    buffer_free(&learner->heap);
-    *learner = (BpeLearner){0};
+    buffer_free(&trainer->symbols);
+    buffer_free(&trainer->occurrences);
+    interner_free(&trainer->pairs);
+    buffer_free(&trainer->tallies);
+    buffer_free(&trainer->heap);
+    *trainer = (BpeTrainer){0};
 }

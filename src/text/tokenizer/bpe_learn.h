@@ -16,19 +16,19 @@ typedef struct {
     Buffer tallies; /* by number in `pairs` */
     Buffer heap;
     int32_t pairs_in_heap; /* those from this number on have yet to enter it */
-} BpeLearner;
+} BpeTrainer;
 
 /* Adds the next symbol of a word that occurs `weight` times. */
-bool bpe_learner_add(BpeLearner *learner, int32_t id, bool starts_word, int64_t weight,
+bool bpe_trainer_add(BpeTrainer *trainer, int32_t id, bool starts_word, int64_t weight,
                      Error *error);
 
 /* Takes the commonest pair not yet taken; of equals, the one with the lowest ids. `*count` is 0 if
  * none is left. */
-bool bpe_learner_take(BpeLearner *learner, BpePair *pair, int64_t *count, Error *error);
+bool bpe_trainer_take(BpeTrainer *trainer, BpePair *pair, int64_t *count, Error *error);
 
 /* Replaces a pair that was taken with a new id, from left to right. */
-bool bpe_learner_merge(BpeLearner *learner, BpePair pair, int32_t merged, Error *error);
+bool bpe_trainer_merge(BpeTrainer *trainer, BpePair pair, int32_t merged, Error *error);
 
-void bpe_learner_free(BpeLearner *learner);
+void bpe_trainer_free(BpeTrainer *trainer);
 
 #endif

@@ -64,7 +64,7 @@ static bool add_alphabet(Vocabulary *vocabulary, Error *error)
     return ok;
 }
 
-static bool spell_words(const Vocabulary *vocabulary, BpeLearner *learner, Error *error)
+static bool spell_words(const Vocabulary *vocabulary, BpeTrainer *trainer, Error *error)
 {
     const int64_t *weights = (const int64_t *)vocabulary->weights.data;
     for (int32_t number = 0; number < vocabulary->words.count; number++) {
@@ -75,7 +75,7 @@ static bool spell_words(const Vocabulary *vocabulary, BpeLearner *learner, Error
             int32_t code = 0;
             length = utf8_next(word + at, size - at, &code);
             int32_t id = interner_find(&vocabulary->tokens, word + at, length);
-            if (!bpe_learner_add(learner, id, at == 0, weights[number], error)) return false;
+            if (!bpe_trainer_add(trainer, id, at == 0, weights[number], error)) return false;
         }
     }
     return true;
@@ -89,7 +89,7 @@ static void append_token(Buffer *out, const Vocabulary *vocabulary, int32_t id)
 }
 
 /* Passes over a pair that spells a special token's name, since a name has only one id. */
-static bool add_merge(Vocabulary *vocabulary, BpeLearner *learner, BpePair pair, Error *error)
+static bool add_merge(Vocabulary *vocabulary, BpeTrainer *trainer, BpePair pair, Error *error)
 {
     Buffer spelling = {0};
     append_token(&spelling, vocabulary, pair.left);
@@ -100,7 +100,7 @@ static bool add_merge(Vocabulary *vocabulary, BpeLearner *learner, BpePair pair,
     buffer_free(&spelling);
     if (id != fresh) return id >= 0;
     buffer_append(&vocabulary->merges, &pair, sizeof pair);
-    return buffer_check(&vocabulary->merges, error) && bpe_learner_merge(learner, pair, id, error);
+    return buffer_check(&vocabulary->merges, error) && bpe_trainer_merge(trainer, pair, id, error);
 }
 
 static bool add_merges(Vocabulary *vocabulary, int size, Error *error)
@@ -112,16 +112,16 @@ static bool add_merges(Vocabulary *vocabulary, int size, Error *error)
                     size, vocabulary->tokens.count - FIRST_TEXT_TOKEN, vocabulary->tokens.count,
                     TOKENIZER_MAX_SIZE);
     }
-    BpeLearner learner = {0};
-    bool ok = spell_words(vocabulary, &learner, error);
+    BpeTrainer trainer = {0};
+    bool ok = spell_words(vocabulary, &trainer, error);
     while (ok && vocabulary->tokens.count < size) {
         BpePair pair = {0};
         int64_t count = 0;
-        ok = bpe_learner_take(&learner, &pair, &count, error);
+        ok = bpe_trainer_take(&trainer, &pair, &count, error);
         if (!ok || count < 2) break;
-        ok = add_merge(vocabulary, &learner, pair, error);
+        ok = add_merge(vocabulary, &trainer, pair, error);
     }
-    bpe_learner_free(&learner);
+    bpe_trainer_free(&trainer);
     return ok;
 }
 

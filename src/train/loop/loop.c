@@ -9,10 +9,10 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "comm/comm.h"
+#include "train/loop/host_copy.h"
 #include "train/loop/resume.h"
 #include "train/loop/sharing.h"
 #include "train/loop/stored.h"
-#include "train/loop/visit.h"
 #include "train/report/metrics.h"
 #include "train/report/report.h"
 
@@ -22,8 +22,8 @@
 enum { MOST_SKIPPED_IN_A_ROW = 10 };
 
 typedef struct {
-    Learner *learner;
-    const Course *course;
+    Trainer *trainer;
+    const TrainTask *task;
     const LoopSettings *settings;
     const RunFolder *folder;
     const Observer *observer;
@@ -34,22 +34,22 @@ typedef struct {
     double origin;   /* the clock's reading when the run's seconds were 0 */
     double saved_at; /* in the run's seconds */
     double speed;
-} Loop;
+} TrainLoop;
 
-static double seconds_of_run(const Loop *loop)
+static double seconds_of_run(const TrainLoop *loop)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9 - loop->origin;
 }
 
-static double progress_of(const Loop *loop)
+static double progress_of(const TrainLoop *loop)
 {
     double within = (double)loop->history.batch / MAX(loop->batches, 1);
     return (loop->history.count + within) / loop->schedule.epochs;
 }
 
-static void announce(const Loop *loop, TrainEvent event)
+static void announce(const TrainLoop *loop, TrainEvent event)
 {
     TrainStatus status = {&loop->history, &loop->schedule, progress_of(loop), loop->speed};
     loop->observer->event(loop->observer->user, event, &status);
@@ -60,18 +60,18 @@ static void announce(const Loop *loop, TrainEvent event)
 /* The other ranks wait for the leader to write, and learn how it went. */
 #define BY_LEADER(writing, error) comm_agree(!comm_leads() || (writing), error)
 
-static bool save(Loop *loop, Error *error)
+static bool save(TrainLoop *loop, Error *error)
 {
     loop->history.seconds = loop->saved_at = seconds_of_run(loop);
     loop->unsaved = false;
-    return !comm_leads() || VISITING(loop->learner, VISIT_OPTIMISER,
-                                     resume_save(run_folder_file(loop->folder, RUN_CHECKPOINT).text,
-                                                 loop->learner, &loop->history, error),
-                                     error);
+    return !comm_leads() || ON_HOST(loop->trainer, HOST_OPTIMISER,
+                                    resume_save(run_folder_file(loop->folder, RUN_CHECKPOINT).text,
+                                                loop->trainer, &loop->history, error),
+                                    error);
 }
 
 /* After an interruption or a failure that leaves the weights sound. Returns false. */
-static bool save_and_stop(Loop *loop, Error *error)
+static bool save_and_stop(TrainLoop *loop, Error *error)
 {
     comm_agree(false, error);
     /* Ctrl-C reaches a decoding ffmpeg too, whose failure is then no news. */
@@ -84,7 +84,7 @@ static bool save_and_stop(Loop *loop, Error *error)
 }
 
 /* Brings the rest of the folder into line with the checkpoint. */
-static bool settle(const Loop *loop, Error *error)
+static bool settle(const TrainLoop *loop, Error *error)
 {
     int best[MAX_AVERAGED];
     int count = history_rank(&loop->history, loop->settings->average, best);
@@ -92,31 +92,31 @@ static bool settle(const Loop *loop, Error *error)
     return metrics_update(run_folder_file(loop->folder, RUN_METRICS).text, &loop->history, error);
 }
 
-static bool write_model(const Loop *loop, Error *error)
+static bool write_model(const TrainLoop *loop, Error *error)
 {
-    const Course *course = loop->course;
+    const TrainTask *task = loop->task;
     RunPath path = run_folder_file(loop->folder, RUN_MODEL);
-    return VISITING(loop->learner, VISIT_READ,
-                    course->write_model ? course->write_model(course->user, loop->folder, error)
-                                        : stored_write_model(loop->learner, path.text, error),
-                    error);
+    return ON_HOST(loop->trainer, HOST_READ,
+                   task->write_model ? task->write_model(task->user, loop->folder, error)
+                                     : stored_write_model(loop->trainer, path.text, error),
+                   error);
 }
 
-static bool write_report(const Loop *loop, const Validation *validation, Error *error)
+static bool write_report(const TrainLoop *loop, const Validation *validation, Error *error)
 {
     return report_write(loop->folder, &loop->history, loop->schedule.epochs, validation, error);
 }
 
 /* Stores the latest epoch's weights if they are among the best, and as the model if the best. */
-static bool keep_if_good(const Loop *loop, Error *error)
+static bool keep_if_good(const TrainLoop *loop, Error *error)
 {
     int best[MAX_AVERAGED], epoch = loop->history.count, place = 0;
     int count = history_rank(&loop->history, loop->settings->average, best);
     while (place < count && best[place] != epoch) place++;
     if (place == count) return true;
     RunPath path = run_folder_epoch(loop->folder, epoch);
-    return VISITING(loop->learner, VISIT_READ, stored_write_model(loop->learner, path.text, error),
-                    error) &&
+    return ON_HOST(loop->trainer, HOST_READ, stored_write_model(loop->trainer, path.text, error),
+                   error) &&
            (place > 0 || write_model(loop, error));
 }
 
@@ -127,10 +127,10 @@ static bool is_finite(const Losses *losses)
     return isfinite(losses->total + losses->attention + losses->ctc + losses->guide);
 }
 
-static bool skip_update(Loop *loop, const char *culprit, Error *error)
+static bool skip_update(TrainLoop *loop, const char *culprit, Error *error)
 {
     History *history = &loop->history;
-    learner_clear_gradients(loop->learner);
+    trainer_clear_gradients(loop->trainer);
     if (++history->skipped >= MOST_SKIPPED_IN_A_ROW) {
         return FAIL(error, ASR_ERROR_FORMAT,
                     "epoch %d: the %s was not finite in %d updates in a row; " DIVERGED,
@@ -141,13 +141,13 @@ static bool skip_update(Loop *loop, const char *culprit, Error *error)
     return true;
 }
 
-static bool apply_gradient(Loop *loop, const Losses *losses, Error *error)
+static bool apply_gradient(TrainLoop *loop, const Losses *losses, Error *error)
 {
     if (!is_finite(losses)) return skip_update(loop, "loss", error);
     AdamSettings adam = loop->settings->adam;
     adam.learning_rate =
-        schedule_learning_rate(&loop->schedule, loop->learner->updates + 1, progress_of(loop));
-    if (!isfinite(learner_update(loop->learner, &adam, losses->tokens))) {
+        schedule_learning_rate(&loop->schedule, loop->trainer->updates + 1, progress_of(loop));
+    if (!isfinite(trainer_update(loop->trainer, &adam, losses->tokens))) {
         return skip_update(loop, "gradient", error);
     }
     losses_add(&loop->history.losses, losses);
@@ -156,29 +156,30 @@ static bool apply_gradient(Loop *loop, const Losses *losses, Error *error)
     return true;
 }
 
-static bool learn_share(Loop *loop, int end, Losses *losses, double *audio_seconds, Error *error)
+static bool train_share(TrainLoop *loop, int end, Losses *losses, double *audio_seconds,
+                        Error *error)
 {
     const History *history = &loop->history;
-    const Course *course = loop->course;
+    const TrainTask *task = loop->task;
     uint64_t key = random_mix((uint64_t)loop->settings->seed, (uint64_t)history->count);
     for (int batch = history->batch + comm_rank(); batch < end; batch += comm_size()) {
-        Turn turn = {batch, progress_of(loop), random_mix(key, (uint64_t)batch),
-                     batch + comm_size() >= end};
+        TrainStep step = {batch, progress_of(loop), random_mix(key, (uint64_t)batch),
+                          batch + comm_size() >= end};
         if (*loop->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, INTERRUPTED);
-        if (!course->learn_batch(course->user, turn, losses, audio_seconds, error)) return false;
+        if (!task->train_batch(task->user, step, losses, audio_seconds, error)) return false;
     }
     return true;
 }
 
-static bool update(Loop *loop, double *audio_seconds, Error *error)
+static bool update(TrainLoop *loop, double *audio_seconds, Error *error)
 {
     History *history = &loop->history;
     int end = MIN(history->batch + loop->settings->accumulate * comm_size(), loop->batches);
     Losses losses = {0};
     double seconds = 0;
-    bool ok = learn_share(loop, end, &losses, &seconds, error);
-    sharing_finish(loop->learner);
-    ok = ok && device_wait(loop->learner->context.device, error);
+    bool ok = train_share(loop, end, &losses, &seconds, error);
+    sharing_finish(loop->trainer);
+    ok = ok && device_wait(loop->trainer->context.device, error);
     if (!comm_agree(ok, error)) return save_and_stop(loop, error);
     sharing_sum_losses(&losses, &seconds);
     if (!apply_gradient(loop, &losses, error)) return false;
@@ -188,10 +189,10 @@ static bool update(Loop *loop, double *audio_seconds, Error *error)
     return true;
 }
 
-static bool check_in_step(const Loop *loop, Error *error)
+static bool check_in_step(const TrainLoop *loop, Error *error)
 {
     const History *history = &loop->history;
-    const int64_t facts[] = {loop->learner->updates, loop->batches, history->finished,
+    const int64_t facts[] = {loop->trainer->updates, loop->batches, history->finished,
                              history->has_original_wer};
     return comm_check_same(
         random_mix_bytes(0, facts, sizeof facts),
@@ -199,11 +200,11 @@ static bool check_in_step(const Loop *loop, Error *error)
         error);
 }
 
-static bool learn_epoch(Loop *loop, Error *error)
+static bool train_epoch(TrainLoop *loop, Error *error)
 {
     History *history = &loop->history;
-    if (!loop->course->start_epoch(loop->course->user, history->count, history->batch,
-                                   &loop->batches, error) ||
+    if (!loop->task->start_epoch(loop->task->user, history->count, history->batch, &loop->batches,
+                                 error) ||
         !check_in_step(loop, error)) {
         return false;
     }
@@ -235,13 +236,13 @@ static double accuracy_of(const Losses *losses)
     return losses->correct ? 100 * (double)losses->correct / (double)losses->tokens : NAN;
 }
 
-static EpochMetrics measure(const Loop *loop, const Validation *validation)
+static EpochMetrics measure(const TrainLoop *loop, const Validation *validation)
 {
     const Losses *train = &loop->history.losses, *valid = &validation->losses;
     double tokens = (double)train->tokens;
     double valid_tokens = valid->tokens ? (double)valid->tokens : NAN;
     return (EpochMetrics){{
-        [METRIC_UPDATES] = (double)loop->learner->updates,
+        [METRIC_UPDATES] = (double)loop->trainer->updates,
         [METRIC_SECONDS] = seconds_of_run(loop),
         [METRIC_LEARNING_RATE] = loop->history.learning_rate,
         [METRIC_LOSS] = train->total / tokens,
@@ -255,18 +256,18 @@ static EpochMetrics measure(const Loop *loop, const Validation *validation)
     }};
 }
 
-static bool validate(Loop *loop, Validation *validation, Error *error)
+static bool validate(TrainLoop *loop, Validation *validation, Error *error)
 {
     announce(loop, EVENT_VALIDATING);
     validation_free(validation);
-    if (!comm_agree(loop->course->validate(loop->course->user, validation, error), error))
+    if (!comm_agree(loop->task->validate(loop->task->user, validation, error), error))
         return save_and_stop(loop, error);
     sharing_sum_losses(&validation->losses, &(double){0});
     return true;
 }
 
 /* `latest` is replaced if this epoch is validated. */
-static bool end_epoch(Loop *loop, Validation *latest, Error *error)
+static bool end_epoch(TrainLoop *loop, Validation *latest, Error *error)
 {
     History *history = &loop->history;
     bool validates = schedule_validates(&loop->schedule, history->count + 1);
@@ -291,7 +292,7 @@ static bool end_epoch(Loop *loop, Validation *latest, Error *error)
     return true;
 }
 
-static bool has_epochs_left(const Loop *loop)
+static bool has_epochs_left(const TrainLoop *loop)
 {
     int patience = loop->settings->patience;
     return loop->history.count < loop->schedule.epochs &&
@@ -300,16 +301,17 @@ static bool has_epochs_left(const Loop *loop)
 
 /* ---- The end ---- */
 
-/* Gives the learner the mean of these epochs' weights, and validates that. */
-static bool try_mean(Loop *loop, const int *epochs, int count, Validation *validation, Error *error)
+/* Gives the trainer the mean of these epochs' weights, and validates that. */
+static bool try_mean(TrainLoop *loop, const int *epochs, int count, Validation *validation,
+                     Error *error)
 {
-    return VISITING(loop->learner, VISIT_WRITE,
-                    stored_read_mean(loop->learner, loop->folder, epochs, count, error), error) &&
+    return ON_HOST(loop->trainer, HOST_WRITE,
+                   stored_read_mean(loop->trainer, loop->folder, epochs, count, error), error) &&
            validate(loop, validation, error);
 }
 
 /* The best epoch owes some of its WER to luck, so the average need only come near it. */
-static bool finish(Loop *loop, Validation *validation, Error *error)
+static bool finish(TrainLoop *loop, Validation *validation, Error *error)
 {
     History *history = &loop->history;
     int best[MAX_AVERAGED];
@@ -334,15 +336,14 @@ static bool finish(Loop *loop, Validation *validation, Error *error)
                      error);
 }
 
-static bool measure_original(Loop *loop, Error *error)
+static bool measure_original(TrainLoop *loop, Error *error)
 {
-    const Course *course = loop->course;
+    const TrainTask *task = loop->task;
     History *history = &loop->history;
-    if (!course->validate_original || history->has_original_wer) return true;
+    if (!task->validate_original || history->has_original_wer) return true;
     announce(loop, EVENT_VALIDATING);
     Validation validation = {0};
-    bool ok =
-        course->validate_original(course->user, &validation, error) || save_and_stop(loop, error);
+    bool ok = task->validate_original(task->user, &validation, error) || save_and_stop(loop, error);
     history->has_original_wer = ok;
     history->original_wer = errors_rate(validation.errors);
     validation_free(&validation);
@@ -350,17 +351,16 @@ static bool measure_original(Loop *loop, Error *error)
     return ok;
 }
 
-static bool train_to_the_end(Loop *loop, Error *error)
+static bool train_to_the_end(TrainLoop *loop, Error *error)
 {
     loop->origin = seconds_of_run(loop) - loop->history.seconds;
     loop->saved_at = loop->history.seconds;
     announce(loop, EVENT_BEGUN);
     Validation validation = {0};
-    bool ok =
-        BY_LEADER(loop->course->describe_model(loop->course->user, loop->folder, error), error) &&
-        measure_original(loop, error);
+    bool ok = BY_LEADER(loop->task->describe_model(loop->task->user, loop->folder, error), error) &&
+              measure_original(loop, error);
     while (ok && has_epochs_left(loop)) {
-        ok = learn_epoch(loop, error) && end_epoch(loop, &validation, error);
+        ok = train_epoch(loop, error) && end_epoch(loop, &validation, error);
     }
     ok = ok && finish(loop, &validation, error);
     validation_free(&validation);
@@ -368,25 +368,25 @@ static bool train_to_the_end(Loop *loop, Error *error)
 }
 
 /* The last checkpoint holds the final weights. */
-static bool restore_model(const Loop *loop, Error *error)
+static bool restore_model(const TrainLoop *loop, Error *error)
 {
     return path_exists(run_folder_file(loop->folder, RUN_MODEL).text) || write_model(loop, error);
 }
 
-bool loop_run(Learner *learner, const Course *course, const LoopSettings *settings,
+bool loop_run(Trainer *trainer, const TrainTask *task, const LoopSettings *settings,
               const RunFolder *folder, const Observer *observer, Error *error)
 {
-    Loop loop = {.learner = learner,
-                 .course = course,
-                 .settings = settings,
-                 .folder = folder,
-                 .observer = observer};
-    if (!course->start_epoch(course->user, 0, 0, &loop.batches, error)) return false;
+    TrainLoop loop = {.trainer = trainer,
+                      .task = task,
+                      .settings = settings,
+                      .folder = folder,
+                      .observer = observer};
+    if (!task->start_epoch(task->user, 0, 0, &loop.batches, error)) return false;
     loop.schedule = schedule_plan(settings, loop.batches, comm_size());
     RunPath checkpoint = run_folder_file(folder, RUN_CHECKPOINT);
     bool ok = (!path_exists(checkpoint.text) ||
-               VISITING(learner, VISIT_WRITE | VISIT_OPTIMISER,
-                        resume_load(checkpoint.text, learner, &loop.history, error), error)) &&
+               ON_HOST(trainer, HOST_WRITE | HOST_OPTIMISER,
+                       resume_load(checkpoint.text, trainer, &loop.history, error), error)) &&
               check_in_step(&loop, error) && BY_LEADER(settle(&loop, error), error) &&
               (loop.history.finished ? BY_LEADER(restore_model(&loop, error), error)
                                      : train_to_the_end(&loop, error));

@@ -45,14 +45,14 @@ static json_t *pack_history(const History *history, json_int_t updates)
                      history->average_kept, "losses", losses, "epochs", pack_epochs(history));
 }
 
-bool resume_save(const char *path, const Learner *learner, const History *history, Error *error)
+bool resume_save(const char *path, const Trainer *trainer, const History *history, Error *error)
 {
-    json_t *packed = pack_history(history, learner->updates);
+    json_t *packed = pack_history(history, trainer->updates);
     if (history->has_original_wer)
         json_object_set_new(packed, "original_wer", json_real(history->original_wer));
     char *text = json_dumps(packed, JSON_COMPACT);
     json_t *metadata = json_pack("{ss ss}", "format_version", FORMAT_VERSION, "history", text);
-    bool ok = metadata ? stored_write(learner, STORED_OPTIMISER, metadata, path, error)
+    bool ok = metadata ? stored_write(trainer, STORED_OPTIMISER, metadata, path, error)
                        : FAIL_MEMORY(error);
     json_decref(metadata);
     free(text);
@@ -123,12 +123,12 @@ static bool read_history(const SafetensorsFile *file, History *history, int64_t 
     return ok;
 }
 
-bool resume_load(const char *path, Learner *learner, History *history, Error *error)
+bool resume_load(const char *path, Trainer *trainer, History *history, Error *error)
 {
     SafetensorsFile file;
     if (!safetensors_verify(path, error) || !safetensors_open(&file, path, error)) return false;
-    bool ok = read_history(&file, history, &learner->updates, error) &&
-              stored_read(learner, STORED_OPTIMISER, &file, error);
+    bool ok = read_history(&file, history, &trainer->updates, error) &&
+              stored_read(trainer, STORED_OPTIMISER, &file, error);
     safetensors_close(&file);
     return ok;
 }

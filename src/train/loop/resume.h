@@ -4,12 +4,12 @@
 #define ASR_TRAIN_LOOP_RESUME_H
 
 #include "train/loop/history.h"
-#include "train/loop/learner.h"
+#include "train/loop/trainer.h"
 
 /* Gradients are not stored, so `history` must be as it was after the latest update. */
-bool resume_save(const char *path, const Learner *learner, const History *history, Error *error);
+bool resume_save(const char *path, const Trainer *trainer, const History *history, Error *error);
 
 /* `history` starts from {0}. Call history_free even if it fails. */
-bool resume_load(const char *path, Learner *learner, History *history, Error *error);
+bool resume_load(const char *path, Trainer *trainer, History *history, Error *error);
 
 #endif

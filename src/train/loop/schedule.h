@@ -2,7 +2,7 @@
 #ifndef ASR_TRAIN_LOOP_SCHEDULE_H
 #define ASR_TRAIN_LOOP_SCHEDULE_H
 
-#include "train/loop/learner.h"
+#include "train/loop/trainer.h"
 
 enum { DECAY_COSINE, DECAY_LINEAR, DECAY_INVERSE_SQRT };
 

@@ -6,25 +6,25 @@
 #include "comm/comm.h"
 
 /* MPI need not know the device's memory, since that goes by way of the host's. */
-static void start_sum(Learner *learner, size_t first, size_t count)
+static void start_sum(Trainer *trainer, size_t first, size_t count)
 {
-    Device *device = learner->context.device;
-    float *own = learner->gradients + first;
-    float *summed = learner->host_gradients ? learner->host_gradients + first : own;
+    Device *device = trainer->context.device;
+    float *own = trainer->gradients + first;
+    float *summed = trainer->host_gradients ? trainer->host_gradients + first : own;
     if (summed != own) device->table->copy(device, summed, own, count * sizeof *own);
     comm_start_sum(summed, count);
 }
 
 /* Starts the buckets that lie wholly at or beyond `first`. Their bounds depend on the count alone.
  */
-static void send_from(Learner *learner, size_t first)
+static void send_from(Trainer *trainer, size_t first)
 {
-    size_t size = howmany(learner->count, COMM_MOST_SUMS);
-    while (learner->shared_count < learner->count) {
-        size_t end = learner->count - learner->shared_count, begin = end - MIN(size, end);
+    size_t size = howmany(trainer->count, COMM_MOST_SUMS);
+    while (trainer->shared_count < trainer->count) {
+        size_t end = trainer->count - trainer->shared_count, begin = end - MIN(size, end);
         if (begin < first) return;
-        start_sum(learner, begin, end - begin);
-        learner->shared_count += end - begin;
+        start_sum(trainer, begin, end - begin);
+        trainer->shared_count += end - begin;
     }
 }
 
@@ -40,35 +40,35 @@ static bool lies_below(const Parameter *parameter, int block)
 
 static void watch(void *user, int block)
 {
-    Learner *learner = user;
+    Trainer *trainer = user;
     comm_advance();
     if (block == NO_MILESTONE) return;
-    const ParameterList *list = &learner->network.parameters;
+    const ParameterList *list = &trainer->network.parameters;
     size_t unfinished = 0;
     for (const Parameter *one = list->items; one < list->items + list->count; one++) {
         Tensor values = one->weight->values;
         if (values.grad && lies_below(one, block))
             unfinished = MAX(unfinished,
-                             (size_t)(tensor_grad_row(values, values.rows) - learner->gradients));
+                             (size_t)(tensor_grad_row(values, values.rows) - trainer->gradients));
     }
-    send_from(learner, unfinished);
+    send_from(trainer, unfinished);
 }
 
-void sharing_expect_last_pass(Learner *learner)
+void sharing_expect_last_pass(Trainer *trainer)
 {
-    if (comm_size() > 1) learner->context.watcher = (Watcher){watch, learner};
+    if (comm_size() > 1) trainer->context.watcher = (Watcher){watch, trainer};
 }
 
-void sharing_finish(Learner *learner)
+void sharing_finish(Trainer *trainer)
 {
-    send_from(learner, 0);
+    send_from(trainer, 0);
     comm_finish_sums();
-    Device *device = learner->context.device;
-    if (learner->host_gradients)
-        device->table->copy(device, learner->gradients, learner->host_gradients,
-                            learner->count * sizeof(float));
-    learner->shared_count = 0;
-    learner->context.watcher = (Watcher){0};
+    Device *device = trainer->context.device;
+    if (trainer->host_gradients)
+        device->table->copy(device, trainer->gradients, trainer->host_gradients,
+                            trainer->count * sizeof(float));
+    trainer->shared_count = 0;
+    trainer->context.watcher = (Watcher){0};
 }
 
 void sharing_sum_losses(Losses *losses, double *audio_seconds)

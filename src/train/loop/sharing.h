@@ -3,14 +3,14 @@
 #ifndef ASR_TRAIN_LOOP_SHARING_H
 #define ASR_TRAIN_LOOP_SHARING_H
 
-#include "train/loop/learner.h"
+#include "train/loop/trainer.h"
 
 /* The next backward pass is this rank's last before an update. */
-void sharing_expect_last_pass(Learner *learner);
+void sharing_expect_last_pass(Trainer *trainer);
 
 /* Every rank calls this once for each update, whether or not it had a batch, and whether or not
  * that failed. */
-void sharing_finish(Learner *learner);
+void sharing_finish(Trainer *trainer);
 
 /* Replaces them with their sums over the ranks. */
 void sharing_sum_losses(Losses *losses, double *audio_seconds);

@@ -6,43 +6,43 @@
 
 static const char *const prefixes[] = {"", "first_moment.", "second_moment."};
 
-static size_t tensor_count(const Learner *learner, StoredParts parts)
+static size_t tensor_count(const Trainer *trainer, StoredParts parts)
 {
-    return learner->network.parameters.count * (parts == STORED_WEIGHTS ? 1 : COUNT_OF(prefixes));
+    return trainer->network.parameters.count * (parts == STORED_WEIGHTS ? 1 : COUNT_OF(prefixes));
 }
 
 /* Describes the `index`th tensor, and returns where its values lie; NULL if it is frozen. */
-static float *locate(const Learner *learner, size_t index, NewTensor *tensor)
+static float *locate(const Trainer *trainer, size_t index, NewTensor *tensor)
 {
-    const ParameterList *list = &learner->network.parameters;
+    const ParameterList *list = &trainer->network.parameters;
     const Parameter *parameter = &list->items[index % list->count];
     if (parameter->frozen) return NULL;
     size_t part = index / list->count;
-    float *arrays[] = {learner->values, learner->first_moments, learner->second_moments};
-    float *values = arrays[part] + (parameter->weight->values.data - learner->values);
+    float *arrays[] = {trainer->values, trainer->first_moments, trainer->second_moments};
+    float *values = arrays[part] + (parameter->weight->values.data - trainer->values);
     *tensor = (NewTensor){"", parameter->shape.rank, parameter->shape.sizes, values};
     snprintf(tensor->name, sizeof tensor->name, "%s%s", prefixes[part], parameter->name);
     return values;
 }
 
-bool stored_write(const Learner *learner, StoredParts parts, json_t *metadata, const char *path,
+bool stored_write(const Trainer *trainer, StoredParts parts, json_t *metadata, const char *path,
                   Error *error)
 {
-    size_t most = tensor_count(learner, parts), count = 0;
+    size_t most = tensor_count(trainer, parts), count = 0;
     NewTensor *tensors = allocate(most, sizeof *tensors, error);
     if (!tensors) return false;
-    for (size_t i = 0; i < most; i++) count += locate(learner, i, &tensors[count]) != NULL;
+    for (size_t i = 0; i < most; i++) count += locate(trainer, i, &tensors[count]) != NULL;
     bool ok = metadata ? safetensors_write(path, tensors, count, metadata, error)
                        : safetensors_write_model(path, tensors, count, error);
     free(tensors);
     return ok;
 }
 
-bool stored_read(Learner *learner, StoredParts parts, const SafetensorsFile *file, Error *error)
+bool stored_read(Trainer *trainer, StoredParts parts, const SafetensorsFile *file, Error *error)
 {
-    for (size_t i = 0; i < tensor_count(learner, parts); i++) {
+    for (size_t i = 0; i < tensor_count(trainer, parts); i++) {
         NewTensor wanted;
-        float *values = locate(learner, i, &wanted);
+        float *values = locate(trainer, i, &wanted);
         if (!values) continue;
         const StoredTensor *found =
             safetensors_require(file, wanted.name, wanted.rank, wanted.shape, error);
@@ -55,25 +55,25 @@ bool stored_read(Learner *learner, StoredParts parts, const SafetensorsFile *fil
     return true;
 }
 
-bool stored_write_model(const Learner *learner, const char *path, Error *error)
+bool stored_write_model(const Trainer *trainer, const char *path, Error *error)
 {
-    return stored_write(learner, STORED_WEIGHTS, NULL, path, error);
+    return stored_write(trainer, STORED_WEIGHTS, NULL, path, error);
 }
 
-bool stored_read_mean(Learner *learner, const RunFolder *folder, const int *epochs, int count,
+bool stored_read_mean(Trainer *trainer, const RunFolder *folder, const int *epochs, int count,
                       Error *error)
 {
-    double *sums = allocate(learner->count, sizeof *sums, error);
+    double *sums = allocate(trainer->count, sizeof *sums, error);
     bool ok = sums;
     for (int i = 0; ok && i < count; i++) {
         SafetensorsFile file = {0};
         RunPath path = run_folder_epoch(folder, epochs[i]);
         ok = safetensors_verify(path.text, error) && safetensors_open(&file, path.text, error) &&
-             stored_read(learner, STORED_WEIGHTS, &file, error);
+             stored_read(trainer, STORED_WEIGHTS, &file, error);
         safetensors_close(&file);
-        for (size_t j = 0; ok && j < learner->count; j++) sums[j] += learner->values[j];
+        for (size_t j = 0; ok && j < trainer->count; j++) sums[j] += trainer->values[j];
     }
-    for (size_t j = 0; ok && j < learner->count; j++) learner->values[j] = (float)(sums[j] / count);
+    for (size_t j = 0; ok && j < trainer->count; j++) trainer->values[j] = (float)(sums[j] / count);
     free(sums);
     return ok;
 }

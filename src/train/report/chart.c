@@ -11,20 +11,20 @@ typedef struct {
     const Chart *chart;
     const History *history;
     double low, high; /* of the vertical axis */
-} Plot;
+} ChartScale;
 
-static double value_at(const Plot *plot, int curve, int epoch)
+static double value_at(const ChartScale *plot, int curve, int epoch)
 {
     double value = history_metric(plot->history, epoch, plot->chart->curves[curve].metric);
     return plot->chart->logarithmic && value <= 0 ? NAN : value;
 }
 
-static double x_of(const Plot *plot, int epoch)
+static double x_of(const ChartScale *plot, int epoch)
 {
     return LEFT + (RIGHT - LEFT) * (double)epoch / fmax(plot->history->count, 1);
 }
 
-static double y_of(const Plot *plot, double value)
+static double y_of(const ChartScale *plot, double value)
 {
     double share = plot->chart->logarithmic ? log(value / plot->low) / log(plot->high / plot->low)
                                             : value / plot->high;
@@ -38,7 +38,7 @@ static double round_up(double value)
     return power * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
 }
 
-static void fit_axis(Plot *plot)
+static void fit_axis(ChartScale *plot)
 {
     double least = NAN, most = NAN;
     for (int curve = 0; plot->chart->curves[curve].label; curve++) {
@@ -53,7 +53,7 @@ static void fit_axis(Plot *plot)
     plot->high = plot->chart->logarithmic ? round_up(most * 1.001) : step * ceil(most / step);
 }
 
-static void draw_axes(const Plot *plot, Buffer *html)
+static void draw_axes(const ChartScale *plot, Buffer *html)
 {
     double value = plot->low, step = round_up(plot->high / TICKS);
     double factor = fmax(1.5, pow(plot->high / plot->low, 0.5 / TICKS));
@@ -74,7 +74,7 @@ static void draw_axes(const Plot *plot, Buffer *html)
                   HEIGHT - 4);
 }
 
-static void draw_curve(const Plot *plot, int curve, Buffer *html)
+static void draw_curve(const ChartScale *plot, int curve, Buffer *html)
 {
     Buffer points = {0};
     int count = 0;
@@ -99,7 +99,7 @@ static void draw_curve(const Plot *plot, int curve, Buffer *html)
 
 void chart_draw(const Chart *chart, const History *history, Buffer *html)
 {
-    Plot plot = {.chart = chart, .history = history};
+    ChartScale plot = {.chart = chart, .history = history};
     fit_axis(&plot);
     buffer_printf(html, "<figure><figcaption><b>%s</b>", chart->title);
     for (int curve = 0; curve < (int)COUNT_OF(colours) && chart->curves[curve].label; curve++) {

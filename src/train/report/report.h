@@ -4,7 +4,7 @@
 
 #include "train/loop/history.h"
 #include "train/loop/run_folder.h"
-#include "train/report/validation.h"
+#include "train/tasks/wer.h"
 
 /* `validation` is the latest, or zeroed. */
 bool report_write(const RunFolder *folder, const History *history, int planned_epochs,

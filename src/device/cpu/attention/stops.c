@@ -27,31 +27,31 @@ static float normal(uint64_t key, uint64_t index)
 /* The keys from `begin` on are to be passed, up to `stop`. */
 typedef struct {
     int begin, stop, end;
-} Lesson;
+} WindowExample;
 
-static Lesson lesson_of(const StopCall *call, HeadMap map, int row)
+static WindowExample example_of(const StopCall *call, HeadMap map, int row)
 {
     const int *targets = call->teaching.targets;
-    if (!targets || targets[map.first_row + row] < 0) return (Lesson){0};
+    if (!targets || targets[map.first_row + row] < 0) return (WindowExample){0};
     int stop = targets[map.first_row + row];
-    return (Lesson){row ? MAX(targets[map.first_row + row - 1], 0) : 0, stop,
-                    MIN(stop + 1, map.length)};
+    return (WindowExample){row ? MAX(targets[map.first_row + row - 1], 0) : 0, stop,
+                           MIN(stop + 1, map.length)};
 }
 
-/* Returns the row's cross-entropy with its lesson. */
+/* Returns the row's cross-entropy with its example. */
 static float find_chances(const StopCall *call, const StopHead *head, int row)
 {
     const StopTeaching *teaching = &call->teaching;
     uint64_t key = random_mix(teaching->key,
                               (uint64_t)(head->out.first_row + row) * call->out.heads + head->head);
-    Lesson lesson = lesson_of(call, head->out, row);
+    WindowExample example = example_of(call, head->out, row);
     float charge = 0;
     for (int j = 0; j < head->out.length; j++) {
         float logit = row_of(head->energies.values, row)[j] + STOP_OFFSET;
         if (teaching->noise > 0) logit += teaching->noise * normal(key, j);
         row_of(head->chances.values, row)[j] = flush(1 / (1 + expf(-logit)));
-        if (j < lesson.begin || j >= lesson.end) continue;
-        charge += fmaxf(j == lesson.stop ? -logit : logit, 0) + log1pf(expf(-fabsf(logit)));
+        if (j < example.begin || j >= example.end) continue;
+        charge += fmaxf(j == example.stop ? -logit : logit, 0) + log1pf(expf(-fabsf(logit)));
     }
     return charge;
 }
@@ -118,9 +118,9 @@ static void expect_head_backward(const Cpu *cpu, const void *argument, int task,
             slopes[j] += flush(arrivals[j] * (g - onward)) * p * (1 - p);
             carried[j] = onward = flush(g * p + (1 - p) * onward);
         }
-        Lesson lesson = lesson_of(call, head.out, r);
-        for (int j = lesson.begin; j < lesson.end; j++)
-            slopes[j] += call->teaching.target_weight * (chances[j] - (float)(j == lesson.stop));
+        WindowExample example = example_of(call, head.out, r);
+        for (int j = example.begin; j < example.end; j++)
+            slopes[j] += call->teaching.target_weight * (chances[j] - (float)(j == example.stop));
     }
 }
 

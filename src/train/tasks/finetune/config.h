@@ -3,8 +3,8 @@
 #define ASR_TRAIN_TASKS_FINETUNE_CONFIG_H
 
 #include "data/corpus/packing.h"
-#include "train/loop/request.h"
 #include "train/tasks/recognition/config.h"
+#include "train/tasks/request.h"
 
 typedef struct {
     TrainRequest common;         /* `init` is the model to adapt */

@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "data/manifest/builder.h"
-#include "train/tasks/hearing.h"
+#include "train/tasks/decoding.h"
 
 /* In seconds. A piece's length is uniform in its logarithm. */
 #define SHORTEST 1.0
@@ -62,7 +62,7 @@ bool crops_make(Corpus *crops, const Corpus *whole, const CorpusRules *rules, Of
         char *texts[LABELLED_AT_ONCE] = {0};
         size_t some = MIN(count - first, LABELLED_AT_ONCE);
         ok = progress_report(rules->progress, "labelling short pieces", first, count, error) &&
-             hear_rows(labeller, pieces + first, some, texts, error);
+             decode_rows(labeller, pieces + first, some, texts, error);
         for (size_t i = 0; i < some; i++) {
             ok = ok && keep_piece(&builder, crops, pieces[first + i], texts[i], rules, error);
             free(texts[i]);

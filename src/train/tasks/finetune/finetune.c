@@ -7,43 +7,43 @@
 #include "comm/comm.h"
 #include "models/registry/registry.h"
 #include "store/hub/hub.h"
+#include "train/loop/host_copy.h"
 #include "train/loop/identity.h"
 #include "train/loop/loop.h"
 #include "train/loop/sharing.h"
-#include "train/loop/visit.h"
+#include "train/tasks/decoding.h"
 #include "train/tasks/finetune/folder.h"
+#include "train/tasks/finetune/inputs.h"
 #include "train/tasks/finetune/loss.h"
-#include "train/tasks/finetune/student.h"
-#include "train/tasks/finetune/syllabus.h"
-#include "train/tasks/hearing.h"
+#include "train/tasks/finetune/tuned.h"
 #include "transcribe/scheduler/placement.h"
 
 typedef struct {
     FinetuneConfig config;
     const FinetuneRequest *request;
     const Observer *observer;
-    Syllabus syllabus;
-    Learner learner;
-    Model teacher; /* for a short context */
-    Placement teacher_placement;
+    FinetuneInputs inputs;
+    Trainer trainer;
+    Model target; /* for a short context */
+    Placement target_placement;
     Method method;
     RunFolder folder;
     Packing packing, valid_packing;
-    Lesson lesson;
-} Run;
+    WindowExample example;
+} FinetuneRun;
 
-/* ---- The course ---- */
+/* ---- The task ---- */
 
 static bool describe_model(void *user, const RunFolder *folder, Error *error)
 {
-    const Run *run = user;
-    const Syllabus *syllabus = &run->syllabus;
+    const FinetuneRun *run = user;
+    const FinetuneInputs *inputs = &run->inputs;
     FinetuneKeys keys;
     finetune_keys(&keys);
-    Description description = {&syllabus->original,
-                               &syllabus->files,
-                               &syllabus->train,
-                               syllabus->tongue,
+    Description description = {&inputs->original,
+                               &inputs->files,
+                               &inputs->train,
+                               inputs->language,
                                run->method.padding == PADDING_NONE,
                                run->request->lora};
     return run_folder_write_keys(folder, &keys.table, &run->config, error) &&
@@ -52,74 +52,75 @@ static bool describe_model(void *user, const RunFolder *folder, Error *error)
 
 static bool write_model(void *user, const RunFolder *folder, Error *error)
 {
-    Run *run = user;
+    FinetuneRun *run = user;
     if (run->request->lora) {
-        char *base = model_lasting_name(run->syllabus.name, error);
-        bool ok = base && student_write_adapter(&run->learner, base, &run->config,
-                                                run_folder_file(folder, RUN_ADAPTER).text, error);
+        char *base = model_lasting_name(run->inputs.name, error);
+        bool ok = base && tuned_write_adapter(&run->trainer, base, &run->config,
+                                              run_folder_file(folder, RUN_ADAPTER).text, error);
         free(base);
         if (!ok) return false;
     }
-    return student_write_model(&run->learner, run_folder_file(folder, RUN_MODEL).text, error);
+    return tuned_write_model(&run->trainer, run_folder_file(folder, RUN_MODEL).text, error);
 }
 
 static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Error *error)
 {
     (void)first_batch;
-    Run *run = user;
-    bool ok = syllabus_plan(&run->syllabus, &run->config, epoch, &run->packing, error);
+    FinetuneRun *run = user;
+    bool ok = finetune_inputs_plan(&run->inputs, &run->config, epoch, &run->packing, error);
     *batches = run->packing.batch_count;
     return ok;
 }
 
 /* A window at a time, so that memory does not grow with the batch. */
-static bool run_batch(Run *run, const Packing *packing, Turn turn, Losses *losses,
+static bool run_batch(FinetuneRun *run, const Packing *packing, TrainStep step, Losses *losses,
                       double *audio_seconds, Error *error)
 {
-    Context *context = &run->learner.context;
+    Context *context = &run->trainer.context;
     context->recording = packing == &run->packing;
     const LoaderSettings *loader = &run->config.common.loader;
     MaskPolicy masks = {loader->frequency_masks, loader->frequency_mask_width,
                         loader->time_masks_per_second, loader->time_mask_width};
     if (!context->recording) masks = (MaskPolicy){0};
     Method method = run->method;
-    method.objective.sampling *= turn.progress;
+    method.objective.sampling *= step.progress;
     size_t count = 0;
-    const PackedWindow *windows = packing_batch(packing, turn.batch, &count);
+    const PackedWindow *windows = packing_batch(packing, step.batch, &count);
     for (size_t i = 0; i < count; i++) {
-        if (turn.last && i == count - 1) sharing_expect_last_pass(&run->learner);
-        if (!lesson_set_text(&run->lesson, &windows[i], error) ||
-            !lesson_set_audio(&run->lesson, &windows[i], &masks, error) ||
-            !lesson_learn(context, &run->learner.network, &method, &run->lesson,
-                          random_mix(turn.key, i), losses, error))
+        if (step.last && i == count - 1) sharing_expect_last_pass(&run->trainer);
+        if (!example_set_text(&run->example, &windows[i], error) ||
+            !example_set_audio(&run->example, &windows[i], &masks, error) ||
+            !window_loss(context, &run->trainer.network, &method, &run->example,
+                         random_mix(step.key, i), losses, error))
             return false;
         *audio_seconds += (double)windows[i].samples / ASR_SAMPLE_RATE;
     }
     return true;
 }
 
-static bool learn_batch(void *user, Turn turn, Losses *losses, double *audio_seconds, Error *error)
+static bool train_batch(void *user, TrainStep step, Losses *losses, double *audio_seconds,
+                        Error *error)
 {
-    Run *run = user;
-    return run_batch(run, &run->packing, turn, losses, audio_seconds, error);
+    FinetuneRun *run = user;
+    return run_batch(run, &run->packing, step, losses, audio_seconds, error);
 }
 
-static bool hear(const Run *run, const Model *model, Validation *validation, Error *error)
+static bool hear(const FinetuneRun *run, const Model *model, Validation *validation, Error *error)
 {
     const TrainRequest *request = &run->request->common;
     Offline *recognizer =
         offline_create(model, request->task, finetune_device(run->request),
                        run->config.common.valid_beam, run->observer->interrupted, error);
-    bool ok = recognizer && hear_validation(recognizer, &run->syllabus.material.valid.manifest,
-                                            validation, error);
+    bool ok = recognizer &&
+              decode_validation(recognizer, &run->inputs.splits.valid.manifest, validation, error);
     offline_free(recognizer);
     return ok;
 }
 
 static bool validate_original(void *user, Validation *validation, Error *error)
 {
-    Run *run = user;
-    return hear(run, &run->syllabus.original, validation, error);
+    FinetuneRun *run = user;
+    return hear(run, &run->inputs.original, validation, error);
 }
 
 /* The loss only shows overfitting, so a few minutes of speech are enough for it. The WER is that of
@@ -127,21 +128,21 @@ static bool validate_original(void *user, Validation *validation, Error *error)
 static bool validate(void *user, Validation *validation, Error *error)
 {
     enum { LOSS_SECONDS = 300 };
-    Run *run = user;
+    FinetuneRun *run = user;
     double seconds = 0;
     int batches = (int)fmin(run->valid_packing.batch_count,
                             ceil(LOSS_SECONDS / run->config.packing.batch_seconds));
     for (int i = comm_rank(); i < batches; i += comm_size()) {
         if (*run->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
-        if (!run_batch(run, &run->valid_packing, (Turn){.batch = i}, &validation->losses, &seconds,
-                       error))
+        if (!run_batch(run, &run->valid_packing, (TrainStep){.batch = i}, &validation->losses,
+                       &seconds, error))
             return false;
     }
     Model tuned = {0};
     bool ok =
-        VISITING(&run->learner, VISIT_READ,
-                 model_open_with(&tuned, run->folder.path, student_weights(&run->learner), error),
-                 error) &&
+        ON_HOST(&run->trainer, HOST_READ,
+                model_open_with(&tuned, run->folder.path, tuned_weights(&run->trainer), error),
+                error) &&
         hear(run, &tuned, validation, error);
     model_close(&tuned);
     return ok;
@@ -159,14 +160,14 @@ static uint64_t fingerprint_of(const Corpus *corpus)
 }
 
 /* All that decides the model. */
-static bool open_folder(Run *run, uint64_t weights, Error *error)
+static bool open_folder(FinetuneRun *run, uint64_t weights, Error *error)
 {
     const FinetuneRequest *request = run->request;
-    const Syllabus *syllabus = &run->syllabus;
-    const char *language = syllabus->tongue.token ? syllabus->tongue.token->code : "several";
+    const FinetuneInputs *inputs = &run->inputs;
+    const char *language = inputs->language.token ? inputs->language.token->code : "several";
     json_t *flags =
         json_pack("{ss ss ss ss ss ss}", "--language",
-                  syllabus->tongue.unlisted ? syllabus->tongue.unlisted : language, "--task",
+                  inputs->language.unlisted ? inputs->language.unlisted : language, "--task",
                   request_task(&request->common), "--lora", request->lora ? "true" : "false",
                   "--short-context", request->short_context ? "true" : "false", "--freeze",
                   request->freeze ? request->freeze : "none", "--lora-modules",
@@ -177,62 +178,62 @@ static bool open_folder(Run *run, uint64_t weights, Error *error)
                             flags,
                             &keys.table,
                             &run->config,
-                            fingerprint_of(&syllabus->material.train),
-                            fingerprint_of(&syllabus->material.valid),
-                            fingerprint_of(&syllabus->replay),
+                            fingerprint_of(&inputs->splits.train),
+                            fingerprint_of(&inputs->splits.valid),
+                            fingerprint_of(&inputs->replay),
                             &weights};
     return run_folder_claim(&run->folder, request->common.out, &identity, error);
 }
 
-static bool prepare(Run *run, Error *error)
+static bool prepare(FinetuneRun *run, Error *error)
 {
     const FinetuneRequest *request = run->request;
-    Syllabus *syllabus = &run->syllabus;
-    const Model *original = &syllabus->original;
+    FinetuneInputs *inputs = &run->inputs;
+    const Model *original = &inputs->original;
     uint64_t weights = 0;
-    if (!student_check_names(request, error) || !device_probe(request->common.device, error) ||
-        !syllabus_open(syllabus, request, &run->config, run->observer, error) ||
-        !student_init(&run->learner, &original->network->config, &syllabus->files, request,
-                      &run->config, request_threads(&request->common), &weights, error) ||
-        !lesson_init(&run->lesson, original, error))
+    if (!tuned_check_names(request, error) || !device_probe(request->common.device, error) ||
+        !finetune_inputs_open(inputs, request, &run->config, run->observer, error) ||
+        !tuned_init(&run->trainer, &original->network->config, &inputs->files, request,
+                    &run->config, request_threads(&request->common), &weights, error) ||
+        !example_init(&run->example, original, error))
         return false;
     NOTE(run->observer, "%.2f million of %.2f million parameters will change",
-         (double)run->learner.count / 1e6,
-         (double)(run->learner.count + run->learner.frozen_count) / 1e6);
+         (double)run->trainer.count / 1e6,
+         (double)(run->trainer.count + run->trainer.frozen_count) / 1e6);
     bool unpadded = request->short_context || original->short_context;
     run->method =
         (Method){run->config.common.objective, unpadded ? PADDING_NONE : PADDING_SAMPLED, NULL};
     if (request->short_context) {
-        const char *folder = syllabus->files.adapter_folder ? syllabus->files.adapter_folder
-                                                            : syllabus->files.folder;
-        if (!model_open(&run->teacher, folder, false, run->observer->progress, error)) return false;
-        run->method.teacher = placement_make(&run->teacher_placement, run->learner.context.device,
-                                             run->teacher.network, error);
-        if (!run->method.teacher) return false;
+        const char *folder =
+            inputs->files.adapter_folder ? inputs->files.adapter_folder : inputs->files.folder;
+        if (!model_open(&run->target, folder, false, run->observer->progress, error)) return false;
+        run->method.target = placement_make(&run->target_placement, run->trainer.context.device,
+                                            run->target.network, error);
+        if (!run->method.target) return false;
     }
     PackingSettings plain = run->config.packing;
     plain.speed = plain.silent = 0;
     plain.seed = 0;
-    return packing_plan(&run->valid_packing, &syllabus->valid, NULL, &plain, 0, error) &&
+    return packing_plan(&run->valid_packing, &inputs->valid, NULL, &plain, 0, error) &&
            open_folder(run, weights, error);
 }
 
 bool finetune(const FinetuneConfig *config, const FinetuneRequest *request,
               const Observer *observer, Error *error)
 {
-    Run run = {*config, request, .observer = observer};
-    Course course = {&run,     describe_model,    start_epoch, learn_batch,
-                     validate, validate_original, write_model};
-    bool ok = prepare(&run, error) && loop_run(&run.learner, &course, &run.config.common.loop,
-                                               &run.folder, observer, error);
-    lesson_free(&run.lesson);
+    FinetuneRun run = {*config, request, .observer = observer};
+    TrainTask task = {&run,     describe_model,    start_epoch, train_batch,
+                      validate, validate_original, write_model};
+    bool ok = prepare(&run, error) &&
+              loop_run(&run.trainer, &task, &run.config.common.loop, &run.folder, observer, error);
+    example_free(&run.example);
     packing_free(&run.valid_packing);
     packing_free(&run.packing);
     run_folder_close(&run.folder);
-    placement_free(&run.teacher_placement);
-    model_close(&run.teacher);
-    learner_free(&run.learner);
-    syllabus_close(&run.syllabus);
+    placement_free(&run.target_placement);
+    model_close(&run.target);
+    trainer_free(&run.trainer);
+    finetune_inputs_close(&run.inputs);
     return ok;
 }
 
@@ -256,14 +257,14 @@ static const PackedWindow *choose_example(const Packing *packing)
 bool finetune_show_example(const FinetuneConfig *config, const FinetuneRequest *request,
                            const Observer *observer, Buffer *out, Error *error)
 {
-    Run run = {.config = *config};
-    bool ok = syllabus_open(&run.syllabus, request, &run.config, observer, error) &&
-              syllabus_plan(&run.syllabus, &run.config, 0, &run.packing, error) &&
-              lesson_init(&run.lesson, &run.syllabus.original, error) &&
-              lesson_set_text(&run.lesson, choose_example(&run.packing), error);
-    if (ok) lesson_describe(&run.lesson, out);
-    lesson_free(&run.lesson);
+    FinetuneRun run = {.config = *config};
+    bool ok = finetune_inputs_open(&run.inputs, request, &run.config, observer, error) &&
+              finetune_inputs_plan(&run.inputs, &run.config, 0, &run.packing, error) &&
+              example_init(&run.example, &run.inputs.original, error) &&
+              example_set_text(&run.example, choose_example(&run.packing), error);
+    if (ok) example_describe(&run.example, out);
+    example_free(&run.example);
     packing_free(&run.packing);
-    syllabus_close(&run.syllabus);
+    finetune_inputs_close(&run.inputs);
     return ok && buffer_check(out, error);
 }

@@ -144,12 +144,12 @@ static bool update_generation(json_t *generation, const Description *description
                                         "task", UNLISTED_LANGUAGE_KEY};
     for (size_t i = 0; i < COUNT_OF(stale); i++) json_object_del(generation, stale[i]);
     const char *task = description->texts->translate ? "translate" : "transcribe";
-    const ModelLanguage *language = description->tongue.token;
+    const ModelLanguage *language = description->language.token;
     json_t *own =
         json_pack("{so* so* ss* ss* sb}", "language", name_language(model, language), "lang_to_id",
                   model->multilingual ? list_languages(model, language) : NULL, "task",
                   model->multilingual ? task : NULL, UNLISTED_LANGUAGE_KEY,
-                  description->tongue.unlisted, SHORT_CONTEXT_KEY, description->short_context);
+                  description->language.unlisted, SHORT_CONTEXT_KEY, description->short_context);
     bool ok = json_object_update_new(generation, own) == 0 &&
               json_object_update_missing_new(generation, list_tokens(model)) == 0;
     return ok ? allow_tokens(generation, description, error) : FAIL_MEMORY(error);

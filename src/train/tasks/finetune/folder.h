@@ -5,7 +5,7 @@
 #include "data/corpus/packing.h"
 #include "decode/model.h"
 #include "train/loop/run_folder.h"
-#include "train/tasks/finetune/tongues.h"
+#include "train/tasks/finetune/row_languages.h"
 
 #define RUN_ADAPTER "adapter"
 
@@ -13,7 +13,7 @@ typedef struct {
     const Model *original;
     const WeightFiles *files;   /* the original's */
     const PackingSource *texts; /* whose tokens are no longer suppressed */
-    Tongue tongue;
+    TunedLanguage language;
     bool short_context, lora;
 } Description;
 

@@ -18,9 +18,9 @@ typedef struct {
     int count;
 } Forcing;
 
-static Forcing force(Context *context, const Lesson *lesson)
+static Forcing force(Context *context, const WindowExample *example)
 {
-    int rows = lesson->rows;
+    int rows = example->rows;
     int32_t *inputs = context_push(context, 4 * sizeof *inputs * rows);
     int *offsets = context_push(context, 2 * sizeof *offsets);
     if (!inputs || !offsets) return (Forcing){0};
@@ -33,16 +33,16 @@ static Forcing force(Context *context, const Lesson *lesson)
                        positions + 2 * rows,
                        0};
     for (int row = 0; row < rows; row++) {
-        inputs[row] = lesson->inputs[row];
+        inputs[row] = example->inputs[row];
         positions[row] = row;
-        if (lesson->targets[row] == UNSCORED) continue;
+        if (example->targets[row] == UNSCORED) continue;
         forcing.rows[forcing.count] = row;
-        forcing.targets[forcing.count++] = lesson->targets[row];
+        forcing.targets[forcing.count++] = example->targets[row];
     }
     return forcing;
 }
 
-static void hear(Context *context, const Transformer *network, const Lesson *lesson,
+static void hear(Context *context, const Transformer *network, const WindowExample *example,
                  Padding padding, DecoderInput *input)
 {
     int *offsets = context_push(context, 2 * sizeof *offsets);
@@ -54,7 +54,7 @@ static void hear(Context *context, const Transformer *network, const Lesson *les
     *sampled = padding.sampled;
     input->sampled = sampled->stride ? sampled : NULL;
     input->encoded_sequences = (Sequences){1, offsets};
-    Tensor mel = op_input(context, lesson->features, padding.frames, network->config.mel_bins);
+    Tensor mel = op_input(context, example->features, padding.frames, network->config.mel_bins);
     input->encoded =
         transformer_encode(context, network, mel, &input->encoded_sequences, input->sampled);
 }
@@ -81,36 +81,36 @@ static void mix_in_predictions(Context *context, const Transformer *network, int
 
 /* Draws the alignment heads to each token's place along its utterance. Returns how many they are.
  */
-static int place_guide(Context *context, const Lesson *lesson, const Objective *objective,
+static int place_guide(Context *context, const WindowExample *example, const Objective *objective,
                        DecoderInput *input)
 {
-    const Model *model = lesson->model;
+    const Model *model = example->model;
     StackConfig decoder = model->network->config.decoder;
     int heads = 0;
     for (int i = 0; i < decoder.layers * decoder.heads; i++) heads += model->alignment_heads[i];
-    float *widths = context_push(context, sizeof *widths * lesson->rows);
+    float *widths = context_push(context, sizeof *widths * example->rows);
     if (!widths || !heads) return 1;
-    for (int row = 0; row < lesson->rows; row++)
-        widths[row] = lesson->lengths[row] > 0
-                          ? lesson->lengths[row] * (float)objective->diagonal_width
+    for (int row = 0; row < example->rows; row++)
+        widths[row] = example->lengths[row] > 0
+                          ? example->lengths[row] * (float)objective->diagonal_width
                           : INFINITY;
-    input->guide = (Guide){decoder.heads, lesson->centres, widths,
+    input->guide = (Guide){decoder.heads, example->centres, widths,
                            (float)objective->guide_weight / (float)heads, model->alignment_heads};
     input->guided_layers = decoder.layers;
     return heads;
 }
 
 static void predict(Context *context, const Transformer *network, const Method *method,
-                    const Lesson *lesson, Forcing *forcing, uint64_t key, Losses *losses)
+                    const WindowExample *example, Forcing *forcing, uint64_t key, Losses *losses)
 {
     const Objective *objective = &method->objective;
     if (context->recording && objective->sampling > 0)
-        mix_in_predictions(context, network, lesson->model->tokens.text_end, forcing,
+        mix_in_predictions(context, network, example->model->tokens.text_end, forcing,
                            objective->sampling, random_mix(key, SITE_SAMPLING));
     double charge = 0;
     DecoderInput input = forcing->input;
     input.guide_charge = &charge;
-    int heads = objective->guide_weight > 0 ? place_guide(context, lesson, objective, &input) : 1;
+    int heads = objective->guide_weight > 0 ? place_guide(context, example, objective, &input) : 1;
     Tensor logits =
         transformer_logits(context, network, transformer_decode(context, network, &input),
                            forcing->rows, forcing->count);
@@ -127,40 +127,40 @@ static void predict(Context *context, const Transformer *network, const Method *
 }
 
 static void imitate(Context *context, const Transformer *network, const Method *method,
-                    const Lesson *lesson, const Forcing *forcing, Losses *losses)
+                    const WindowExample *example, const Forcing *forcing, Losses *losses)
 {
-    const Transformer *teacher = method->teacher;
+    const Transformer *target = method->target;
     DecoderInput input = forcing->input;
     bool recording = context->recording;
     context->recording = false;
-    hear(context, teacher, lesson, padding_plan(&teacher->config, PADDING_SAMPLED, lesson->frames),
+    hear(context, target, example, padding_plan(&target->config, PADDING_SAMPLED, example->frames),
          &input);
-    Tensor wanted = transformer_decode(context, teacher, &input);
+    Tensor wanted = transformer_decode(context, target, &input);
     context->recording = recording;
     double loss =
         op_squared_error(context, transformer_decode(context, network, &forcing->input), wanted);
     context_backward(context);
     losses->total += loss;
     losses->attention += loss;
-    losses->tokens += lesson->rows;
+    losses->tokens += example->rows;
 }
 
-bool lesson_learn(Context *context, const Transformer *network, const Method *method,
-                  const Lesson *lesson, uint64_t key, Losses *losses, Error *error)
+bool window_loss(Context *context, const Transformer *network, const Method *method,
+                 const WindowExample *example, uint64_t key, Losses *losses, Error *error)
 {
     context->dropout = (float)method->objective.dropout;
     context->random_key = random_mix(key, SITE_DROPOUT);
-    int frames = lesson->frames;
+    int frames = example->frames;
     if (method->padding == PADDING_NONE && context->recording)
         frames += (int)(random_mix(key, SITE_MARGIN) % (SHORTER_BY + LONGER_BY)) - SHORTER_BY;
-    Forcing forcing = force(context, lesson);
+    Forcing forcing = force(context, example);
     if (forcing.count)
-        hear(context, network, lesson,
+        hear(context, network, example,
              padding_plan(&network->config, method->padding, MAX(frames, 1)), &forcing.input);
-    if (forcing.count && method->teacher) {
-        imitate(context, network, method, lesson, &forcing, losses);
+    if (forcing.count && method->target) {
+        imitate(context, network, method, example, &forcing, losses);
     } else if (forcing.count) {
-        predict(context, network, method, lesson, &forcing, key, losses);
+        predict(context, network, method, example, &forcing, key, losses);
     }
     context_reset(context);
     if (context->error.status != ASR_OK) *error = context->error;

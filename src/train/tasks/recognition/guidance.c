@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static int listening_layers(const Transformer *model)
+static int cross_layers(const Transformer *model)
 {
     return model->config.decoder.layers - model->config.cross.text_only_layers;
 }
@@ -19,12 +19,12 @@ void drop_doubtful_spans(Sequences texts, const float *losses, double most_per_t
 /* Says where each row should attend: along the diagonal of the speech, or, given CTC's spans, at
  * its token. CTC has no place for EOS, which then goes free. */
 static void place_guide(Context *context, const Transformer *model, const Objective *objective,
-                        const Examples *examples, const CtcSpan *spans, Teacher *teacher)
+                        const Examples *examples, const CtcSpan *spans, Forcing *forcing)
 {
-    float *centres = context_push(context, 2 * sizeof *centres * teacher->rows);
+    float *centres = context_push(context, 2 * sizeof *centres * forcing->rows);
     if (!centres) return;
-    float *widths = centres + teacher->rows, stride = (float)transformer_stride(&model->config);
-    DecoderInput *input = &teacher->input;
+    float *widths = centres + forcing->rows, stride = (float)transformer_stride(&model->config);
+    DecoderInput *input = &forcing->input;
     for (int s = 0, row = 0; s < examples->count; s++) {
         int count = examples->token_offsets[s + 1] - examples->token_offsets[s] + 1;
         FrameRange speech = examples->speech[s];
@@ -43,7 +43,7 @@ static void place_guide(Context *context, const Transformer *model, const Object
         }
     }
     const CrossConfig *cross = &model->config.cross;
-    input->guided_layers = MIN(objective->guide_layers, listening_layers(model));
+    input->guided_layers = MIN(objective->guide_layers, cross_layers(model));
     int heads = MIN(objective->guide_heads,
                     cross_has_stops(cross) ? cross->stop_heads : model->config.decoder.heads);
     input->guide =
@@ -53,13 +53,13 @@ static void place_guide(Context *context, const Transformer *model, const Object
 
 /* Each row should stop where CTC first marks its token, and EOS should find no more to stop at. */
 static const int *place_stops(Context *context, const Examples *examples, const CtcSpan *spans,
-                              const Teacher *teacher)
+                              const Forcing *forcing)
 {
-    int *targets = context_push(context, teacher->rows * sizeof *targets);
+    int *targets = context_push(context, forcing->rows * sizeof *targets);
     for (int s = 0, row = 0; targets && s < examples->count; s++) {
         const CtcSpan *own = spans + examples->token_offsets[s];
-        int count = sequence_length(teacher->input.sequences, s) - 1;
-        int frames = sequence_length(teacher->input.encoded_sequences, s);
+        int count = sequence_length(forcing->input.sequences, s) - 1;
+        int frames = sequence_length(forcing->input.encoded_sequences, s);
         bool skipped = count && !own[0].end;
         for (int i = 0; i <= count; i++, row++) {
             targets[row] = i < count ? own[i].begin : frames;
@@ -69,13 +69,13 @@ static const int *place_stops(Context *context, const Examples *examples, const 
     return targets;
 }
 
-void teach_attention(Context *context, const Transformer *model, const Objective *objective,
-                     const Examples *examples, const CtcSpan *spans, Teacher *teacher,
+void guide_attention(Context *context, const Transformer *model, const Objective *objective,
+                     const Examples *examples, const CtcSpan *spans, Forcing *forcing,
                      Charges *charges)
 {
-    DecoderInput *input = &teacher->input;
+    DecoderInput *input = &forcing->input;
     const CrossConfig *cross = &model->config.cross;
-    *charges = (Charges){.stop_heads = MAX(cross->stop_heads * listening_layers(model), 1)};
+    *charges = (Charges){.stop_heads = MAX(cross->stop_heads * cross_layers(model), 1)};
     input->guide_charge = &charges->guide;
     input->stop_charges = &charges->stops;
     input->head_drop = (float)objective->head_drop;
@@ -84,8 +84,8 @@ void teach_attention(Context *context, const Transformer *model, const Objective
                        .quantity_weight = (float)(objective->quantity_weight / charges->stop_heads),
                        .target_weight = (float)(objective->guide_weight / charges->stop_heads)};
     if (spans && cross_has_stops(cross)) {
-        input->stop_teaching.targets = place_stops(context, examples, spans, teacher);
+        input->stop_teaching.targets = place_stops(context, examples, spans, forcing);
     } else if (objective->guide != GUIDE_NONE) {
-        place_guide(context, model, objective, examples, spans, teacher);
+        place_guide(context, model, objective, examples, spans, forcing);
     }
 }

@@ -2,8 +2,8 @@
 #ifndef ASR_TRAIN_TASKS_RECOGNITION_GUIDANCE_H
 #define ASR_TRAIN_TASKS_RECOGNITION_GUIDANCE_H
 
+#include "train/tasks/recognition/forcing.h"
 #include "train/tasks/recognition/objective.h"
-#include "train/tasks/recognition/teacher.h"
 
 /* What the attention is charged, before weighting. */
 typedef struct {
@@ -17,10 +17,10 @@ typedef struct {
 void drop_doubtful_spans(Sequences texts, const float *losses, double most_per_token,
                          CtcSpan *spans);
 
-/* Completes the teacher's input, so that decoding it adds to `charges`. `spans` are CTC's, for a
+/* Completes the forcing's input, so that decoding it adds to `charges`. `spans` are CTC's, for a
  * guide that follows it; else NULL. */
-void teach_attention(Context *context, const Transformer *model, const Objective *objective,
-                     const Examples *examples, const CtcSpan *spans, Teacher *teacher,
+void guide_attention(Context *context, const Transformer *model, const Objective *objective,
+                     const Examples *examples, const CtcSpan *spans, Forcing *forcing,
                      Charges *charges);
 
 #endif

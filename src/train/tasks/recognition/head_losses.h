@@ -2,13 +2,13 @@
 #ifndef ASR_TRAIN_TASKS_RECOGNITION_HEAD_LOSSES_H
 #define ASR_TRAIN_TASKS_RECOGNITION_HEAD_LOSSES_H
 
-#include "train/tasks/recognition/teacher.h"
+#include "train/tasks/recognition/forcing.h"
 
-double transducer_loss(Context *context, const Transformer *model, const Teacher *teacher,
+double transducer_loss(Context *context, const Transformer *model, const Forcing *forcing,
                        float weight);
 
 /* From the decoder's states and logits. It points into each source, or into the batch's phrases. */
 double copying_loss(Context *context, const Transformer *model, const Examples *examples,
-                    const Teacher *teacher, Tensor states, Tensor logits, float weight);
+                    const Forcing *forcing, Tensor states, Tensor logits, float weight);
 
 #endif

@@ -18,10 +18,10 @@ typedef struct {
     const Transformer *model;
     const Objective *objective;
     const Examples *examples;
-    Teacher teacher;
+    Forcing forcing;
     CtcSpan *spans; /* if anything follows CTC's alignment */
     Losses losses;
-} Pass;
+} LossPass;
 
 static Sequences texts_of(const Examples *examples)
 {
@@ -37,14 +37,14 @@ static Encoding encode(Context *context, const Transformer *model, const Example
     return transformer_encode_audio(context, model, mel, frames, NULL);
 }
 
-static void add_ctc(Pass *pass, Encoding encoding)
+static void add_ctc(LossPass *pass, Encoding encoding)
 {
     Context *context = pass->context;
     const Objective *objective = pass->objective;
     const TransformerConfig *config = &pass->model->config;
     Sequences texts = texts_of(pass->examples);
     if (objective->guide == GUIDE_CTC || writes_at_once(config))
-        pass->spans = context_push(context, pass->teacher.rows * sizeof *pass->spans);
+        pass->spans = context_push(context, pass->forcing.rows * sizeof *pass->spans);
     CtcLoss ctc = op_ctc(context, transformer_ctc_logits(context, pass->model, encoding.states),
                          encoding.sequences, pass->examples->tokens, texts, TOKEN_PAD,
                          (float)objective->ctc_weight, pass->spans);
@@ -56,23 +56,23 @@ static void add_ctc(Pass *pass, Encoding encoding)
 }
 
 /* The output layer has no stand-ins, so it is taught that such a token is unknown. */
-static void add_cross_entropy(Pass *pass, Tensor states)
+static void add_cross_entropy(LossPass *pass, Tensor states)
 {
     Context *context = pass->context;
-    const Teacher *teacher = &pass->teacher;
+    const Forcing *forcing = &pass->forcing;
     const TransformerConfig *config = &pass->model->config;
-    int count = teacher->scored ? teacher->scored_count : teacher->rows;
+    int count = forcing->scored ? forcing->scored_count : forcing->rows;
     int32_t *targets = count ? context_push(context, count * sizeof *targets) : NULL;
     if (!targets) return;
     for (int i = 0; i < count; i++) {
-        int32_t target = teacher->targets[teacher->scored ? teacher->scored[i] : i];
+        int32_t target = forcing->targets[forcing->scored ? forcing->scored[i] : i];
         targets[i] = target < config->vocabulary ? target : TOKEN_UNK;
     }
     double weight = 1 - pass->objective->ctc_weight, pointed = config->copies ? POINTER_SHARE : 0;
-    Tensor logits = transformer_logits(context, pass->model, states, teacher->scored, count);
+    Tensor logits = transformer_logits(context, pass->model, states, forcing->scored, count);
     if (config->copies) {
         pass->losses.attention =
-            pointed * copying_loss(context, pass->model, pass->examples, teacher, states, logits,
+            pointed * copying_loss(context, pass->model, pass->examples, forcing, states, logits,
                                    (float)(pointed * weight));
     }
     CrossEntropy entropy =
@@ -85,11 +85,11 @@ static void add_cross_entropy(Pass *pass, Tensor states)
     pass->losses.correct = correct * pass->losses.tokens / count;
 }
 
-static void add_decoder(Pass *pass, Encoding encoding, uint64_t key)
+static void add_decoder(LossPass *pass, Encoding encoding, uint64_t key)
 {
     Context *context = pass->context;
     const Objective *objective = pass->objective;
-    DecoderInput *input = &pass->teacher.input;
+    DecoderInput *input = &pass->forcing.input;
     Losses *losses = &pass->losses;
     TokenCount count;
     input->heard = views_make(context, pass->model, encoding,
@@ -101,10 +101,10 @@ static void add_decoder(Pass *pass, Encoding encoding, uint64_t key)
                                                      (float)objective->length_weight);
     }
     if (context->recording && objective->sampling > 0)
-        teacher_mix_in_predictions(context, pass->model, &pass->teacher, objective->sampling, key);
+        forcing_mix_in_predictions(context, pass->model, &pass->forcing, objective->sampling, key);
     Charges charges;
-    teach_attention(context, pass->model, objective, pass->examples,
-                    objective->guide == GUIDE_CTC ? pass->spans : NULL, &pass->teacher, &charges);
+    guide_attention(context, pass->model, objective, pass->examples,
+                    objective->guide == GUIDE_CTC ? pass->spans : NULL, &pass->forcing, &charges);
     add_cross_entropy(pass, transformer_decode(context, pass->model, input));
     context_backward(context);
     losses->guide = charges.guide / MAX(input->guide.heads * input->guided_layers, 1) +
@@ -113,21 +113,21 @@ static void add_decoder(Pass *pass, Encoding encoding, uint64_t key)
                      objective->quantity_weight * charges.stops.quantity / charges.stop_heads;
 }
 
-static void run(Pass *pass, uint64_t key)
+static void run(LossPass *pass, uint64_t key)
 {
     Context *context = pass->context;
     double ctc_weight = pass->objective->ctc_weight;
     Losses *losses = &pass->losses;
-    pass->teacher = teacher_make(context, &pass->model->config, pass->examples, key);
-    if (!pass->teacher.rows) return;
+    pass->forcing = forcing_make(context, &pass->model->config, pass->examples, key);
+    if (!pass->forcing.rows) return;
     losses->tokens = pass->examples->token_offsets[pass->examples->count] + pass->examples->count;
     Encoding encoding = encode(context, pass->model, pass->examples);
-    pass->teacher.input.encoded = encoding.states;
-    pass->teacher.input.encoded_sequences = encoding.sequences;
+    pass->forcing.input.encoded = encoding.states;
+    pass->forcing.input.encoded_sequences = encoding.sequences;
     if (ctc_weight > 0) add_ctc(pass, encoding);
     if (pass->model->config.head == HEAD_TRANSDUCER) {
         losses->attention =
-            transducer_loss(context, pass->model, &pass->teacher, (float)(1 - ctc_weight));
+            transducer_loss(context, pass->model, &pass->forcing, (float)(1 - ctc_weight));
         context_backward(context);
     } else {
         add_decoder(pass, encoding, key);
@@ -151,7 +151,7 @@ void objective_run(Context *context, const Transformer *model, const Objective *
 {
     context->dropout = (float)objective->dropout;
     context->random_key = random_mix(key, 0);
-    Pass pass = {context, model, objective, .examples = examples};
+    LossPass pass = {context, model, objective, .examples = examples};
     run(&pass, random_mix(key, 1));
     if (context->error.status == ASR_OK) losses_add(losses, &pass.losses);
     context_reset(context);

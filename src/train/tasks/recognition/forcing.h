@@ -1,6 +1,6 @@
 /* The decoder's side of a batch. */
-#ifndef ASR_TRAIN_TASKS_RECOGNITION_TEACHER_H
-#define ASR_TRAIN_TASKS_RECOGNITION_TEACHER_H
+#ifndef ASR_TRAIN_TASKS_RECOGNITION_FORCING_H
+#define ASR_TRAIN_TASKS_RECOGNITION_FORCING_H
 
 #include "data/corpus/examples.h"
 #include "models/layers/transformer.h"
@@ -14,14 +14,14 @@ typedef struct {
     int rows;        /* 0 after an error */
     int32_t *scored; /* the rows that count, if not all do */
     int scored_count;
-} Teacher;
+} Forcing;
 
 /* The masks are a function of `key`. */
-Teacher teacher_make(Context *context, const TransformerConfig *config, const Examples *examples,
+Forcing forcing_make(Context *context, const TransformerConfig *config, const Examples *examples,
                      uint64_t key);
 
 /* Scheduled sampling: with that chance, an input becomes the model's own prediction. */
-void teacher_mix_in_predictions(Context *context, const Transformer *model, Teacher *teacher,
+void forcing_mix_in_predictions(Context *context, const Transformer *model, Forcing *forcing,
                                 double chance, uint64_t key);
 
 #endif

@@ -1,4 +1,4 @@
-#include "train/loop/warm_start.h"
+#include "train/tasks/recognition/warm_start.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,10 +53,10 @@ static bool has_a_row_per_token(const Transformer *network, const Weight *weight
            weight == &network->transducer.output.bias;
 }
 
-bool warm_start_apply(const WarmStart *start, Learner *learner, const Buffer *vocabulary,
+bool warm_start_apply(const WarmStart *start, Trainer *trainer, const Buffer *vocabulary,
                       const Observer *observer, Error *error)
 {
-    const ParameterList *list = &learner->network.parameters;
+    const ParameterList *list = &trainer->network.parameters;
     bool same_tokens = has_vocabulary(start, vocabulary);
     size_t taken = 0;
     for (const Parameter *wanted = list->items; wanted < list->items + list->count; wanted++) {
@@ -66,7 +66,7 @@ bool warm_start_apply(const WarmStart *start, Learner *learner, const Buffer *vo
         const char *obstacle = NULL;
         if (!checkpoint_has(start->checkpoint, wanted->name)) {
             obstacle = "it has no such tensor";
-        } else if (!same_tokens && has_a_row_per_token(&learner->network, wanted->weight)) {
+        } else if (!same_tokens && has_a_row_per_token(&trainer->network, wanted->weight)) {
             obstacle = "its vocabulary differs";
         } else if (!found) {
             obstacle = "its shape differs";

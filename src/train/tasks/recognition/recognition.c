@@ -1,4 +1,4 @@
-#include "train/tasks/recognition/scratch.h"
+#include "train/tasks/recognition/recognition.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,33 +8,33 @@
 #include "frontend/features/log_mel.h"
 #include "models/native/native.h"
 #include "text/tokenizer/vocabulary.h"
+#include "train/loop/host_copy.h"
 #include "train/loop/identity.h"
 #include "train/loop/loop.h"
 #include "train/loop/sharing.h"
-#include "train/loop/visit.h"
-#include "train/loop/warm_start.h"
-#include "train/tasks/hearing.h"
-#include "train/tasks/material.h"
+#include "train/tasks/decoding.h"
+#include "train/tasks/recognition/warm_start.h"
+#include "train/tasks/splits.h"
 
 typedef struct {
     TrainConfig config;
     const Observer *observer;
-    Material material;
+    Splits splits;
     Buffer vocabulary; /* the content of tokenizer.json */
     WarmStart warm_start;
     RunFolder folder;
     Tokenizer *tokenizer;
-    Learner learner;
+    Trainer trainer;
     Loader *train_loader, *valid_loader;
     Model model; /* around the network that is learning */
     Offline *recognizer;
-} Run;
+} RecognitionRun;
 
-/* ---- The course ---- */
+/* ---- The task ---- */
 
 static bool describe_model(void *user, const RunFolder *folder, Error *error)
 {
-    const Run *run = user;
+    const RecognitionRun *run = user;
     return run_folder_write_keys(folder, &train_config_table, &run->config, error) &&
            native_config_write(&run->config.model, folder->path, error);
 }
@@ -48,25 +48,26 @@ static bool start_share(Loader *loader, int epoch, int first_batch, int *batches
 
 static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Error *error)
 {
-    const Run *run = user;
+    const RecognitionRun *run = user;
     return start_share(run->train_loader, epoch, first_batch, batches, error);
 }
 
-static bool learn_batch(void *user, Turn turn, Losses *losses, double *audio_seconds, Error *error)
+static bool train_batch(void *user, TrainStep step, Losses *losses, double *audio_seconds,
+                        Error *error)
 {
-    Run *run = user;
+    RecognitionRun *run = user;
     const Examples *examples = loader_next(run->train_loader, error);
     if (!examples) return false;
     if (!examples->sources)
         *audio_seconds += (double)examples->frame_offsets[examples->count] / MEL_FRAMES_PER_SECOND;
     /* An untrained decoder's guesses are only noise. */
     Objective objective = run->config.objective;
-    objective.sampling *= turn.progress;
-    if (turn.last) sharing_expect_last_pass(&run->learner);
-    return learner_accumulate(&run->learner, &objective, examples, turn.key, losses, error);
+    objective.sampling *= step.progress;
+    if (step.last) sharing_expect_last_pass(&run->trainer);
+    return objective_accumulate(&run->trainer, &objective, examples, step.key, losses, error);
 }
 
-static bool measure_losses(Run *run, Losses *losses, Error *error)
+static bool measure_losses(RecognitionRun *run, Losses *losses, Error *error)
 {
     int batches = 0;
     bool ok = start_share(run->valid_loader, 0, 0, &batches, error);
@@ -74,23 +75,23 @@ static bool measure_losses(Run *run, Losses *losses, Error *error)
         if (*run->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
         const Examples *examples = loader_next(run->valid_loader, error);
         ok = examples &&
-             learner_evaluate(&run->learner, &run->config.objective, examples, losses, error);
+             objective_evaluate(&run->trainer, &run->config.objective, examples, losses, error);
     }
     return ok;
 }
 
 static bool validate(void *user, Validation *validation, Error *error)
 {
-    Run *run = user;
+    RecognitionRun *run = user;
     return measure_losses(run, &validation->losses, error) &&
-           hear_validation(run->recognizer, &run->material.valid.manifest, validation, error);
+           decode_validation(run->recognizer, &run->splits.valid.manifest, validation, error);
 }
 
 /* ---- Setting up ---- */
 
-static bool learn_vocabulary(Run *run, Error *error)
+static bool learn_vocabulary(RecognitionRun *run, Error *error)
 {
-    const Manifest *rows = &run->material.train.manifest;
+    const Manifest *rows = &run->splits.train.manifest;
     const char **texts = allocate(rows->count, 2 * sizeof *texts, error);
     if (!texts) return false;
     size_t count = 0;
@@ -104,7 +105,7 @@ static bool learn_vocabulary(Run *run, Error *error)
 }
 
 /* A run can resume without the model that it began from. */
-static bool open_folder(Run *run, const TrainRequest *request, Error *error)
+static bool open_folder(RecognitionRun *run, const TrainRequest *request, Error *error)
 {
     const char *language = run->config.model.language;
     json_t *flags =
@@ -114,8 +115,8 @@ static bool open_folder(Run *run, const TrainRequest *request, Error *error)
                             flags,
                             &train_config_table,
                             &run->config,
-                            run->material.train.fingerprint,
-                            run->material.valid.fingerprint,
+                            run->splits.train.fingerprint,
+                            run->splits.valid.fingerprint,
                             .origin =
                                 run->warm_start.checkpoint ? &run->warm_start.fingerprint : NULL};
     if (!run_folder_claim(&run->folder, request->out, &identity, error)) return false;
@@ -128,7 +129,8 @@ static bool open_folder(Run *run, const TrainRequest *request, Error *error)
     return run->tokenizer;
 }
 
-static bool find_longest_text(const Run *run, const Manifest *rows, int *longest, Error *error)
+static bool find_longest_text(const RecognitionRun *run, const Manifest *rows, int *longest,
+                              Error *error)
 {
     Buffer tokens = {0};
     bool ok = true;
@@ -142,13 +144,13 @@ static bool find_longest_text(const Run *run, const Manifest *rows, int *longest
 }
 
 /* A one-pass decoder's row has the same margin as the window, and room for EOS. */
-static bool suit_row(Run *run, Error *error)
+static bool suit_row(RecognitionRun *run, Error *error)
 {
     TransformerConfig *network = &run->config.model.network;
     if (network->head != HEAD_ONE_PASS) return true;
     int longest = 0, most = MIN(network->decoder.positions, MAX_HYPOTHESIS_LENGTH);
-    if (!find_longest_text(run, &run->material.train.manifest, &longest, error) ||
-        !find_longest_text(run, &run->material.valid.manifest, &longest, error))
+    if (!find_longest_text(run, &run->splits.train.manifest, &longest, error) ||
+        !find_longest_text(run, &run->splits.valid.manifest, &longest, error))
         return false;
     if (!network->row_length) network->row_length = MIN(longest * 5 / 4 + 1, most);
     run->config.loader.longest_tokens =
@@ -160,25 +162,25 @@ static bool suit_row(Run *run, Error *error)
                 network->row_length, longest);
 }
 
-static bool create_parts(Run *run, DeviceChoice device, Error *error)
+static bool create_parts(RecognitionRun *run, DeviceChoice device, Error *error)
 {
     TrainConfig *config = &run->config;
     config->model.network.vocabulary = tokenizer_size(run->tokenizer);
     if (!suit_row(run, error) ||
-        !learner_declare(&run->learner, &config->model.network, device, error) ||
-        !learner_allocate(&run->learner, 0, (uint64_t)config->loop.seed, error)) {
+        !trainer_declare(&run->trainer, &config->model.network, device, error) ||
+        !trainer_allocate(&run->trainer, 0, (uint64_t)config->loop.seed, error)) {
         return false;
     }
     NOTE(run->observer, "the model has %.2f million parameters and %d tokens",
-         (double)run->learner.count / 1e6, config->model.network.vocabulary);
+         (double)run->trainer.count / 1e6, config->model.network.vocabulary);
     config->loader.skipped_batches = comm_size() - 1;
     LoaderSettings plain = config->loader;
     plain.augment = false;
-    run->train_loader = loader_create(&run->material.train, run->tokenizer, &config->loader, error);
+    run->train_loader = loader_create(&run->splits.train, run->tokenizer, &config->loader, error);
     if (!run->train_loader) return false;
-    run->valid_loader = loader_create(&run->material.valid, run->tokenizer, &plain, error);
+    run->valid_loader = loader_create(&run->splits.valid, run->tokenizer, &plain, error);
     if (!run->valid_loader) return false;
-    if (!native_borrow(&run->model, &config->model, &run->learner.network, run->tokenizer, error))
+    if (!native_borrow(&run->model, &config->model, &run->trainer.network, run->tokenizer, error))
         return false;
     run->recognizer = offline_create(&run->model, TASK_TRANSCRIBE, device, config->valid_beam,
                                      run->observer->interrupted, error);
@@ -196,7 +198,7 @@ static void suit_window(TrainConfig *config, const Corpus *train)
         config->model.longest_seconds = fmin(config->model.longest_seconds, ceil(margin * longest));
 }
 
-static bool prepare(Run *run, const TrainRequest *request, Error *error)
+static bool prepare(RecognitionRun *run, const TrainRequest *request, Error *error)
 {
     const Observer *observer = run->observer;
     int threads = request_threads(request);
@@ -209,11 +211,10 @@ static bool prepare(Run *run, const TrainRequest *request, Error *error)
                          .threads = threads,
                          .translate = run->config.model.translates,
                          .from_text = run->config.model.network.source == SOURCE_TEXT};
-    if (!material_open(&run->material, request->train, request->valid, rules, observer, error))
+    if (!splits_open(&run->splits, request->train, request->valid, rules, observer, error))
         return false;
-    suit_window(&run->config, &run->material.train);
-    const char *language =
-        request->language ? request->language : material_language(&run->material);
+    suit_window(&run->config, &run->splits.train);
+    const char *language = request->language ? request->language : splits_language(&run->splits);
     if (language) run->config.model.language = text_format(error, "%s", language);
     if (language && !run->config.model.language) return false;
 
@@ -226,29 +227,29 @@ static bool prepare(Run *run, const TrainRequest *request, Error *error)
         return false;
     return train_config_check_model(&run->config, error) && learn_vocabulary(run, error) &&
            open_folder(run, request, error) && create_parts(run, device, error) &&
-           (!warm || VISITING(&run->learner, VISIT_WRITE,
-                              warm_start_apply(&run->warm_start, &run->learner, &run->vocabulary,
-                                               observer, error),
-                              error));
+           (!warm || ON_HOST(&run->trainer, HOST_WRITE,
+                             warm_start_apply(&run->warm_start, &run->trainer, &run->vocabulary,
+                                              observer, error),
+                             error));
 }
 
-bool train_from_scratch(const TrainConfig *config, const TrainRequest *request,
-                        const Observer *observer, Error *error)
+bool train_recognizer(const TrainConfig *config, const TrainRequest *request,
+                      const Observer *observer, Error *error)
 {
-    Run run = {.config = *config, .observer = observer};
-    Course course = {&run, describe_model, start_epoch, learn_batch, .validate = validate};
+    RecognitionRun run = {.config = *config, .observer = observer};
+    TrainTask task = {&run, describe_model, start_epoch, train_batch, .validate = validate};
     bool ok = prepare(&run, request, error);
     warm_start_close(&run.warm_start);
-    ok = ok && loop_run(&run.learner, &course, &run.config.loop, &run.folder, observer, error);
+    ok = ok && loop_run(&run.trainer, &task, &run.config.loop, &run.folder, observer, error);
     offline_free(run.recognizer);
     model_close(&run.model);
     loader_free(run.valid_loader);
     loader_free(run.train_loader);
-    learner_free(&run.learner);
+    trainer_free(&run.trainer);
     tokenizer_free(run.tokenizer);
     run_folder_close(&run.folder);
     buffer_free(&run.vocabulary);
-    material_free(&run.material);
+    splits_free(&run.splits);
     free(run.config.model.language);
     return ok;
 }

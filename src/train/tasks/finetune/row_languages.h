@@ -1,6 +1,6 @@
 /* Gives every row a language that Whisper has a token for. */
-#ifndef ASR_TRAIN_TASKS_FINETUNE_TONGUES_H
-#define ASR_TRAIN_TASKS_FINETUNE_TONGUES_H
+#ifndef ASR_TRAIN_TASKS_FINETUNE_ROW_LANGUAGES_H
+#define ASR_TRAIN_TASKS_FINETUNE_ROW_LANGUAGES_H
 
 #include "data/corpus/corpus.h"
 #include "train/loop/observer.h"
@@ -10,12 +10,13 @@
 typedef struct {
     const ModelLanguage *token; /* NULL if the rows have several */
     const char *unlisted;       /* the code that borrows that token, or NULL */
-} Tongue;
+} TunedLanguage;
 
 /* Replaces each row's language with a code of Whisper's. `given` overrides the rows, and may be
- * NULL. A row with none takes the model's own, or else what `listener`, which runs that model,
+ * NULL. A row with none takes the model's own, or else what `recognizer`, which runs that model,
  * hears in some of them. So does one code that the model has no token for. */
-bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offline *listener,
-                   const Observer *observer, Tongue *tongue, Error *error);
+bool row_languages_settle(Corpus *corpus, const char *given, const Model *model,
+                          Offline *recognizer, const Observer *observer, TunedLanguage *settled,
+                          Error *error);
 
 #endif

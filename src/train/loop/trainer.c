@@ -1,4 +1,4 @@
-#include "train/loop/learner.h"
+#include "train/loop/trainer.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -42,100 +42,100 @@ static bool initialize(Device *device, const Parameter *parameter, uint64_t key,
     return true;
 }
 
-bool learner_declare(Learner *learner, const TransformerConfig *config, DeviceChoice device,
+bool trainer_declare(Trainer *trainer, const TransformerConfig *config, DeviceChoice device,
                      Error *error)
 {
-    *learner = (Learner){.context = {.device = device_open(device, error)}};
-    return learner->context.device && placement_check_ops(learner->context.device, config, error) &&
-           transformer_init(&learner->network, config, error);
+    *trainer = (Trainer){.context = {.device = device_open(device, error)}};
+    return trainer->context.device && placement_check_ops(trainer->context.device, config, error) &&
+           transformer_init(&trainer->network, config, error);
 }
 
-bool learner_allocate(Learner *learner, size_t first_random, uint64_t seed, Error *error)
+bool trainer_allocate(Trainer *trainer, size_t first_random, uint64_t seed, Error *error)
 {
-    Device *device = learner->context.device;
-    const ParameterList *parameters = &learner->network.parameters;
+    Device *device = trainer->context.device;
+    const ParameterList *parameters = &trainer->network.parameters;
     for (const Parameter *one = parameters->items; one < parameters->items + parameters->count;
          one++)
-        *(one->frozen ? &learner->frozen_count : &learner->count) += count_of(one);
-    learner->values = device->table->reserve(device, learner_size(learner));
-    if (!learner->values) return device_fail_memory(device, error);
+        *(one->frozen ? &trainer->frozen_count : &trainer->count) += count_of(one);
+    trainer->values = device->table->reserve(device, trainer_size(trainer));
+    if (!trainer->values) return device_fail_memory(device, error);
     if (device->own_memory && comm_size() > 1) {
-        learner->host_gradients = allocate(learner->count, sizeof(float), error);
-        if (!learner->host_gradients) return false;
+        trainer->host_gradients = allocate(trainer->count, sizeof(float), error);
+        if (!trainer->host_gradients) return false;
     }
-    learner->gradients = learner->values + learner->count;
-    learner->first_moments = learner->gradients + learner->count;
-    learner->second_moments = learner->first_moments + learner->count;
-    size_t changing = 0, frozen = LEARNER_ARRAYS * learner->count;
+    trainer->gradients = trainer->values + trainer->count;
+    trainer->first_moments = trainer->gradients + trainer->count;
+    trainer->second_moments = trainer->first_moments + trainer->count;
+    size_t changing = 0, frozen = TRAINER_ARRAYS * trainer->count;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
         size_t *offset = parameter->frozen ? &frozen : &changing;
-        parameter->weight->values.data = learner->values + *offset;
-        parameter->weight->values.grad = parameter->frozen ? NULL : learner->gradients + *offset;
+        parameter->weight->values.data = trainer->values + *offset;
+        parameter->weight->values.grad = parameter->frozen ? NULL : trainer->gradients + *offset;
         *offset += count_of(parameter);
         if (i >= first_random && !initialize(device, parameter, seed, error)) return false;
     }
     return device_wait(device, error);
 }
 
-bool learner_init(Learner *learner, const TransformerConfig *config, int threads, uint64_t seed,
+bool trainer_init(Trainer *trainer, const TransformerConfig *config, int threads, uint64_t seed,
                   Error *error)
 {
-    return learner_declare(learner, config, (DeviceChoice){.threads = threads}, error) &&
-           learner_allocate(learner, 0, seed, error);
+    return trainer_declare(trainer, config, (DeviceChoice){.threads = threads}, error) &&
+           trainer_allocate(trainer, 0, seed, error);
 }
 
-void learner_free(Learner *learner)
+void trainer_free(Trainer *trainer)
 {
-    Device *device = learner->context.device;
-    if (learner->values) device->table->release(device, learner->values, learner_size(learner));
-    free(learner->host_gradients);
-    context_free(&learner->context);
-    transformer_free(&learner->network);
+    Device *device = trainer->context.device;
+    if (trainer->values) device->table->release(device, trainer->values, trainer_size(trainer));
+    free(trainer->host_gradients);
+    context_free(&trainer->context);
+    transformer_free(&trainer->network);
     device_free(device);
-    *learner = (Learner){0};
+    *trainer = (Trainer){0};
 }
 
-static bool run_objective(Learner *learner, bool recording, const Objective *objective,
+static bool run_objective(Trainer *trainer, bool recording, const Objective *objective,
                           const Examples *examples, uint64_t key, Losses *losses, Error *error)
 {
-    Context *context = &learner->context;
+    Context *context = &trainer->context;
     context->recording = recording;
-    objective_run(context, &learner->network, objective, examples, key, losses);
+    objective_run(context, &trainer->network, objective, examples, key, losses);
     if (context->error.status == ASR_OK) return true;
     *error = context->error;
     return false;
 }
 
-bool learner_accumulate(Learner *learner, const Objective *objective, const Examples *examples,
-                        uint64_t key, Losses *losses, Error *error)
+bool objective_accumulate(Trainer *trainer, const Objective *objective, const Examples *examples,
+                          uint64_t key, Losses *losses, Error *error)
 {
-    return run_objective(learner, true, objective, examples, key, losses, error);
+    return run_objective(trainer, true, objective, examples, key, losses, error);
 }
 
-bool learner_evaluate(Learner *learner, const Objective *objective, const Examples *examples,
-                      Losses *losses, Error *error)
+bool objective_evaluate(Trainer *trainer, const Objective *objective, const Examples *examples,
+                        Losses *losses, Error *error)
 {
-    return run_objective(learner, false, objective, examples, 0, losses, error);
+    return run_objective(trainer, false, objective, examples, 0, losses, error);
 }
 
-void learner_clear_gradients(Learner *learner)
+void trainer_clear_gradients(Trainer *trainer)
 {
-    Device *device = learner->context.device;
-    device->table->clear(device, learner->gradients, learner->count * sizeof(float));
+    Device *device = trainer->context.device;
+    device->table->clear(device, trainer->gradients, trainer->count * sizeof(float));
 }
 
-double learner_update(Learner *learner, const AdamSettings *settings, int64_t tokens)
+double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t tokens)
 {
-    Device *device = learner->context.device;
-    double norm = sqrt(device->table->sum_of_squares(device, learner->gradients, learner->count)) /
+    Device *device = trainer->context.device;
+    double norm = sqrt(device->table->sum_of_squares(device, trainer->gradients, trainer->count)) /
                   (double)tokens;
     double clipping = settings->clip > 0 && norm > settings->clip ? settings->clip / norm : 1;
     if (!(norm * clipping < LARGEST_NORM)) {
-        learner_clear_gradients(learner);
+        trainer_clear_gradients(trainer);
         return INFINITY;
     }
-    double updates = (double)++learner->updates;
+    double updates = (double)++trainer->updates;
     AdamCall call = {
         .gradient_scale = (float)(clipping / (double)tokens),
         .beta1 = (float)settings->beta1,
@@ -144,14 +144,14 @@ double learner_update(Learner *learner, const AdamSettings *settings, int64_t to
         .second_correction = (float)(1 / sqrt(1 - pow(settings->beta2, updates))),
         .epsilon = (float)settings->epsilon,
     };
-    const ParameterList *parameters = &learner->network.parameters;
+    const ParameterList *parameters = &trainer->network.parameters;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
         if (parameter->frozen) continue;
-        size_t at = parameter->weight->values.data - learner->values;
+        size_t at = parameter->weight->values.data - trainer->values;
         call.state =
-            (AdamState){learner->values + at, learner->gradients + at, learner->first_moments + at,
-                        learner->second_moments + at, count_of(parameter)};
+            (AdamState){trainer->values + at, trainer->gradients + at, trainer->first_moments + at,
+                        trainer->second_moments + at, count_of(parameter)};
         call.shrink = parameter->shape.rank > 1
                           ? (float)(1 - settings->learning_rate * settings->weight_decay)
                           : 1;

@@ -1,6 +1,6 @@
 /* Packing, and the tokens of its windows, on lengths and texts alone. */
 #include "tests/support/models.h"
-#include "train/tasks/finetune/lesson.h"
+#include "train/tasks/finetune/example.h"
 
 enum { ROWS = 300, WHOLE = 30 * ASR_SAMPLE_RATE, BUDGET = 223, LONGEST = 442 };
 
@@ -9,7 +9,7 @@ static double seconds[ROWS];
 static const Corpus corpus = {{rows, .count = ROWS}, .seconds = seconds};
 static PackingSource source, replay;
 static Packing packing;
-static Lesson lesson;
+static WindowExample example;
 static Error error;
 
 static const PackingSettings settings = {WHOLE, BUDGET, 40, 0.4, 0.1, 0.3, 0.5, 0.5, 0.1, 0.25, 1};
@@ -30,7 +30,7 @@ static int set_up(void **state)
     const Model *model = random_whisper(false);
     assert_ok(packing_source_init(&source, &corpus, model->tokenizer, &error) &&
                   packing_source_init(&replay, &corpus, model->tokenizer, &error) &&
-                  lesson_init(&lesson, model, &error),
+                  example_init(&example, model, &error),
               error);
     return 0;
 }
@@ -41,7 +41,7 @@ static int tear_down(void **state)
     packing_source_free(&source);
     packing_source_free(&replay);
     packing_free(&packing);
-    lesson_free(&lesson);
+    example_free(&example);
     return 0;
 }
 
@@ -96,33 +96,33 @@ static bool is_banned(const Bans *bans, int32_t token)
 
 TEST(targets_obey_the_rules_of_decoding_and_no_prompt_is_scored)
 {
-    const Model *model = lesson.model;
+    const Model *model = example.model;
     const SpecialTokens *special = &model->tokens;
     int prompted = 0, cut = 0, quiet = 0;
     for (int epoch = 0; epoch < 10; epoch++) {
         const PackedWindow *windows = NULL;
         size_t count = plan(epoch, &windows);
         for (const PackedWindow *window = windows; window < windows + count; window++) {
-            assert_ok(lesson_set_text(&lesson, window, &error), error);
-            assert_in_range(lesson.rows, 4, model->network->config.decoder.positions);
+            assert_ok(example_set_text(&example, window, &error), error);
+            assert_in_range(example.rows, 4, model->network->config.decoder.positions);
             int start = 0;
-            while (lesson.inputs[start] != special->start)
-                assert_int_equal(lesson.targets[start++], UNSCORED);
-            assert_true(!start || lesson.inputs[0] == special->previous);
-            assert_int_equal(lesson.targets[start],
-                             window->count ? lesson.inputs[start + 1] : special->no_speech);
-            assert_int_equal(lesson.targets[lesson.rows - 1], special->end);
+            while (example.inputs[start] != special->start)
+                assert_int_equal(example.targets[start++], UNSCORED);
+            assert_true(!start || example.inputs[0] == special->previous);
+            assert_int_equal(example.targets[start],
+                             window->count ? example.inputs[start + 1] : special->no_speech);
+            assert_int_equal(example.targets[example.rows - 1], special->end);
             prompted += start > 0;
             cut += window->cut_start > 0;
             quiet += !window->count;
             int first = start + 3 + !window->timed;
-            for (int row = first - 1; window->count && row < lesson.rows; row++) {
+            for (int row = first - 1; window->count && row < example.rows; row++) {
                 Bans bans = {0};
                 (window->timed ? model->family->filter : model->family->untimed_filter)(
-                    model, lesson.inputs + first, row + 1 - first, &bans);
-                assert_false(is_banned(&bans, lesson.targets[row]));
-                assert_true(row + 1 == lesson.rows ||
-                            lesson.targets[row] == lesson.inputs[row + 1]);
+                    model, example.inputs + first, row + 1 - first, &bans);
+                assert_false(is_banned(&bans, example.targets[row]));
+                assert_true(row + 1 == example.rows ||
+                            example.targets[row] == example.inputs[row + 1]);
             }
         }
     }

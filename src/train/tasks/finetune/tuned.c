@@ -1,4 +1,4 @@
-#include "train/tasks/finetune/student.h"
+#include "train/tasks/finetune/tuned.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 #include "base/random.h"
 #include "store/hub/hub.h"
 #include "store/safetensors_write.h"
-#include "train/loop/visit.h"
+#include "train/loop/host_copy.h"
 
 typedef struct {
     const char *name, *pattern; /* of the parameters that it covers; NULL ends a list */
@@ -62,7 +62,7 @@ static bool check_list(const char *flag, const char *list, const Part *known, Er
     return true;
 }
 
-bool student_check_names(const FinetuneRequest *request, Error *error)
+bool tuned_check_names(const FinetuneRequest *request, Error *error)
 {
     return check_list("--freeze", request->freeze, parts, error) &&
            check_list("--lora-modules", request->lora_modules, modules, error);
@@ -119,29 +119,29 @@ static bool choose_parts(Transformer *network, const FinetuneRequest *request,
                 "nothing is left to train; freeze less, or name some --lora-modules");
 }
 
-bool student_init(Learner *learner, const TransformerConfig *shape, const WeightFiles *files,
-                  const FinetuneRequest *request, const FinetuneConfig *config, int threads,
-                  uint64_t *fingerprint, Error *error)
+bool tuned_init(Trainer *trainer, const TransformerConfig *shape, const WeightFiles *files,
+                const FinetuneRequest *request, const FinetuneConfig *config, int threads,
+                uint64_t *fingerprint, Error *error)
 {
     DeviceChoice device = finetune_device(request);
     device.threads = threads;
     device.exact = config->precision == PRECISION_F32;
-    if (!learner_declare(learner, shape, device, error)) return false;
-    const ParameterList *list = &learner->network.parameters;
+    if (!trainer_declare(trainer, shape, device, error)) return false;
+    const ParameterList *list = &trainer->network.parameters;
     size_t own = list->count;
     bool ok = weight_files_check(files, list, error) &&
-              choose_parts(&learner->network, request, config, error) &&
-              learner_allocate(learner, own, (uint64_t)config->common.loop.seed, error);
-    learner->context.recomputes = config->recompute == RECOMPUTE_ALWAYS;
-    learner->context.coarse = config->precision == PRECISION_INT8;
+              choose_parts(&trainer->network, request, config, error) &&
+              trainer_allocate(trainer, own, (uint64_t)config->common.loop.seed, error);
+    trainer->context.recomputes = config->recompute == RECOMPUTE_ALWAYS;
+    trainer->context.coarse = config->precision == PRECISION_INT8;
     *fingerprint = 0;
-    if (!ok || !learner_visit(learner, VISIT_WRITE, error)) return false;
+    if (!ok || !trainer_map(trainer, HOST_WRITE, error)) return false;
     for (size_t i = 0; ok && i < own; i++) {
         Tensor values = list->items[i].weight->values;
         ok = weight_files_read(files, &list->items[i], 0, values.rows, values.data, error);
         *fingerprint = random_mix_bytes(*fingerprint, values.data, tensor_size(values));
     }
-    return learner_leave(learner, VISIT_WRITE, ok, error);
+    return trainer_unmap(trainer, HOST_WRITE, ok, error);
 }
 
 static bool is_adapted(const Parameter *parameter)
@@ -158,16 +158,16 @@ static bool read_merged(const void *user, size_t index, int first, int rows, flo
                         Error *error)
 {
     (void)error;
-    const Parameter *parameter = &((const Learner *)user)->network.parameters.items[index];
+    const Parameter *parameter = &((const Trainer *)user)->network.parameters.items[index];
     Tensor own = parameter->weight->values;
     memcpy(values, tensor_row(own, first), sizeof *values * rows * own.cols);
     if (is_adapted(parameter)) adapter_merge(&parameter->linear->adapter, first, rows, values);
     return true;
 }
 
-WeightSource student_weights(const Learner *learner)
+WeightSource tuned_weights(const Trainer *trainer)
 {
-    return (WeightSource){learner, read_merged};
+    return (WeightSource){trainer, read_merged};
 }
 
 static NewTensor describe(const Parameter *parameter, const char *prefix)
@@ -179,10 +179,10 @@ static NewTensor describe(const Parameter *parameter, const char *prefix)
 }
 
 /* The merged matrices go in the arena, which is large already and idle now. */
-bool student_write_model(Learner *learner, const char *path, Error *error)
+bool tuned_write_model(Trainer *trainer, const char *path, Error *error)
 {
-    const ParameterList *list = &learner->network.parameters;
-    Arena *arena = &learner->context.arena;
+    const ParameterList *list = &trainer->network.parameters;
+    Arena *arena = &trainer->context.arena;
     ArenaMark mark = arena->top;
     NewTensor *tensors = arena_push(arena, list->count * sizeof *tensors);
     size_t count = 0;
@@ -194,7 +194,7 @@ bool student_write_model(Learner *learner, const char *path, Error *error)
         float *merged = arena_push(arena, tensor_size(parameter->weight->values));
         tensors[count].values = merged;
         ok =
-            merged && read_merged(learner, count, 0, parameter->weight->values.rows, merged, error);
+            merged && read_merged(trainer, count, 0, parameter->weight->values.rows, merged, error);
     }
     ok = ok ? safetensors_write_model(path, tensors, count, error) : FAIL_MEMORY(error);
     arena_pop_to(arena, mark);
@@ -202,10 +202,10 @@ bool student_write_model(Learner *learner, const char *path, Error *error)
 }
 
 /* Modules go by their full names, since a frozen part has no adapters. */
-bool student_write_adapter(const Learner *learner, const char *base, const FinetuneConfig *config,
-                           const char *folder, Error *error)
+bool tuned_write_adapter(const Trainer *trainer, const char *base, const FinetuneConfig *config,
+                         const char *folder, Error *error)
 {
-    const ParameterList *list = &learner->network.parameters;
+    const ParameterList *list = &trainer->network.parameters;
     NewTensor *tensors = allocate(list->count, sizeof *tensors, error);
     json_t *targets = json_array();
     size_t count = 0;

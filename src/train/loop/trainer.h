@@ -1,11 +1,11 @@
 /* A network with float parameters that can change: their gradients, and AdamW's state. */
-#ifndef ASR_TRAIN_LOOP_LEARNER_H
-#define ASR_TRAIN_LOOP_LEARNER_H
+#ifndef ASR_TRAIN_LOOP_TRAINER_H
+#define ASR_TRAIN_LOOP_TRAINER_H
 
 #include "device/choice.h"
 #include "train/tasks/recognition/objective.h"
 
-enum { LEARNER_ARRAYS = 4 }; /* values, gradients and two moments, in one reservation */
+enum { TRAINER_ARRAYS = 4 }; /* values, gradients and two moments, in one reservation */
 
 /* Must not move once it is initialised. */
 typedef struct {
@@ -20,11 +20,11 @@ typedef struct {
     /* Only on a device with its own memory. */
     float *device_values;  /* during a visit */
     float *host_gradients; /* for sums over the ranks */
-} Learner;
+} Trainer;
 
-static inline size_t learner_size(const Learner *learner)
+static inline size_t trainer_size(const Trainer *trainer)
 {
-    return sizeof(float) * (LEARNER_ARRAYS * learner->count + learner->frozen_count);
+    return sizeof(float) * (TRAINER_ARRAYS * trainer->count + trainer->frozen_count);
 }
 
 typedef struct {
@@ -34,29 +34,29 @@ typedef struct {
 } AdamSettings;
 
 /* On the CPU, with random values, which depend on the seed and each parameter's name. Call
- * learner_free even if this fails. */
-bool learner_init(Learner *learner, const TransformerConfig *config, int threads, uint64_t seed,
+ * trainer_free even if this fails. */
+bool trainer_init(Trainer *trainer, const TransformerConfig *config, int threads, uint64_t seed,
                   Error *error);
 /* The same on any device, in two steps, between which the caller may freeze parameters and add
  * some. Those before `first_random` in the list are left for the caller to fill. */
-bool learner_declare(Learner *learner, const TransformerConfig *config, DeviceChoice device,
+bool trainer_declare(Trainer *trainer, const TransformerConfig *config, DeviceChoice device,
                      Error *error);
-bool learner_allocate(Learner *learner, size_t first_random, uint64_t seed, Error *error);
+bool trainer_allocate(Trainer *trainer, size_t first_random, uint64_t seed, Error *error);
 
-void learner_free(Learner *learner);
+void trainer_free(Trainer *trainer);
 
 /* Adds a batch's gradient to those since the last update. */
-bool learner_accumulate(Learner *learner, const Objective *objective, const Examples *examples,
-                        uint64_t key, Losses *losses, Error *error);
+bool objective_accumulate(Trainer *trainer, const Objective *objective, const Examples *examples,
+                          uint64_t key, Losses *losses, Error *error);
 
 /* The losses alone, with no dropout or sampling. */
-bool learner_evaluate(Learner *learner, const Objective *objective, const Examples *examples,
-                      Losses *losses, Error *error);
+bool objective_evaluate(Trainer *trainer, const Objective *objective, const Examples *examples,
+                        Losses *losses, Error *error);
 
-void learner_clear_gradients(Learner *learner);
+void trainer_clear_gradients(Trainer *trainer);
 
 /* Divides the gradient by `tokens`, clips it, takes a step and clears it. Returns its norm before
  * clipping. One that is not finite, or too large to square, gives infinity and is only cleared. */
-double learner_update(Learner *learner, const AdamSettings *settings, int64_t tokens);
+double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t tokens);
 
 #endif

@@ -1,4 +1,4 @@
-#include "train/tasks/hearing.h"
+#include "train/tasks/decoding.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,7 +27,8 @@ static bool share_texts(char **texts, size_t count, int rank, Error *error)
     return ok;
 }
 
-bool hear_rows(Offline *recognizer, const Utterance *rows, size_t count, char **texts, Error *error)
+bool decode_rows(Offline *recognizer, const Utterance *rows, size_t count, char **texts,
+                 Error *error)
 {
     size_t first = share_start(count, comm_rank()), end = share_start(count, comm_rank() + 1);
     memset(texts, 0, count * sizeof *texts);
@@ -57,11 +58,11 @@ static void draw_alignments(Offline *recognizer, const Manifest *rows, Validatio
     }
 }
 
-bool hear_validation(Offline *recognizer, const Manifest *rows, Validation *validation,
-                     Error *error)
+bool decode_validation(Offline *recognizer, const Manifest *rows, Validation *validation,
+                       Error *error)
 {
     char **heard = allocate(rows->count, sizeof *heard, error);
-    bool ok = heard && hear_rows(recognizer, rows->rows, rows->count, heard, error) &&
+    bool ok = heard && decode_rows(recognizer, rows->rows, rows->count, heard, error) &&
               validation_score(validation, rows->rows, heard, rows->count, error);
     for (size_t i = 0; heard && i < rows->count; i++) free(heard[i]);
     free(heard);

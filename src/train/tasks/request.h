@@ -1,6 +1,6 @@
 /* What training from scratch and fine-tuning are both asked for. */
-#ifndef ASR_TRAIN_LOOP_REQUEST_H
-#define ASR_TRAIN_LOOP_REQUEST_H
+#ifndef ASR_TRAIN_TASKS_REQUEST_H
+#define ASR_TRAIN_TASKS_REQUEST_H
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
 /* One packed window, as Whisper's encoder and decoder are fed it. */
-#ifndef ASR_TRAIN_TASKS_FINETUNE_LESSON_H
-#define ASR_TRAIN_TASKS_FINETUNE_LESSON_H
+#ifndef ASR_TRAIN_TASKS_FINETUNE_EXAMPLE_H
+#define ASR_TRAIN_TASKS_FINETUNE_EXAMPLE_H
 
 #include "data/corpus/packing.h"
 #include "decode/model.h"
@@ -25,18 +25,18 @@ typedef struct {
     LogMel *log_mel;
     float *samples;
     Buffer clip, changed, mel, earlier;
-} Lesson;
+} WindowExample;
 
-/* Borrows the model, whose weights it does not need. Call lesson_free even if this fails. */
-bool lesson_init(Lesson *lesson, const Model *model, Error *error);
-void lesson_free(Lesson *lesson);
+/* Borrows the model, whose weights it does not need. Call example_free even if this fails. */
+bool example_init(WindowExample *example, const Model *model, Error *error);
+void example_free(WindowExample *example);
 
 /* The rows' languages must be codes of Whisper's. */
-bool lesson_set_text(Lesson *lesson, const PackedWindow *window, Error *error);
-bool lesson_set_audio(Lesson *lesson, const PackedWindow *window, const MaskPolicy *masks,
-                      Error *error);
+bool example_set_text(WindowExample *example, const PackedWindow *window, Error *error);
+bool example_set_audio(WindowExample *example, const PackedWindow *window, const MaskPolicy *masks,
+                       Error *error);
 
 /* Appends a table with each row's input and target. */
-void lesson_describe(const Lesson *lesson, Buffer *out);
+void example_describe(const WindowExample *example, Buffer *out);
 
 #endif

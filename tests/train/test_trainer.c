@@ -1,12 +1,12 @@
 #include "tests/support/cases.h"
 
-static double step(const Case *item, Learner *learner, const Examples *batch, uint64_t key)
+static double step(const Case *item, Trainer *trainer, const Examples *batch, uint64_t key)
 {
-    Losses losses = accumulate(learner, &item->config.objective, batch, key);
-    return learner_update(learner, &item->config.loop.adam, losses.tokens);
+    Losses losses = accumulate(trainer, &item->config.objective, batch, key);
+    return trainer_update(trainer, &item->config.loop.adam, losses.tokens);
 }
 
-static void assert_same_state(const Learner *a, const Learner *b)
+static void assert_same_state(const Trainer *a, const Trainer *b)
 {
     size_t size = a->count * sizeof(float);
     assert_int_equal(a->updates, b->updates);
@@ -24,14 +24,14 @@ static void assert_threads_do_not_matter(Case item)
     config->encoder.hidden = 300;
     Examples batch =
         synthetic_batch(config, 0, 4, (int[]){500, 7, 450, 200}, (int[]){110, 9, 3, 20});
-    Learner learners[3];
+    Trainer trainers[3];
     for (int i = 0; i < 3; i++) {
-        case_start(&item, 1 + i * i, &learners[i]);
+        case_start(&item, 1 + i * i, &trainers[i]);
         for (int key = 0; key < 2; key++)
-            assert_true(isfinite(step(&item, &learners[i], &batch, key)));
-        assert_same_state(&learners[0], &learners[i]);
+            assert_true(isfinite(step(&item, &trainers[i], &batch, key)));
+        assert_same_state(&trainers[0], &trainers[i]);
     }
-    for (int i = 0; i < 3; i++) learner_free(&learners[i]);
+    for (int i = 0; i < 3; i++) trainer_free(&trainers[i]);
     synthetic_batch_free(&batch);
 }
 
@@ -41,13 +41,13 @@ TEST(any_number_of_threads_gives_the_same_bits)
     assert_threads_do_not_matter(*case_named("everything_post_norm"));
 }
 
-/* Resuming relies on this: nothing is carried from batch to batch but the learner's arrays. */
+/* Resuming relies on this: nothing is carried from batch to batch but the trainer's arrays. */
 TEST(a_pass_depends_on_its_key_and_not_on_earlier_ones)
 {
     const Case *item = case_named("everything_pre_norm");
     const Objective *objective = &item->config.objective;
     Examples batch = case_batch(item, 0);
-    Learner fresh, used;
+    Trainer fresh, used;
     case_start(item, 1, &fresh);
     case_start(item, 1, &used);
     double other = accumulate(&used, objective, &batch, 1).total;
@@ -56,8 +56,8 @@ TEST(a_pass_depends_on_its_key_and_not_on_earlier_ones)
     double loss = accumulate(&fresh, objective, &batch, 2).total;
     assert_true(loss != other && loss == accumulate(&used, objective, &batch, 2).total);
     assert_same_state(&fresh, &used);
-    learner_free(&fresh);
-    learner_free(&used);
+    trainer_free(&fresh);
+    trainer_free(&used);
     synthetic_batch_free(&batch);
 }
 
@@ -65,7 +65,7 @@ TEST(a_gradient_that_is_not_finite_changes_nothing)
 {
     const Case *item = case_named("everything_pre_norm");
     Examples batch = case_batch(item, 0), spoilt = case_batch(item, 0);
-    Learner spared, hit;
+    Trainer spared, hit;
     case_start(item, 1, &spared);
     case_start(item, 1, &hit);
     const float poisons[] = {NAN, INFINITY, -INFINITY};
@@ -79,8 +79,8 @@ TEST(a_gradient_that_is_not_finite_changes_nothing)
         assert_false(isfinite(step(item, &hit, &batch, i)));
         assert_same_state(&spared, &hit);
     }
-    learner_free(&spared);
-    learner_free(&hit);
+    trainer_free(&spared);
+    trainer_free(&hit);
     synthetic_batch_free(&batch);
     synthetic_batch_free(&spoilt);
 }
@@ -88,20 +88,20 @@ TEST(a_gradient_that_is_not_finite_changes_nothing)
 TEST(first_values_depend_on_the_seed_and_the_name_alone)
 {
     const char *names[] = {"ctc", "everything_pre_norm", "ctc"};
-    Learner learners[3];
+    Trainer trainers[3];
     Tensor heads[3];
     for (int i = 0; i < 3; i++) {
         Error error;
         const TransformerConfig *config = &case_named(names[i])->config.model.network;
-        assert_ok(learner_init(&learners[i], config, 1, i / 2, &error), error);
-        heads[i] = learners[i].network.ctc.weight.values;
+        assert_ok(trainer_init(&trainers[i], config, 1, i / 2, &error), error);
+        heads[i] = trainers[i].network.ctc.weight.values;
     }
     assert_memory_equal(heads[0].data, heads[1].data, tensor_size(heads[0]));
     assert_true(relative_error(heads[0].data, heads[2].data, heads[0].cols) > 0.5);
-    const Attention *attention = &learners[0].network.encoder.blocks[0].self;
+    const Attention *attention = &trainers[0].network.encoder.blocks[0].self;
     assert_true(relative_error(attention->query.weight.values.data,
                                attention->key.weight.values.data, heads[0].cols) > 0.5);
-    for (int i = 0; i < 3; i++) learner_free(&learners[i]);
+    for (int i = 0; i < 3; i++) trainer_free(&trainers[i]);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 /* How a model did on the held-out utterances, with a few of them to look at. */
-#ifndef ASR_TRAIN_REPORT_VALIDATION_H
-#define ASR_TRAIN_REPORT_VALIDATION_H
+#ifndef ASR_TRAIN_TASKS_WER_H
+#define ASR_TRAIN_TASKS_WER_H
 
 #include "data/manifest/manifest.h"
 #include "score/errors.h"

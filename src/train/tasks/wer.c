@@ -1,4 +1,4 @@
-#include "train/report/validation.h"
+#include "train/tasks/wer.h"
 
 #include <math.h>
 #include <stdlib.h>

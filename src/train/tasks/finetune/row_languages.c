@@ -1,9 +1,9 @@
-#include "train/tasks/finetune/tongues.h"
+#include "train/tasks/finetune/row_languages.h"
 
 #include <string.h>
 #include <strings.h>
 
-enum { ROWS_HEARD = 24 };
+enum { ROWS_SAMPLED = 24 };
 
 /* NULL if the model has no token for it. */
 static const ModelLanguage *find_token(const Model *model, const char *language)
@@ -21,21 +21,21 @@ static const char *language_of(const Utterance *row, const char *given)
     return language && *language && strcasecmp(language, "auto") != 0 ? language : NULL;
 }
 
-/* Listens to rows, spread evenly, among those that have no token. */
-static bool hear_nearest(const Manifest *manifest, const char *given, size_t lacking,
-                         const Model *model, Offline *listener, const ModelLanguage **token,
-                         Error *error)
+/* Detects it in rows, spread evenly, among those that have no token. */
+static bool detect_nearest(const Manifest *manifest, const char *given, size_t lacking,
+                           const Model *model, Offline *recognizer, const ModelLanguage **token,
+                           Error *error)
 {
-    Utterance rows[ROWS_HEARD];
+    Utterance rows[ROWS_SAMPLED];
     size_t count = 0, seen = 0;
     for (const Utterance *row = manifest->rows; row < manifest->rows + manifest->count; row++) {
         const char *language = language_of(row, given);
-        if ((language && find_token(model, language)) || seen++ * ROWS_HEARD < count * lacking)
+        if ((language && find_token(model, language)) || seen++ * ROWS_SAMPLED < count * lacking)
             continue;
         rows[count] = *row;
         rows[count++].language = "auto";
     }
-    return offline_commonest_language(listener, rows, count, token, error);
+    return offline_commonest_language(recognizer, rows, count, token, error);
 }
 
 /* Counts the rows that have no token, and finds their code if they have one. */
@@ -65,21 +65,23 @@ static bool find_lacking(const Manifest *manifest, const char *given, const Mode
     return true;
 }
 
-bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offline *listener,
-                   const Observer *observer, Tongue *tongue, Error *error)
+bool row_languages_settle(Corpus *corpus, const char *given, const Model *model,
+                          Offline *recognizer, const Observer *observer, TunedLanguage *settled,
+                          Error *error)
 {
     Manifest *manifest = &corpus->manifest;
-    *tongue = (Tongue){model->language, NULL};
+    *settled = (TunedLanguage){model->language, NULL};
     size_t lacking = 0;
-    if (!find_lacking(manifest, given, model, &lacking, &tongue->unlisted, error)) return false;
+    if (!find_lacking(manifest, given, model, &lacking, &settled->unlisted, error)) return false;
     const ModelLanguage *nearest = model->language;
-    if (lacking && (tongue->unlisted || !nearest)) {
-        if (!hear_nearest(manifest, given, lacking, model, listener, &nearest, error)) return false;
-        if (tongue->unlisted) {
+    if (lacking && (settled->unlisted || !nearest)) {
+        if (!detect_nearest(manifest, given, lacking, model, recognizer, &nearest, error))
+            return false;
+        if (settled->unlisted) {
             NOTE(observer,
                  "Whisper does not know %s, so it borrows the token of %s, which it sounds most "
                  "like",
-                 tongue->unlisted, nearest->name ? nearest->name : nearest->code);
+                 settled->unlisted, nearest->name ? nearest->name : nearest->code);
         } else {
             NOTE(observer,
                  "%s: rows without a language sound like %s; set it with -l or a language column",
@@ -92,14 +94,14 @@ bool tongue_settle(Corpus *corpus, const char *given, const Model *model, Offlin
         const ModelLanguage *token = language ? find_token(model, language) : NULL;
         if (!token) token = nearest;
         borrows |= model_borrows(model, token);
-        mixed |= i && token != tongue->token;
-        tongue->token = token;
+        mixed |= i && token != settled->token;
+        settled->token = token;
         manifest->rows[i].language = token->code;
     }
-    if (!tongue->unlisted && borrows) {
-        *tongue = (Tongue){model->language, model->unlisted_language};
+    if (!settled->unlisted && borrows) {
+        *settled = (TunedLanguage){model->language, model->unlisted_language};
     } else if (mixed) {
-        tongue->token = tongue->unlisted ? nearest : NULL;
+        settled->token = settled->unlisted ? nearest : NULL;
     }
     return true;
 }
