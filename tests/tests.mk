@@ -25,7 +25,7 @@ $(BUILD)/tests/%: $(BUILD)/objects/tests/%.o $(BUILD)/support.a $(BUILD)/interna
 	$(LINK) $^ $(libraries) $(shell pkg-config --libs $(TEST_PACKAGES)) -o $@
 
 # These run make side by side, so they must find nothing left to build.
-$(BUILD)/tests/cli/test_install $(BUILD)/tests/cli/test_packages: | all
+$(BUILD)/tests/recipes/test_install $(BUILD)/tests/recipes/test_packages: | all
 
 $(BUILD)/tests/comm/test_ranks: | $(BUILD)/asr-mpi
 

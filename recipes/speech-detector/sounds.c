@@ -132,7 +132,7 @@ bool sounds_load(const char *list, Sounds *train, Sounds *valid, Error *error)
     float *samples = text ? allocate(MOST_SAMPLES, sizeof *samples, error) : NULL;
     LogMel *mel = samples ? log_mel_create(mel_config_usual(VAD_BINS), error) : NULL;
     bool ok = mel;
-    for (Span line; ok && lines_next_filled(&lines, &line);)
+    for (TextSpan line; ok && lines_next_filled(&lines, &line);)
         ok = load_line(span_text(line), mel, samples, train, valid, error);
     ok = ok && add_synthetic(train, 0, mel, samples, error) &&
          add_synthetic(valid, 1, mel, samples, error);

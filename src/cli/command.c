@@ -6,8 +6,8 @@
 
 #include "base/buffer.h"
 #include "base/options/suggest.h"
-#include "cli/memory_limit.h"
-#include "cli/progress_bar.h"
+#include "cli/console/progress_bar.h"
+#include "cli/process/memory_limit.h"
 #include "cli/unused_options.h"
 #include "comm/comm.h"
 

@@ -4,7 +4,7 @@
 #include "base/options/suggest.h"
 #include "cli/command.h"
 #include "cli/manual/generate.h"
-#include "cli/memory_limit.h"
+#include "cli/process/memory_limit.h"
 
 extern const Command transcribe_command, stream_command, serve_command, align_command,
     score_command, train_command, prepare_command, finetune_command, plot_command, info_command,

@@ -9,7 +9,7 @@
 #include "base/text/utf8.h"
 #include "text/interner.h"
 #include "text/words.h"
-#include "transcript/formats/cue_markup.h"
+#include "transcript/readers/cue_markup.h"
 
 enum { LONGEST_TAG = 60, MOST_TAG_WORDS = 3 };
 
@@ -31,7 +31,7 @@ static bool is_invisible(int32_t code)
 }
 
 /* Appends the words, with one space before each unless `out` is empty. */
-static void append_words(Buffer *out, Span text)
+static void append_words(Buffer *out, TextSpan text)
 {
     bool spaced = true;
     for (size_t at = 0, size = 0; at < text.size; at += size) {
@@ -48,12 +48,12 @@ static void append_words(Buffer *out, Span text)
     }
 }
 
-static Span span_of(const char *text)
+static TextSpan span_of(const char *text)
 {
-    return (Span){(char *)text, strlen(text)};
+    return (TextSpan){(char *)text, strlen(text)};
 }
 
-static bool has_word(Span text)
+static bool has_word(TextSpan text)
 {
     for (size_t at = 0, size = 0; at < text.size; at += size) {
         int32_t code = 0;
@@ -63,7 +63,7 @@ static bool has_word(Span text)
     return false;
 }
 
-static bool has_small_letter(Span text)
+static bool has_small_letter(TextSpan text)
 {
     for (size_t at = 0; at < text.size;) {
         int32_t code = 0;
@@ -105,12 +105,12 @@ static bool strip_cue(Cue *cue, Cleaning cleaning, Error *error)
 }
 
 /* Drops a dash or >> for a new speaker, or the colon of a tag that was in brackets. */
-static bool take_turn_sign(Span *line)
+static bool take_turn_sign(TextSpan *line)
 {
     static const char *const signs[] = {">>>", ">>", "--", "-", "–", "—", ":"};
     for (size_t i = 0; i < COUNT_OF(signs); i++) {
         if (!span_starts_with(*line, signs[i])) continue;
-        Span rest = {line->data + strlen(signs[i]), line->size - strlen(signs[i])};
+        TextSpan rest = {line->data + strlen(signs[i]), line->size - strlen(signs[i])};
         if (rest.size && *rest.data >= '0' && *rest.data <= '9') return false; /* a minus */
         *line = span_trim(rest);
         return true;
@@ -119,33 +119,33 @@ static bool take_turn_sign(Span *line)
 }
 
 /* A few words that begin with capitals or are numbers, before a colon. Empty if there are none. */
-static Span find_tag(Span line, Span *rest)
+static TextSpan find_tag(TextSpan line, TextSpan *rest)
 {
     *rest = line;
-    Span tag = span_trim(span_take_cell(rest, ':'));
+    TextSpan tag = span_trim(span_take_cell(rest, ':'));
     if (!rest->data || tag.size > LONGEST_TAG || (rest->size && *rest->data != ' ') ||
         span_has_any(tag, ",!?\""))
-        return (Span){0};
+        return (TextSpan){0};
     *rest = span_trim(*rest);
-    Span words = tag;
+    TextSpan words = tag;
     for (int count = 0; words.size; count++) {
-        Span word = span_take_word(&words);
+        TextSpan word = span_take_word(&words);
         int32_t initial = 0;
         utf8_next(word.data, word.size, &initial);
         bool is_number = count && (initial == '#' || (initial >= '0' && initial <= '9'));
         if (count == MOST_TAG_WORDS ||
             (!is_number && utf8proc_category(initial) != UTF8PROC_CATEGORY_LU))
-            return (Span){0};
+            return (TextSpan){0};
     }
     return tag;
 }
 
 static bool count_tags(Cleaner *cleaner, const Cue *cue, Error *error)
 {
-    for (Span lines = span_of(cue->text), rest; lines.data;) {
-        Span line = span_trim(span_take_cell(&lines, '\n'));
+    for (TextSpan lines = span_of(cue->text), rest; lines.data;) {
+        TextSpan line = span_trim(span_take_cell(&lines, '\n'));
         take_turn_sign(&line);
-        Span tag = find_tag(line, &rest);
+        TextSpan tag = find_tag(line, &rest);
         if (!tag.size) continue;
         bool is_new = interner_find(&cleaner->seen, tag.data, tag.size) < 0;
         if (interner_add(is_new ? &cleaner->seen : &cleaner->repeated, tag.data, tag.size, error) <
@@ -156,7 +156,7 @@ static bool count_tags(Cleaner *cleaner, const Cue *cue, Error *error)
 }
 
 /* "Remember: ..." is speech, so a tag must come again, stand out in capitals, or be a label. */
-static bool is_speaker(const Cleaner *cleaner, Span tag, Span rest)
+static bool is_speaker(const Cleaner *cleaner, TextSpan tag, TextSpan rest)
 {
     return interner_find(&cleaner->repeated, tag.data, tag.size) >= 0 ||
            (!has_small_letter(tag) && (!rest.size || has_small_letter(rest))) ||
@@ -165,7 +165,7 @@ static bool is_speaker(const Cleaner *cleaner, Span tag, Span rest)
 }
 
 /* Whether the line is one that was already shown, and has only moved up. */
-static bool has_rolled(const Cleaner *cleaner, const Cue *cue, Span line, Span later_lines)
+static bool has_rolled(const Cleaner *cleaner, const Cue *cue, TextSpan line, TextSpan later_lines)
 {
     return cleaner->cleaning.is_subtitle &&
            fabs(cue->start - cleaner->last_end) < ROLLING_SECONDS &&
@@ -176,17 +176,17 @@ static bool has_rolled(const Cleaner *cleaner, const Cue *cue, Span line, Span l
 /* Adds a line to `voices` for each tag, and "?" for a turn that has none. */
 static void join_lines(Cleaner *cleaner, const Cue *cue, Buffer *text, Buffer *voices)
 {
-    Span last = span_of("");
+    TextSpan last = span_of("");
     bool is_named = has_word(span_of(buffer_text(voices)));
-    for (Span lines = span_of(cue->text); lines.data;) {
-        Span line = span_trim(span_take_cell(&lines, '\n')), rest;
+    for (TextSpan lines = span_of(cue->text); lines.data;) {
+        TextSpan line = span_trim(span_take_cell(&lines, '\n')), rest;
         if (!line.size) continue;
         bool is_repeat = !last.size && has_rolled(cleaner, cue, line, lines);
         last = line;
         if (is_repeat) continue;
         if (!cleaner->cleaning.verbatim) {
             bool is_turn = take_turn_sign(&line);
-            Span tag = find_tag(line, &rest);
+            TextSpan tag = find_tag(line, &rest);
             if (tag.size && is_speaker(cleaner, tag, rest)) {
                 if (text->size && !is_named) buffer_append_text(voices, "?\n");
                 is_named = true;
@@ -204,11 +204,11 @@ static void join_lines(Cleaner *cleaner, const Cue *cue, Buffer *text, Buffer *v
 }
 
 /* Leaves `speaker` empty unless all the names agree. */
-static void choose_speaker(Span voices, Buffer *speaker)
+static void choose_speaker(TextSpan voices, Buffer *speaker)
 {
-    Span only = {0};
+    TextSpan only = {0};
     while (voices.data) {
-        Span name = span_trim(span_take_cell(&voices, '\n'));
+        TextSpan name = span_trim(span_take_cell(&voices, '\n'));
         if (!name.size) continue;
         if (only.size && !span_equals(only, name)) return;
         only = name;

@@ -2,7 +2,7 @@
 #ifndef ASR_PREPARE_SPOKEN_TEXT_H
 #define ASR_PREPARE_SPOKEN_TEXT_H
 
-#include "transcript/formats/cues.h"
+#include "transcript/readers/cues.h"
 
 typedef struct {
     bool is_subtitle;

@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     char edit;
-    Token said, heard; /* `said` is empty in an insertion, and `heard` in a deletion */
+    ScoreToken said, heard; /* `said` is empty in an insertion, and `heard` in a deletion */
 } AlignedStep;
 
 /* False at the end. */

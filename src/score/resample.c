@@ -9,28 +9,29 @@
 
 enum { BOOTSTRAP_STREAM, PERMUTATION_STREAM };
 
-static void add_row(uint64_t *sums, const Tally *tally, size_t row)
+static void add_row(uint64_t *sums, const CountTable *table, size_t row)
 {
-    const uint64_t *counts = tally->counts + row * tally->width;
-    for (size_t k = 0, width = tally->width; k < width; k++) sums[k] += counts[k];
+    const uint64_t *counts = table->counts + row * table->width;
+    for (size_t k = 0, width = table->width; k < width; k++) sums[k] += counts[k];
 }
 
 /* `times` says how often each row was drawn; NULL means once. */
-static double figure_of(const Tally *tally, const uint32_t *times)
+static double figure_of(const CountTable *table, const uint32_t *times)
 {
-    assert(tally->width <= RESAMPLE_MAX_WIDTH);
+    assert(table->width <= RESAMPLE_MAX_WIDTH);
     uint64_t sums[RESAMPLE_MAX_WIDTH] = {0};
-    const uint64_t *counts = tally->counts;
-    for (size_t row = 0; row < tally->rows; row++) {
+    const uint64_t *counts = table->counts;
+    for (size_t row = 0; row < table->rows; row++) {
         uint64_t weight = times ? times[row] : 1;
-        for (size_t k = 0; k < tally->width; k++) sums[k] += weight * *counts++;
+        for (size_t k = 0; k < table->width; k++) sums[k] += weight * *counts++;
     }
-    return tally->figure(sums);
+    return table->figure(sums);
 }
 
-static double figure_above(const Tally *tally, const Tally *baseline, const uint32_t *times)
+static double figure_above(const CountTable *table, const CountTable *baseline,
+                           const uint32_t *times)
 {
-    return figure_of(tally, times) - (baseline ? figure_of(baseline, times) : 0);
+    return figure_of(table, times) - (baseline ? figure_of(baseline, times) : 0);
 }
 
 static int ascending(const void *left, const void *right)
@@ -39,11 +40,11 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-bool resample_estimate(const Tally *tally, const Tally *baseline, Resampling how,
+bool resample_estimate(const CountTable *table, const CountTable *baseline, Resampling how,
                        Estimate *estimate, Error *error)
 {
-    *estimate = (Estimate){figure_above(tally, baseline, NULL), NAN, NAN};
-    size_t rows = tally->rows, count = 0;
+    *estimate = (Estimate){figure_above(table, baseline, NULL), NAN, NAN};
+    size_t rows = table->rows, count = 0;
     if (rows < RESAMPLE_MIN_ROWS) return true;
     double *figures = allocate(how.rounds, sizeof *figures, error);
     uint32_t *times = allocate(rows, sizeof *times, error);
@@ -52,7 +53,7 @@ bool resample_estimate(const Tally *tally, const Tally *baseline, Resampling how
         uint64_t key = random_mix(random_mix(how.seed, BOOTSTRAP_STREAM), round);
         for (size_t i = 0; i < rows; i++) times[i] = 0;
         for (size_t i = 0; i < rows; i++) times[(size_t)(random_uniform(key, i) * (double)rows)]++;
-        figures[count] = figure_above(tally, baseline, times);
+        figures[count] = figure_above(table, baseline, times);
         count += !isnan(figures[count]);
     }
     if (count) {
@@ -65,7 +66,7 @@ bool resample_estimate(const Tally *tally, const Tally *baseline, Resampling how
     return ok;
 }
 
-double resample_p_value(const Tally *a, const Tally *b, Resampling how)
+double resample_p_value(const CountTable *a, const CountTable *b, Resampling how)
 {
     double observed = fabs(figure_above(a, b, NULL));
     if (!how.rounds || isnan(observed)) return NAN;

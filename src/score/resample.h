@@ -13,7 +13,7 @@ typedef struct {
     uint64_t *counts; /* [rows, width] */
     size_t rows, width;
     double (*figure)(const uint64_t *sums); /* NAN where there is none */
-} Tally;
+} CountTable;
 
 typedef struct {
     size_t rounds;
@@ -25,13 +25,13 @@ typedef struct {
     double low, high; /* a 95% percentile bootstrap interval; NAN with no rounds or too few rows */
 } Estimate;
 
-/* Estimates the figure of `tally`. Given a `baseline` for the same utterances, it estimates that
+/* Estimates the figure of `table`. Given a `baseline` for the same utterances, it estimates that
  * figure minus the baseline's, drawing the same utterances for both. */
-bool resample_estimate(const Tally *tally, const Tally *baseline, Resampling how,
+bool resample_estimate(const CountTable *table, const CountTable *baseline, Resampling how,
                        Estimate *estimate, Error *error);
 
 /* A paired, two-sided permutation test: how often the figures differ by as much as they do when
  * each utterance's two results are swapped at random. NAN with no rounds or no figure. */
-double resample_p_value(const Tally *a, const Tally *b, Resampling how);
+double resample_p_value(const CountTable *a, const CountTable *b, Resampling how);
 
 #endif

@@ -10,14 +10,14 @@
 typedef struct {
     uint32_t *slots; /* a symbol plus 1, or 0 */
     size_t mask;
-    Token *tokens; /* by symbol */
+    ScoreToken *tokens; /* by symbol */
     uint32_t count;
 } Alphabet;
 
-Token token_next(const char **text, Unit unit)
+ScoreToken token_next(const char **text, Unit unit)
 {
     while (unit != UNIT_CHARACTER && **text == ' ') ++*text;
-    Token token = {*text, 0};
+    ScoreToken token = {*text, 0};
     int32_t code = 0;
     if (unit == UNIT_WORD) {
         token.size = (size_t)(strchrnul(*text, ' ') - *text);
@@ -28,7 +28,7 @@ Token token_next(const char **text, Unit unit)
     return token;
 }
 
-int token_compare(Token a, Token b)
+int token_compare(ScoreToken a, ScoreToken b)
 {
     int order = memcmp(a.text, b.text, a.size < b.size ? a.size : b.size);
     return order ? order : (a.size > b.size) - (a.size < b.size);
@@ -41,7 +41,7 @@ static size_t count_tokens(const char *text, Unit unit)
     return count;
 }
 
-static uint32_t symbol_of(Alphabet *alphabet, Token token)
+static uint32_t symbol_of(Alphabet *alphabet, ScoreToken token)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < token.size; i++) hash = random_mix(hash, (uint8_t)token.text[i]);
@@ -68,7 +68,7 @@ bool tokens_number(const char *reference, const char *hypothesis, Unit unit, Sym
     while (slots < 2 * (n + m)) slots *= 2;
     Alphabet alphabet = {.slots = allocate(slots, sizeof(uint32_t), error),
                          .mask = slots - 1,
-                         .tokens = allocate(n + m, sizeof(Token), error)};
+                         .tokens = allocate(n + m, sizeof(ScoreToken), error)};
     uint32_t *symbols =
         alphabet.slots && alphabet.tokens ? allocate(n + m, sizeof *symbols, error) : NULL;
     if (symbols) {

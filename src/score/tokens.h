@@ -16,13 +16,13 @@ enum { MAX_TOKENS = 2 * 1000 * 1000 };
 typedef struct {
     const char *text; /* within the text that was split, so with no NUL after it */
     size_t size;
-} Token;
+} ScoreToken;
 
 /* Returns the token at `*text` and moves past it. At the end the token is empty. */
-Token token_next(const char **text, Unit unit);
+ScoreToken token_next(const char **text, Unit unit);
 
 /* In the order of strcmp. */
-int token_compare(Token a, Token b);
+int token_compare(ScoreToken a, ScoreToken b);
 
 typedef struct {
     Sequence reference, hypothesis;

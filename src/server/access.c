@@ -14,7 +14,7 @@ static bool is_key(const char *guess, const char *key)
     return !difference;
 }
 
-static bool check_key(Exchange *exchange, const char *key)
+static bool check_key(ServerExchange *exchange, const char *key)
 {
     static const char scheme[] = "Bearer ";
     const char *header = exchange_header(exchange, "Authorization");
@@ -41,7 +41,7 @@ static bool cannot_be_rebound(const char *host)
 }
 
 /* Only browsers send these headers. The first survives a proxy that changes the host. */
-static bool is_from_another_site(const Exchange *exchange, const char *host)
+static bool is_from_another_site(const ServerExchange *exchange, const char *host)
 {
     const char *site = exchange_header(exchange, "Sec-Fetch-Site");
     if (site) return strcmp(site, "same-origin") != 0 && strcmp(site, "none") != 0;
@@ -51,7 +51,7 @@ static bool is_from_another_site(const Exchange *exchange, const char *host)
     return !separator || !host || strcasecmp(separator + strlen("://"), host) != 0;
 }
 
-bool access_check(Exchange *exchange)
+bool access_check(ServerExchange *exchange)
 {
     const Service *service = exchange->service;
     if (service->settings.key) return check_key(exchange, service->settings.key);

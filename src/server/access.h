@@ -6,6 +6,6 @@
 
 /* With a key, whoever gives it. Without one, anybody but a page of another site, which a browser
  * would otherwise let in on its user's behalf. */
-bool access_check(Exchange *exchange);
+bool access_check(ServerExchange *exchange);
 
 #endif

@@ -7,22 +7,22 @@
 /* The defaults of `asr transcribe`. */
 static const CueLimits CUE_LIMITS = {.line_length = 42, .line_count = 2};
 
-static bool wants_srt(const Shape *shape)
+static bool wants_srt(const ResponseShape *shape)
 {
     return shape->format == RESPONSE_SRT || shape->with_srt;
 }
 
-static bool wants_vtt(const Shape *shape)
+static bool wants_vtt(const ResponseShape *shape)
 {
     return shape->format == RESPONSE_VTT || shape->with_vtt;
 }
 
-bool shape_needs_word_times(const Shape *shape)
+bool shape_needs_word_times(const ResponseShape *shape)
 {
     return shape->words || wants_srt(shape) || wants_vtt(shape);
 }
 
-const char *shape_content_type(const Shape *shape)
+const char *shape_content_type(const ResponseShape *shape)
 {
     if (shape->stream) return "text/event-stream; charset=utf-8";
     if (shape->format == RESPONSE_VTT) return "text/vtt; charset=utf-8";
@@ -30,7 +30,7 @@ const char *shape_content_type(const Shape *shape)
     return is_json ? "application/json" : "text/plain; charset=utf-8";
 }
 
-Answer answer_create(Shape shape, const char *file_name)
+Answer answer_create(ResponseShape shape, const char *file_name)
 {
     bool verbose = shape.format == RESPONSE_VERBOSE_JSON && !shape.stream;
     return (Answer){
@@ -88,8 +88,8 @@ static json_t *describe_words(const asr_word *words)
     return list;
 }
 
-static json_t *describe_delta(const Shape *shape, const char *delta, const asr_segment *segment,
-                              double duration)
+static json_t *describe_delta(const ResponseShape *shape, const char *delta,
+                              const asr_segment *segment, double duration)
 {
     json_t *event = json_pack("{ss ss}", "type", "transcript.text.delta", "delta", delta);
     if (shape->format == RESPONSE_VERBOSE_JSON) {
@@ -102,9 +102,9 @@ static json_t *describe_delta(const Shape *shape, const char *delta, const asr_s
 
 void answer_add(Answer *answer, const asr_segment *segment, double duration)
 {
-    Transcript *documents[] = {&answer->srt, &answer->vtt, &answer->verbose};
+    TranscriptWriter *documents[] = {&answer->srt, &answer->vtt, &answer->verbose};
     for (size_t i = 0; i < COUNT_OF(documents); i++) {
-        if (documents[i]->format) transcript_add(documents[i], segment, 0);
+        if (documents[i]->format) writer_add(documents[i], segment, 0);
     }
     /* Some scripts put no space between segments. */
     size_t before = answer->text.size;
@@ -115,32 +115,32 @@ void answer_add(Answer *answer, const asr_segment *segment, double duration)
     append_event(&answer->out, describe_delta(&answer->shape, delta, segment, duration));
 }
 
-static json_t *describe_done(const Answer *answer, const Ending *ending)
+static json_t *describe_done(const Answer *answer, const TranscriptSummary *summary)
 {
-    const Shape *shape = &answer->shape;
+    const ResponseShape *shape = &answer->shape;
     json_t *event = json_pack("{ss ss ss* ss*}", "type", "transcript.text.done", "text",
                               buffer_text(&answer->text), "srt",
                               shape->with_srt ? buffer_text(&answer->srt.out) : NULL, "vtt",
                               shape->with_vtt ? buffer_text(&answer->vtt.out) : NULL);
     if (shape->format != RESPONSE_VERBOSE_JSON) return event;
-    return joined(event,
-                  json_pack("{ss sf}", "language", ending->language ? ending->language : "unknown",
-                            "duration", rounded(ending->duration)));
+    return joined(event, json_pack("{ss sf}", "language",
+                                   summary->language ? summary->language : "unknown", "duration",
+                                   rounded(summary->duration)));
 }
 
-bool answer_end(Answer *answer, const Ending *ending, Error *error)
+bool answer_end(Answer *answer, const TranscriptSummary *summary, Error *error)
 {
-    Transcript *documents[] = {&answer->srt, &answer->vtt, &answer->verbose};
+    TranscriptWriter *documents[] = {&answer->srt, &answer->vtt, &answer->verbose};
     Buffer *out = &answer->out;
     for (size_t i = 0; i < COUNT_OF(documents); i++) {
         if (!documents[i]->format) continue;
-        transcript_end(documents[i], ending);
-        if (!transcript_check(documents[i], error)) return false;
+        writer_end(documents[i], summary);
+        if (!writer_check(documents[i], error)) return false;
         if (!answer->shape.stream) buffer_append_text(out, buffer_text(&documents[i]->out));
     }
     if (!buffer_check(&answer->text, error)) return false;
     if (answer->shape.stream) {
-        append_event(out, describe_done(answer, ending));
+        append_event(out, describe_done(answer, summary));
     } else if (answer->shape.format == RESPONSE_JSON) {
         append_json(out, "", json_pack("{ss}", "text", buffer_text(&answer->text)), "\n");
     } else if (answer->shape.format == RESPONSE_TEXT) {
@@ -158,7 +158,7 @@ void answer_free(Answer *answer)
 {
     buffer_free(&answer->out);
     buffer_free(&answer->text);
-    transcript_free(&answer->srt);
-    transcript_free(&answer->vtt);
-    transcript_free(&answer->verbose);
+    writer_free(&answer->srt);
+    writer_free(&answer->vtt);
+    writer_free(&answer->verbose);
 }

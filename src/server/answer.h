@@ -12,26 +12,26 @@ typedef struct {
     int format;
     bool stream, words;
     bool with_srt, with_vtt; /* in the last event */
-} Shape;
+} ResponseShape;
 
-bool shape_needs_word_times(const Shape *shape);
-const char *shape_content_type(const Shape *shape);
+bool shape_needs_word_times(const ResponseShape *shape);
+const char *shape_content_type(const ResponseShape *shape);
 
 typedef struct {
-    Shape shape;
+    ResponseShape shape;
     Buffer out; /* what is ready; the caller may consume it at any time */
     Buffer text;
-    Transcript srt, vtt, verbose; /* each has a format only if it is wanted */
+    TranscriptWriter srt, vtt, verbose; /* each has a format only if it is wanted */
 } Answer;
 
 /* Borrows the name. */
-Answer answer_create(Shape shape, const char *file_name);
+Answer answer_create(ResponseShape shape, const char *file_name);
 
 /* `duration` is the recording's, as far as it is known. */
 void answer_add(Answer *answer, const asr_segment *segment, double duration);
 
 /* Fails if memory ran out at any point. */
-bool answer_end(Answer *answer, const Ending *ending, Error *error);
+bool answer_end(Answer *answer, const TranscriptSummary *summary, Error *error);
 
 /* The last event of a stream that failed. */
 void answer_append_fault(Buffer *out, const Fault *fault);

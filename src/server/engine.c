@@ -57,11 +57,12 @@ static bool check_duration(const Engine *engine, Order *order)
 static void end_answer(Order *order)
 {
     const asr_job *job = order->job;
-    Ending ending = {asr_job_task(job), asr_job_language_name(job), asr_job_duration(job), NULL};
+    TranscriptSummary summary = {asr_job_task(job), asr_job_language_name(job),
+                                 asr_job_duration(job), NULL};
     /* OpenAI gives the language of the text, not of the speech. */
-    if (strcmp(ending.task, "translate") == 0) ending.language = "english";
+    if (strcmp(summary.task, "translate") == 0) summary.language = "english";
     Error error;
-    if (asr_job_status(job, &error) != ASR_OK || !answer_end(&order->answer, &ending, &error))
+    if (asr_job_status(job, &error) != ASR_OK || !answer_end(&order->answer, &summary, &error))
         blame_job(order, &error);
 }
 

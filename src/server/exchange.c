@@ -9,12 +9,12 @@
 static const Route *const routes[] = {&audio_route, &health_route, &models_route, &page_route,
                                       NULL};
 
-const char *exchange_header(const Exchange *exchange, const char *name)
+const char *exchange_header(const ServerExchange *exchange, const char *name)
 {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
-static bool find_route(Exchange *exchange, const char *method)
+static bool find_route(ServerExchange *exchange, const char *method)
 {
     const Route *const *route = routes;
     while (*route && !(*route)->matches(exchange->path)) route++;
@@ -29,19 +29,19 @@ static bool find_route(Exchange *exchange, const char *method)
                   (*route)->method, method);
 }
 
-static bool fits(const Exchange *exchange, uint64_t size)
+static bool fits(const ServerExchange *exchange, uint64_t size)
 {
     return size <= (uint64_t)exchange->service->settings.limits.upload_mib << 20;
 }
 
-static bool check_size(Exchange *exchange, uint64_t size)
+static bool check_size(ServerExchange *exchange, uint64_t size)
 {
     return fits(exchange, size) || REFUSE(&exchange->fault, FAULT_SIZE, "file",
                                           "the upload is larger than this server's limit of %d MiB",
                                           exchange->service->settings.limits.upload_mib);
 }
 
-static bool begin(Exchange *exchange, const char *method)
+static bool begin(ServerExchange *exchange, const char *method)
 {
     if (exchange->service->draining)
         return REFUSE(&exchange->fault, FAULT_DRAINING, NULL, "the server is shutting down");
@@ -51,7 +51,7 @@ static bool begin(Exchange *exchange, const char *method)
            (!exchange->route->begin || exchange->route->begin(exchange));
 }
 
-static void end_route(Exchange *exchange)
+static void end_route(ServerExchange *exchange)
 {
     if (exchange->state) exchange->route->end(exchange);
     exchange->state = NULL;
@@ -59,7 +59,7 @@ static void end_route(Exchange *exchange)
 
 /* libmicrohttpd cannot answer in the middle of a body, so after a fault the rest is dropped. One
  * that has no end earns no more time, and is cut off. */
-static void receive(Exchange *exchange, const char *bytes, size_t size)
+static void receive(ServerExchange *exchange, const char *bytes, size_t size)
 {
     const Route *route = exchange->route;
     exchange->received += size;
@@ -70,13 +70,13 @@ static void receive(Exchange *exchange, const char *bytes, size_t size)
         end_route(exchange);
 }
 
-static enum MHD_Result refuse(Exchange *exchange)
+static enum MHD_Result refuse(ServerExchange *exchange)
 {
     end_route(exchange);
     return reply_send(exchange, fault_status(&exchange->fault), reply_fault(exchange));
 }
 
-static enum MHD_Result answer(Exchange *exchange)
+static enum MHD_Result answer(ServerExchange *exchange)
 {
     struct MHD_Response *response = exchange->fault.kind ? NULL : exchange->route->answer(exchange);
     return exchange->fault.kind ? refuse(exchange) : reply_send(exchange, MHD_HTTP_OK, response);
@@ -87,7 +87,7 @@ enum MHD_Result exchange_advance(void *user, struct MHD_Connection *connection, 
                                  size_t *size, void **context)
 {
     (void)version;
-    Exchange *exchange = *context;
+    ServerExchange *exchange = *context;
     if (exchange && !*size) return answer(exchange);
     if (exchange) {
         receive(exchange, bytes, *size);
@@ -97,7 +97,7 @@ enum MHD_Result exchange_advance(void *user, struct MHD_Connection *connection, 
     Client *client = client_of(connection);
     exchange = *context = client ? malloc(sizeof *exchange) : NULL;
     if (!exchange) return MHD_NO;
-    *exchange = (Exchange){user, connection, client, .path = path};
+    *exchange = (ServerExchange){user, connection, client, .path = path};
     exchange->service->exchanges++;
     client_expect(client, 0);
     exchange->answered_early = !begin(exchange, method);
@@ -108,7 +108,7 @@ void exchange_end(void *user, struct MHD_Connection *connection, void **context,
                   enum MHD_RequestTerminationCode reason)
 {
     (void)user, (void)connection;
-    Exchange *exchange = *context;
+    ServerExchange *exchange = *context;
     if (!exchange) return;
     end_route(exchange);
     client_expect(exchange->client, 0);

@@ -5,22 +5,23 @@
 #include "server/clients.h"
 #include "server/service.h"
 
-typedef struct Exchange Exchange;
+typedef struct ServerExchange ServerExchange;
 
 /* Where a function fails, it sets the exchange's fault. Only `answer` is required. */
 typedef struct {
     const char *method;
     bool is_public;
     bool (*matches)(const char *path);
-    bool (*begin)(Exchange *exchange); /* after the headers */
-    bool (*receive)(Exchange *exchange, const char *bytes, size_t size);
-    struct MHD_Response *(*answer)(Exchange *exchange); /* after the body */
-    void (*end)(Exchange *exchange); /* if there is a `state`: after a fault, or the last byte */
+    bool (*begin)(ServerExchange *exchange); /* after the headers */
+    bool (*receive)(ServerExchange *exchange, const char *bytes, size_t size);
+    struct MHD_Response *(*answer)(ServerExchange *exchange); /* after the body */
+    void (*end)(
+        ServerExchange *exchange); /* if there is a `state`: after a fault, or the last byte */
 } Route;
 
 extern const Route audio_route, health_route, models_route, page_route;
 
-struct Exchange {
+struct ServerExchange {
     Service *service;
     struct MHD_Connection *connection;
     Client *client;
@@ -33,7 +34,7 @@ struct Exchange {
 };
 
 /* NULL if the request has none of that name. */
-const char *exchange_header(const Exchange *exchange, const char *name);
+const char *exchange_header(const ServerExchange *exchange, const char *name);
 
 /* An MHD_AccessHandlerCallback, whose `user` is the Service. */
 enum MHD_Result exchange_advance(void *user, struct MHD_Connection *connection, const char *path,

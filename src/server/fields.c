@@ -33,14 +33,14 @@ static bool read_value(Values *values, Field field, char *text, Fault *fault)
            BLAME(fault, FAULT_REQUEST, name);
 }
 
-static bool read_shape(Form *form, Shape *shape, Fault *fault)
+static bool read_shape(Form *form, ResponseShape *shape, Fault *fault)
 {
     static const Field single[] = {FIELD_RESPONSE_FORMAT, FIELD_STREAM, FIELD_TEMPERATURE};
     Values values = {.format = RESPONSE_JSON};
     for (size_t i = 0; i < COUNT_OF(single); i++) {
         if (!read_value(&values, single[i], form->values[single[i]].data, fault)) return false;
     }
-    *shape = (Shape){.format = values.format, .stream = values.stream};
+    *shape = (ResponseShape){.format = values.format, .stream = values.stream};
     for (char *rest = form->values[FIELD_GRANULARITIES].data; rest;) {
         if (!read_value(&values, FIELD_GRANULARITIES, strsep(&rest, ","), fault)) return false;
         shape->words |= values.granularity == GRANULARITY_WORD;
@@ -54,7 +54,7 @@ static bool read_shape(Form *form, Shape *shape, Fault *fault)
     return true;
 }
 
-static bool check_shape(const Shape *shape, Fault *fault)
+static bool check_shape(const ResponseShape *shape, Fault *fault)
 {
     if (shape->words && shape->format != RESPONSE_VERBOSE_JSON) {
         return REFUSE(fault, FAULT_REQUEST, form_field_names[FIELD_GRANULARITIES],
@@ -77,7 +77,8 @@ static bool set(asr_options *options, const char *name, const char *value, Fault
            BLAME(fault, status == ASR_ERROR_USAGE ? FAULT_REQUEST : FAULT_SERVER, name);
 }
 
-bool fields_apply(Form *form, bool translate, Shape *shape, asr_options *options, Fault *fault)
+bool fields_apply(Form *form, bool translate, ResponseShape *shape, asr_options *options,
+                  Fault *fault)
 {
     static const Field passed_on[] = {FIELD_LANGUAGE, FIELD_PROMPT, FIELD_TRACK, FIELD_TEMPERATURE};
     if (!read_shape(form, shape, fault) || !check_shape(shape, fault)) return false;

@@ -7,6 +7,7 @@
 #include "server/form.h"
 
 /* Fills in the shape of the answer, and changes the job's options to suit. */
-bool fields_apply(Form *form, bool translate, Shape *shape, asr_options *options, Fault *fault);
+bool fields_apply(Form *form, bool translate, ResponseShape *shape, asr_options *options,
+                  Fault *fault);
 
 #endif

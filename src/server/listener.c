@@ -11,7 +11,7 @@ typedef union {
     struct sockaddr_in6 v6;
 } Address;
 
-static bool bind_to(Listener *listener, const struct addrinfo *address)
+static bool bind_to(ServerSocket *listener, const struct addrinfo *address)
 {
     listener_close(listener);
     listener->socket = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -21,7 +21,7 @@ static bool bind_to(Listener *listener, const struct addrinfo *address)
            bind(listener->socket, address->ai_addr, address->ai_addrlen) == 0;
 }
 
-static bool describe(Listener *listener)
+static bool describe(ServerSocket *listener)
 {
     Address address = {.v6 = {0}};
     socklen_t size = sizeof address;
@@ -39,9 +39,9 @@ static bool describe(Listener *listener)
     return true;
 }
 
-bool listener_bind(Listener *listener, const char *host, int port, Error *error)
+bool listener_bind(ServerSocket *listener, const char *host, int port, Error *error)
 {
-    *listener = (Listener){.socket = -1};
+    *listener = (ServerSocket){.socket = -1};
     char service[16];
     snprintf(service, sizeof service, "%d", port);
     struct addrinfo *addresses = NULL;
@@ -62,12 +62,12 @@ bool listener_bind(Listener *listener, const char *host, int port, Error *error)
     return ok;
 }
 
-bool listener_listen(const Listener *listener, Error *error)
+bool listener_listen(const ServerSocket *listener, Error *error)
 {
     return listen(listener->socket, SOMAXCONN) == 0 || FAIL_ERRNO(error, listener->url, "listen");
 }
 
-void listener_close(Listener *listener)
+void listener_close(ServerSocket *listener)
 {
     if (listener->socket >= 0) close(listener->socket);
     listener->socket = -1;

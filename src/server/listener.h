@@ -8,11 +8,11 @@ typedef struct {
     int socket;
     bool on_loopback;
     char url[128];
-} Listener;
+} ServerSocket;
 
 /* Takes the host's first address that can be had. Call listener_close even if it fails. */
-bool listener_bind(Listener *listener, const char *host, int port, Error *error);
-bool listener_listen(const Listener *listener, Error *error);
-void listener_close(Listener *listener);
+bool listener_bind(ServerSocket *listener, const char *host, int port, Error *error);
+bool listener_listen(const ServerSocket *listener, Error *error);
+void listener_close(ServerSocket *listener);
 
 #endif

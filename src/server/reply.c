@@ -16,7 +16,7 @@ struct MHD_Response *reply_with_header(struct MHD_Response *response, const char
     return NULL;
 }
 
-struct MHD_Response *reply_bytes(Exchange *exchange, const char *type, const char *bytes,
+struct MHD_Response *reply_bytes(ServerExchange *exchange, const char *type, const char *bytes,
                                  size_t size)
 {
     client_expect(exchange->client, size);
@@ -25,7 +25,7 @@ struct MHD_Response *reply_bytes(Exchange *exchange, const char *type, const cha
         type);
 }
 
-struct MHD_Response *reply_json(Exchange *exchange, json_t *value)
+struct MHD_Response *reply_json(ServerExchange *exchange, json_t *value)
 {
     char *text = json_dumps(value, JSON_COMPACT);
     struct MHD_Response *response =
@@ -35,7 +35,7 @@ struct MHD_Response *reply_json(Exchange *exchange, json_t *value)
     return response;
 }
 
-struct MHD_Response *reply_fault(Exchange *exchange)
+struct MHD_Response *reply_fault(ServerExchange *exchange)
 {
     struct MHD_Response *response =
         reply_json(exchange, json_pack("{so}", "error", fault_describe(&exchange->fault)));
@@ -51,7 +51,7 @@ struct MHD_Response *reply_fault(Exchange *exchange)
     }
 }
 
-enum MHD_Result reply_send(Exchange *exchange, unsigned status, struct MHD_Response *response)
+enum MHD_Result reply_send(ServerExchange *exchange, unsigned status, struct MHD_Response *response)
 {
     response = reply_with_header(response, "Content-Security-Policy", POLICY);
     response = reply_with_header(response, "X-Content-Type-Options", "nosniff");

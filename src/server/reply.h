@@ -6,19 +6,20 @@
 #include "server/exchange.h"
 
 /* Copies the bytes, and gives the client time to read them. */
-struct MHD_Response *reply_bytes(Exchange *exchange, const char *type, const char *bytes,
+struct MHD_Response *reply_bytes(ServerExchange *exchange, const char *type, const char *bytes,
                                  size_t size);
 
 /* Takes over the value, which may be NULL. */
-struct MHD_Response *reply_json(Exchange *exchange, json_t *value);
+struct MHD_Response *reply_json(ServerExchange *exchange, json_t *value);
 
-struct MHD_Response *reply_fault(Exchange *exchange);
+struct MHD_Response *reply_fault(ServerExchange *exchange);
 
 /* Returns the response, or NULL after freeing it. */
 struct MHD_Response *reply_with_header(struct MHD_Response *response, const char *name,
                                        const char *value);
 
 /* Takes over the response. */
-enum MHD_Result reply_send(Exchange *exchange, unsigned status, struct MHD_Response *response);
+enum MHD_Result reply_send(ServerExchange *exchange, unsigned status,
+                           struct MHD_Response *response);
 
 #endif

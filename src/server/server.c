@@ -13,7 +13,7 @@ enum { SPARE_CONNECTIONS = 256 };
 enum { CONNECTION_MEMORY = 64 << 10, TENDING_MILLISECONDS = 100 };
 
 struct Server {
-    Listener listener;
+    ServerSocket listener;
     Clients clients;
     Service service;
     struct MHD_Daemon *daemon;

@@ -25,30 +25,30 @@ static const char *const wrappers[][2] = {
 /* These are never part of a word, so they go even without their partners. */
 static const char *const strays[] = {"\"", "“", "”", "„", "[", "]", NULL};
 
-static Span after(Span span, size_t count)
+static TextSpan after(TextSpan span, size_t count)
 {
-    return (Span){span.data + count, span.size - count};
+    return (TextSpan){span.data + count, span.size - count};
 }
 
-static bool ends_with(Span span, const char *suffix)
+static bool ends_with(TextSpan span, const char *suffix)
 {
     size_t size = strlen(suffix);
     return span.size >= size && span_starts_with(after(span, span.size - size), suffix);
 }
 
 /* The length of whichever of the marks begins or ends the span, or 0. */
-static size_t mark_at_edge(Span span, const char *const *marks, bool at_end)
+static size_t mark_at_edge(TextSpan span, const char *const *marks, bool at_end)
 {
     while (*marks && !(at_end ? ends_with : span_starts_with)(span, *marks)) marks++;
     return *marks ? strlen(*marks) : 0;
 }
 
-static bool is_digit_at(Span span, size_t at)
+static bool is_digit_at(TextSpan span, size_t at)
 {
     return at < span.size && span.data[at] >= '0' && span.data[at] <= '9';
 }
 
-static Span without_bullet(Span line)
+static TextSpan without_bullet(TextSpan line)
 {
     size_t size = 0;
     while (size < 4 && is_digit_at(line, size)) size++;
@@ -57,31 +57,31 @@ static Span without_bullet(Span line)
     return mark ? span_trim(after(line, size + mark)) : line;
 }
 
-static Span unwrap_once(Span text)
+static TextSpan unwrap_once(TextSpan text)
 {
     for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
         size_t first = strlen(wrappers[i][0]), last = strlen(wrappers[i][1]);
         if (text.size >= first + last && span_starts_with(text, wrappers[i][0]) &&
             ends_with(text, wrappers[i][1]))
-            return span_trim((Span){text.data + first, text.size - first - last});
+            return span_trim((TextSpan){text.data + first, text.size - first - last});
     }
     text = after(text, mark_at_edge(text, strays, false));
     text.size -= mark_at_edge(text, strays, true);
     return span_trim(text);
 }
 
-static Span unwrap(Span text)
+static TextSpan unwrap(TextSpan text)
 {
     text = span_trim(text);
-    for (Span inner; (inner = unwrap_once(text)).size < text.size;) text = inner;
+    for (TextSpan inner; (inner = unwrap_once(text)).size < text.size;) text = inner;
     return text;
 }
 
 /* Takes what lies before the next separator, which the comma in 1,000 is not. After the last piece,
  * `rest->data` is NULL. */
-static Span take_piece(Span *rest, bool minds_quotes)
+static TextSpan take_piece(TextSpan *rest, bool minds_quotes)
 {
-    Span piece = *rest;
+    TextSpan piece = *rest;
     bool quoted = false;
     for (size_t at = 0; at < piece.size; at++) {
         quoted ^= minds_quotes && piece.data[at] == '"';
@@ -90,13 +90,13 @@ static Span take_piece(Span *rest, bool minds_quotes)
                          is_digit_at(piece, at + 3) && is_digit_at(piece, at + 1);
         if (!size || in_number) continue;
         *rest = after(piece, at + size);
-        return (Span){piece.data, at};
+        return (TextSpan){piece.data, at};
     }
-    *rest = (Span){0};
+    *rest = (TextSpan){0};
     return piece;
 }
 
-static bool has_any(Span text, utf8proc_category_t first, utf8proc_category_t last)
+static bool has_any(TextSpan text, utf8proc_category_t first, utf8proc_category_t last)
 {
     for (size_t at = 0; at < text.size;) {
         int32_t code = 0;
@@ -107,12 +107,12 @@ static bool has_any(Span text, utf8proc_category_t first, utf8proc_category_t la
     return false;
 }
 
-static bool has_letter(Span text)
+static bool has_letter(TextSpan text)
 {
     return has_any(text, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO);
 }
 
-static void append(Reader *reader, Span phrase)
+static void append(Reader *reader, TextSpan phrase)
 {
     for (size_t at = 0; at < phrase.size; at++) {
         buffer_append(reader->out, phrase.data + at, 1);
@@ -121,7 +121,7 @@ static void append(Reader *reader, Span phrase)
     buffer_append(reader->out, "", 1);
 }
 
-static bool add(Reader *reader, Span phrase, Error *error)
+static bool add(Reader *reader, TextSpan phrase, Error *error)
 {
     const Lines *lines = &reader->lines;
     if (phrase.size > PHRASE_MAX_BYTES) {
@@ -137,29 +137,29 @@ static bool add(Reader *reader, Span phrase, Error *error)
 }
 
 /* Keeps a name such as "Washington, D.C." whole too. */
-static void add_if_pair(Reader *reader, Span text)
+static void add_if_pair(Reader *reader, TextSpan text)
 {
-    Span rest = text, first = take_piece(&rest, false);
+    TextSpan rest = text, first = take_piece(&rest, false);
     if (text.size > PHRASE_MAX_BYTES || !rest.data ||
         !span_starts_with(after(text, first.size), ", "))
         return;
-    Span second = take_piece(&rest, false);
+    TextSpan second = take_piece(&rest, false);
     if (!rest.data && has_letter(first) && has_letter(second) &&
         unwrap(first).size == span_trim(first).size && !span_has_any(text, "\""))
         append(reader, text);
 }
 
-static bool add_line(Reader *reader, Span line, Error *error)
+static bool add_line(Reader *reader, TextSpan line, Error *error)
 {
     line = without_bullet(line);
     /* Beside words, a bare number is a row's number or a weight. */
     bool has_words = has_letter(line);
     if (!span_has_any(line, "\"")) add_if_pair(reader, line);
     while (line.data) {
-        Span cell = unwrap(take_piece(&line, true));
+        TextSpan cell = unwrap(take_piece(&line, true));
         add_if_pair(reader, cell);
         while (cell.data) {
-            Span phrase = unwrap(take_piece(&cell, false));
+            TextSpan phrase = unwrap(take_piece(&cell, false));
             bool is_phrase = has_words
                                  ? has_letter(phrase)
                                  : has_any(phrase, UTF8PROC_CATEGORY_ND, UTF8PROC_CATEGORY_NO);
@@ -174,7 +174,7 @@ bool phrases_read(const char *path, Buffer *phrases, Error *error)
     Reader reader = {.out = phrases};
     char *text = lines_load(path, &reader.lines, error);
     bool ok = text != NULL;
-    for (Span line; ok && lines_next_filled(&reader.lines, &line);)
+    for (TextSpan line; ok && lines_next_filled(&reader.lines, &line);)
         ok = add_line(&reader, line, error);
     free(text);
     return ok && buffer_check(phrases, error) &&

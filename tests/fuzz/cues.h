@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text/utf8.h"
-#include "cli/prepare/cue_times.h"
+#include "prepare/cue_times.h"
 #include "prepare/spoken_text.h"
 #include "tests/fuzz/input.h"
 

@@ -1,5 +1,5 @@
 /* A reference and a hypothesis, in every form. */
-#include "data/transcripts/transcripts.h"
+#include "score/input/transcripts.h"
 #include "tests/fuzz/rows.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -12,20 +12,20 @@ static double ratio(const uint64_t *sums)
 }
 
 /* Rows of one word, of which those from `first` to before `end` are wrong. */
-static Tally tally_of(uint64_t *counts, size_t rows, size_t first, size_t end)
+static CountTable tally_of(uint64_t *counts, size_t rows, size_t first, size_t end)
 {
     for (size_t i = 0; i < rows; i++) {
         counts[2 * i] = 1;
         counts[2 * i + 1] = i >= first && i < end;
     }
-    return (Tally){counts, rows, 2, ratio};
+    return (CountTable){counts, rows, 2, ratio};
 }
 
-static Estimate estimate(const Tally *tally, const Tally *baseline, Resampling how)
+static Estimate estimate(const CountTable *table, const CountTable *baseline, Resampling how)
 {
     Error error;
     Estimate result;
-    assert_ok(resample_estimate(tally, baseline, how, &result, &error), error);
+    assert_ok(resample_estimate(table, baseline, how, &result, &error), error);
     return result;
 }
 
@@ -33,8 +33,8 @@ static Estimate estimate(const Tally *tally, const Tally *baseline, Resampling h
 TEST(the_interval_is_that_of_the_binomial)
 {
     uint64_t counts[2 * ROWS];
-    Tally tally = tally_of(counts, ROWS, 300, 400);
-    Estimate result = estimate(&tally, NULL, (Resampling){.rounds = 10000});
+    CountTable table = tally_of(counts, ROWS, 300, 400);
+    Estimate result = estimate(&table, NULL, (Resampling){.rounds = 10000});
     assert_true(result.value == 0.25);
     assert_true(fabs(result.low * ROWS - 83) < 1.5 && fabs(result.high * ROWS - 117) < 1.5);
 }
@@ -43,16 +43,16 @@ TEST(the_seed_decides_the_interval)
 {
     uint64_t counts[2 * ROWS];
     for (size_t i = 0; i < COUNT_OF(counts); i++) counts[i] = random_mix(1, i) % 1000;
-    Tally tally = {counts, ROWS, 2, ratio};
-    double low = estimate(&tally, NULL, (Resampling){100, 7}).low;
-    assert_true(estimate(&tally, NULL, (Resampling){100, 7}).low == low);
-    assert_true(estimate(&tally, NULL, (Resampling){100, 8}).low != low);
+    CountTable table = {counts, ROWS, 2, ratio};
+    double low = estimate(&table, NULL, (Resampling){100, 7}).low;
+    assert_true(estimate(&table, NULL, (Resampling){100, 7}).low == low);
+    assert_true(estimate(&table, NULL, (Resampling){100, 8}).low != low);
 }
 
 TEST(a_difference_draws_the_same_rows_for_both)
 {
     uint64_t a[2 * ROWS], b[2 * ROWS];
-    Tally first = tally_of(a, ROWS, 0, 200), second = tally_of(b, ROWS, 0, 190);
+    CountTable first = tally_of(a, ROWS, 0, 200), second = tally_of(b, ROWS, 0, 190);
     Estimate result = estimate(&second, &first, (Resampling){.rounds = 4000});
     assert_true(fabs(result.value * ROWS + 10) < 1e-9);
     assert_true(fabs(result.low * ROWS + 17) < 1.5 && fabs(result.high * ROWS + 4) < 1.5);
@@ -62,7 +62,7 @@ TEST(a_difference_draws_the_same_rows_for_both)
 TEST(the_p_value_is_that_of_the_sign_test)
 {
     uint64_t a[2 * 30], b[2 * 30];
-    Tally first = tally_of(a, 30, 0, 20), second = tally_of(b, 30, 8, 22);
+    CountTable first = tally_of(a, 30, 0, 20), second = tally_of(b, 30, 8, 22);
     Resampling how = {.rounds = 20000};
     assert_true(fabs(resample_p_value(&first, &second, how) - 112.0 / 1024) < 0.007);
     assert_true(resample_p_value(&first, &second, how) == resample_p_value(&second, &first, how));
@@ -73,15 +73,15 @@ TEST(too_little_data_gives_no_interval)
 {
     uint64_t counts[2 * RESAMPLE_MIN_ROWS];
     Resampling how = {.rounds = 200};
-    Tally tally = tally_of(counts, RESAMPLE_MIN_ROWS - 1, 0, 3);
-    assert_true(isnan(estimate(&tally, NULL, how).low));
-    tally = tally_of(counts, RESAMPLE_MIN_ROWS, 0, 3);
-    assert_true(isnan(estimate(&tally, NULL, (Resampling){0}).low));
+    CountTable table = tally_of(counts, RESAMPLE_MIN_ROWS - 1, 0, 3);
+    assert_true(isnan(estimate(&table, NULL, how).low));
+    table = tally_of(counts, RESAMPLE_MIN_ROWS, 0, 3);
+    assert_true(isnan(estimate(&table, NULL, (Resampling){0}).low));
     memset(counts + 2, 0, sizeof counts - 2 * sizeof *counts);
-    assert_true(estimate(&tally, NULL, how).low == 1); /* draws with no words are passed over */
+    assert_true(estimate(&table, NULL, how).low == 1); /* draws with no words are passed over */
     counts[0] = 0;
-    assert_true(isnan(estimate(&tally, NULL, how).high));
-    assert_true(isnan(resample_p_value(&tally, &tally, how)));
+    assert_true(isnan(estimate(&table, NULL, how).high));
+    assert_true(isnan(resample_p_value(&table, &table, how)));
 }
 
 int main(void)

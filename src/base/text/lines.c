@@ -17,18 +17,18 @@ void line_error(Error *error, const char *path, size_t line, const char *format,
     error_set(error, ASR_ERROR_FORMAT, "%s:%zu: %s", path, line, cause);
 }
 
-bool span_equals(Span a, Span b)
+bool span_equals(TextSpan a, TextSpan b)
 {
     return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
 }
 
-bool span_starts_with(Span span, const char *prefix)
+bool span_starts_with(TextSpan span, const char *prefix)
 {
     size_t size = strlen(prefix);
     return span.size >= size && memcmp(span.data, prefix, size) == 0;
 }
 
-bool span_has_any(Span span, const char *set)
+bool span_has_any(TextSpan span, const char *set)
 {
     for (; *set && span.size; set++) {
         if (memchr(span.data, *set, span.size)) return true;
@@ -36,14 +36,14 @@ bool span_has_any(Span span, const char *set)
     return false;
 }
 
-char *span_text(Span span)
+char *span_text(TextSpan span)
 {
     span.data[span.size] = '\0';
     return span.data;
 }
 
 /* The length of the space that the span begins or ends with, or 0. */
-static size_t space_at_edge(Span span, bool at_end)
+static size_t space_at_edge(TextSpan span, bool at_end)
 {
     static const char *const wide[] = {"\u00a0", "\u200b", "\u202f", "\u3000", BYTE_ORDER_MARK};
     if (!span.size) return 0;
@@ -57,42 +57,42 @@ static size_t space_at_edge(Span span, bool at_end)
     return 0;
 }
 
-static Span span_after(Span span, size_t count)
+static TextSpan span_after(TextSpan span, size_t count)
 {
-    return (Span){span.data + count, span.size - count};
+    return (TextSpan){span.data + count, span.size - count};
 }
 
-Span span_trim(Span span)
+TextSpan span_trim(TextSpan span)
 {
     for (size_t size = 0; (size = space_at_edge(span, true));) span.size -= size;
     for (size_t size = 0; (size = space_at_edge(span, false));) span = span_after(span, size);
     return span;
 }
 
-Span span_take_word(Span *span)
+TextSpan span_take_word(TextSpan *span)
 {
-    Span word = {span->data, 0};
+    TextSpan word = {span->data, 0};
     while (word.size < span->size && !space_at_edge(span_after(*span, word.size), false))
         word.size++;
     *span = span_trim(span_after(*span, word.size));
     return word;
 }
 
-Span span_take_cell(Span *span, char separator)
+TextSpan span_take_cell(TextSpan *span, char separator)
 {
-    Span cell = *span;
+    TextSpan cell = *span;
     const char *end = memchr(cell.data, separator, cell.size);
     if (end) cell.size = (size_t)(end - cell.data);
-    *span = end ? span_after(*span, cell.size + 1) : (Span){0};
+    *span = end ? span_after(*span, cell.size + 1) : (TextSpan){0};
     return cell;
 }
 
-bool lines_next(Lines *lines, Span *line)
+bool lines_next(Lines *lines, TextSpan *line)
 {
     /* Files joined with cat have marks in the middle too. */
     if (strncmp(lines->rest, BYTE_ORDER_MARK, 3) == 0) lines->rest += 3;
     if (!*lines->rest) return false;
-    *line = (Span){lines->rest, strcspn(lines->rest, "\r\n")};
+    *line = (TextSpan){lines->rest, strcspn(lines->rest, "\r\n")};
     char *end = line->data + line->size;
     if (strncmp(end, "\r\r\n", 3) == 0) end++; /* CRLF written in Windows' text mode */
     if (end[0] == '\r' && end[1] == '\n') end++;
@@ -101,7 +101,7 @@ bool lines_next(Lines *lines, Span *line)
     return true;
 }
 
-bool lines_next_filled(Lines *lines, Span *line)
+bool lines_next_filled(Lines *lines, TextSpan *line)
 {
     while (lines_next(lines, line)) {
         *line = span_trim(*line);
@@ -112,7 +112,7 @@ bool lines_next_filled(Lines *lines, Span *line)
 
 static bool check_lines(Lines lines, Error *error)
 {
-    for (Span line; lines_next(&lines, &line);) {
+    for (TextSpan line; lines_next(&lines, &line);) {
         if (line.size > LINES_MAX_LINE_BYTES) {
             return FAIL_LINE(error, lines.path, lines.number,
                              "longer than the limit of %zu MB; split it into several rows",

@@ -11,7 +11,7 @@
 typedef struct {
     char *data; /* with no NUL after it, until span_text puts one there */
     size_t size;
-} Span;
+} TextSpan;
 
 /* A cursor, which owns nothing: copy it to look ahead. Text behind it may be overwritten. */
 typedef struct {
@@ -25,10 +25,10 @@ typedef struct {
 char *lines_load(const char *path, Lines *lines, Error *error);
 
 /* Takes a line without its LF, CRLF or CR, and without a byte-order mark. */
-bool lines_next(Lines *lines, Span *line);
+bool lines_next(Lines *lines, TextSpan *line);
 
 /* Takes the next line that is not blank, trimmed. */
-bool lines_next_filled(Lines *lines, Span *line);
+bool lines_next_filled(Lines *lines, TextSpan *line);
 
 /* Sets ASR_ERROR_FORMAT and "PATH:LINE: MESSAGE". */
 void line_error(Error *error, const char *path, size_t line, const char *format, ...)
@@ -36,21 +36,21 @@ void line_error(Error *error, const char *path, size_t line, const char *format,
 #define FAIL_LINE(error, ...) (line_error(error, __VA_ARGS__), false)
 
 /* Drops white space from both ends, with the no-break and zero-width spaces that pasting leaves. */
-Span span_trim(Span span);
+TextSpan span_trim(TextSpan span);
 
 /* Takes the first word off a trimmed span, and leaves the rest trimmed. */
-Span span_take_word(Span *span);
+TextSpan span_take_word(TextSpan *span);
 
 /* Takes what lies before the separator. After the last cell, `span->data` is NULL. */
-Span span_take_cell(Span *span, char separator);
+TextSpan span_take_cell(TextSpan *span, char separator);
 
-bool span_equals(Span a, Span b);
-bool span_starts_with(Span span, const char *prefix);
+bool span_equals(TextSpan a, TextSpan b);
+bool span_starts_with(TextSpan span, const char *prefix);
 
 /* Whether any of the span's bytes is in `set`. */
-bool span_has_any(Span span, const char *set);
+bool span_has_any(TextSpan span, const char *set);
 
 /* Makes a string in place, by overwriting the byte after the span. */
-char *span_text(Span span);
+char *span_text(TextSpan span);
 
 #endif

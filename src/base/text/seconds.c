@@ -12,7 +12,7 @@ static bool may_be_thousands(const char *text, char mark)
            strspn(text + whole + 1, DIGITS) == 3;
 }
 
-bool time_parse(Span text, bool decimal_commas, double per_second, double *seconds)
+bool time_parse(TextSpan text, bool decimal_commas, double per_second, double *seconds)
 {
     char copy[64];
     if (!text.size || text.size >= sizeof copy) return false;
@@ -41,7 +41,7 @@ bool time_parse(Span text, bool decimal_commas, double per_second, double *secon
     return false;
 }
 
-bool seconds_parse(Span text, bool decimal_commas, double *seconds)
+bool seconds_parse(TextSpan text, bool decimal_commas, double *seconds)
 {
     return time_parse(text, decimal_commas, 1, seconds);
 }

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
 
 static const Option options[] = {OUTPUT_OPTIONS("json")};
@@ -26,22 +26,22 @@ static bool check_operands(const Arguments *arguments, Error *error)
            FAIL(error, ASR_ERROR_USAGE, "-: standard input can be read only once");
 }
 
-static void warn_of_mismatch(const Script *script, const char *audio, const char *text)
+static void warn_of_mismatch(const Reference *reference, const char *audio, const char *text)
 {
-    if (!script->is_timed || script->matched_share >= 0.5) return;
+    if (!reference->is_timed || reference->matched_share >= 0.5) return;
     Error warning;
     error_set(&warning, ASR_OK,
               "warning: only %d%% of %s was heard in %s, so most times are guesses; check that "
               "they belong together, or try -l or a larger model",
-              (int)(100 * script->matched_share), text, audio);
+              (int)(100 * reference->matched_share), text, audio);
     report_error(&warning);
 }
 
-static uint64_t hash_script(const Script *script)
+static uint64_t hash_reference(const Reference *reference)
 {
-    uint64_t hash = fingerprint_bytes(0, script->ends.data, script->ends.size);
-    for (size_t i = 0; i < script->word_count; i++)
-        hash = fingerprint_text(hash, script->words[i].text);
+    uint64_t hash = fingerprint_bytes(0, reference->ends.data, reference->ends.size);
+    for (size_t i = 0; i < reference->word_count; i++)
+        hash = fingerprint_text(hash, reference->words[i].text);
     return hash;
 }
 
@@ -52,22 +52,23 @@ static int run(const Arguments *arguments)
     const OutputFlags *flags = arguments->values;
     const char *audio = arguments->operands[0], *text = arguments->operands[1];
     const char *start = arguments_typed(arguments, "start");
-    Script script = {.audio_start = start ? strtod(start, NULL) : 0};
+    Reference reference = {.audio_start = start ? strtod(start, NULL) : 0};
     Destination destination;
     Inputs inputs = {0};
     Plan plan = {&inputs, &destination, .text = text};
     interrupt_install();
-    bool planned = destination_choose(flags, &format_json, SOURCE_ONE_FILE, &destination, &error) &&
+    bool planned = destination_choose(flags, &format_json, INPUT_ONE_FILE, &destination, &error) &&
                    asr_options_set(arguments->library, "word-times", "true", &error) == ASR_OK &&
                    (arguments_typed(arguments, "task") ||
                     asr_options_set(arguments->library, "task", "transcribe", &error) == ASR_OK) &&
-                   inputs_add_operand(&inputs, audio, &error) && script_read(&script, text, &error);
-    plan.choices = planned ? hash_script(&script) : 0;
+                   inputs_add_operand(&inputs, audio, &error) &&
+                   reference_read(&reference, text, &error);
+    plan.choices = planned ? hash_reference(&reference) : 0;
     planned = planned && plan_make(&plan, arguments, &error);
-    JobOptions jobs = {.options = arguments->library, .script = &script};
+    JobOptions jobs = {.options = arguments->library, .reference = &reference};
     int status = planned ? launch(&plan, &jobs) : interrupt_report(&error);
-    if (status == EXIT_SUCCESS) warn_of_mismatch(&script, audio, text);
-    script_free(&script);
+    if (status == EXIT_SUCCESS) warn_of_mismatch(&reference, audio, text);
+    reference_free(&reference);
     plan_free(&plan);
     inputs_free(&inputs);
     return status;

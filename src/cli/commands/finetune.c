@@ -1,8 +1,8 @@
 /* asr finetune */
 #include <stdlib.h>
 
-#include "cli/terminal.h"
-#include "cli/train_command.h"
+#include "cli/console/terminal.h"
+#include "cli/train/command.h"
 #include "train/tasks/finetune/finetune.h"
 
 typedef struct {

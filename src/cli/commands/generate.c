@@ -11,7 +11,7 @@
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
 #include "cli/files/output.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
 #include "data/manifest/manifest.h"
 #include "transcript/formats/fields.h"
@@ -24,22 +24,22 @@ typedef struct {
     char *manifest, *output;
     int format;
     bool force;
-} Flags;
+} GenerateFlags;
 
 static const Option options[] = {
     {{"manifest", 0, "FILE", NULL, "answer its 'source' column, in rows of id and text"},
      OPTION_TEXT,
-     .offset = offsetof(Flags, manifest)},
+     .offset = offsetof(GenerateFlags, manifest)},
     {{"output", 'o', "FILE", NULL, "in place of standard output"},
      OPTION_TEXT,
-     .offset = offsetof(Flags, output)},
+     .offset = offsetof(GenerateFlags, output)},
     {{"format", 'f', "auto|txt|json", "auto",
       "a line for each answer; auto is json for --nbest, or a file so named"},
      OPTION_CHOICE,
-     .offset = offsetof(Flags, format)},
+     .offset = offsetof(GenerateFlags, format)},
     {{"force", 0, NULL, NULL, "keep no backup of a file that is replaced"},
      OPTION_SWITCH,
-     .offset = offsetof(Flags, force)},
+     .offset = offsetof(GenerateFlags, force)},
 };
 
 typedef struct {
@@ -54,12 +54,12 @@ typedef struct {
     Output output;
     bool json;
     size_t failures;
-} Batch;
+} GenerateQueue;
 
-static bool read_rows(Batch *batch, Error *error)
+static bool read_rows(GenerateQueue *batch, Error *error)
 {
     const Arguments *arguments = batch->arguments;
-    const Flags *flags = arguments->values;
+    const GenerateFlags *flags = arguments->values;
     if (flags->manifest) {
         bool ok = manifest_read(flags->manifest, NEED_SOURCE, &batch->manifest, error);
         batch->rows = batch->manifest.rows;
@@ -74,7 +74,7 @@ static bool read_rows(Batch *batch, Error *error)
         Lines lines;
         batch->lines = lines_load("-", &lines, error);
         if (!batch->lines) return false;
-        for (Span line; lines_next(&lines, &line);)
+        for (TextSpan line; lines_next(&lines, &line);)
             buffer_append(&batch->typed,
                           &(Utterance){.source = span_text(span_trim(line)),
                                        .file = lines.path,
@@ -86,7 +86,7 @@ static bool read_rows(Batch *batch, Error *error)
     return buffer_check(&batch->typed, error);
 }
 
-static void report_row(Batch *batch, const Utterance *row, Error *error)
+static void report_row(GenerateQueue *batch, const Utterance *row, Error *error)
 {
     error_prefix(error, "%s:%zu", row->file, row->line);
     report_error(error);
@@ -94,7 +94,7 @@ static void report_row(Batch *batch, const Utterance *row, Error *error)
 }
 
 /* A bad text is reported, and the rest go on. */
-static bool open_row(Batch *batch, size_t index, Error *error)
+static bool open_row(GenerateQueue *batch, size_t index, Error *error)
 {
     asr_status status =
         asr_job_submit_text(batch->recognizer, batch->arguments->library, batch->rows[index].source,
@@ -127,7 +127,7 @@ static void write_json(const Utterance *row, const asr_segment *answer, Buffer *
 }
 
 /* Plain lines stay level with their input, so there a failure leaves an empty one. */
-static bool close_row(Batch *batch, size_t index, Error *error)
+static bool close_row(GenerateQueue *batch, size_t index, Error *error)
 {
     const Utterance *row = &batch->rows[index];
     asr_job **job = &batch->open[index % MOST_OPEN];
@@ -155,9 +155,9 @@ static bool close_row(Batch *batch, size_t index, Error *error)
     return ok;
 }
 
-static bool write_header(Batch *batch, Error *error)
+static bool write_header(GenerateQueue *batch, Error *error)
 {
-    const Flags *flags = batch->arguments->values;
+    const GenerateFlags *flags = batch->arguments->values;
     Buffer header = {0};
     if (flags->manifest && !batch->json) buffer_append_text(&header, ROWS_HEADER);
     bool ok = buffer_check(&header, error) && output_write(&batch->output, &header, error);
@@ -165,7 +165,7 @@ static bool write_header(Batch *batch, Error *error)
     return ok;
 }
 
-static bool answer_rows(Batch *batch, Error *error)
+static bool answer_rows(GenerateQueue *batch, Error *error)
 {
     bool ok = write_header(batch, error);
     for (size_t opened = 0, closed = 0; ok && closed < batch->count;) {
@@ -184,7 +184,7 @@ static bool answer_rows(Batch *batch, Error *error)
 
 static int run(const Arguments *arguments)
 {
-    const Flags *flags = arguments->values;
+    const GenerateFlags *flags = arguments->values;
     if (flags->manifest && arguments->operand_count)
         return report_usage("give texts or --manifest, not both");
     if (!arguments_typed(arguments, "model") && !getenv("ASR_MODEL"))
@@ -197,8 +197,9 @@ static int run(const Arguments *arguments)
     if (several && flags->format == FORMAT_TXT)
         return report_usage("--nbest needs the json format");
     bool named_json = strncasecmp(path_extension(output), "json", 4) == 0;
-    Batch batch = {arguments, .json = flags->format == FORMAT_AUTO ? several || named_json
-                                                                   : flags->format == FORMAT_JSON};
+    GenerateQueue batch = {arguments, .json = flags->format == FORMAT_AUTO
+                                                  ? several || named_json
+                                                  : flags->format == FORMAT_JSON};
     asr_model *model = NULL;
     Targets targets = {0};
     const char *input = flags->manifest ? flags->manifest : arguments->operand_count ? NULL : "-";
@@ -242,7 +243,7 @@ const Command generate_command = {
     .details = "With no TEXT and no manifest, it answers each line of standard input.\n\n"
                "Example:\n  asr train text --train words.tsv --out pronouncer\n"
                "  asr generate -m pronouncer colonel yacht",
-    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .options = {options, COUNT_OF(options), sizeof(GenerateFlags)},
     .takes_library_options = true,
     .run = run,
     .writes_alone = true,

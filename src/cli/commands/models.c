@@ -7,9 +7,9 @@
 #include "base/json.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
-#include "cli/interrupt.h"
-#include "cli/progress_bar.h"
-#include "cli/terminal.h"
+#include "cli/console/progress_bar.h"
+#include "cli/console/terminal.h"
+#include "cli/process/interrupt.h"
 
 typedef struct {
     bool json;

@@ -4,24 +4,24 @@
 #include <strings.h>
 
 #include "cli/command.h"
+#include "cli/console/progress_bar.h"
 #include "cli/files/output.h"
-#include "cli/files/paths.h"
 #include "cli/files/targets.h"
-#include "cli/interrupt.h"
-#include "cli/progress_bar.h"
+#include "cli/process/interrupt.h"
+#include "data/folders/paths.h"
 
 typedef struct {
     char *output;
     bool force;
-} Flags;
+} PlotFlags;
 
 static const Option options[] = {
     {{"output", 'o', "FILE", NULL, "ending in .png, .svg (with labels) or .npy"},
      .type = OPTION_TEXT,
-     .offset = offsetof(Flags, output)},
+     .offset = offsetof(PlotFlags, output)},
     {{"force", 0, NULL, NULL, "keep no backup of a file that is replaced"},
      OPTION_SWITCH,
-     .offset = offsetof(Flags, force)},
+     .offset = offsetof(PlotFlags, force)},
 };
 
 static bool choose_format(const char *path, asr_plot_format *format, Error *error)
@@ -73,7 +73,7 @@ static int run(const Arguments *arguments)
 {
     if (arguments->operand_count != 1)
         return report_usage("name one recording; see 'asr plot --help'");
-    const Flags *flags = arguments->values;
+    const PlotFlags *flags = arguments->values;
     const char *path = flags->output;
     Targets targets = {0};
     Error error;
@@ -102,7 +102,7 @@ const Command plot_command = {
     .details =
         "It draws the first window that holds any sound; --start and --end choose another.\n\n"
         "Example:\n  asr plot talk.mp3 --start 60 --end 70 -o talk.svg",
-    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .options = {options, COUNT_OF(options), sizeof(PlotFlags)},
     .takes_library_options = true,
     .run = run,
     .writes_alone = true,

@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
 #include "cli/files/output.h"
-#include "cli/interrupt.h"
-#include "cli/prepare/tables.h"
+#include "cli/process/interrupt.h"
+#include "prepare/tables.h"
 
 typedef struct {
     char *output, *language, *tier, *translation_tier, *track;
@@ -90,10 +90,10 @@ static const char *spoken_language(const PrepareFlags *flags)
 static bool prepare_all(Pairs *pairs, const PrepareFlags *flags, const asr_options *library,
                         Recording *recordings, Error *error)
 {
-    Reading reading = {{flags->tier, flags->translation_tier},
-                       spoken_language(flags),
-                       flags->heard_as,
-                       flags->verbatim};
+    TextOptions text = {{flags->tier, flags->translation_tier},
+                           spoken_language(flags),
+                           flags->heard_as,
+                           flags->verbatim};
     ProgressBar bar = progress_bar_create();
     Cutter cutter = {library, flags->min_match, .bar = &bar};
     bool ok = true;
@@ -101,7 +101,7 @@ static bool prepare_all(Pairs *pairs, const PrepareFlags *flags, const asr_optio
         if (progress_bar_due(&bar))
             progress_bar_draw(&bar, "preparing", (double)i / (double)pairs->count, "");
         bool prepared =
-            recording_prepare(&pairs->items[i], &reading, &cutter, &recordings[i], error);
+            recording_prepare(&pairs->items[i], &text, &cutter, &recordings[i], error);
         if (interrupt_requested()) ok = FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
         if (!prepared && error->status == ASR_ERROR_MEMORY) ok = false;
         if (!ok || recordings[i].rows.count) continue;

@@ -1,4 +1,4 @@
-#include "cli/commands/score.h"
+#include "score/report/report.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -52,7 +52,7 @@ static bool check_usage(const Arguments *arguments, Error *error)
     return true;
 }
 
-static bool choose_column(Report *report, Error *error)
+static bool choose_column(ScoreReport *report, Error *error)
 {
     const Manifest *reference = report->reference;
     if (!reference->count) {
@@ -83,7 +83,7 @@ static bool choose_column(Report *report, Error *error)
                 lacking->file, lacking->line, lacking->id);
 }
 
-static void warn_of_extras(const Report *report, const System *system)
+static void warn_of_extras(const ScoreReport *report, const ScoredSystem *system)
 {
     if (!system->extra) return;
     const Utterance *row = system->first_extra;
@@ -98,12 +98,12 @@ static bool score_files(const ScoreOptions *options, const char *const *paths, s
                         const Manifest *files, const TranscriptForm *forms, Error *error)
 {
     Unit characters = options->ignore_spaces ? UNIT_NON_SPACE : UNIT_CHARACTER;
-    Report report = {.options = options,
-                     .unit = options->cer ? characters : UNIT_WORD,
-                     .path = paths[0],
-                     .reference = &files[0],
-                     .form = forms[0],
-                     .system_count = count - 1};
+    ScoreReport report = {.options = options,
+                          .unit = options->cer ? characters : UNIT_WORD,
+                          .path = paths[0],
+                          .reference = &files[0],
+                          .form = forms[0],
+                          .system_count = count - 1};
     bool ok = choose_column(&report, error);
     for (size_t i = 1; ok && i < count; i++) {
         report.systems[i - 1].path = paths[i];

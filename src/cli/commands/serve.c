@@ -10,7 +10,7 @@
 #include "base/text/text_file.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
 #include "server/server.h"
 
@@ -22,9 +22,9 @@ typedef struct {
     char *host, *key_file;
     int port;
     ServerLimits limits;
-} Flags;
+} ServeFlags;
 
-#define FIELD(kind, name) .type = (kind), .offset = offsetof(Flags, name)
+#define FIELD(kind, name) .type = (kind), .offset = offsetof(ServeFlags, name)
 #define RANGE(from, to) .least = (from), .most = (to)
 
 static const Option options[] = {
@@ -49,7 +49,7 @@ static const Option options[] = {
 
 /* Leaves `key` empty if there is none. An empty one is an error, so that a slip in a script cannot
  * open the server to all. */
-static bool read_key(const Flags *flags, Buffer *key, Error *error)
+static bool read_key(const ServeFlags *flags, Buffer *key, Error *error)
 {
     const char *variable = getenv(KEY_VARIABLE);
     if (flags->key_file) {
@@ -127,7 +127,7 @@ static int run(const Arguments *arguments)
     }
     if (arguments_typed(arguments, "task") || arguments_typed(arguments, "word-times"))
         return report_usage("--task and --word-times are for each request to choose");
-    const Flags *flags = arguments->values;
+    const ServeFlags *flags = arguments->values;
     Error error;
     Buffer key = {0}, name = {0};
     asr_model *model = NULL;
@@ -162,7 +162,7 @@ const Command serve_command = {
         "Example:\n"
         "  asr serve -m small &\n"
         "  curl http://127.0.0.1:8000/v1/audio/transcriptions -F file=@talk.mp3",
-    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .options = {options, COUNT_OF(options), sizeof(ServeFlags)},
     .takes_library_options = true,
     .run = run,
 };

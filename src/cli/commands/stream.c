@@ -7,9 +7,9 @@
 #include "base/json.h"
 #include "base/text/utf8.h"
 #include "cli/command.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
-#include "cli/sound_meter.h"
+#include "cli/stream/sound_meter.h"
 
 enum { FORMAT_TXT, FORMAT_JSON };
 
@@ -19,22 +19,22 @@ enum { BLOCK_SAMPLES = ASR_SAMPLE_RATE / 50 };
 typedef struct {
     int format;
     double interval;
-} Flags;
+} StreamFlags;
 
 static const Option options[] = {
     {{"format", 'f', "txt|json", "txt", "json gives a line for each commit"},
      OPTION_CHOICE,
-     .offset = offsetof(Flags, format)},
+     .offset = offsetof(StreamFlags, format)},
     {{"interval", 0, "SECONDS", "1",
       "of audio between two looks; raise it if the text falls behind"},
      OPTION_REAL,
-     offsetof(Flags, interval),
+     offsetof(StreamFlags, interval),
      .least = 0.1,
      .most = 10},
 };
 
 typedef struct {
-    const Flags *flags;
+    const StreamFlags *flags;
     asr_recognizer *recognizer;
     asr_job *job;
     uint64_t samples;
@@ -165,7 +165,7 @@ static int run(const Arguments *arguments)
             "pipe 16 kHz 16-bit mono samples to standard input; see 'asr stream --help'");
     const char *word_times = arguments_typed(arguments, "word-times");
     if (word_times && strcmp(word_times, "true") == 0 &&
-        ((const Flags *)arguments->values)->format == FORMAT_TXT)
+        ((const StreamFlags *)arguments->values)->format == FORMAT_TXT)
         return report_usage("--word-times needs -f json, since txt has no times");
     if (arguments_typed(arguments, "seed") && !arguments_typed(arguments, "temperature"))
         return report_usage("--seed needs --temperature, since live text has no fallback");
@@ -192,7 +192,7 @@ const Command stream_command = {
         "The audio is 16 kHz mono, in signed 16-bit little-endian samples. Text that has been\n"
         "printed never changes.\n\n"
         "Example:\n  arecord -q -t raw -f S16_LE -r 16000 | asr stream -l en",
-    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .options = {options, COUNT_OF(options), sizeof(StreamFlags)},
     .takes_library_options = true,
     .run = run,
 };

@@ -1,6 +1,6 @@
 /* asr train */
 
-#include "cli/train_command.h"
+#include "cli/train/command.h"
 #include "train/tasks/recognition/config_file.h"
 #include "train/tasks/recognition/recognition.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
 
 enum { CHANNELS_MIX, CHANNELS_SEPARATE };
@@ -12,9 +12,9 @@ typedef struct {
     OutputFlags out;
     char *manifest;
     int channels;
-} Flags;
+} TranscribeFlags;
 
-#define FIELD(kind, name) .type = (kind), .offset = offsetof(Flags, name)
+#define FIELD(kind, name) .type = (kind), .offset = offsetof(TranscribeFlags, name)
 
 static const Option options[] = {
     OUTPUT_OPTIONS("txt"),
@@ -26,7 +26,7 @@ static const Option options[] = {
 
 static bool check_options(const Arguments *arguments, Error *error)
 {
-    const Flags *flags = arguments->values;
+    const TranscribeFlags *flags = arguments->values;
     if (flags->manifest &&
         (arguments_typed(arguments, "start") || arguments_typed(arguments, "end"))) {
         return FAIL(error, ASR_ERROR_USAGE,
@@ -39,7 +39,7 @@ static bool check_options(const Arguments *arguments, Error *error)
 
 static bool check_operands(const Arguments *arguments, Error *error)
 {
-    const Flags *flags = arguments->values;
+    const TranscribeFlags *flags = arguments->values;
     if (flags->manifest && arguments->operand_count) {
         return FAIL(error, ASR_ERROR_USAGE, "%s: give either inputs or --manifest, not both",
                     arguments->operands[0]);
@@ -55,12 +55,12 @@ static bool check_operands(const Arguments *arguments, Error *error)
     return dashes <= 1 || FAIL(error, ASR_ERROR_USAGE, "-: standard input can be read only once");
 }
 
-static Source source_of(const Arguments *arguments)
+static InputKind input_kind_of(const Arguments *arguments)
 {
-    const Flags *flags = arguments->values;
-    if (flags->manifest) return SOURCE_MANIFEST;
+    const TranscribeFlags *flags = arguments->values;
+    if (flags->manifest) return INPUT_MANIFEST;
     bool many = arguments->operand_count > 1 || path_is_folder(arguments->operands[0]);
-    return many ? SOURCE_MANY_FILES : SOURCE_ONE_FILE;
+    return many ? INPUT_MANY_FILES : INPUT_ONE_FILE;
 }
 
 static bool settle_word_times(const Arguments *arguments, Destination *destination, Error *error)
@@ -73,7 +73,7 @@ static bool settle_word_times(const Arguments *arguments, Destination *destinati
 
 static bool gather_inputs(const Arguments *arguments, Inputs *inputs, Error *error)
 {
-    const Flags *flags = arguments->values;
+    const TranscribeFlags *flags = arguments->values;
     if (flags->manifest) return inputs_read_manifest(inputs, flags->manifest, error);
     for (int i = 0; i < arguments->operand_count; i++) {
         if (!inputs_add_operand(inputs, arguments->operands[i], error)) return false;
@@ -91,7 +91,7 @@ static bool check_separable(const Inputs *inputs, Error *error)
 
 static int run(const Arguments *arguments)
 {
-    const Flags *flags = arguments->values;
+    const TranscribeFlags *flags = arguments->values;
     Error error;
     Destination destination;
     Inputs inputs = {0};
@@ -101,13 +101,13 @@ static int run(const Arguments *arguments)
                        .channel_given = arguments_typed(arguments, "channel") != NULL,
                        .separate_channels = flags->channels == CHANNELS_SEPARATE};
     interrupt_install();
-    bool planned =
-        check_operands(arguments, &error) && check_options(arguments, &error) &&
-        destination_choose(&flags->out, &format_txt, source_of(arguments), &destination, &error) &&
-        settle_word_times(arguments, &destination, &error) &&
-        gather_inputs(arguments, &inputs, &error) &&
-        (!jobs.separate_channels || check_separable(&inputs, &error)) &&
-        plan_make(&plan, arguments, &error);
+    bool planned = check_operands(arguments, &error) && check_options(arguments, &error) &&
+                   destination_choose(&flags->out, &format_txt, input_kind_of(arguments),
+                                      &destination, &error) &&
+                   settle_word_times(arguments, &destination, &error) &&
+                   gather_inputs(arguments, &inputs, &error) &&
+                   (!jobs.separate_channels || check_separable(&inputs, &error)) &&
+                   plan_make(&plan, arguments, &error);
     int status = planned ? launch(&plan, &jobs) : interrupt_report(&error);
     plan_free(&plan);
     inputs_free(&inputs);
@@ -127,7 +127,7 @@ const Command transcribe_command = {
         "  asr transcribe talk.mp3\n"
         "  asr transcribe -m small -f srt,txt -o transcripts archive\n"
         "  asr transcribe --manifest test.tsv -o hypotheses.tsv",
-    .options = {options, COUNT_OF(options), sizeof(Flags)},
+    .options = {options, COUNT_OF(options), sizeof(TranscribeFlags)},
     .takes_library_options = true,
     .run = run,
     .shares_work = true,

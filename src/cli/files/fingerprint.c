@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "cli/files/model_files.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 #include "store/hub/hub.h"
 
 /* Tuning may change only a few of a model's matrices, so its weights get more samples. */

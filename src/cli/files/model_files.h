@@ -2,7 +2,7 @@
 #ifndef ASR_CLI_FILES_MODEL_FILES_H
 #define ASR_CLI_FILES_MODEL_FILES_H
 
-#include "cli/files/paths.h"
+#include "data/folders/paths.h"
 
 /* Appends their paths, in the order of their names. A folder that cannot be listed has none. */
 bool model_files_list(const char *folder, PathList *files, Error *error);

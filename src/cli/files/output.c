@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 
 /* Few outputs exceed HELD_BYTES, so a killed run seldom leaves a temporary file. */
 enum { HELD_BYTES = 4 << 20, PATIENCE_MILLISECONDS = 200 };

@@ -26,7 +26,7 @@ enum {
 typedef struct {
     uint64_t place;
     const char *fields;
-} Line;
+} LogLine;
 
 static char *log_path(void)
 {
@@ -49,13 +49,13 @@ static bool parse_fields(const char *text, size_t count, uint64_t *values)
 
 static int compare_places(const void *first, const void *second)
 {
-    const Line *a = first, *b = second;
+    const LogLine *a = first, *b = second;
     return (a->place > b->place) - (a->place < b->place);
 }
 
 static int compare_lines(const void *first, const void *second)
 {
-    const Line *a = first, *b = second;
+    const LogLine *a = first, *b = second;
     return a->place != b->place ? compare_places(a, b)
                                 : (a->fields > b->fields) - (a->fields < b->fields);
 }
@@ -69,12 +69,13 @@ static void index_log(MappedFile *log, Buffer *lines)
         const char *text = (const char *)log->data, *end = text + log->size;
         for (const char *at = text, *next; (next = memchr(at, '\n', end - at)); at = next + 1) {
             if (next + 1 - at < LINE_BYTES) continue;
-            Line line = {.fields = next + 1 - LINE_BYTES + FIELD_BYTES};
+            LogLine line = {.fields = next + 1 - LINE_BYTES + FIELD_BYTES};
             if (parse_fields(line.fields - FIELD_BYTES, 1, &line.place))
                 buffer_append(lines, &line, sizeof line);
         }
     }
-    if (lines->size) qsort(lines->data, lines->size / sizeof(Line), sizeof(Line), compare_lines);
+    if (lines->size)
+        qsort(lines->data, lines->size / sizeof(LogLine), sizeof(LogLine), compare_lines);
     free(path);
 }
 
@@ -85,10 +86,10 @@ static const char *find_in_log(const char *path)
     static bool indexed;
     if (!indexed) index_log(&log, &lines);
     indexed = true;
-    size_t count = lines.size / sizeof(Line);
+    size_t count = lines.size / sizeof(LogLine);
     if (!count) return NULL;
-    const Line *all = (const Line *)lines.data, wanted = {.place = fingerprint_place(path)};
-    const Line *line = bsearch(&wanted, all, count, sizeof *all, compare_places);
+    const LogLine *all = (const LogLine *)lines.data, wanted = {.place = fingerprint_place(path)};
+    const LogLine *line = bsearch(&wanted, all, count, sizeof *all, compare_places);
     while (line && line + 1 < all + count && line[1].place == wanted.place) line++;
     return line ? line->fields : NULL;
 }

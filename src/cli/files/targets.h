@@ -3,7 +3,7 @@
 #define ASR_CLI_FILES_TARGETS_H
 
 #include "cli/command.h"
-#include "cli/files/paths.h"
+#include "data/folders/paths.h"
 
 /* Start from {0}. */
 typedef FileSet Targets;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 
 static void enqueue(Channel *channel, json_t *segments)
 {

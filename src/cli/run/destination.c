@@ -38,7 +38,7 @@ static const Format *format_of_path(const char *path)
     return format_find(path_extension(path), &ignored);
 }
 
-static bool choose_file_or_folder(Destination *destination, Source source, Error *error)
+static bool choose_file_or_folder(Destination *destination, InputKind kind, Error *error)
 {
     const char *path = destination->path;
     if (!*path) return FAIL(error, ASR_ERROR_USAGE, "--output: the name is empty");
@@ -48,7 +48,7 @@ static bool choose_file_or_folder(Destination *destination, Source source, Error
     }
     bool named_as_folder = path_is_folder(path) || !*path_name(path);
     destination->is_folder =
-        named_as_folder || source == SOURCE_MANY_FILES || destination->format_count > 1;
+        named_as_folder || kind == INPUT_MANY_FILES || destination->format_count > 1;
     if (named_as_folder) return true;
     /* As in "-o *.wav", where the shell makes the first recording the output. */
     if (path_names_recording(path)) {
@@ -64,7 +64,7 @@ static bool choose_file_or_folder(Destination *destination, Source source, Error
     return true;
 }
 
-bool destination_choose(const OutputFlags *flags, const Format *fallback, Source source,
+bool destination_choose(const OutputFlags *flags, const Format *fallback, InputKind kind,
                         Destination *destination, Error *error)
 {
     const char *formats = flags->format;
@@ -72,7 +72,7 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, Source
                                  .limits = flags->limits,
                                  .force = flags->force};
     if (formats && !parse_formats(destination, formats, error)) return false;
-    if (!choose_file_or_folder(destination, source, error)) return false;
+    if (!choose_file_or_folder(destination, kind, error)) return false;
 
     const Format **first = &destination->formats[0];
     if (!formats) {
@@ -86,7 +86,7 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, Source
         if (!*first) *first = fallback;
         destination->format_count = 1;
     }
-    if (source != SOURCE_MANIFEST || destination->is_folder) return true;
+    if (kind != INPUT_MANIFEST || destination->is_folder) return true;
     if (*first == &format_txt || *first == &format_tsv) *first = &format_row;
     return !(*first)->stands_alone || FAIL(error, ASR_ERROR_USAGE,
                                            "--manifest: %s holds one recording, so the rows need a "

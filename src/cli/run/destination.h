@@ -5,7 +5,7 @@
 #include "cli/run/inputs.h"
 #include "transcript/formats/writer.h"
 
-typedef enum { SOURCE_ONE_FILE, SOURCE_MANY_FILES, SOURCE_MANIFEST } Source;
+typedef enum { INPUT_ONE_FILE, INPUT_MANY_FILES, INPUT_MANIFEST } InputKind;
 
 typedef struct {
     const char *path; /* "-" for standard output */
@@ -41,7 +41,7 @@ typedef struct {
 /* clang-format on */
 
 /* Borrows the flags' output. Fails with ASR_ERROR_USAGE. */
-bool destination_choose(const OutputFlags *flags, const Format *fallback, Source source,
+bool destination_choose(const OutputFlags *flags, const Format *fallback, InputKind kind,
                         Destination *destination, Error *error);
 
 bool destination_needs_word_times(const Destination *destination);

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/command.h"
-#include "cli/files/recordings.h"
 #include "data/corpus/excerpt.h"
+#include "data/folders/recordings.h"
 
 static void avoid_clash(Input *input, const Input *other)
 {

@@ -2,7 +2,7 @@
 #ifndef ASR_CLI_RUN_INPUTS_H
 #define ASR_CLI_RUN_INPUTS_H
 
-#include "cli/files/paths.h"
+#include "data/folders/paths.h"
 #include "data/manifest/manifest.h"
 
 typedef struct {

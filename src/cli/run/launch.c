@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "cli/console/progress_bar.h"
 #include "cli/files/fingerprint.h"
-#include "cli/interrupt.h"
-#include "cli/progress_bar.h"
+#include "cli/process/interrupt.h"
 #include "cli/run/ranks.h"
 #include "cli/run/runner.h"
 #include "comm/comm.h"

@@ -7,18 +7,18 @@
 #include "base/random.h"
 #include "cli/files/fingerprint.h"
 #include "cli/files/output.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 
 _Static_assert(FORMAT_COUNT <= 8, "each format needs a bit of Plan.wanted");
 
 typedef struct {
     char *path;
     const Input *input;
-} Claim;
+} OutputName;
 
-static int compare_claims(const void *first, const void *second)
+static int compare_names(const void *first, const void *second)
 {
-    const Claim *a = first, *b = second;
+    const OutputName *a = first, *b = second;
     int order = strcmp(a->path, b->path);
     return order ? order : (a->input > b->input) - (a->input < b->input);
 }
@@ -32,23 +32,23 @@ static const char *label_of(const Input *input)
 static bool refuse_shared_outputs(const Plan *plan, Error *error)
 {
     size_t count = plan->inputs->count;
-    Claim *claims = allocate(count, sizeof *claims, error);
-    if (!claims) return false;
+    OutputName *names = allocate(count, sizeof *names, error);
+    if (!names) return false;
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         const Input *input = &plan->inputs->items[i];
-        claims[i] = (Claim){destination_path(plan->destination, input, 0, error), input};
-        ok = claims[i].path != NULL;
+        names[i] = (OutputName){destination_path(plan->destination, input, 0, error), input};
+        ok = names[i].path != NULL;
     }
-    if (ok) qsort(claims, count, sizeof *claims, compare_claims);
+    if (ok) qsort(names, count, sizeof *names, compare_names);
     for (size_t i = 1; ok && i < count; i++) {
-        ok = strcmp(claims[i - 1].path, claims[i].path) != 0 ||
+        ok = strcmp(names[i - 1].path, names[i].path) != 0 ||
              FAIL(error, ASR_ERROR_USAGE,
                   "%s and %s would both be written to %s; rename one, or give each its own -o",
-                  label_of(claims[i - 1].input), label_of(claims[i].input), claims[i].path);
+                  label_of(names[i - 1].input), label_of(names[i].input), names[i].path);
     }
-    for (size_t i = 0; i < count; i++) free(claims[i].path);
-    free(claims);
+    for (size_t i = 0; i < count; i++) free(names[i].path);
+    free(names);
     return ok;
 }
 
@@ -80,7 +80,7 @@ Provenance plan_provenance(const Plan *plan, const Input *input, size_t format)
                         .options = options_of_output(plan, input, format)};
 }
 
-typedef enum { OUTPUT_DONE, OUTPUT_WANTED, OUTPUT_OF_ANOTHER } Verdict;
+typedef enum { OUTPUT_DONE, OUTPUT_WANTED, OUTPUT_OF_ANOTHER } OutputState;
 
 static bool is_newer(const char *input, const struct stat *output)
 {
@@ -92,7 +92,7 @@ static bool is_newer(const char *input, const struct stat *output)
             status.st_mtim.tv_nsec > output->st_mtim.tv_nsec);
 }
 
-static Verdict judge(const Plan *plan, const Input *input, size_t format, const char *path)
+static OutputState judge(const Plan *plan, const Input *input, size_t format, const char *path)
 {
     struct stat status;
     if (plan->destination->force || stat(path, &status) != 0 || S_ISDIR(status.st_mode))
@@ -115,9 +115,9 @@ static Verdict judge(const Plan *plan, const Input *input, size_t format, const 
     return same_place || !stamp ? OUTPUT_WANTED : OUTPUT_OF_ANOTHER;
 }
 
-static bool may_replace(const Input *input, const char *path, Verdict verdict, Error *fault)
+static bool may_replace(const Input *input, const char *path, OutputState state, Error *fault)
 {
-    if (verdict != OUTPUT_OF_ANOTHER) return replace_check(path, fault);
+    if (state != OUTPUT_OF_ANOTHER) return replace_check(path, fault);
     return FAIL(fault, ASR_ERROR_FILE,
                 "%s: %s is the transcript of another recording; rename one of them, change -o, or "
                 "replace it with --force",
@@ -131,11 +131,11 @@ static bool choose_outputs(Plan *plan, size_t index, Error *error)
     for (size_t format = 0; ok && !refused && format < plan->destination->format_count; format++) {
         char *path = destination_path(plan->destination, input, format, error);
         if (!path) return false;
-        Verdict verdict = judge(plan, input, format, path);
+        OutputState state = judge(plan, input, format, path);
         Error fault;
         ok = !interrupt_requested() || FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
-        if (ok && verdict != OUTPUT_DONE) {
-            refused = !may_replace(input, path, verdict, &fault);
+        if (ok && state != OUTPUT_DONE) {
+            refused = !may_replace(input, path, state, &fault);
             if (refused) report_error(&fault);
             ok = targets_add(&plan->targets, path, error);
             plan->wanted[index] |= 1U << format;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
 #include "comm/comm.h"
 
 enum { MOST_OPEN_TASKS = 16, LEADER_GRACE_SECONDS = 5 };
@@ -45,7 +45,7 @@ bool ranks_take_result(const News *news, Task *task, Error *fault)
     memcpy(&result, news->bytes.data, sizeof result);
     const char *text = news->bytes.data + sizeof result;
     for (size_t i = 0; i < task->count; text += result.sizes[i++])
-        buffer_append(&task->parts[i].transcript.out, text, result.sizes[i]);
+        buffer_append(&task->parts[i].writer.out, text, result.sizes[i]);
     *fault = result.fault;
     task->away = false;
     task->seconds = result.seconds;
@@ -75,13 +75,13 @@ static bool send_result(const Worker *worker, Task *task, Error *fault, Error *e
     Result result = {(size_t)(task->input - worker->plan->inputs->items), .seconds = task->seconds,
                      .silent = task->silent};
     if (fault) result.fault = *fault;
-    for (size_t i = 0; i < task->count; i++) result.sizes[i] = task->parts[i].transcript.out.size;
+    for (size_t i = 0; i < task->count; i++) result.sizes[i] = task->parts[i].writer.out.size;
     Buffer message = {0};
     buffer_append(&message, &result, sizeof result);
     bool ok = true;
     for (size_t i = 0; ok && i < task->count; i++) {
-        ok = transcript_check(&task->parts[i].transcript, error);
-        buffer_append(&message, buffer_text(&task->parts[i].transcript.out), result.sizes[i]);
+        ok = writer_check(&task->parts[i].writer, error);
+        buffer_append(&message, buffer_text(&task->parts[i].writer.out), result.sizes[i]);
     }
     ok = ok && buffer_check(&message, error);
     if (ok) comm_send(0, message.data, message.size);

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "cli/interrupt.h"
+#include "cli/process/interrupt.h"
+#include "cli/run/progress.h"
 #include "cli/run/ranks.h"
-#include "cli/run/tally.h"
 #include "comm/comm.h"
 
 /* A shared output takes results in input order, so those that finish early wait for their turn.
@@ -22,7 +22,7 @@ typedef struct {
     size_t next_input;
     Task *tasks; /* in input order */
     size_t open_jobs;
-    Tally tally;
+    RunProgress progress;
     int status;
     bool stopped;
     bool could_go_on; /* a task has failed in a way that another run might not */
@@ -33,7 +33,7 @@ typedef struct {
 
 static void report(Runner *runner, const Error *error)
 {
-    progress_bar_clear(&runner->tally.bar);
+    progress_bar_clear(&runner->progress.bar);
     report_error(error);
     runner->status = EXIT_FAILURE;
 }
@@ -55,11 +55,11 @@ static void end_task(Runner *runner, Task *task, Error *fault)
     if (fault) {
         task_locate(task, fault);
         report(runner, fault);
-        runner->tally.failed++;
+        runner->progress.failed++;
     }
     /* Every row of a manifest gets its row of output. */
     task_end(task, fault, runner->shared && task->input->row);
-    tally_advance(&runner->tally, task);
+    run_progress_advance(&runner->progress, task);
 }
 
 static bool is_within_limits(const Runner *runner)
@@ -67,7 +67,7 @@ static bool is_within_limits(const Runner *runner)
     size_t count = 0, bytes = 0;
     for (const Task *task = runner->tasks; task; task = task->next) {
         count++;
-        bytes += task->parts[0].transcript.out.size;
+        bytes += task->parts[0].writer.out.size;
     }
     return count < MAX_TASKS && bytes < MAX_WAITING_BYTES;
 }
@@ -108,9 +108,9 @@ static void take_result(Runner *runner)
     Error fault;
     if (!ranks_take_result(&runner->news, task, &fault)) {
         report(runner, &fault);
-        runner->tally.failed++;
+        runner->progress.failed++;
     }
-    tally_advance(&runner->tally, task);
+    run_progress_advance(&runner->progress, task);
 }
 
 static void serve_ranks(Runner *runner)
@@ -165,13 +165,12 @@ static void collect(Runner *runner, Task *task)
 static void deliver_to_files(Runner *runner, Task *task)
 {
     for (size_t i = 0; i < task->count; i++) {
-        Transcript *transcript = &task->parts[i].transcript;
+        TranscriptWriter *writer = &task->parts[i].writer;
         Output *output = &task->parts[i].output;
         Error error;
         if (!output->path) {
-            buffer_truncate(&transcript->out, 0);
-        } else if (!transcript_check(transcript, &error) ||
-                   !output_write(output, &transcript->out, &error) ||
+            buffer_truncate(&writer->out, 0);
+        } else if (!writer_check(writer, &error) || !output_write(output, &writer->out, &error) ||
                    (!task->jobs && !task->away && !output_close(output, task->complete, &error))) {
             (output->exhausted ? stop : report)(runner, &error);
             output_free(output);
@@ -182,11 +181,11 @@ static void deliver_to_files(Runner *runner, Task *task)
 
 static void deliver_to_shared(Runner *runner, Task *task)
 {
-    Transcript *transcript = &task->parts[0].transcript;
-    if (transcript->out.size && runner->shared->is_terminal) progress_bar_clear(&runner->tally.bar);
+    TranscriptWriter *writer = &task->parts[0].writer;
+    if (writer->out.size && runner->shared->is_terminal) progress_bar_clear(&runner->progress.bar);
     Error error;
-    if (!runner->shared_failed && (!transcript_check(transcript, &error) ||
-                                   !output_write(runner->shared, &transcript->out, &error))) {
+    if (!runner->shared_failed &&
+        (!writer_check(writer, &error) || !output_write(runner->shared, &writer->out, &error))) {
         stop(runner, &error);
         runner->shared_failed = true;
     }
@@ -204,12 +203,12 @@ static void deliver(Runner *runner)
             link = &task->next;
             continue;
         }
-        if (task->complete && !task->unwritten) runner->tally.transcribed++;
-        if (task->complete && task->unwritten && !runner->stopped) runner->tally.failed++;
+        if (task->complete && !task->unwritten) runner->progress.transcribed++;
+        if (task->complete && task->unwritten && !runner->stopped) runner->progress.failed++;
         if (task->silent && !task->input->row)
             report_notice("%s: no speech was found, so its transcript is empty",
                           task->input->audio);
-        runner->tally.silent += task->silent;
+        runner->progress.silent += task->silent;
         bool could_go_on = task->unwritten || !(task->complete || task->damaged);
         if (!could_go_on) journal_remove(&task->journal);
         runner->could_go_on |= could_go_on;
@@ -225,7 +224,7 @@ static void work(Runner *runner)
         serve_ranks(runner);
         while (is_working(runner) && has_more_inputs(runner) && has_room(runner))
             start_next(runner);
-        tally_show(&runner->tally, runner->tasks);
+        run_progress_show(&runner->progress, runner->tasks);
         if (!runner->open_jobs && comm_size() > 1) ranks_pause();
         Error error;
         if (runner->open_jobs && is_working(runner) &&
@@ -272,7 +271,7 @@ static void close_shared(Runner *runner, bool reached_end)
     bool complete = reached_end && (has_every_row || !runner->status);
     Error error;
     if (runner->shared_failed) return;
-    runner->shared->how.provenance.failures = runner->tally.failed;
+    runner->shared->how.provenance.failures = runner->progress.failed;
     if (!output_close(runner->shared, complete, &error)) {
         report(runner, &error);
     } else if (runner->options->journal &&
@@ -288,14 +287,14 @@ int runner_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *o
                      recognizer,
                      options,
                      shared,
-                     .tally = tally_begin(plan),
+                     .progress = run_progress_begin(plan),
                      .status = plan->inputs->faults || plan->refused ? EXIT_FAILURE : EXIT_SUCCESS};
     if (plan->destination->formats[0] == &format_row) write_header(&runner);
     work(&runner);
     bool reached_end = is_working(&runner);
     abandon_jobs(&runner);
     if (shared) close_shared(&runner, reached_end);
-    tally_finish(&runner.tally);
+    run_progress_finish(&runner.progress);
     buffer_free(&runner.news.bytes);
     buffer_free(&runner.asking);
     if (reached_end) return runner.status;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "cli/console/progress_bar.h"
 #include "cli/files/fingerprint.h"
-#include "cli/progress_bar.h"
 #include "comm/comm.h"
 #include "data/corpus/excerpt.h"
 
@@ -14,10 +14,10 @@ static bool add_part(Task *task, size_t format, Error *error)
     const Destination *destination = task->plan->destination;
     const Input *input = task->input;
     size_t part = task->count++;
-    task->parts[part].transcript = (Transcript){.format = destination->formats[format],
-                                                .audio = input->audio,
-                                                .id = input->row ? input->row->id : NULL,
-                                                .limits = destination->limits};
+    task->parts[part].writer = (TranscriptWriter){.format = destination->formats[format],
+                                                  .audio = input->audio,
+                                                  .id = input->row ? input->row->id : NULL,
+                                                  .limits = destination->limits};
     if (!destination->is_folder) return true;
     char *path = destination_path(destination, input, format, error);
     Output *output = &task->parts[part].output;
@@ -130,7 +130,7 @@ bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
     asr_options_free(own);
     if (!task->jobs) return false;
     for (size_t i = 0; options->separate_channels && i < task->count; i++)
-        task->parts[i].transcript.channel_count = task->jobs->count;
+        task->parts[i].writer.channel_count = task->jobs->count;
     report_choices(task);
     resume(task);
     return true;
@@ -138,16 +138,15 @@ bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
 
 static void render(Task *task, const asr_segment *segment, int channel)
 {
-    for (size_t i = 0; i < task->count; i++)
-        transcript_add(&task->parts[i].transcript, segment, channel);
+    for (size_t i = 0; i < task->count; i++) writer_add(&task->parts[i].writer, segment, channel);
 }
 
 static void take_segments(Task *task, bool give_up)
 {
     int channel = 0;
     for (const asr_segment *segment; (segment = channels_poll(task->jobs, give_up, &channel));) {
-        if (task->options->script) {
-            script_hear(task->options->script, segment);
+        if (task->options->reference) {
+            reference_add_hypothesis(task->options->reference, segment);
         } else {
             render(task, segment, task->options->separate_channels ? channel : 0);
         }
@@ -159,34 +158,34 @@ void task_poll(Task *task)
     take_segments(task, false);
 }
 
-static void render_script(Task *task, Script *script, double duration)
+static void render_reference(Task *task, Reference *reference, double duration)
 {
-    bool timed = script_time(script, duration);
-    for (size_t i = 0; i < task->count; i++) task->parts[i].transcript.out.failed |= !timed;
-    for (size_t i = 0; timed && i < script->segment_count; i++)
-        render(task, &script->segments[i], 0);
+    bool timed = reference_time(reference, duration);
+    for (size_t i = 0; i < task->count; i++) task->parts[i].writer.out.failed |= !timed;
+    for (size_t i = 0; timed && i < reference->segment_count; i++)
+        render(task, &reference->segments[i], 0);
 }
 
 void task_end(Task *task, const Error *fault, bool always_write)
 {
-    Ending ending = {.fault = fault ? fault->message : NULL};
+    TranscriptSummary summary = {.fault = fault ? fault->message : NULL};
     if (task->jobs) {
         take_segments(task, true);
-        ending.task = channel_task(&task->jobs->items[0].channel);
-        ending.language = channels_language_name(task->jobs);
-        ending.duration = channels_duration(task->jobs);
-        task->seconds = fault ? channels_position(task->jobs) : ending.duration;
-        Script *script = task->options->script;
-        if (script && (!fault || script->heard.count)) render_script(task, script, ending.duration);
+        summary.task = channel_task(&task->jobs->items[0].channel);
+        summary.language = channels_language_name(task->jobs);
+        summary.duration = channels_duration(task->jobs);
+        task->seconds = fault ? channels_position(task->jobs) : summary.duration;
+        Reference *reference = task->options->reference;
+        if (reference && (!fault || reference->heard.count))
+            render_reference(task, reference, summary.duration);
     }
     for (size_t i = 0; i < task->count; i++) {
-        Transcript *transcript = &task->parts[i].transcript;
-        if (!fault || always_write || transcript->segment_count)
-            transcript_end(transcript, &ending);
+        TranscriptWriter *writer = &task->parts[i].writer;
+        if (!fault || always_write || writer->segment_count) writer_end(writer, &summary);
     }
     task->complete = !fault;
     task->damaged = fault && fault->status == ASR_ERROR_FORMAT;
-    task->silent = !fault && !task->parts[0].transcript.segment_count;
+    task->silent = !fault && !task->parts[0].writer.segment_count;
     channels_free(task->jobs);
     task->jobs = NULL;
 }
@@ -201,7 +200,7 @@ void task_free(Task *task)
 {
     channels_free(task->jobs);
     for (size_t i = 0; i < task->count; i++) {
-        transcript_free(&task->parts[i].transcript);
+        writer_free(&task->parts[i].writer);
         output_free(&task->parts[i].output);
     }
     journal_free(&task->journal);

@@ -2,7 +2,7 @@
 #ifndef ASR_CLI_RUN_TASK_H
 #define ASR_CLI_RUN_TASK_H
 
-#include "cli/align/script.h"
+#include "align/reference.h"
 #include "cli/files/output.h"
 #include "cli/run/channels.h"
 #include "cli/run/plan.h"
@@ -11,7 +11,7 @@ typedef struct {
     const asr_options *options;
     bool language_given; /* then a manifest's languages are ignored */
     bool channel_given, separate_channels;
-    Script *script;         /* if set, it is timed by what is heard, and written in its place */
+    Reference *reference;   /* if set, it is timed by what is heard, and written in its place */
     const Journal *journal; /* of an output file that is not in a folder, or NULL */
 } JobOptions;
 
@@ -30,7 +30,7 @@ typedef struct Task {
     double seconds;  /* of audio transcribed, once it has ended */
     size_t count;
     struct {
-        Transcript transcript;
+        TranscriptWriter writer;
         Output output; /* zeroed if the destination is not a folder, or after a failed write */
     } parts[];
 } Task;

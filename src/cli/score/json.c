@@ -6,21 +6,21 @@
 
 #include "base/json.h"
 #include "base/text/utf8.h"
-#include "cli/commands/score.h"
+#include "score/report/report.h"
 #include "text/normalize/normalize.h"
 
 typedef struct {
-    const Report *report;
+    const ScoreReport *report;
     const char *rate, *length; /* the keys that depend on --cer */
     int failed;
-} Writer;
+} JsonPrinter;
 
-static void put(Writer *writer, json_t *object, const char *key, json_t *value)
+static void put(JsonPrinter *writer, json_t *object, const char *key, json_t *value)
 {
     writer->failed |= json_object_set_new(object, key, value);
 }
 
-static void put_count(Writer *writer, json_t *object, const char *key, size_t count)
+static void put_count(JsonPrinter *writer, json_t *object, const char *key, size_t count)
 {
     put(writer, object, key, json_integer((json_int_t)count));
 }
@@ -50,7 +50,7 @@ static json_t *path_of(const char *path)
     return value;
 }
 
-static void put_counts(Writer *writer, json_t *object, ErrorCounts counts)
+static void put_counts(JsonPrinter *writer, json_t *object, ErrorCounts counts)
 {
     put(writer, object, writer->rate, two_decimals(errors_rate(counts)));
     put_count(writer, object, writer->length, counts.length);
@@ -59,7 +59,7 @@ static void put_counts(Writer *writer, json_t *object, ErrorCounts counts)
     put_count(writer, object, "insertions", counts.insertions);
 }
 
-static json_t *list_speakers(Writer *writer, const System *system)
+static json_t *list_speakers(JsonPrinter *writer, const ScoredSystem *system)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < system->speaker_count; i++) {
@@ -71,7 +71,7 @@ static json_t *list_speakers(Writer *writer, const System *system)
     return list;
 }
 
-static json_t *list_confusions(Writer *writer, const Confusions *confusions)
+static json_t *list_confusions(JsonPrinter *writer, const Confusions *confusions)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < confusions->count; i++) {
@@ -84,9 +84,9 @@ static json_t *list_confusions(Writer *writer, const Confusions *confusions)
     return list;
 }
 
-static json_t *list_differences(Writer *writer, const System *system)
+static json_t *list_differences(JsonPrinter *writer, const ScoredSystem *system)
 {
-    const Report *report = writer->report;
+    const ScoreReport *report = writer->report;
     json_t *list = json_array();
     for (size_t i = 0; i < report->reference->count; i++) {
         if (!score_is_wrong(system, i)) continue;
@@ -98,9 +98,9 @@ static json_t *list_differences(Writer *writer, const System *system)
     return list;
 }
 
-static json_t *describe_system(Writer *writer, const System *system)
+static json_t *describe_system(JsonPrinter *writer, const ScoredSystem *system)
 {
-    const Report *report = writer->report;
+    const ScoreReport *report = writer->report;
     json_t *object = json_object();
     put(writer, object, "file", path_of(system->path));
     put_counts(writer, object, system->counts);
@@ -132,11 +132,11 @@ static json_t *describe_difference(Difference difference)
                      tested ? json_boolean(difference.p_value < SIGNIFICANCE) : json_null());
 }
 
-bool score_print_json(const Report *report, Error *error)
+bool score_print_json(const ScoreReport *report, Error *error)
 {
     const ScoreOptions *options = report->options;
-    Writer writer = {report, options->cer ? "cer" : "wer", options->cer ? "characters" : "words",
-                     0};
+    JsonPrinter writer = {report, options->cer ? "cer" : "wer",
+                          options->cer ? "characters" : "words", 0};
     json_t *object = describe_system(&writer, &report->systems[0]);
     put(&writer, object, "normalizer", json_string(normalizer_name(options->normalize)));
     put(&writer, object, "against", json_string(report->uses_translation ? "translation" : "text"));

@@ -4,7 +4,7 @@
 #include <utf8proc.h>
 
 #include "base/text/utf8.h"
-#include "cli/commands/score.h"
+#include "score/report/report.h"
 #include "text/normalize/normalize.h"
 
 enum { ALIGNED_WIDTH = 90, NAME_WIDTH = 22 };
@@ -12,7 +12,7 @@ typedef enum { LINE_SAID, LINE_HEARD, LINE_EDITS } AlignedLine;
 
 /* Returns the columns that the text takes, and prints it if asked. Control characters, which a
  * terminal would obey, become question marks. */
-static size_t show(Token text, bool print)
+static size_t show(ScoreToken text, bool print)
 {
     size_t width = 0;
     for (size_t at = 0, size = 0; at < text.size; at += size) {
@@ -25,12 +25,12 @@ static size_t show(Token text, bool print)
     return width;
 }
 
-static Token whole(const char *text)
+static ScoreToken whole(const char *text)
 {
-    return (Token){text, strlen(text)};
+    return (ScoreToken){text, strlen(text)};
 }
 
-static void print_padded(Token text, size_t width, char filler)
+static void print_padded(ScoreToken text, size_t width, char filler)
 {
     for (size_t used = show(text, true); used < width; used++) putchar(filler);
 }
@@ -58,8 +58,8 @@ static WordAlignment print_aligned_line(WordAlignment alignment, AlignedLine lin
         size_t width = said > heard ? said : heard;
         if (!width && step.edit != EDIT_MATCH) width = 1;
         used += width + gap;
-        Token text = line == LINE_SAID ? step.said : step.heard;
-        if (line == LINE_EDITS) text = (Token){&step.edit, step.edit != EDIT_MATCH};
+        ScoreToken text = line == LINE_SAID ? step.said : step.heard;
+        if (line == LINE_EDITS) text = (ScoreToken){&step.edit, step.edit != EDIT_MATCH};
         if (text.size || line != LINE_EDITS) {
             print_padded(whole(""), owed, ' ');
             print_padded(text, text.size ? 0 : width, '*');
@@ -73,7 +73,7 @@ static WordAlignment print_aligned_line(WordAlignment alignment, AlignedLine lin
     return alignment;
 }
 
-static void print_differences(const Report *report, const System *system)
+static void print_differences(const ScoreReport *report, const ScoredSystem *system)
 {
     for (size_t i = 0; i < report->reference->count; i++) {
         if (!score_is_wrong(system, i)) continue;
@@ -107,23 +107,23 @@ static void print_confusions(const Confusions *confusions)
     putchar('\n');
 }
 
-static const char *rate_name(const Report *report)
+static const char *rate_name(const ScoreReport *report)
 {
     return report->options->cer ? "CER" : "WER";
 }
 
-static const char *unit_name(const Report *report)
+static const char *unit_name(const ScoreReport *report)
 {
     return report->options->cer ? "character" : "word";
 }
 
-static void print_speakers(const Report *report, const System *system)
+static void print_speakers(const ScoreReport *report, const ScoredSystem *system)
 {
     if (!system->speaker_count) return;
     printf("%-*s %10s %10ss %7s %7s %7s %7s\n", NAME_WIDTH, "Speaker", "utterances",
            unit_name(report), "sub", "del", "ins", rate_name(report));
     for (size_t i = 0; i < system->speaker_count; i++) {
-        const Speaker *speaker = &system->speakers[i];
+        const SpeakerErrors *speaker = &system->speakers[i];
         ErrorCounts counts = speaker->counts;
         print_padded(whole(*speaker->name ? speaker->name : "(none)"), NAME_WIDTH, ' ');
         printf(" %10zu %11zu %7zu %7zu %7zu ", speaker->utterances, counts.length,
@@ -147,7 +147,7 @@ static void print_interval(Estimate estimate)
     if (!isnan(estimate.low)) printf(" (95%% interval %.2f to %.2f)", estimate.low, estimate.high);
 }
 
-static void print_figures(const Report *report, const System *system)
+static void print_figures(const ScoreReport *report, const ScoredSystem *system)
 {
     show(whole(system->path), true);
     if (system->counts.length) {
@@ -189,11 +189,11 @@ static void print_difference(const char *name, Difference difference, bool lower
     putchar('\n');
 }
 
-void score_print_text(const Report *report)
+void score_print_text(const ScoreReport *report)
 {
     const ScoreOptions *options = report->options;
     for (size_t i = 0; options->details && i < report->system_count; i++) {
-        const System *system = &report->systems[i];
+        const ScoredSystem *system = &report->systems[i];
         if (report->system_count > 1) {
             fputs("== ", stdout);
             show(whole(system->path), true);

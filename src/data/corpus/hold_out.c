@@ -38,7 +38,7 @@ static bool form_groups(Split *split, Grouping grouping, Error *error)
         const char *name = grouping == BY_ROW ? row->id : row->source ? row->source : row->audio;
         if (grouping == BY_SPEAKER && row->speaker) name = row->speaker;
         size_t earlier = ID_ABSENT;
-        ok = id_index_add(&names, (Span){(char *)name, strlen(name)}, i, &earlier, error);
+        ok = id_index_add(&names, (TextSpan){(char *)name, strlen(name)}, i, &earlier, error);
         split->group_of[i] = earlier == ID_ABSENT ? i : earlier;
         split->groups[split->group_of[i]].seconds += split->corpus->seconds[i];
     }

@@ -17,22 +17,22 @@ static bool keep_block(Builder *builder, char *block, Error *error)
     return false;
 }
 
-Span builder_join(Builder *builder, const char *first, const char *second, Error *error)
+TextSpan builder_join(Builder *builder, const char *first, const char *second, Error *error)
 {
     size_t size = strlen(first) + strlen(second);
     if (size >= builder->spare.size) {
-        Span block = {allocate(size + BLOCK_BYTES, 1, error), size + BLOCK_BYTES};
-        if (!keep_block(builder, block.data, error)) return (Span){0};
+        TextSpan block = {allocate(size + BLOCK_BYTES, 1, error), size + BLOCK_BYTES};
+        if (!keep_block(builder, block.data, error)) return (TextSpan){0};
         builder->spare = block;
     }
-    Span joined = {builder->spare.data, size};
+    TextSpan joined = {builder->spare.data, size};
     stpcpy(stpcpy(joined.data, first), second);
-    builder->spare = (Span){joined.data + size + 1, builder->spare.size - size - 1};
+    builder->spare = (TextSpan){joined.data + size + 1, builder->spare.size - size - 1};
     return joined;
 }
 
 /* Standard input and the shell's <(...) lie in no folder, so their paths start from ours. */
-static size_t folder_length(Span path)
+static size_t folder_length(TextSpan path)
 {
     if (strcmp(path.data, "/dev/stdin") == 0 || span_starts_with(path, "/dev/fd/") ||
         span_starts_with(path, "/proc/self/fd/"))
@@ -44,8 +44,8 @@ static size_t folder_length(Span path)
 bool builder_load(Builder *builder, const char *path, Lines *lines, Error *error)
 {
     if (!keep_block(builder, lines_load(path, lines, error), error)) return false;
-    Span name = builder_join(builder, lines->path, "", error);
-    Span folder = builder_join(builder, lines->path, "", error);
+    TextSpan name = builder_join(builder, lines->path, "", error);
+    TextSpan folder = builder_join(builder, lines->path, "", error);
     if (!name.data || !folder.data) return false;
     lines->path = name.data;
     folder.size = folder_length(name);
@@ -54,7 +54,7 @@ bool builder_load(Builder *builder, const char *path, Lines *lines, Error *error
 }
 
 /* NULL for an empty cell. Tabs and line breaks become spaces, so that any output can hold it. */
-static char *cell_text(Span cell)
+static char *cell_text(TextSpan cell)
 {
     if (!cell.size) return NULL;
     char *text = span_text(cell);
@@ -63,7 +63,7 @@ static char *cell_text(Span cell)
 }
 
 /* A recogniser's output may have been saved with its terminal colours, which are no words. */
-static Span without_colours(Span text)
+static TextSpan without_colours(TextSpan text)
 {
     if (!text.size || !memchr(text.data, '\x1b', text.size)) return text;
     char *to = span_text(text);
@@ -75,10 +75,10 @@ static Span without_colours(Span text)
             *to++ = *from++;
         }
     }
-    return span_trim((Span){text.data, (size_t)(to - text.data)});
+    return span_trim((TextSpan){text.data, (size_t)(to - text.data)});
 }
 
-static bool keep_time_column(Builder *builder, Span title, Error *error)
+static bool keep_time_column(Builder *builder, TextSpan title, Error *error)
 {
     if (builder->time_column.data && span_equals(builder->time_column, title)) return true;
     char copy[64];
@@ -153,10 +153,11 @@ static bool resolve_audio(Builder *builder, char *path, Utterance *utterance, Er
 
 /* From the audio as written, so that it is the same wherever the manifest lies and however it is
  * sorted. Only repeats, and rows with no audio, need their position. */
-static Span invent_id(Builder *builder, Span audio, const Utterance *utterance, Error *error)
+static TextSpan invent_id(Builder *builder, TextSpan audio, const Utterance *utterance,
+                          Error *error)
 {
     char suffix[64] = "";
-    Span id = audio;
+    TextSpan id = audio;
     if (audio.size && (utterance->start > 0 || !isnan(utterance->end))) {
         int size = snprintf(suffix, sizeof suffix, "@%.10g-", utterance->start);
         if (!isnan(utterance->end))
@@ -171,7 +172,7 @@ static Span invent_id(Builder *builder, Span audio, const Utterance *utterance, 
 
 static bool assign_id(Builder *builder, const Row *row, Utterance *utterance, Error *error)
 {
-    Span id = row->cells[COLUMN_ID], audio = row->cells[COLUMN_AUDIO];
+    TextSpan id = row->cells[COLUMN_ID], audio = row->cells[COLUMN_AUDIO];
     if (!cell_text(id)) {
         /* An unknown column may hold the ids, and pairing by position would then mislead. */
         bool positional = !id.data && row->cells[COLUMN_SOURCE].size;
@@ -193,7 +194,7 @@ bool builder_add(Builder *builder, const Row *row, const char *file, size_t line
 {
     Manifest *manifest = &builder->manifest;
     bool predicted = builder->hypothesis && row->cells[COLUMN_PREDICTION].data;
-    Span text = row->cells[predicted ? COLUMN_PREDICTION : COLUMN_TEXT];
+    TextSpan text = row->cells[predicted ? COLUMN_PREDICTION : COLUMN_TEXT];
     if (builder->reference || builder->hypothesis) text = without_colours(text);
     Utterance utterance = {
         .text = text.data && !text.size ? "" : cell_text(text),

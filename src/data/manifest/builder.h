@@ -19,16 +19,16 @@ typedef struct {
     const char *bare_folder; /* if set, put before names with no slash instead */
     Manifest manifest;
     size_t capacity;
-    IdIndex ids;      /* to row numbers */
-    Span time_column; /* the latest row's, which the next will probably share */
+    IdIndex ids;          /* to row numbers */
+    TextSpan time_column; /* the latest row's, which the next will probably share */
     bool has_channel_zero, has_channel_letter;
-    Span spare; /* what is left of the newest block */
+    TextSpan spare; /* what is left of the newest block */
 } Builder;
 
 /* `data` is NULL in a cell that the file does not have. The cells must last as long as the
  * manifest, and the byte after each is overwritten. */
 typedef struct {
-    Span cells[COLUMN_COUNT];
+    TextSpan cells[COLUMN_COUNT];
     const TimeCell *times; /* these need last only for the call */
     size_t time_count;
     bool has_unknown_columns;
@@ -38,7 +38,7 @@ typedef struct {
 bool builder_load(Builder *builder, const char *path, Lines *lines, Error *error);
 
 /* A string that the manifest owns. `data` is NULL on failure. */
-Span builder_join(Builder *builder, const char *first, const char *second, Error *error);
+TextSpan builder_join(Builder *builder, const char *first, const char *second, Error *error);
 
 /* `file` is the path in a Lines from builder_load. */
 bool builder_add(Builder *builder, const Row *row, const char *file, size_t line, Error *error);

@@ -42,7 +42,7 @@ static const ColumnName names[] = {
     {"sr", COLUMN_SAMPLE_RATE},
 };
 
-const ColumnName *column_named(Span name, bool has_source)
+const ColumnName *column_named(TextSpan name, bool has_source)
 {
     char plain[24];
     size_t size = 0;
@@ -50,7 +50,7 @@ const ColumnName *column_named(Span name, bool has_source)
     for (size_t i = 0; i < name.size; i++) {
         char c = name.data[i];
         if (c >= 'A' && c <= 'Z') c += 'a' - 'A';
-        if (span_starts_with((Span){name.data + i, name.size - i}, "\u00a0")) {
+        if (span_starts_with((TextSpan){name.data + i, name.size - i}, "\u00a0")) {
             i++;
         } else if ((c >= 'a' && c <= 'z') || !strchr(" _-\"#()[]", c)) {
             if (size == sizeof plain - 1) return NULL;

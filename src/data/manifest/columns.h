@@ -26,7 +26,7 @@ typedef struct {
 
 /* NULL for a name that we do not read. Of two names for one column, prefer the lower address. Only
  * a manifest for a text model has a source; in others that column says where a row came from. */
-const ColumnName *column_named(Span name, bool has_source);
+const ColumnName *column_named(TextSpan name, bool has_source);
 
 /* Our own name for it. */
 const char *column_title(Column column);

@@ -11,7 +11,7 @@ struct IdEntry {
     uint32_t size, hash, number;
 };
 
-static IdEntry entry_of(Span id, size_t number)
+static IdEntry entry_of(TextSpan id, size_t number)
 {
     uint64_t hash = random_mix_bytes(0, id.data, id.size);
     return (IdEntry){id.data, (uint32_t)id.size, (uint32_t)hash, (uint32_t)number};
@@ -41,7 +41,7 @@ static bool grow(IdIndex *index, Error *error)
     return true;
 }
 
-bool id_index_add(IdIndex *index, Span id, size_t number, size_t *earlier, Error *error)
+bool id_index_add(IdIndex *index, TextSpan id, size_t number, size_t *earlier, Error *error)
 {
     if (4 * index->count >= 3 * index->capacity && !grow(index, error)) return false;
     IdEntry entry = entry_of(id, number), *slot = slot_of(index, entry);
@@ -53,7 +53,7 @@ bool id_index_add(IdIndex *index, Span id, size_t number, size_t *earlier, Error
     return true;
 }
 
-size_t id_index_find(const IdIndex *index, Span id)
+size_t id_index_find(const IdIndex *index, TextSpan id)
 {
     if (!index->count) return ID_ABSENT;
     const IdEntry *slot = slot_of(index, entry_of(id, 0));
@@ -76,7 +76,7 @@ static bool is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c & 0x80);
 }
 
-bool id_names_recording(Span word)
+bool id_names_recording(TextSpan word)
 {
     static const char *const endings[] = {".wav", ".flac", ".mp3", ".ogg", ".opus", ".m4a", ".mp4"};
     const char *dot = word.size ? memrchr(word.data, '.', word.size) : NULL;
@@ -87,7 +87,7 @@ bool id_names_recording(Span word)
     return false;
 }
 
-Looks id_looks(Span word)
+Looks id_looks(TextSpan word)
 {
     size_t digits = 0, hyphens = 0, beyond_ascii = 0;
     bool letters = false, code = false, padded = false;

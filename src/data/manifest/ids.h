@@ -15,8 +15,8 @@ typedef struct {
 #define ID_ABSENT SIZE_MAX
 
 /* Adds the id unless it is there. `earlier` gets the number it already had, or ID_ABSENT. */
-bool id_index_add(IdIndex *index, Span id, size_t number, size_t *earlier, Error *error);
-size_t id_index_find(const IdIndex *index, Span id);
+bool id_index_add(IdIndex *index, TextSpan id, size_t number, size_t *earlier, Error *error);
+size_t id_index_find(const IdIndex *index, TextSpan id);
 void id_index_free(IdIndex *index);
 
 /* From least to most like an id. */
@@ -28,9 +28,9 @@ typedef enum {
     LOOKS_ID,       /* u1, utt7, 0042, spk_a, 19-198-3, a.wav: nobody says these */
 } Looks;
 
-Looks id_looks(Span word);
+Looks id_looks(TextSpan word);
 
 /* Whether it ends as the commonest audio files do. */
-bool id_names_recording(Span word);
+bool id_names_recording(TextSpan word);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "data/manifest/readers.h"
 
-static bool next_content(Lines *lines, Span *line)
+static bool next_content(Lines *lines, TextSpan *line)
 {
     while (lines_next_filled(lines, line)) {
         if (!span_starts_with(*line, "#") && !span_starts_with(*line, "//")) return true;
@@ -15,7 +15,7 @@ static bool next_content(Lines *lines, Span *line)
 /* Other JSON counts too, so that it is refused as such. "[music]" and "{ um / uh }" do not. */
 bool json_lines_recognise(Lines lines)
 {
-    Span line;
+    TextSpan line;
     for (int seen = 0; seen < 3 && next_content(&lines, &line); seen++) {
         const char *at = line.data + strspn(line.data, "[ \t\r\n");
         if (*at++ != '{') continue;
@@ -26,7 +26,8 @@ bool json_lines_recognise(Lines lines)
 }
 
 /* A string is no longer than its JSON, so it goes back over the line, of which `room` is left. */
-static bool store_value(Builder *builder, const json_t *value, Span *room, Span *cell, Error *error)
+static bool store_value(Builder *builder, const json_t *value, TextSpan *room, TextSpan *cell,
+                        Error *error)
 {
     char number[32] = "";
     if (json_is_integer(value)) {
@@ -42,8 +43,8 @@ static bool store_value(Builder *builder, const json_t *value, Span *room, Span 
         return cell->data != NULL;
     }
     memcpy(room->data, text, size + 1);
-    *cell = span_trim((Span){room->data, size});
-    *room = (Span){room->data + size + 1, room->size - size - 1};
+    *cell = span_trim((TextSpan){room->data, size});
+    *room = (TextSpan){room->data + size + 1, room->size - size - 1};
     return true;
 }
 
@@ -55,8 +56,8 @@ static bool is_long_list(const json_t *value)
             json_is_object(json_array_get(value, 0)));
 }
 
-static bool take_other_key(Builder *builder, Span key, const json_t *value, Span *room, Row *row,
-                           TimeCell *times, Error *error)
+static bool take_other_key(Builder *builder, TextSpan key, const json_t *value, TextSpan *room,
+                           Row *row, TimeCell *times, Error *error)
 {
     TimeName name = time_named(key);
     row->has_unknown_columns |= !time_is_known(name);
@@ -70,14 +71,14 @@ static bool take_other_key(Builder *builder, Span key, const json_t *value, Span
     return store_value(builder, value, room, &cell->text, error);
 }
 
-static bool fill_row(Builder *builder, json_t *object, const Lines *lines, Span line, Row *row,
+static bool fill_row(Builder *builder, json_t *object, const Lines *lines, TextSpan line, Row *row,
                      TimeCell *times, Error *error)
 {
     const ColumnName *names[COLUMN_COUNT] = {0};
     const json_t *values[COLUMN_COUNT] = {0};
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const char *key = json_object_iter_key(at);
-        Span title = {(char *)key, strlen(key)};
+        TextSpan title = {(char *)key, strlen(key)};
         const ColumnName *name = column_named(title, builder->needs & NEED_SOURCE);
         if (!name &&
             !take_other_key(builder, title, json_object_iter_value(at), &line, row, times, error)) {
@@ -108,7 +109,7 @@ static bool fill_row(Builder *builder, json_t *object, const Lines *lines, Span 
     return true;
 }
 
-static json_t *parse_object(const Lines *lines, Span line, Error *error)
+static json_t *parse_object(const Lines *lines, TextSpan line, Error *error)
 {
     json_error_t cause;
     json_t *object = json_loadb(line.data, line.size, JSON_REJECT_DUPLICATES, &cause);
@@ -123,7 +124,7 @@ static json_t *parse_object(const Lines *lines, Span line, Error *error)
 bool json_lines_read(Builder *builder, Lines lines, Error *error)
 {
     size_t predicted = 0, unpredicted = 0; /* the latest line of each sort */
-    for (Span line; next_content(&lines, &line);) {
+    for (TextSpan line; next_content(&lines, &line);) {
         TimeCell times[ROW_MAX_TIMES];
         Row row = {.times = times};
         json_t *object = parse_object(&lines, line, error);

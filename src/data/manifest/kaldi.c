@@ -6,7 +6,7 @@
 #include "data/manifest/readers.h"
 
 typedef struct {
-    Span key, value;
+    TextSpan key, value;
     size_t line;
     bool used;
 } Entry;
@@ -26,8 +26,8 @@ typedef struct {
 static bool list_parse(const Builder *builder, List *list, Lines lines, Error *error)
 {
     list->path = lines.path;
-    for (Span line; lines_next_filled(&lines, &line);) {
-        Span key = span_take_word(&line);
+    for (TextSpan line; lines_next_filled(&lines, &line);) {
+        TextSpan key = span_take_word(&line);
         size_t earlier = 0;
         if (!array_reserve(&list->entries, &list->capacity, list->count + 1, sizeof(Entry),
                            error) ||
@@ -66,13 +66,13 @@ static bool list_read(Builder *builder, const char *folder, const char *name, bo
 }
 
 /* `data` is NULL if the key is not there. */
-static Span list_value(List *list, Span key)
+static TextSpan list_value(List *list, TextSpan key)
 {
     /* The files are usually in one order, which saves a cache miss for each row. */
     size_t at = list->next;
     if (at >= list->count || !span_equals(list->entries[at].key, key))
         at = id_index_find(&list->keys, key);
-    if (at >= list->count) return (Span){0};
+    if (at >= list->count) return (TextSpan){0};
     list->next = at + 1;
     list->entries[at].used = true;
     return list->entries[at].value;
@@ -121,9 +121,9 @@ static bool choose_base(Builder *builder, const List *recordings, Error *error)
 static bool fill_segment(Folder *folder, const Entry *segment, Row *row, TimeCell times[2],
                          Error *error)
 {
-    Span rest = segment->value;
-    Span recording = span_take_word(&rest), start = span_take_word(&rest);
-    Span end = span_take_word(&rest);
+    TextSpan rest = segment->value;
+    TextSpan recording = span_take_word(&rest), start = span_take_word(&rest);
+    TextSpan end = span_take_word(&rest);
     if (!end.size || rest.size) {
         return FAIL_LINE(error, folder->segments.path, segment->line,
                          "not a segment; write its id, its recording's id, its start and its end");
@@ -219,8 +219,8 @@ bool kaldi_read_folder(Builder *builder, const char *path, Error *error)
 
 bool kaldi_read_text(Builder *builder, Lines lines, Error *error)
 {
-    for (Span line; lines_next_filled(&lines, &line);) {
-        Span id = span_take_word(&line);
+    for (TextSpan line; lines_next_filled(&lines, &line);) {
+        TextSpan id = span_take_word(&line);
         Row row = {.cells = {[COLUMN_ID] = id, [COLUMN_TEXT] = line}};
         if (!builder_add(builder, &row, lines.path, lines.number, error)) return false;
     }

@@ -9,7 +9,7 @@
 bool manifest_parse(Builder *builder, Lines lines, Error *error)
 {
     Lines ahead = lines;
-    Span first;
+    TextSpan first;
     if (!lines_next_filled(&ahead, &first))
         return FAIL(error, ASR_ERROR_FORMAT, "%s: the file is empty", lines.path);
     return json_lines_recognise(lines) ? json_lines_read(builder, lines, error)

@@ -3,7 +3,7 @@
 #include <csv.h>
 #include <string.h>
 
-static void record_add(Record *record, Span cell)
+static void record_add(Record *record, TextSpan cell)
 {
     cell = span_trim(cell);
     if (record->count < RECORD_MAX_CELLS) record->cells[record->count] = cell;
@@ -19,7 +19,7 @@ static void record_begin(Record *record, size_t line)
 
 /* A spreadsheet saves the cell say "hi" as "say ""hi""", even between tabs. No real text looks like
  * that, unlike "hi", which stays as it is. */
-static Span undo_doubled_quotes(Span cell)
+static TextSpan undo_doubled_quotes(TextSpan cell)
 {
     if (cell.size < 4 || cell.data[0] != '"' || cell.data[cell.size - 1] != '"') return cell;
     size_t pairs = 0, size = 0;
@@ -33,14 +33,14 @@ static Span undo_doubled_quotes(Span cell)
         cell.data[size++] = cell.data[i];
         i += cell.data[i] == '"';
     }
-    return (Span){cell.data, size};
+    return (TextSpan){cell.data, size};
 }
 
 static bool read_unquoted(Lines lines, char separator, RecordHandler *handle, void *user,
                           Error *error)
 {
     Record record;
-    for (Span line; lines_next(&lines, &line);) {
+    for (TextSpan line; lines_next(&lines, &line);) {
         record_begin(&record, lines.number);
         while (line.data)
             record_add(&record, undo_doubled_quotes(span_take_cell(&line, separator)));
@@ -60,7 +60,7 @@ static void on_cell(void *bytes, size_t size, void *user)
 {
     Csv *csv = user;
     if (size) memcpy(csv->write, bytes, size);
-    record_add(&csv->record, (Span){csv->write, size});
+    record_add(&csv->record, (TextSpan){csv->write, size});
     csv->write += size + 1;
 }
 
@@ -88,7 +88,7 @@ static bool feed(Csv *csv, const char *bytes, size_t size)
 static bool read_quoted(Csv *csv, Lines lines, RecordHandler *handle, void *user, Error *error)
 {
     const char *first = NULL;
-    for (Span line; lines_next(&lines, &line);) {
+    for (TextSpan line; lines_next(&lines, &line);) {
         if (csv->complete) {
             record_begin(&csv->record, lines.number);
             first = csv->write = line.data;

@@ -8,7 +8,7 @@ enum { RECORD_MAX_CELLS = 1000 };
 
 /* Cells are trimmed and lie in the file's text, each with a byte to spare after it. */
 typedef struct {
-    Span cells[RECORD_MAX_CELLS];
+    TextSpan cells[RECORD_MAX_CELLS];
     size_t count; /* which may be more than `cells` holds */
     size_t used;  /* up to the last that is not empty */
     size_t line;  /* where it begins */

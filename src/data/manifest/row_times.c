@@ -20,7 +20,7 @@ typedef struct {
 } Time;
 
 /* Under a name that leaves room for doubt, words, dates and Unix times are something else. */
-static bool may_be_time(Span text)
+static bool may_be_time(TextSpan text)
 {
     char copy[24];
     snprintf(copy, sizeof copy, "%.*s", (int)text.size, text.data);

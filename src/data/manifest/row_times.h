@@ -9,20 +9,20 @@ enum { ROW_MAX_TIMES = 64 };
 
 typedef struct {
     TimeName name;
-    Span title, text; /* as written; the text may be empty */
+    TextSpan title, text; /* as written; the text may be empty */
 } TimeCell;
 
 typedef struct {
     const TimeCell *cells;
     size_t count;
-    Span sample_rate;
+    TextSpan sample_rate;
     bool decimal_commas;
 } RowTimes;
 
 typedef struct {
     double start, end; /* 0 and NAN where absent */
     double whole;      /* the length of the recording, if a duration has no start; else 0 */
-    Span title;        /* of the column that gave `whole` or the end, else the start */
+    TextSpan title;    /* of the column that gave `whole` or the end, else the start */
 } Part;
 
 bool row_times_read(const RowTimes *times, Part *part, Error *error);

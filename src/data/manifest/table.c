@@ -9,12 +9,12 @@
 
 enum { MAX_TITLE_LINES = 50 };
 
-static Header weigh_header(Span line, char separator, bool has_source)
+static Header weigh_header(TextSpan line, char separator, bool has_source)
 {
     Header header = {.separator = separator, .has_spaces = span_has_any(span_trim(line), " ")};
     bool has_time[ROLE_COUNT] = {0};
     while (line.data) {
-        Span cell = span_trim(span_take_cell(&line, separator));
+        TextSpan cell = span_trim(span_take_cell(&line, separator));
         const ColumnName *name = cell.size ? column_named(cell, has_source) : NULL;
         header.filled += cell.size > 0;
         header.known += name && !header.has[name->column];
@@ -30,7 +30,7 @@ static Header weigh_header(Span line, char separator, bool has_source)
 Header table_find_header(Lines lines, bool has_source)
 {
     Header best = {0};
-    Span line;
+    TextSpan line;
     for (int seen = 0; seen <= MAX_TITLE_LINES && lines_next_filled(&lines, &line); seen++) {
         for (const char *separator = "\t,;|"; *separator; separator++) {
             Header header = weigh_header(line, *separator, has_source);
@@ -80,12 +80,12 @@ static bool check_title(const Table *table, Error *error)
 {
     Column key = table->names[COLUMN_AUDIO] ? COLUMN_AUDIO : COLUMN_ID;
     Lines lines = table->top;
-    for (Span line; table->names[key] && lines.number + 1 < table->header.line;) {
+    for (TextSpan line; table->names[key] && lines.number + 1 < table->header.line;) {
         if (!lines_next(&lines, &line) || span_starts_with(line, "#")) continue;
         size_t count = 0;
         bool has_key = false;
         for (; line.data; count++) {
-            Span cell = span_trim(span_take_cell(&line, table->separator));
+            TextSpan cell = span_trim(span_take_cell(&line, table->separator));
             if (count != table->places[key] || span_has_any(cell, " ")) continue;
             has_key = id_looks(cell) >= LOOKS_NUMBER;
         }
@@ -116,7 +116,7 @@ static bool find_clips(Table *table, Error *error)
 
 static bool take_other_column(Table *table, size_t place, Error *error)
 {
-    Span title = table->header.cells[place];
+    TextSpan title = table->header.cells[place];
     TimeName name = time_named(title);
     table->has_unknown_columns |= !time_is_known(name);
     if (!name.role) return true;
@@ -169,7 +169,7 @@ static bool repeats_header(const Table *table, const Record *record)
     return true;
 }
 
-static bool is_numeric(Span cell)
+static bool is_numeric(TextSpan cell)
 {
     for (size_t i = 0; i < cell.size; i++) {
         if ((cell.data[i] < '0' || cell.data[i] > '9') && cell.data[i] != '.') return false;
@@ -187,7 +187,7 @@ static bool lacks(const Table *table, const Record *record, Column column)
 static bool is_misaligned(const Table *table, const Record *record)
 {
     size_t last = record->count - 1;
-    Span cell = record->cells[last];
+    TextSpan cell = record->cells[last];
     if (lacks(table, record, COLUMN_ID) || lacks(table, record, COLUMN_AUDIO)) return true;
     if (lacks(table, record, COLUMN_TEXT) && !id_names_recording(cell)) {
         if (span_has_any(cell, " \t,;") || (!last && id_looks(cell) == LOOKS_WORD)) return true;
@@ -238,12 +238,13 @@ static bool take_record(void *user, const Record *record, Error *error)
                .has_unknown_columns = table->has_unknown_columns};
     for (size_t i = 0; i < table->time_count; i++) {
         size_t place = table->time_places[i];
-        table->times[i].text = place < record->count ? record->cells[place] : (Span){nothing, 0};
+        table->times[i].text =
+            place < record->count ? record->cells[place] : (TextSpan){nothing, 0};
     }
     for (Column column = 0; column < COLUMN_COUNT; column++) {
         if (!table->names[column]) continue;
-        Span cell = lacks(table, record, column) ? (Span){nothing, 0}
-                                                 : record->cells[table->places[column]];
+        TextSpan cell = lacks(table, record, column) ? (TextSpan){nothing, 0}
+                                                     : record->cells[table->places[column]];
         if (span_starts_with(cell, "'")) cell.size = cell_restore(span_text(cell));
         row.cells[column] = cell;
     }
@@ -269,11 +270,11 @@ bool table_read(Builder *builder, Lines lines, Error *error)
     table->top = lines;
     table->separator = header.separator;
     builder->decimal_commas = header.separator == ';';
-    for (Span title; lines.number + 1 < header.line;) lines_next(&lines, &title);
+    for (TextSpan title; lines.number + 1 < header.line;) lines_next(&lines, &title);
 
     /* Quotes in a TSV are text, unless it was written with quotes round everything. */
     Lines ahead = lines;
-    Span names = {0};
+    TextSpan names = {0};
     lines_next_filled(&ahead, &names);
     bool quoted =
         header.separator == ',' || header.separator == ';' || span_starts_with(names, "\"");

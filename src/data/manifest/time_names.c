@@ -103,13 +103,13 @@ static bool is_small(char c)
 }
 
 /* Joins the name's words in small letters. Returns whether any of them tells of a time. */
-static bool join_words(Span name, char plain[LONGEST_NAME + 1])
+static bool join_words(TextSpan name, char plain[LONGEST_NAME + 1])
 {
     bool tells = false;
     size_t size = 0, word = 0;
     for (size_t i = 0; i < name.size; i++) {
         char c = name.data[i];
-        bool no_break = span_starts_with((Span){name.data + i, name.size - i}, "\u00a0");
+        bool no_break = span_starts_with((TextSpan){name.data + i, name.size - i}, "\u00a0");
         bool kept = is_small(c) || is_capital(c) || (c >= '0' && c <= '9') || (c & 0x80);
         if (no_break || !kept || (i && is_capital(c) && is_small(name.data[i - 1]))) {
             tells |= is_listed(telling_words, plain + word, size - word);
@@ -122,7 +122,7 @@ static bool join_words(Span name, char plain[LONGEST_NAME + 1])
     return tells || is_listed(telling_words, plain + word, size - word);
 }
 
-TimeName time_named(Span name)
+TimeName time_named(TextSpan name)
 {
     char plain[LONGEST_NAME + 1];
     if (name.size > LONGEST_NAME) return (TimeName){0};

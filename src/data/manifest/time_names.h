@@ -23,7 +23,7 @@ typedef struct {
     bool is_vague; /* "from", "to" and "length" name other things too */
 } TimeName;
 
-TimeName time_named(Span name);
+TimeName time_named(TextSpan name);
 
 /* Whether the name alone shows that the column holds times, and which. */
 bool time_is_known(TimeName name);

@@ -107,7 +107,7 @@ static bool read_gram(Reader *reader, char *text, Error *error)
                : ngram_add(reader->model, words, reader->order, logprob, backoff, error);
 }
 
-static bool read_line(Reader *reader, Span line, Error *error)
+static bool read_line(Reader *reader, TextSpan line, Error *error)
 {
     if (line.size > LONGEST_LINE)
         return FAIL(error, ASR_ERROR_FORMAT, "longer than the limit of %d bytes", LONGEST_LINE);
@@ -125,7 +125,7 @@ static bool read_lines(Reader *reader, bool complete, Error *error)
 {
     Lines lines = {.rest = reader->text.data};
     size_t taken = 0;
-    for (Span line; !reader->ended && lines_next(&lines, &line);) {
+    for (TextSpan line; !reader->ended && lines_next(&lines, &line);) {
         bool open = !*lines.rest && lines.rest[-1] != '\n';
         if (open && !complete && line.size <= LONGEST_LINE) break;
         reader->number++;

@@ -35,7 +35,7 @@ static bool take_place(Service *service, Fault *fault)
                   "the server is at its limit of %d requests at once; try again shortly", most);
 }
 
-static bool begin(Exchange *exchange)
+static bool begin(ServerExchange *exchange)
 {
     Upload *upload = exchange->state = calloc(1, sizeof *upload);
     if (!upload) return REFUSE_MEMORY(&exchange->fault);
@@ -44,7 +44,7 @@ static bool begin(Exchange *exchange)
     return upload->has_place;
 }
 
-static bool receive(Exchange *exchange, const char *bytes, size_t size)
+static bool receive(ServerExchange *exchange, const char *bytes, size_t size)
 {
     Upload *upload = exchange->state;
     return form_receive(&upload->form, bytes, size);
@@ -52,7 +52,7 @@ static bool receive(Exchange *exchange, const char *bytes, size_t size)
 
 /* Frees all but the unsent answer and its notice, so that a slow reader holds no place and no file.
  */
-static void release(Exchange *exchange)
+static void release(ServerExchange *exchange)
 {
     Upload *upload = exchange->state;
     if (upload->is_submitted) engine_withdraw(exchange->service->engine, &upload->order);
@@ -65,7 +65,7 @@ static void release(Exchange *exchange)
     *upload = rest;
 }
 
-static bool submit(Exchange *exchange, Shape *shape)
+static bool submit(ServerExchange *exchange, ResponseShape *shape)
 {
     Upload *upload = exchange->state;
     Fault *fault = &exchange->fault;
@@ -82,7 +82,7 @@ static bool submit(Exchange *exchange, Shape *shape)
 }
 
 /* Waits for news of the order. False if the client has left. */
-static bool follow(Exchange *exchange, int milliseconds)
+static bool follow(ServerExchange *exchange, int milliseconds)
 {
     Upload *upload = exchange->state;
     if (!client_wait(exchange->client, upload->order.news, milliseconds)) return false;
@@ -95,7 +95,7 @@ static bool follow(Exchange *exchange, int milliseconds)
 static ssize_t read_events(void *user, uint64_t position, char *bytes, size_t most)
 {
     (void)position;
-    Exchange *exchange = user;
+    ServerExchange *exchange = user;
     Upload *upload = exchange->state;
     Buffer *unsent = &upload->unsent;
     if (!unsent->size) {
@@ -112,7 +112,7 @@ static ssize_t read_events(void *user, uint64_t position, char *bytes, size_t mo
     return (ssize_t)size;
 }
 
-static struct MHD_Response *reply_events(Exchange *exchange, const char *type)
+static struct MHD_Response *reply_events(ServerExchange *exchange, const char *type)
 {
     struct MHD_Response *response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, EVENT_BLOCK,
                                                                       read_events, exchange, NULL);
@@ -122,10 +122,10 @@ static struct MHD_Response *reply_events(Exchange *exchange, const char *type)
 }
 
 /* Even a stream waits until the recording has been opened, so that a bad one gets its status. */
-static struct MHD_Response *answer(Exchange *exchange)
+static struct MHD_Response *answer(ServerExchange *exchange)
 {
     Upload *upload = exchange->state;
-    Shape shape;
+    ResponseShape shape;
     if (!submit(exchange, &shape)) return NULL;
     while (upload->stage < (shape.stream ? ORDER_RUNNING : ORDER_DONE)) {
         if (!follow(exchange, -1)) return NULL;
@@ -140,7 +140,7 @@ static struct MHD_Response *answer(Exchange *exchange)
     return *notice ? reply_with_header(response, "Asr-Notice", notice) : response;
 }
 
-static void end(Exchange *exchange)
+static void end(ServerExchange *exchange)
 {
     Upload *upload = exchange->state;
     release(exchange);

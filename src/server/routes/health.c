@@ -8,7 +8,7 @@ static bool matches(const char *path)
     return strcmp(path, "/health") == 0;
 }
 
-static struct MHD_Response *answer(Exchange *exchange)
+static struct MHD_Response *answer(ServerExchange *exchange)
 {
     int requests = exchange->service->places;
     return reply_json(exchange, json_pack("{ss si}", "status", "ok", "requests", requests));

@@ -19,7 +19,7 @@ static json_t *describe(const Service *service, const char *id)
                      (json_int_t)service->started, "owned_by", "asr");
 }
 
-static struct MHD_Response *answer(Exchange *exchange)
+static struct MHD_Response *answer(ServerExchange *exchange)
 {
     const Service *service = exchange->service;
     const char *own = service->settings.model_name, *id = exchange->path + strlen(MODELS);

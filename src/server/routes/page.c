@@ -41,7 +41,7 @@ static bool matches(const char *path)
     return find_asset(path);
 }
 
-static struct MHD_Response *answer(Exchange *exchange)
+static struct MHD_Response *answer(ServerExchange *exchange)
 {
     const Asset *asset = find_asset(exchange->path);
     return reply_bytes(exchange, asset->type, asset->begin, (size_t)(asset->end - asset->begin));

@@ -85,7 +85,7 @@ static void append_side(Buffer *html, WordAlignment alignment, bool heard)
 {
     buffer_append_text(html, "<td dir=auto>");
     for (AlignedStep step; errors_next_step(&alignment, &step);) {
-        Token word = heard ? step.heard : step.said;
+        ScoreToken word = heard ? step.heard : step.said;
         if (!word.size) continue;
         if (step.edit != EDIT_MATCH) buffer_append_text(html, "<mark>");
         markup_append_text(html, word.text, word.size);

@@ -6,13 +6,13 @@
 /* Spaces separate fields, and two semicolons begin a comment. */
 static const Escape escapes[] = {{" ", "_"}, {";;", "__"}, {0}};
 
-static void append_recording(Buffer *out, const Transcript *transcript)
+static void append_recording(Buffer *out, const TranscriptWriter *writer)
 {
     Buffer name = {0};
-    if (transcript->id) {
-        buffer_append_text(&name, transcript->id);
+    if (writer->id) {
+        buffer_append_text(&name, writer->id);
     } else {
-        const char *file = path_name(transcript->audio);
+        const char *file = path_name(writer->audio);
         buffer_append(&name, file, path_stem_length(file));
     }
     const char *text = buffer_text(&name);
@@ -22,14 +22,14 @@ static void append_recording(Buffer *out, const Transcript *transcript)
 }
 
 /* sclite wants the channels one after another, so all but the first wait for the end. */
-static void ctm_add(Transcript *transcript, const asr_segment *segment)
+static void ctm_add(TranscriptWriter *writer, const asr_segment *segment)
 {
-    int channel = transcript->channel ? transcript->channel : 1;
-    Buffer *out = channel == 1 ? &transcript->out : &transcript_track(transcript)->words.text;
+    int channel = writer->channel ? writer->channel : 1;
+    Buffer *out = channel == 1 ? &writer->out : &writer_channel(writer)->words.text;
     for (const asr_word *word = segment->words; word; word = word->next) {
         if (field_is_blank(word->text)) continue;
         int64_t start = field_milliseconds(word->start), end = field_milliseconds(word->end);
-        append_recording(out, transcript);
+        append_recording(out, writer);
         buffer_printf(out, " %d %.3f %.3f ", channel, (double)start / 1000,
                       end > start ? (double)(end - start) / 1000 : 0);
         field_append_text(out, word->text, escapes);
@@ -37,11 +37,11 @@ static void ctm_add(Transcript *transcript, const asr_segment *segment)
     }
 }
 
-static void ctm_end(Transcript *transcript, const Ending *ending)
+static void ctm_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    (void)ending;
-    for (int i = 1; i < transcript->channel_count; i++)
-        buffer_append_text(&transcript->out, buffer_text(&transcript->tracks[i].words.text));
+    (void)summary;
+    for (int i = 1; i < writer->channel_count; i++)
+        buffer_append_text(&writer->out, buffer_text(&writer->channels[i].words.text));
 }
 
 const Format format_ctm = {"ctm", "ctm", .needs_word_times = true, .add = ctm_add, .end = ctm_end};

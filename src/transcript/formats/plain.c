@@ -22,58 +22,57 @@ static void append_label(Buffer *out, int channel)
     if (channel) buffer_printf(out, CHANNEL_NAME ": ", channel);
 }
 
-static void txt_add(Transcript *transcript, const asr_segment *segment)
+static void txt_add(TranscriptWriter *writer, const asr_segment *segment)
 {
-    Track *track = transcript_track(transcript);
+    WriterChannel *kept = writer_channel(writer);
     int rank = 0;
     for (const asr_alternative *other = segment->alternatives; other; other = other->next) {
-        buffer_printf(&transcript->out, "%d\t%.4f\t", ++rank, other->score);
-        append_label(&transcript->out, transcript->channel);
-        (transcript->channel ? end_with_text : end_with_cell)(&transcript->out, other->text);
-        track->listed_window = true;
-        track->listed_seek = segment->seek;
+        buffer_printf(&writer->out, "%d\t%.4f\t", ++rank, other->score);
+        append_label(&writer->out, writer->channel);
+        (writer->channel ? end_with_text : end_with_cell)(&writer->out, other->text);
+        kept->listed_window = true;
+        kept->listed_seek = segment->seek;
     }
-    if (!track->listed_window || track->listed_seek != segment->seek) {
-        append_label(&transcript->out, transcript->channel);
-        end_with_text(&transcript->out, segment->text);
+    if (!kept->listed_window || kept->listed_seek != segment->seek) {
+        append_label(&writer->out, writer->channel);
+        end_with_text(&writer->out, segment->text);
     }
 }
 
-static void tsv_begin(Transcript *transcript)
+static void tsv_begin(TranscriptWriter *writer)
 {
-    buffer_printf(&transcript->out, "start\tend\t%stext\n",
-                  transcript->channel_count ? "channel\t" : "");
+    buffer_printf(&writer->out, "start\tend\t%stext\n", writer->channel_count ? "channel\t" : "");
 }
 
-static void tsv_add(Transcript *transcript, const asr_segment *segment)
+static void tsv_add(TranscriptWriter *writer, const asr_segment *segment)
 {
-    buffer_printf(&transcript->out, "%" PRId64 "\t%" PRId64 "\t",
-                  field_milliseconds(segment->start), field_milliseconds(segment->end));
-    if (transcript->channel) buffer_printf(&transcript->out, "%d\t", transcript->channel);
-    end_with_cell(&transcript->out, segment->text);
+    buffer_printf(&writer->out, "%" PRId64 "\t%" PRId64 "\t", field_milliseconds(segment->start),
+                  field_milliseconds(segment->end));
+    if (writer->channel) buffer_printf(&writer->out, "%d\t", writer->channel);
+    end_with_cell(&writer->out, segment->text);
 }
 
-static void row_begin(Transcript *transcript)
+static void row_begin(TranscriptWriter *writer)
 {
-    cell_append(&transcript->out, transcript->id);
-    buffer_append_text(&transcript->out, "\t");
+    cell_append(&writer->out, writer->id);
+    buffer_append_text(&writer->out, "\t");
 }
 
 /* Segments are joined as they are, since some scripts put no space between them. */
-static void row_add(Transcript *transcript, const asr_segment *segment)
+static void row_add(TranscriptWriter *writer, const asr_segment *segment)
 {
-    Buffer *text = &transcript->tracks->segments.text;
-    if (transcript->channel != transcript->previous_channel) {
+    Buffer *text = &writer->channels->segments.text;
+    if (writer->channel != writer->previous_channel) {
         buffer_append_text(text, " ");
-        append_label(text, transcript->channel);
+        append_label(text, writer->channel);
     }
     buffer_append_text(text, segment->text);
 }
 
-static void row_end(Transcript *transcript, const Ending *ending)
+static void row_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    (void)ending;
-    end_with_cell(&transcript->out, buffer_text(&transcript->tracks->segments.text));
+    (void)summary;
+    end_with_cell(&writer->out, buffer_text(&writer->channels->segments.text));
 }
 
 const Format format_txt = {"txt", "txt", .add = txt_add};

@@ -31,15 +31,15 @@ static void append_clock(Buffer *out, int64_t milliseconds, char decimal_mark)
 }
 
 /* Writes the waiting cues that start no later than `until`. */
-static void release_cues(Transcript *transcript, const Dialect *dialect, int64_t until)
+static void release_cues(TranscriptWriter *writer, const Dialect *dialect, int64_t until)
 {
-    Buffer *out = &transcript->out;
-    for (Cue *cue; (cue = transcript->waiting) && cue->start <= until; free(cue)) {
-        transcript->waiting = cue->next;
+    Buffer *out = &writer->out;
+    for (WaitingCue *cue; (cue = writer->waiting) && cue->start <= until; free(cue)) {
+        writer->waiting = cue->next;
         /* WebVTT forbids a start before the last, and a word can begin before its segment. */
-        int64_t start = cue->start > transcript->cue_start ? cue->start : transcript->cue_start;
-        transcript->cue_start = start;
-        if (dialect->numbers_cues) buffer_printf(out, "%zu\n", ++transcript->cue_count);
+        int64_t start = cue->start > writer->cue_start ? cue->start : writer->cue_start;
+        writer->cue_start = start;
+        if (dialect->numbers_cues) buffer_printf(out, "%zu\n", ++writer->cue_count);
         append_clock(out, start, dialect->decimal_mark);
         buffer_append_text(out, " --> ");
         append_clock(out, cue->end > start ? cue->end : start + 1, dialect->decimal_mark);
@@ -48,22 +48,22 @@ static void release_cues(Transcript *transcript, const Dialect *dialect, int64_t
 }
 
 /* Empties `lines`. */
-static void offer_cue(Transcript *transcript, const Dialect *dialect, double start, double end,
+static void offer_cue(TranscriptWriter *writer, const Dialect *dialect, double start, double end,
                       const char *label, Buffer *lines)
 {
     Error ignored;
-    Cue *cue = allocate(1, sizeof *cue + strlen(label) + lines->size + 1, &ignored);
-    transcript->out.failed |= !cue || lines->failed;
+    WaitingCue *cue = allocate(1, sizeof *cue + strlen(label) + lines->size + 1, &ignored);
+    writer->out.failed |= !cue || lines->failed;
     if (!cue) return;
     cue->start = field_milliseconds(start);
     cue->end = field_milliseconds(end);
     stpcpy(stpcpy(cue->text, label), buffer_text(lines));
     buffer_truncate(lines, 0);
-    Cue **link = &transcript->waiting;
+    WaitingCue **link = &writer->waiting;
     while (*link && (*link)->start <= cue->start) link = &(*link)->next;
     cue->next = *link;
     *link = cue;
-    if (transcript->channel_count <= 1) release_cues(transcript, dialect, INT64_MAX);
+    if (writer->channel_count <= 1) release_cues(writer, dialect, INT64_MAX);
 }
 
 static void add_line(Buffer *lines, const char *text, const Dialect *dialect)
@@ -73,11 +73,11 @@ static void add_line(Buffer *lines, const char *text, const Dialect *dialect)
 }
 
 /* False if it has no words to lay out. */
-static bool offer_words(Transcript *transcript, const Dialect *dialect, const asr_word *words,
+static bool offer_words(TranscriptWriter *writer, const Dialect *dialect, const asr_word *words,
                         const char *label)
 {
     size_t count = 0, indent = dialect->has_voices ? 0 : strlen(label);
-    PlacedWord *placed = cue_layout(words, transcript->limits, indent, &count);
+    PlacedWord *placed = cue_layout(words, writer->limits, indent, &count);
     Buffer line = {0}, lines = {0};
     for (size_t first = 0, i = 0; placed && i < count; i++) {
         if (placed[i].is_spaced) buffer_append_text(&line, " ");
@@ -86,62 +86,60 @@ static bool offer_words(Transcript *transcript, const Dialect *dialect, const as
         add_line(&lines, buffer_text(&line), dialect);
         buffer_truncate(&line, 0);
         if (!placed[i].ends_cue) continue;
-        offer_cue(transcript, dialect, placed[first].word->start, placed[i].word->end, label,
-                  &lines);
+        offer_cue(writer, dialect, placed[first].word->start, placed[i].word->end, label, &lines);
         first = i + 1;
     }
-    transcript->out.failed |= !placed || line.failed;
+    writer->out.failed |= !placed || line.failed;
     buffer_free(&line);
     buffer_free(&lines);
     free(placed);
     return count > 0;
 }
 
-static void add_segment(Transcript *transcript, const Dialect *dialect, const asr_segment *segment)
+static void add_segment(TranscriptWriter *writer, const Dialect *dialect,
+                        const asr_segment *segment)
 {
     char label[32] = "";
-    if (transcript->channel) {
+    if (writer->channel) {
         snprintf(label, sizeof label,
-                 dialect->has_voices ? "<v " CHANNEL_NAME ">" : CHANNEL_NAME ": ",
-                 transcript->channel);
+                 dialect->has_voices ? "<v " CHANNEL_NAME ">" : CHANNEL_NAME ": ", writer->channel);
     }
-    if (!cue_limits_apply(transcript->limits) ||
-        !offer_words(transcript, dialect, segment->words, label)) {
+    if (!cue_limits_apply(writer->limits) || !offer_words(writer, dialect, segment->words, label)) {
         Buffer lines = {0};
         add_line(&lines, segment->text, dialect);
-        offer_cue(transcript, dialect, segment->start, segment->end, label, &lines);
+        offer_cue(writer, dialect, segment->start, segment->end, label, &lines);
         buffer_free(&lines);
     }
-    release_cues(transcript, dialect, field_milliseconds(segment->start));
+    release_cues(writer, dialect, field_milliseconds(segment->start));
 }
 
-static void srt_add(Transcript *transcript, const asr_segment *segment)
+static void srt_add(TranscriptWriter *writer, const asr_segment *segment)
 {
-    add_segment(transcript, &srt, segment);
+    add_segment(writer, &srt, segment);
 }
 
-static void srt_end(Transcript *transcript, const Ending *ending)
+static void srt_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    release_cues(transcript, &srt, INT64_MAX);
+    release_cues(writer, &srt, INT64_MAX);
     /* SubRip has no header, so programs know it only by a cue. One with no text shows nothing. */
-    if (!transcript->cue_count && !ending->fault)
-        buffer_append_text(&transcript->out, "1\n00:00:00,000 --> 00:00:00,001\n\n\n");
+    if (!writer->cue_count && !summary->fault)
+        buffer_append_text(&writer->out, "1\n00:00:00,000 --> 00:00:00,001\n\n\n");
 }
 
-static void vtt_begin(Transcript *transcript)
+static void vtt_begin(TranscriptWriter *writer)
 {
-    buffer_append_text(&transcript->out, "WEBVTT\n\n");
+    buffer_append_text(&writer->out, "WEBVTT\n\n");
 }
 
-static void vtt_add(Transcript *transcript, const asr_segment *segment)
+static void vtt_add(TranscriptWriter *writer, const asr_segment *segment)
 {
-    add_segment(transcript, &vtt, segment);
+    add_segment(writer, &vtt, segment);
 }
 
-static void vtt_end(Transcript *transcript, const Ending *ending)
+static void vtt_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    (void)ending;
-    release_cues(transcript, &vtt, INT64_MAX);
+    (void)summary;
+    release_cues(writer, &vtt, INT64_MAX);
 }
 
 const Format format_srt = {"srt",          "srt",         .has_cues = true, .stands_alone = true,

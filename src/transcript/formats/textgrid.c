@@ -12,7 +12,7 @@ static int64_t later(int64_t a, int64_t b)
 }
 
 /* Adds an interval from the tier's present end, unless that would have no length. */
-static void tier_extend(Deferred *tier, int64_t end, const char *text)
+static void tier_extend(DeferredText *tier, int64_t end, const char *text)
 {
     if (end <= tier->end) return;
     buffer_printf(&tier->text,
@@ -26,14 +26,14 @@ static void tier_extend(Deferred *tier, int64_t end, const char *text)
     tier->end = end;
 }
 
-static void tier_add(Deferred *tier, double start, double end, const char *text)
+static void tier_add(DeferredText *tier, double start, double end, const char *text)
 {
     tier_extend(tier, field_milliseconds(start), "");
     tier_extend(tier, later(field_milliseconds(end), tier->end + 1), text);
 }
 
 static void append_tier(Buffer *out, int number, const char *prefix, const char *name,
-                        Deferred *tier, int64_t end)
+                        DeferredText *tier, int64_t end)
 {
     tier_extend(tier, end, "");
     buffer_printf(out,
@@ -47,23 +47,23 @@ static void append_tier(Buffer *out, int number, const char *prefix, const char 
     buffer_append(out, tier->text.data, tier->text.size);
 }
 
-static void textgrid_add(Transcript *transcript, const asr_segment *segment)
+static void textgrid_add(TranscriptWriter *writer, const asr_segment *segment)
 {
-    Track *track = transcript_track(transcript);
-    tier_add(&track->segments, segment->start, segment->end, segment->text);
+    WriterChannel *kept = writer_channel(writer);
+    tier_add(&kept->segments, segment->start, segment->end, segment->text);
     for (const asr_word *word = segment->words; word; word = word->next) {
-        tier_add(&track->words, word->start, word->end, word->text);
+        tier_add(&kept->words, word->start, word->end, word->text);
     }
 }
 
-static void textgrid_end(Transcript *transcript, const Ending *ending)
+static void textgrid_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    Track *tracks = transcript->tracks;
-    int count = transcript_track_count(transcript);
-    int64_t end = later(field_milliseconds(ending->duration), 1);
+    WriterChannel *channels = writer->channels;
+    int count = writer_channel_count(writer);
+    int64_t end = later(field_milliseconds(summary->duration), 1);
     for (int i = 0; i < count; i++)
-        end = later(end, later(tracks[i].segments.end, tracks[i].words.end));
-    buffer_printf(&transcript->out,
+        end = later(end, later(channels[i].segments.end, channels[i].words.end));
+    buffer_printf(&writer->out,
                   "File type = \"ooTextFile\"\n"
                   "Object class = \"TextGrid\"\n\n"
                   "xmin = 0\n"
@@ -74,9 +74,9 @@ static void textgrid_end(Transcript *transcript, const Ending *ending)
                   (double)end / 1000, 2 * count);
     for (int i = 0; i < count; i++) {
         char prefix[32] = "";
-        if (transcript->channel_count) snprintf(prefix, sizeof prefix, CHANNEL_NAME " ", i + 1);
-        append_tier(&transcript->out, 2 * i + 1, prefix, "segments", &tracks[i].segments, end);
-        append_tier(&transcript->out, 2 * i + 2, prefix, "words", &tracks[i].words, end);
+        if (writer->channel_count) snprintf(prefix, sizeof prefix, CHANNEL_NAME " ", i + 1);
+        append_tier(&writer->out, 2 * i + 1, prefix, "segments", &channels[i].segments, end);
+        append_tier(&writer->out, 2 * i + 2, prefix, "words", &channels[i].words, end);
     }
 }
 

@@ -70,7 +70,7 @@ static void append_channel(Buffer *out, int channel)
     if (channel) buffer_printf(out, ",\"channel\":%d", channel);
 }
 
-static void defer_word(Deferred *words, const asr_word *word, int channel)
+static void defer_word(DeferredText *words, const asr_word *word, int channel)
 {
     append_trimmed(&words->text, words->count++ ? ",{\"word\":" : "{\"word\":", word->text);
     append_span(&words->text, word->start, word->end);
@@ -79,20 +79,20 @@ static void defer_word(Deferred *words, const asr_word *word, int channel)
     buffer_append_text(&words->text, "}");
 }
 
-static void verbose_begin(Transcript *transcript)
+static void verbose_begin(TranscriptWriter *writer)
 {
-    append_string(&transcript->out, "{\"file\":", transcript->audio);
-    if (transcript->id) append_string(&transcript->out, ",\"id\":", transcript->id);
-    buffer_append_text(&transcript->out, ",\"segments\":[");
+    append_string(&writer->out, "{\"file\":", writer->audio);
+    if (writer->id) append_string(&writer->out, ",\"id\":", writer->id);
+    buffer_append_text(&writer->out, ",\"segments\":[");
 }
 
-static void verbose_add(Transcript *transcript, const asr_segment *segment)
+static void verbose_add(TranscriptWriter *writer, const asr_segment *segment)
 {
-    Buffer *out = &transcript->out;
-    buffer_printf(out, "%s{\"id\":%zu,\"seek\":%" PRId64, transcript->segment_count ? "," : "",
-                  transcript->segment_count, segment->seek);
+    Buffer *out = &writer->out;
+    buffer_printf(out, "%s{\"id\":%zu,\"seek\":%" PRId64, writer->segment_count ? "," : "",
+                  writer->segment_count, segment->seek);
     append_span(out, segment->start, segment->end);
-    append_channel(out, transcript->channel);
+    append_channel(out, writer->channel);
     append_string(out, ",\"text\":", segment->text);
     buffer_append_text(out, ",\"tokens\":[");
     for (size_t i = 0; i < segment->token_count; i++) {
@@ -107,24 +107,23 @@ static void verbose_add(Transcript *transcript, const asr_segment *segment)
     buffer_append_text(out, "}");
 
     /* The channels share one text and one list of words. */
-    Track *all = transcript->tracks;
-    if (transcript->channel != transcript->previous_channel)
-        buffer_append_text(&all->segments.text, " ");
+    WriterChannel *all = writer->channels;
+    if (writer->channel != writer->previous_channel) buffer_append_text(&all->segments.text, " ");
     buffer_append_text(&all->segments.text, segment->text);
     for (const asr_word *word = segment->words; word; word = word->next) {
-        if (!field_is_blank(word->text)) defer_word(&all->words, word, transcript->channel);
+        if (!field_is_blank(word->text)) defer_word(&all->words, word, writer->channel);
     }
 }
 
-static void verbose_end(Transcript *transcript, const Ending *ending)
+static void verbose_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    Buffer *out = &transcript->out;
-    buffer_printf(out, "],\"words\":[%s]", buffer_text(&transcript->tracks->words.text));
-    append_trimmed(out, ",\"text\":", buffer_text(&transcript->tracks->segments.text));
-    if (ending->task) append_string(out, ",\"task\":", ending->task);
-    append_string(out, ",\"language\":", ending->language ? ending->language : "unknown");
-    append_time(out, ",\"duration\":", ending->duration);
-    if (ending->fault) append_string(out, ",\"error\":", ending->fault);
+    Buffer *out = &writer->out;
+    buffer_printf(out, "],\"words\":[%s]", buffer_text(&writer->channels->words.text));
+    append_trimmed(out, ",\"text\":", buffer_text(&writer->channels->segments.text));
+    if (summary->task) append_string(out, ",\"task\":", summary->task);
+    append_string(out, ",\"language\":", summary->language ? summary->language : "unknown");
+    append_time(out, ",\"duration\":", summary->duration);
+    if (summary->fault) append_string(out, ",\"error\":", summary->fault);
     buffer_append_text(out, "}\n");
 }
 

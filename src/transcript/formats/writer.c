@@ -26,60 +26,59 @@ const Format *format_find(const char *name, Error *error)
     return NULL;
 }
 
-int transcript_track_count(const Transcript *transcript)
+int writer_channel_count(const TranscriptWriter *writer)
 {
-    return transcript->channel_count ? transcript->channel_count : 1;
+    return writer->channel_count ? writer->channel_count : 1;
 }
 
-Track *transcript_track(Transcript *transcript)
+WriterChannel *writer_channel(TranscriptWriter *writer)
 {
-    return &transcript->tracks[transcript->channel ? transcript->channel - 1 : 0];
+    return &writer->channels[writer->channel ? writer->channel - 1 : 0];
 }
 
 /* Beginning late means that a recording that cannot be read leaves no output at all. */
-static bool begin_once(Transcript *transcript)
+static bool begin_once(TranscriptWriter *writer)
 {
-    if (transcript->tracks) return true;
+    if (writer->channels) return true;
     Error ignored;
-    transcript->tracks =
-        allocate((size_t)transcript_track_count(transcript), sizeof(Track), &ignored);
-    transcript->out.failed |= !transcript->tracks;
-    if (transcript->tracks && transcript->format->begin) transcript->format->begin(transcript);
-    return transcript->tracks != NULL;
+    writer->channels =
+        allocate((size_t)writer_channel_count(writer), sizeof(WriterChannel), &ignored);
+    writer->out.failed |= !writer->channels;
+    if (writer->channels && writer->format->begin) writer->format->begin(writer);
+    return writer->channels != NULL;
 }
 
-void transcript_add(Transcript *transcript, const asr_segment *segment, int channel)
+void writer_add(TranscriptWriter *writer, const asr_segment *segment, int channel)
 {
-    if (!begin_once(transcript)) return;
-    transcript->previous_channel = transcript->channel;
-    transcript->channel = channel;
-    transcript->format->add(transcript, segment);
-    transcript->segment_count++;
+    if (!begin_once(writer)) return;
+    writer->previous_channel = writer->channel;
+    writer->channel = channel;
+    writer->format->add(writer, segment);
+    writer->segment_count++;
 }
 
-void transcript_end(Transcript *transcript, const Ending *ending)
+void writer_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    if (begin_once(transcript) && transcript->format->end)
-        transcript->format->end(transcript, ending);
+    if (begin_once(writer) && writer->format->end) writer->format->end(writer, summary);
 }
 
-bool transcript_check(const Transcript *transcript, Error *error)
+bool writer_check(const TranscriptWriter *writer, Error *error)
 {
-    bool ok = buffer_check(&transcript->out, error);
-    for (int i = 0; ok && transcript->tracks && i < transcript_track_count(transcript); i++) {
-        const Track *track = &transcript->tracks[i];
-        ok = buffer_check(&track->segments.text, error) && buffer_check(&track->words.text, error);
+    bool ok = buffer_check(&writer->out, error);
+    for (int i = 0; ok && writer->channels && i < writer_channel_count(writer); i++) {
+        const WriterChannel *kept = &writer->channels[i];
+        ok = buffer_check(&kept->segments.text, error) && buffer_check(&kept->words.text, error);
     }
     return ok;
 }
 
-void transcript_free(Transcript *transcript)
+void writer_free(TranscriptWriter *writer)
 {
-    buffer_free(&transcript->out);
-    for (int i = 0; transcript->tracks && i < transcript_track_count(transcript); i++) {
-        buffer_free(&transcript->tracks[i].segments.text);
-        buffer_free(&transcript->tracks[i].words.text);
+    buffer_free(&writer->out);
+    for (int i = 0; writer->channels && i < writer_channel_count(writer); i++) {
+        buffer_free(&writer->channels[i].segments.text);
+        buffer_free(&writer->channels[i].words.text);
     }
-    free(transcript->tracks);
-    for (Cue *cue; (cue = transcript->waiting); free(cue)) transcript->waiting = cue->next;
+    free(writer->channels);
+    for (WaitingCue *cue; (cue = writer->waiting); free(cue)) writer->waiting = cue->next;
 }

@@ -5,25 +5,25 @@
 
 #include "transcript/subtitles/cue_layout.h"
 
-typedef struct Transcript Transcript;
+typedef struct TranscriptWriter TranscriptWriter;
 
 /* What is known of a recording only at its end. */
 typedef struct {
     const char *task, *language; /* NULL where unknown */
     double duration;
     const char *fault; /* why the transcript is incomplete, or NULL */
-} Ending;
+} TranscriptSummary;
 
 typedef struct {
     const char *name;
     const char *extension;
     bool needs_word_times;
-    bool has_cues;                         /* which need word times if they have limits */
-    bool stands_alone;                     /* two recordings in it do not make one document */
-    bool lists_failures;                   /* a recording that failed still has its entry */
-    void (*begin)(Transcript *transcript); /* optional */
-    void (*add)(Transcript *transcript, const asr_segment *segment);
-    void (*end)(Transcript *transcript, const Ending *ending); /* optional */
+    bool has_cues;                           /* which need word times if they have limits */
+    bool stands_alone;                       /* two recordings in it do not make one document */
+    bool lists_failures;                     /* a recording that failed still has its entry */
+    void (*begin)(TranscriptWriter *writer); /* optional */
+    void (*add)(TranscriptWriter *writer, const asr_segment *segment);
+    void (*end)(TranscriptWriter *writer, const TranscriptSummary *summary); /* optional */
 } Format;
 
 enum { FORMAT_COUNT = 7 };
@@ -42,26 +42,26 @@ typedef struct {
     Buffer text;
     size_t count;
     int64_t end; /* in milliseconds */
-} Deferred;
+} DeferredText;
 
 /* What is kept of one channel. */
 typedef struct {
-    Deferred segments, words;
+    DeferredText segments, words;
     bool listed_window; /* the window at `listed_seek` was given as its alternatives */
     int64_t listed_seek;
-} Track;
+} WriterChannel;
 
 /* A cue that waits for any earlier one that another channel may still give. */
-typedef struct Cue {
-    struct Cue *next;
+typedef struct WaitingCue {
+    struct WaitingCue *next;
     int64_t start, end; /* in milliseconds */
     char text[];
-} Cue;
+} WaitingCue;
 
 #define CHANNEL_NAME "Channel %d"
 
 /* Start from the first five fields. The strings are borrowed. */
-struct Transcript {
+struct TranscriptWriter {
     const Format *format;
     const char *audio; /* the recording's path */
     const char *id;    /* its id, as manifest_read gives it, or NULL */
@@ -71,24 +71,24 @@ struct Transcript {
     Buffer out;                    /* what is ready; the caller may consume it at any time */
     size_t segment_count;          /* before the one being added */
     int channel, previous_channel; /* of that one, and of the one before it */
-    Track *tracks;                 /* one, or one for each channel */
-    Cue *waiting;                  /* in order of their starts */
+    WriterChannel *channels;       /* one, or one for each channel */
+    WaitingCue *waiting;           /* in order of their starts */
     size_t cue_count;
     int64_t cue_start; /* of the last that was written */
 };
 
 /* How many there are, and that of the segment being added. */
-int transcript_track_count(const Transcript *transcript);
-Track *transcript_track(Transcript *transcript);
+int writer_channel_count(const TranscriptWriter *writer);
+WriterChannel *writer_channel(TranscriptWriter *writer);
 
 /* `channel` counts from 1, and is 0 if they are not labelled. Segments come in order of their
  * starts.
  */
-void transcript_add(Transcript *transcript, const asr_segment *segment, int channel);
-void transcript_end(Transcript *transcript, const Ending *ending);
+void writer_add(TranscriptWriter *writer, const asr_segment *segment, int channel);
+void writer_end(TranscriptWriter *writer, const TranscriptSummary *summary);
 
 /* Fails if memory ran out at any point. */
-bool transcript_check(const Transcript *transcript, Error *error);
-void transcript_free(Transcript *transcript);
+bool writer_check(const TranscriptWriter *writer, Error *error);
+void writer_free(TranscriptWriter *writer);
 
 #endif

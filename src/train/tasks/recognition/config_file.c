@@ -67,9 +67,9 @@ static bool set_key(Parser *parser, const char *key, const char *value, Error *e
 /* Without the spaces that pasting leaves, or the quotes that TOML would want. */
 static char *bare_text(char *text)
 {
-    Span span = span_trim((Span){text, strlen(text)});
+    TextSpan span = span_trim((TextSpan){text, strlen(text)});
     if (span.size >= 2 && strchr("\"'", span.data[0]) && span.data[span.size - 1] == span.data[0])
-        span = (Span){span.data + 1, span.size - 2};
+        span = (TextSpan){span.data + 1, span.size - 2};
     return span_text(span);
 }
 
@@ -95,12 +95,12 @@ static int on_pair(void *user, const char *section, const char *key, const char 
 static char *next_line(char *out, int capacity, void *user)
 {
     Parser *parser = user;
-    Span line;
+    TextSpan line;
     if (parser->failed_at || !lines_next(&parser->lines, &line)) return NULL;
     if (capacity > LONGEST_LINE) capacity = LONGEST_LINE;
     size_t size = 0;
     while (size < line.size && !strchr("#;", line.data[size])) size++;
-    line = span_trim((Span){line.data, size});
+    line = span_trim((TextSpan){line.data, size});
     if (snprintf(out, (size_t)capacity, "%.*s", (int)line.size, line.data) < capacity) return out;
     error_set(parser->error, ASR_ERROR_USAGE, "longer than %d bytes; expected KEY = VALUE",
               capacity - 1);

@@ -1,0 +1,31 @@
+/* Cuts long audio by aligning its text. The model is opened when it is first needed. */
+#ifndef ASR_PREPARE_CUTTER_H
+#define ASR_PREPARE_CUTTER_H
+
+#include "cli/console/progress_bar.h"
+#include "transcript/readers/cues.h"
+
+/* Set the first three, zero the rest, and call cutter_free. */
+typedef struct {
+    const asr_options *options;
+    double least_match;
+    ProgressBar *bar;
+    asr_model *model;
+    asr_recognizer *recognizer;
+    Error failure; /* of the model, which is then not tried again */
+} Cutter;
+
+typedef struct {
+    const char *audio;
+    const char *language; /* NULL to detect it */
+    const char *track;    /* or NULL */
+    double start, end;
+    const Cue *lines; /* cleaned; their times are ignored */
+    size_t line_count;
+} Passage;
+
+/* Appends the pieces. */
+bool cutter_cut(Cutter *cutter, const Passage *passage, Cues *pieces, Error *error);
+void cutter_free(Cutter *cutter);
+
+#endif

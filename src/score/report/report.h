@@ -1,0 +1,73 @@
+/* What `asr score` works out, between reading the files and printing the report. */
+#ifndef ASR_SCORE_REPORT_REPORT_H
+#define ASR_SCORE_REPORT_REPORT_H
+
+#include "score/confusions.h"
+#include "score/input/transcripts.h"
+#include "score/resample.h"
+
+enum { MAX_SYSTEMS = 2, SHOWN_CONFUSIONS = 20 };
+enum { AGAINST_AUTO, AGAINST_TEXT, AGAINST_TRANSLATION };
+#define SIGNIFICANCE 0.05
+
+typedef struct {
+    int normalize, against, form, hyp_form, resamples, seed;
+    bool cer, ignore_spaces, bleu, details, json, allow_missing;
+} ScoreOptions;
+
+typedef struct {
+    const char *name; /* "" for the utterances that have none */
+    size_t utterances;
+    ErrorCounts counts;
+} SpeakerErrors;
+
+/* One file of hypotheses. `rows`, `texts` and `edits` have an item for each reference row. */
+typedef struct {
+    const char *path;
+    const Utterance **rows; /* NULL where the hypothesis is missing */
+    size_t missing, extra;
+    const Utterance *first_extra;
+    char **texts, **edits; /* normalised; EDIT_ codes */
+    ErrorCounts counts;
+    size_t wrong_utterances;
+    CountTable rate_table, bleu_table, chrf_table;
+    Estimate rate, bleu, chrf;
+    Confusions confusions; /* with --details, as are the speakers */
+    SpeakerErrors *speakers;
+    size_t speaker_count;
+} ScoredSystem;
+
+typedef struct {
+    Estimate estimate; /* the second system's figure minus the first's */
+    double p_value;
+} Difference;
+
+typedef struct {
+    const ScoreOptions *options;
+    Unit unit;
+    const char *path; /* of the reference, as are the next four */
+    const Manifest *reference;
+    TranscriptForm form;
+    bool uses_translation;
+    char **texts; /* normalised */
+    ScoredSystem systems[MAX_SYSTEMS];
+    size_t system_count;
+    Difference rate_difference, bleu_difference, chrf_difference;
+} ScoreReport;
+
+/* Fills in the system's rows and what is missing or extra. */
+bool score_pair(const ScoreReport *report, const Manifest *hypotheses, TranscriptForm form,
+                ScoredSystem *system, Error *error);
+
+/* Fills in everything else, once the systems are paired. */
+bool score_measure(ScoreReport *report, Error *error);
+
+WordAlignment score_alignment(const ScoreReport *report, const ScoredSystem *system, size_t row);
+bool score_is_wrong(const ScoredSystem *system, size_t row);
+void score_free(ScoreReport *report);
+
+/* Both write to standard output. */
+void score_print_text(const ScoreReport *report);
+bool score_print_json(const ScoreReport *report, Error *error);
+
+#endif
