@@ -23,8 +23,8 @@ struct AudioReader {
     Source source;
     Decoder *decoder;
     double duration;
-    int track;   /* from 1, where there was a choice */
-    Track heard; /* which later recordings of a joined file are matched with */
+    int track;        /* from 1, where there was a choice */
+    AudioTrack heard; /* which later recordings of a joined file are matched with */
     char *notice;
     bool started, ended;
     bool has_moved; /* the decoder has had its one chance to seek */

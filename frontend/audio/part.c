@@ -23,7 +23,7 @@ static int64_t unit_of(uint64_t size, uint64_t least)
 
 /* ---- Containers with a header ---- */
 
-static int64_t walk_flac(Part *part, Source *source)
+static int64_t walk_flac(AudioPart *part, Source *source)
 {
     if (source_matches(source, part->end, "fLaC")) return 4;
     uint64_t header = source_integer(source, part->end, 4, true);
@@ -31,7 +31,7 @@ static int64_t walk_flac(Part *part, Source *source)
     return 4 + (int64_t)(header & 0xffffff);
 }
 
-static int64_t walk_ogg(Part *part, Source *source)
+static int64_t walk_ogg(AudioPart *part, Source *source)
 {
     enum { HEADER = 27 };
     uint8_t header[HEADER + UINT8_MAX] = {0};
@@ -45,7 +45,7 @@ static int64_t walk_ogg(Part *part, Source *source)
     return size;
 }
 
-static int64_t walk_mp4(const Part *part, Source *source)
+static int64_t walk_mp4(const AudioPart *part, Source *source)
 {
     for (int i = 4; i < 8; i++) {
         if (!isprint((int)source_integer(source, part->end + i, 1, true))) return NO_UNIT;
@@ -61,7 +61,7 @@ static int ebml_length(Source *source, int64_t at)
     return first ? __builtin_clz(first) - 23 : 9;
 }
 
-static int64_t walk_matroska(const Part *part, Source *source)
+static int64_t walk_matroska(const AudioPart *part, Source *source)
 {
     int name = ebml_length(source, part->end);
     int length = name <= 4 ? ebml_length(source, part->end + name) : 9;
@@ -73,7 +73,7 @@ static int64_t walk_matroska(const Part *part, Source *source)
 }
 
 /* WAV, AVI and AIFF. */
-static int64_t walk_riff(const Part *part, Source *source)
+static int64_t walk_riff(const AudioPart *part, Source *source)
 {
     bool big =
         source_matches(source, part->end, "FORM") || source_matches(source, part->end, "RIFX");
@@ -82,7 +82,7 @@ static int64_t walk_riff(const Part *part, Source *source)
     return size && size < INT32_MAX - (1 << 25) ? 8 + (int64_t)size : NO_UNIT;
 }
 
-static int64_t walk_asf(const Part *part, Source *source)
+static int64_t walk_asf(const AudioPart *part, Source *source)
 {
     enum { DATA_HEADER = 50 };
     uint64_t name = source_integer(source, part->end, 4, true);
@@ -92,7 +92,7 @@ static int64_t walk_asf(const Part *part, Source *source)
     return unit_of(size, is_index ? 24 : DATA_HEADER + 1);
 }
 
-static int64_t walk_flv(const Part *part, Source *source)
+static int64_t walk_flv(const AudioPart *part, Source *source)
 {
     enum { HEADER = 9, TAG_HEADER = 11, TRAILER = 4, AUDIO = 8, VIDEO = 9, SCRIPT = 18 };
     if (source_matches(source, part->end, "FLV")) return HEADER + TRAILER;
@@ -101,7 +101,7 @@ static int64_t walk_flv(const Part *part, Source *source)
     return TAG_HEADER + (int64_t)(header & 0xffffff) + TRAILER;
 }
 
-static int64_t walk_container(Part *part, Source *source)
+static int64_t walk_container(AudioPart *part, Source *source)
 {
     switch (part->signature) {
     case SIGNATURE_FLAC:
@@ -128,7 +128,7 @@ static int64_t walk_container(Part *part, Source *source)
 /* ---- Streams of frames ---- */
 
 /* Whether the clock has gone back. */
-static bool note_clock(Part *part, int64_t clock)
+static bool note_clock(AudioPart *part, int64_t clock)
 {
     int64_t step = part->has_clock ? clock - part->clock : 0;
     part->restarts |= step < 0 || step > LONGEST_CLOCK_STEP;
@@ -137,7 +137,7 @@ static bool note_clock(Part *part, int64_t clock)
     return step < 0;
 }
 
-static bool changes_setup(Part *part, uint64_t setup)
+static bool changes_setup(AudioPart *part, uint64_t setup)
 {
     if (part->has_setup) return setup != part->setup;
     part->has_setup = true;
@@ -147,7 +147,7 @@ static bool changes_setup(Part *part, uint64_t setup)
 
 /* Whether the list of programs at `at`, and the map after it, are those of another stream. One
  * that changes its own map gives it a new version. */
-static bool changes_program(Part *part, Source *source, int64_t at, int stride)
+static bool changes_program(AudioPart *part, Source *source, int64_t at, int stride)
 {
     enum { SECTION = 5, ONE_PROGRAM = 17, MAP = 2, VERSION_SHIFT = 32, VERSION_MASK = 0x3e };
     int64_t map = at + stride + SECTION;
@@ -166,7 +166,7 @@ static bool changes_program(Part *part, Source *source, int64_t at, int stride)
     return difference >> 8 || !(difference & VERSION_MASK);
 }
 
-static int64_t walk_ts(Part *part, Source *source, int size)
+static int64_t walk_ts(AudioPart *part, Source *source, int size)
 {
     int64_t at = part->end + size - TS_PACKET;
     uint8_t header[6] = {0};
@@ -181,7 +181,7 @@ static int64_t walk_ts(Part *part, Source *source, int size)
     return size;
 }
 
-static int64_t walk_ps(Part *part, Source *source, int size)
+static int64_t walk_ps(AudioPart *part, Source *source, int size)
 {
     enum { PACK = 0x1ba, SYSTEM_HEADER = 0x1bb };
     if (source_integer(source, part->end, 4, true) != PACK) return size;
@@ -196,7 +196,7 @@ static int64_t walk_ps(Part *part, Source *source, int size)
     return JOINED;
 }
 
-static int64_t walk_frames(Part *part, Source *source)
+static int64_t walk_frames(AudioPart *part, Source *source)
 {
     Frame frame = signature_frame(source, part->end, part->signature);
     if (!frame.size) return NO_UNIT;
@@ -233,7 +233,7 @@ static bool is_unlike_frames(Signature signature)
            signature == SIGNATURE_WAVPACK;
 }
 
-static bool is_another(const Part *part, Signature found)
+static bool is_another(const AudioPart *part, Signature found)
 {
     Signature own = part->signature;
     if (!found) return false;
@@ -246,7 +246,7 @@ static bool is_another(const Part *part, Signature found)
     return !may_quote || part->end - part->start > HEADER_BYTES;
 }
 
-static int64_t walk(Part *part, Source *source)
+static int64_t walk(AudioPart *part, Source *source)
 {
     bool framed = part->signature >= SIGNATURE_FIRST_FRAMED;
     int64_t at = part->end, size = framed && !part->lost ? walk_frames(part, source) : NO_UNIT;
@@ -264,7 +264,7 @@ static int64_t walk(Part *part, Source *source)
     return walk_container(part, source);
 }
 
-void part_advance(Part *part, Source *source)
+void part_advance(AudioPart *part, Source *source)
 {
     size_t available = 0;
     source_peek(source, part->end, &available);
@@ -281,7 +281,7 @@ void part_advance(Part *part, Source *source)
     }
 }
 
-Part part_start(Source *source, int64_t start)
+AudioPart part_start(Source *source, int64_t start)
 {
     start = signature_skip_tags(source, start);
     Signature signature = signature_at(source, start);
@@ -290,24 +290,25 @@ Part part_start(Source *source, int64_t start)
     for (int i = 1; !signature && i < TS_PACKET + M2TS_PREFIX; i++) {
         Signature found = signature_at(source, start + i);
         if (found == SIGNATURE_TS || found == SIGNATURE_M2TS)
-            return (Part){.start = start + i, .end = start + i, .signature = found};
+            return (AudioPart){.start = start + i, .end = start + i, .signature = found};
     }
-    return (Part){.start = start, .end = start, .signature = signature};
+    return (AudioPart){.start = start, .end = start, .signature = signature};
 }
 
-Part part_of_samples(int64_t start)
+AudioPart part_of_samples(int64_t start)
 {
-    return (Part){.start = start - 1, .end = start, .signature = SIGNATURE_SAMPLES, .lost = true};
+    return (AudioPart){
+        .start = start - 1, .end = start, .signature = SIGNATURE_SAMPLES, .lost = true};
 }
 
-int64_t part_finish(Part *part, Source *source)
+int64_t part_finish(AudioPart *part, Source *source)
 {
     /* A manifest opens one long file for each of many rows, so the last search is remembered. */
     typedef struct {
         int64_t device, inode, size, seconds, nanoseconds, start, end, signature;
     } Search;
     static _Thread_local Search last_search;
-    static _Thread_local Part last_part;
+    static _Thread_local AudioPart last_part;
     enum { WORTH_REMEMBERING = 1 << 22 };
 
     struct stat file;
@@ -332,7 +333,7 @@ int64_t part_finish(Part *part, Source *source)
     return part->next;
 }
 
-size_t part_read(Part *part, Source *source, int64_t offset, void *bytes, size_t size)
+size_t part_read(AudioPart *part, Source *source, int64_t offset, void *bytes, size_t size)
 {
     while (!part->closed && part->end - offset < (int64_t)size) part_advance(part, source);
     size_t left = part->end > offset ? (size_t)(part->end - offset) : 0;
@@ -343,7 +344,7 @@ int64_t part_after(Source *source, int64_t end)
 {
     /* Tags and padding are all that should be there, and AMR is the kind that has no framing and
      * looks like nothing else. */
-    Part part = {.start = end - 1, .end = end, .signature = SIGNATURE_AMR};
+    AudioPart part = {.start = end - 1, .end = end, .signature = SIGNATURE_AMR};
     while (!part.closed) part_advance(&part, source);
     return part.next;
 }

@@ -18,22 +18,22 @@ typedef struct {
     uint64_t setup;
     int clock_stream;
     int64_t clock; /* in 90,000ths of a second */
-} Part;
+} AudioPart;
 
 /* The recording that starts there. Nothing of it has been followed yet. */
-Part part_start(Source *source, int64_t start);
+AudioPart part_start(Source *source, int64_t start);
 
 /* For bare samples from `start`, whose end nothing states. */
-Part part_of_samples(int64_t start);
+AudioPart part_of_samples(int64_t start);
 
 /* Moves `end` on, or closes the part. It may wait for a pipe. */
-void part_advance(Part *part, Source *source);
+void part_advance(AudioPart *part, Source *source);
 
 /* Closes the part, and returns `next`. It releases the bytes that it passes. */
-int64_t part_finish(Part *part, Source *source);
+int64_t part_finish(AudioPart *part, Source *source);
 
 /* As source_read, but stops at the part's end. */
-size_t part_read(Part *part, Source *source, int64_t offset, void *bytes, size_t size);
+size_t part_read(AudioPart *part, Source *source, int64_t offset, void *bytes, size_t size);
 
 /* The start of a recording at or after `end`, where the audio of another is over; or 0. */
 int64_t part_after(Source *source, int64_t end);

@@ -19,7 +19,7 @@ bool tracks_check_name(const char *named, Error *error)
 }
 
 /* How well a track suits a list of languages: 0 if not at all, and most for the first. */
-static int suitability(const Track *track, const char *languages)
+static int suitability(const AudioTrack *track, const char *languages)
 {
     int rank = MAX_TRACKS;
     for (const char *at = languages; at && *(at += strspn(at, ", ")) && rank > 1; rank--) {
@@ -33,7 +33,7 @@ static int suitability(const Track *track, const char *languages)
     return 0;
 }
 
-static bool is_better(const Track *a, const Track *b, const char *languages)
+static bool is_better(const AudioTrack *a, const AudioTrack *b, const char *languages)
 {
     int difference = suitability(a, languages) - suitability(b, languages);
     if (difference) return difference > 0;
@@ -44,7 +44,7 @@ static void append_tracks(Buffer *text, const Tracks *tracks, int except)
 {
     const char *separator = "";
     for (int i = 0; i < tracks->count; i++) {
-        const Track *track = &tracks->items[i];
+        const AudioTrack *track = &tracks->items[i];
         if (i == except) continue;
         buffer_printf(text, "%s%d", separator, i + 1);
         if (!track->channels) {
@@ -78,7 +78,7 @@ bool tracks_order(const Tracks *tracks, const char *named, const char *languages
     if (named) languages = named;
     order->count = 0;
     for (int i = 0; i < tracks->count; i++) {
-        const Track *track = &tracks->items[i];
+        const AudioTrack *track = &tracks->items[i];
         if (!track->channels ||
             (named && (number >= 0 ? number != i + 1 : !suitability(track, named))))
             continue;

@@ -10,10 +10,10 @@ typedef struct {
     char language[24]; /* its tag, or empty */
     int channels;      /* 0 if it holds no audio */
     bool is_default;
-} Track;
+} AudioTrack;
 
 typedef struct {
-    Track items[MAX_TRACKS];
+    AudioTrack items[MAX_TRACKS];
     int count;
 } Tracks;
 

@@ -26,7 +26,7 @@ int pause_lookahead(int longest)
     return longest + shortest_last_window(longest);
 }
 
-/* The mean over bins, which unlike total power hears a fricative above a hum. */
+/* The mean over bins, which unlike total power shows a fricative above a hum. */
 static float loudness(MelFrames frames, int frame, float floor)
 {
     frame = MAX(0, MIN(frame, frames.count - 1));
@@ -40,7 +40,7 @@ static float loudness(MelFrames frames, int frame, float floor)
 /* `earliness` is the cost of each frame before `last`. */
 static int find_quietest(MelFrames frames, int first, int last, double earliness)
 {
-    /* The model hears nothing below this. */
+    /* The model is given nothing below this. */
     float floor = log_mel_peak(frames.values, (size_t)last * frames.bins) - 8;
     int best = last;
     double sum = 0, lowest = INFINITY;

@@ -2,22 +2,22 @@
 
 #include <stdlib.h>
 
-bool chunk_memory_reset(ChunkMemory *memory, int layers)
+bool chunk_cache_reset(ChunkCache *cache, int layers)
 {
-    chunk_memory_free(memory);
-    memory->tails = calloc(layers, RECALL_KINDS * sizeof *memory->tails);
-    if (memory->tails) memory->layers = layers;
-    return memory->tails;
+    chunk_cache_free(cache);
+    cache->tails = calloc(layers, TAIL_KINDS * sizeof *cache->tails);
+    if (cache->tails) cache->layers = layers;
+    return cache->tails;
 }
 
-void chunk_memory_free(ChunkMemory *memory)
+void chunk_cache_free(ChunkCache *cache)
 {
-    for (int i = 0; i < memory->layers * RECALL_KINDS; i++) buffer_free(&memory->tails[i]);
-    free(memory->tails);
-    *memory = (ChunkMemory){0};
+    for (int i = 0; i < cache->layers * TAIL_KINDS; i++) buffer_free(&cache->tails[i]);
+    free(cache->tails);
+    *cache = (ChunkCache){0};
 }
 
-Chunks chunks_cut(Context *context, Sequences sequences, int size, ChunkMemory *memory)
+Chunks chunks_cut(Context *context, Sequences sequences, int size, ChunkCache *cache)
 {
     int count = 0;
     for (int s = 0; s < sequences.count; s++) count += howmany(sequence_length(sequences, s), size);
@@ -27,11 +27,11 @@ Chunks chunks_cut(Context *context, Sequences sequences, int size, ChunkMemory *
     for (int s = 0; s < sequences.count; s++) {
         for (int row = 0; row < sequence_length(sequences, s); row += size, piece++) {
             offsets[piece] = sequences.offsets[s] + row;
-            earlier[piece] = row + (memory ? memory->position : 0);
+            earlier[piece] = row + (cache ? cache->position : 0);
         }
     }
     offsets[count] = sequences.offsets[sequences.count];
-    return (Chunks){{count, offsets}, earlier, memory};
+    return (Chunks){{count, offsets}, earlier, cache};
 }
 
 static Tensor follow_tail(Context *context, Buffer *tail, Tensor x, int reach)
@@ -46,18 +46,18 @@ static Tensor follow_tail(Context *context, Buffer *tail, Tensor x, int reach)
     return joined;
 }
 
-Tensor chunks_recall(Context *context, const Chunks *chunks, Tensor x, int reach, int layer,
-                     Recall kind, Sequences *recalled)
+Tensor chunks_prepend(Context *context, const Chunks *chunks, Tensor x, int reach, int layer,
+                      TailKind kind, Sequences *extended)
 {
-    Sequences pieces = *recalled = chunks->pieces;
+    Sequences pieces = *extended = chunks->pieces;
     int *offsets = context_push(context, (pieces.count + 1) * sizeof *offsets);
     if (!offsets) return x;
     offsets[0] = 0;
     for (int p = 0; p < pieces.count; p++)
         offsets[p + 1] = offsets[p] + MIN(chunks->earlier[p], reach) + sequence_length(pieces, p);
-    recalled->offsets = offsets;
-    if (chunks->memory)
-        return follow_tail(context, &chunks->memory->tails[layer * RECALL_KINDS + kind], x, reach);
+    extended->offsets = offsets;
+    if (chunks->cache)
+        return follow_tail(context, &chunks->cache->tails[layer * TAIL_KINDS + kind], x, reach);
     int32_t *rows = context_push(context, offsets[pieces.count] * sizeof *rows);
     for (int p = 0; rows && p < pieces.count; p++) {
         for (int row = offsets[p]; row < offsets[p + 1]; row++)
@@ -66,13 +66,13 @@ Tensor chunks_recall(Context *context, const Chunks *chunks, Tensor x, int reach
     return op_gather(context, x, rows, offsets[pieces.count]);
 }
 
-Tensor chunks_trim(Context *context, const Chunks *chunks, Tensor x, Sequences recalled)
+Tensor chunks_trim(Context *context, const Chunks *chunks, Tensor x, Sequences extended)
 {
     Sequences pieces = chunks->pieces;
     int32_t *rows = context_push(context, pieces.offsets[pieces.count] * sizeof *rows);
     for (int p = 0; rows && p < pieces.count; p++) {
         for (int row = pieces.offsets[p]; row < pieces.offsets[p + 1]; row++)
-            rows[row] = recalled.offsets[p + 1] - (pieces.offsets[p + 1] - row);
+            rows[row] = extended.offsets[p + 1] - (pieces.offsets[p + 1] - row);
     }
     return op_gather(context, x, rows, pieces.offsets[pieces.count]);
 }

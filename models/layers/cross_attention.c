@@ -11,41 +11,50 @@ typedef struct {
     const Block *block;
     const DecoderInput *input;
     int index;
-} Listening;
+} CrossLayer;
 
 static Tensor project(Context *context, Tensor x, const Linear *linear)
 {
     return op_linear(context, x, linear, (Then){0});
 }
 
-static Tensor heard_by(const Listening *layer)
+static Tensor source_of(const CrossLayer *layer)
 {
-    return layer->input->heard ? layer->input->heard[layer->index] : layer->input->encoded;
+    return layer->input->layer_sources ? layer->input->layer_sources[layer->index]
+                                       : layer->input->encoded;
 }
 
 static StopRules stop_rules(const CrossConfig *cross)
 {
-    if (!cross_has_stops(cross)) return (StopRules){0};
-    int width = cross->kind == ATTENTION_CHUNK ? cross->chunk_width : INT_MAX;
-    return (StopRules){cross->stop_heads, cross->kind == ATTENTION_HARD ? 1 : width,
-                       cross->stop_spread};
+    switch (cross->kind) {
+    case ATTENTION_HARD:
+        return (StopRules){cross->stop_heads, 1, cross->stop_spread};
+    case ATTENTION_CHUNK:
+        return (StopRules){cross->stop_heads, cross->chunk_width, cross->stop_spread};
+    case ATTENTION_LOOKBACK:
+        return (StopRules){cross->stop_heads, INT_MAX, cross->stop_spread};
+    case ATTENTION_ORDINARY:
+    case ATTENTION_LOCATION:
+        break;
+    }
+    return (StopRules){0};
 }
 
 /* ---- Teacher forcing ---- */
 
-static AttentionMap expect_stops(const Listening *layer, Tensor x, AttentionScope scope)
+static AttentionMap expect_stops(const CrossLayer *layer, Tensor x, AttentionScope scope)
 {
     Context *context = layer->context;
     const DecoderInput *input = layer->input;
     Tensor queries = project(context, x, &layer->block->stop_query);
-    Tensor keys = project(context, heard_by(layer), &layer->block->stop_key);
+    Tensor keys = project(context, source_of(layer), &layer->block->stop_key);
     scope.heads = layer->config->cross.stop_heads;
     StopCharges unwanted = {0};
-    return op_expect_stops(context, op_score(context, queries, keys, &scope), input->stop_teaching,
+    return op_expect_stops(context, op_score(context, queries, keys, &scope), input->stop_training,
                            input->stop_charges ? input->stop_charges : &unwanted);
 }
 
-static Tensor attend_forced(const Listening *layer, Tensor x)
+static Tensor attend_forced(const CrossLayer *layer, Tensor x)
 {
     Context *context = layer->context;
     const DecoderInput *input = layer->input;
@@ -61,16 +70,22 @@ static Tensor attend_forced(const Listening *layer, Tensor x)
     Tensor queries = {0}, keys = {0};
     if (cross->kind != ATTENTION_HARD) {
         queries = project(context, x, &projections->query);
-        keys = project(context, heard_by(layer), &projections->key);
+        keys = project(context, source_of(layer), &projections->key);
     }
-    Tensor values = project(context, heard_by(layer), &projections->value);
-    if (cross->kind == ATTENTION_ORDINARY)
+    Tensor values = project(context, source_of(layer), &projections->value);
+    switch (cross->kind) {
+    case ATTENTION_ORDINARY:
         return op_attention(context, queries, keys, values, &scope);
-    if (cross->kind == ATTENTION_LOCATION) {
+    case ATTENTION_LOCATION: {
         AttentionMap weights = op_locate(context, op_score(context, queries, keys, &scope),
                                          &layer->block->location_filters);
         op_guide_map(context, weights, scope.guide, scope.charge);
         return op_mix(context, weights, values, 0, 1);
+    }
+    case ATTENTION_HARD:
+    case ATTENTION_CHUNK:
+    case ATTENTION_LOOKBACK:
+        break;
     }
     AttentionMap weights = expect_stops(layer, x, scope);
     op_guide_map(context, weights, scope.guide, scope.charge);
@@ -83,14 +98,14 @@ static Tensor attend_forced(const Listening *layer, Tensor x)
 
 /* ---- Decoding ---- */
 
-void transformer_remember(Context *context, const Transformer *model, Tensor encoded,
-                          const Memory *layers)
+void transformer_store_cross_kv(Context *context, const Transformer *model, Tensor encoded,
+                                const CrossKv *layers)
 {
-    transformer_remember_views(context, model, encoded, NULL, layers);
+    transformer_store_cross_kv_of_views(context, model, encoded, NULL, layers);
 }
 
-void transformer_remember_views(Context *context, const Transformer *model, Tensor encoded,
-                                const Tensor *views, const Memory *layers)
+void transformer_store_cross_kv_of_views(Context *context, const Transformer *model, Tensor encoded,
+                                         const Tensor *views, const CrossKv *layers)
 {
     const CrossConfig *cross = &model->config.cross;
     ArenaMark mark = context->arena.top;
@@ -101,7 +116,7 @@ void transformer_remember_views(Context *context, const Transformer *model, Tens
         /* Hard attention reads no keys. */
         Tensor keys =
             cross->kind == ATTENTION_HARD ? values : project(context, encoded, &block->cross.key);
-        op_memory_store(context, &layers[i], keys, values);
+        op_cross_kv_store(context, &layers[i], keys, values);
         if (cross_has_stops(cross))
             op_store_stop_keys(context, &layers[i], project(context, encoded, &block->stop_key));
         arena_pop_to(&context->arena, mark);
@@ -109,17 +124,17 @@ void transformer_remember_views(Context *context, const Transformer *model, Tens
 }
 
 /* `weights` are those of tracked attention, whose logarithms serve as its scores; or NULL. */
-static void show_heads(const Listening *layer, Tensor queries, float *weights)
+static void show_heads(const CrossLayer *layer, Tensor queries, float *weights)
 {
     Context *context = layer->context;
     const DecoderInput *input = layer->input;
-    const Memory *memory = &input->memories[0][layer->index];
-    size_t cells = (size_t)input->sequences.offsets[1] * memory->length;
+    const CrossKv *kv = &input->cross_kvs[0][layer->index];
+    size_t cells = (size_t)input->sequences.offsets[1] * kv->length;
     ArenaMark mark = context->arena.top;
-    for (int head = 0; head < memory->heads && context_ok(context); head++) {
-        if (!input->probe->heads[layer->index * memory->heads + head]) continue;
+    for (int head = 0; head < kv->heads && context_ok(context); head++) {
+        if (!input->probe->heads[layer->index * kv->heads + head]) continue;
         float *scores =
-            weights ? weights + head * cells : op_memory_scores(context, queries, memory, head);
+            weights ? weights + head * cells : op_cross_kv_scores(context, queries, kv, head);
         for (size_t i = 0; weights && i < cells; i++) scores[i] = logf(scores[i] + 1e-20f);
         if (scores) input->probe->observe(input->probe->user, scores);
         arena_pop_to(&context->arena, mark);
@@ -134,13 +149,13 @@ static int count_windows(const DecoderInput *input)
     return count;
 }
 
-static Tensor attend_remembered(const Listening *layer, Tensor x)
+static Tensor attend_cached(const CrossLayer *layer, Tensor x)
 {
     Context *context = layer->context;
     const DecoderInput *input = layer->input;
     const CrossConfig *cross = &layer->config->cross;
     TrackCall call = {.sequences = input->sequences,
-                      .memories = input->memories,
+                      .cross_kvs = input->cross_kvs,
                       .views = input->views,
                       .layer = layer->index,
                       .filters = layer->block->location_filters.values,
@@ -152,11 +167,11 @@ static Tensor attend_remembered(const Listening *layer, Tensor x)
     if (call.stops.heads) call.stop_queries = project(context, x, &layer->block->stop_query);
     int tracked = cross->kind == ATTENTION_ORDINARY ? count_windows(input) : input->sequences.count;
     call.out = tracked < input->sequences.count
-                   ? op_memory_attention(context, call.queries, input->sequences, input->memories,
-                                         layer->index)
+                   ? op_cross_kv_attention(context, call.queries, input->sequences,
+                                           input->cross_kvs, layer->index)
                    : context_tensor(context, x.rows, x.cols, false);
     if (tracked) {
-        const Memory *first = &input->memories[0][layer->index];
+        const CrossKv *first = &input->cross_kvs[0][layer->index];
         size_t size = sizeof(float) * first->heads * x.rows * first->length;
         if (input->probe) call.weights = context_push(context, size);
         if (call.weights) memset(call.weights, 0, size);
@@ -169,6 +184,6 @@ static Tensor attend_remembered(const Listening *layer, Tensor x)
 Tensor cross_attend(Context *context, const Transformer *model, const DecoderInput *input,
                     int index, Tensor x)
 {
-    Listening layer = {context, &model->config, &model->decoder.blocks[index], input, index};
-    return input->memories ? attend_remembered(&layer, x) : attend_forced(&layer, x);
+    CrossLayer layer = {context, &model->config, &model->decoder.blocks[index], input, index};
+    return input->cross_kvs ? attend_cached(&layer, x) : attend_forced(&layer, x);
 }

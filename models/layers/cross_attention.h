@@ -1,4 +1,4 @@
-/* How the decoder listens to the audio, for each kind of attention. */
+/* The decoder's cross-attention, of each kind. */
 #ifndef ASR_MODELS_LAYERS_CROSS_ATTENTION_H
 #define ASR_MODELS_LAYERS_CROSS_ATTENTION_H
 

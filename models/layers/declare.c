@@ -109,12 +109,12 @@ static void add_cross_attention(ParameterList *list, Block *block, const char *l
     add_linear(list, &block->stop_key, join(name.text, "stop_k_proj"), width, width, true);
 }
 
-static void add_stack(ParameterList *list, Transformer *model, bool listens)
+static void add_stack(ParameterList *list, Transformer *model, bool is_decoder)
 {
-    Stack *stack = listens ? &model->decoder : &model->encoder;
-    StackConfig config = listens ? model->config.decoder : model->config.encoder;
-    const char *name = listens ? "model.decoder" : "model.encoder";
-    int width = model->config.width, taps = listens ? 0 : model->config.convolution_taps;
+    Stack *stack = is_decoder ? &model->decoder : &model->encoder;
+    StackConfig config = is_decoder ? model->config.decoder : model->config.encoder;
+    const char *name = is_decoder ? "model.decoder" : "model.encoder";
+    int width = model->config.width, taps = is_decoder ? 0 : model->config.convolution_taps;
     if (config.position_kind == POSITIONS_LEARNED) {
         parameters_add(list, &stack->positions, name, "embed_positions.weight",
                        (Shape){2, {config.positions, width}}, ROLE_POSITIONS);
@@ -125,7 +125,7 @@ static void add_stack(ParameterList *list, Transformer *model, bool listens)
         snprintf(layer, sizeof layer, "%s.layers.%d", name, i);
         add_attention(list, &block->self, join(layer, "self_attn"),
                       join(layer, "self_attn_layer_norm"), width, true);
-        if (listens && i >= model->config.cross.text_only_layers)
+        if (is_decoder && i >= model->config.cross.text_only_layers)
             add_cross_attention(list, block, layer, &model->config);
         if (taps) add_convolution_module(list, &block->convolution, layer, width, taps);
         add_norm(list, &block->feed_forward.norm, join(layer, "final_layer_norm"), width);
@@ -168,9 +168,33 @@ static void add_heads(ParameterList *list, Transformer *model)
                POINTER_DEPTHS, true);
 }
 
+static bool check_kinds(const TransformerConfig *config, Error *error)
+{
+    const struct {
+        const char *name;
+        unsigned value, last;
+    } kinds[] = {
+        {"encoder positions", config->encoder.position_kind, POSITIONS_ROTARY},
+        {"decoder positions", config->decoder.position_kind, POSITIONS_ROTARY},
+        {"stem", config->stem, STEM_2D},
+        {"norm", config->norm, NORM_POST},
+        {"cross-attention", config->cross.kind, ATTENTION_LOOKBACK},
+        {"source", config->source, SOURCE_TEXT},
+        {"views", config->views, VIEWS_FINE},
+        {"head", config->head, HEAD_COUNT - 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (kinds[i].value > kinds[i].last)
+            return FAIL(error, ASR_ERROR_FORMAT, "kind %d of %s is unknown", (int)kinds[i].value,
+                        kinds[i].name);
+    }
+    return true;
+}
+
 bool transformer_init(Transformer *model, const TransformerConfig *config, Error *error)
 {
     *model = (Transformer){.config = *config};
+    if (!check_kinds(config, error)) return false;
     model->encoder.blocks = allocate(config->encoder.layers, sizeof(Block), error);
     model->decoder.blocks = allocate(config->decoder.layers, sizeof(Block), error);
     if (!model->encoder.blocks || !model->decoder.blocks) return false;

@@ -10,13 +10,13 @@ static_assert(TRAIL_ENTRIES >= 2 * MAX_HYPOTHESES, "a step must not overwrite it
 
 /* The parts of one layer's storage, in their order, and in bytes. */
 typedef struct {
-    size_t memory, stop_keys, trails, cache;
+    size_t kv, stop_keys, trails, cache;
 } LayerSizes;
 
-static Memory describe_memory(const TransformerConfig *config, bool quantized)
+static CrossKv describe_cross_kv(const TransformerConfig *config, bool quantized)
 {
-    return (Memory){NULL, config->encoder.positions, config->width, config->decoder.heads,
-                    .quantized = quantized};
+    return (CrossKv){NULL, config->encoder.positions, config->width, config->decoder.heads,
+                     .quantized = quantized};
 }
 
 /* A place in the audio, and each head's stop or weights. */
@@ -29,12 +29,12 @@ static int trail_size(const TransformerConfig *config)
 static LayerSizes layer_sizes(const Device *device, const TransformerConfig *config, bool quantized,
                               int entries)
 {
-    Memory memory = describe_memory(config, quantized);
-    return (LayerSizes){
-        device->table->memory_size(&memory),
-        cross_has_stops(&config->cross) ? sizeof(float) * memory.length * memory.width : 0,
-        roundup(sizeof(float) * TRAIL_ENTRIES * trail_size(config), 64),
-        (quantized ? sizeof(uint16_t) : sizeof(float)) * 2 * config->width * entries};
+    CrossKv kv = describe_cross_kv(config, quantized);
+    return (LayerSizes){device->table->cross_kv_size(&kv),
+                        cross_has_stops(&config->cross) ? sizeof(float) * kv.length * kv.width : 0,
+                        roundup(sizeof(float) * TRAIL_ENTRIES * trail_size(config), 64),
+                        (quantized ? sizeof(uint16_t) : sizeof(float)) * 2 * config->width *
+                            entries};
 }
 
 size_t decoder_state_size(const Device *device, const TransformerConfig *config, bool quantized,
@@ -42,7 +42,7 @@ size_t decoder_state_size(const Device *device, const TransformerConfig *config,
 {
     LayerSizes sizes = layer_sizes(device, config, quantized, entries);
     return config->decoder.layers *
-           roundup(sizes.memory + sizes.stop_keys + sizes.trails + sizes.cache, 64);
+           roundup(sizes.kv + sizes.stop_keys + sizes.trails + sizes.cache, 64);
 }
 
 bool decoder_state_init(DecoderState *state, Device *device, const TransformerConfig *config,
@@ -55,23 +55,23 @@ bool decoder_state_init(DecoderState *state, Device *device, const TransformerCo
                             .layers = layers,
                             .positions = config->decoder.positions};
     state->storage = device->table->reserve(device, state->size);
-    state->memories = allocate(layers, sizeof *state->memories, error);
+    state->cross_kvs = allocate(layers, sizeof *state->cross_kvs, error);
     state->caches = allocate(layers, sizeof *state->caches, error);
     state->histories = allocate(state->positions, MAX_HYPOTHESES * sizeof(int32_t), error);
     state->spare_histories = allocate(state->positions, MAX_HYPOTHESES * sizeof(int32_t), error);
-    if (!state->storage || !state->memories || !state->caches || !state->histories ||
+    if (!state->storage || !state->cross_kvs || !state->caches || !state->histories ||
         !state->spare_histories) {
         return FAIL_MEMORY(error);
     }
     LayerSizes sizes = layer_sizes(device, config, quantized, capacity);
     for (int i = 0; i < layers; i++) {
         char *layer = (char *)state->storage + state->size / layers * i;
-        char *trails = layer + sizes.memory + sizes.stop_keys;
-        state->memories[i] = describe_memory(config, quantized);
-        state->memories[i].data = layer;
-        if (sizes.stop_keys) state->memories[i].stop_keys = (float *)(layer + sizes.memory);
-        state->caches[i] = (Cache){trails + sizes.trails, config->width, quantized, (float *)trails,
-                                   trail_size(config)};
+        char *trails = layer + sizes.kv + sizes.stop_keys;
+        state->cross_kvs[i] = describe_cross_kv(config, quantized);
+        state->cross_kvs[i].data = layer;
+        if (sizes.stop_keys) state->cross_kvs[i].stop_keys = (float *)(layer + sizes.kv);
+        state->caches[i] = (KvCache){trails + sizes.trails, config->width, quantized,
+                                     (float *)trails, trail_size(config)};
     }
     return true;
 }
@@ -79,7 +79,7 @@ bool decoder_state_init(DecoderState *state, Device *device, const TransformerCo
 void decoder_state_free(DecoderState *state)
 {
     if (state->storage) state->device->table->release(state->device, state->storage, state->size);
-    free(state->memories);
+    free(state->cross_kvs);
     free(state->caches);
     free(state->histories);
     free(state->spare_histories);
@@ -89,8 +89,8 @@ void decoder_state_free(DecoderState *state)
 void decoder_state_resize(DecoderState *state, int length, SampledKeys sampled)
 {
     for (int i = 0; i < state->layers; i++) {
-        state->memories[i].length = length;
-        state->memories[i].sampled = sampled;
+        state->cross_kvs[i].length = length;
+        state->cross_kvs[i].sampled = sampled;
     }
 }
 

@@ -9,8 +9,8 @@ typedef struct {
     Device *device;
     void *storage; /* reserved for the worst case, and committed as it fills */
     size_t size;
-    Memory *memories; /* of each layer, like `caches` */
-    Cache *caches;
+    CrossKv *cross_kvs; /* of each layer, like `caches` */
+    KvCache *caches;
     int entries, capacity;
     int layers, positions;
     int32_t *histories, *spare_histories; /* [MAX_HYPOTHESES][positions] */

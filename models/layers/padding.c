@@ -12,10 +12,10 @@ enum { SPARE_ROWS = 2 };
 
 Padding padding_plan(const TransformerConfig *config, PaddingKind kind, int frames)
 {
-    int all = config->encoder.positions, heard = howmany(frames, STEM_STRIDE);
+    int all = config->encoder.positions, filled = howmany(frames, STEM_STRIDE);
     if (kind == PADDING_NONE)
-        return (Padding){.frames = MIN(heard + SHORT_CONTEXT_MARGIN, all) * STEM_STRIDE};
-    int samples = (all - heard - MARGIN - CLOSING) / STRIDE;
+        return (Padding){.frames = MIN(filled + SHORT_CONTEXT_MARGIN, all) * STEM_STRIDE};
+    int samples = (all - filled - MARGIN - CLOSING) / STRIDE;
     if (kind == PADDING_FULL || samples < FEWEST_SAMPLES)
         return (Padding){.frames = all * STEM_STRIDE};
     int first = all - samples * STRIDE;

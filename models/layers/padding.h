@@ -1,4 +1,4 @@
-/* Whisper always hears 30 seconds, so a short clip is mostly padding. Without any, a stock model
+/* Whisper always takes 30 seconds, so a short clip is mostly padding. Without any, a stock model
  * repeats itself. But positions in the padding are much alike, so a sample of them serves if
  * attention counts each for all that it stands for. */
 #ifndef ASR_MODELS_LAYERS_PADDING_H
@@ -9,7 +9,7 @@
 typedef enum {
     PADDING_FULL,
     PADDING_SAMPLED,
-    PADDING_NONE, /* but for a margin, in a model that was taught to do without */
+    PADDING_NONE, /* but for a margin, in a model that was trained to do without */
 } PaddingKind;
 
 typedef struct {

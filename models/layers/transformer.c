@@ -15,7 +15,7 @@ typedef struct {
     Tensor rotation;        /* with rotary positions */
     const CacheView *views; /* when decoding */
     const Chunks *chunks;   /* if the encoder is limited to them */
-} Pass;
+} StackPass;
 
 static Tensor project(Context *context, Tensor x, const Linear *linear)
 {
@@ -29,20 +29,20 @@ typedef struct {
     ArenaMark mark;
 } Sublayer;
 
-static Sublayer enter(const Pass *pass, Tensor x, const Norm *norm)
+static Sublayer enter(const StackPass *pass, Tensor x, const Norm *norm)
 {
     ArenaMark mark = pass->context->arena.top;
     return (Sublayer){x, pass->pre_norm ? op_norm(pass->context, x, norm) : x, norm, mark};
 }
 
-static Tensor leave(const Pass *pass, Sublayer sublayer, Tensor y, const Linear *output)
+static Tensor leave(const StackPass *pass, Sublayer sublayer, Tensor y, const Linear *output)
 {
     y = op_linear(pass->context, y, output, (Then){.dropout = true, .residual = sublayer.residual});
     if (!pass->pre_norm) y = op_norm(pass->context, y, sublayer.norm);
     return context_keep_only(pass->context, sublayer.mark, y);
 }
 
-static Tensor feed_forward(const Pass *pass, Tensor x, const FeedForward *layer)
+static Tensor feed_forward(const StackPass *pass, Tensor x, const FeedForward *layer)
 {
     Sublayer sublayer = enter(pass, x, &layer->norm);
     x = op_linear(pass->context, sublayer.input, &layer->expand,
@@ -50,18 +50,18 @@ static Tensor feed_forward(const Pass *pass, Tensor x, const FeedForward *layer)
     return leave(pass, sublayer, x, &layer->contract);
 }
 
-static Tensor filter(const Pass *pass, Tensor x, const Linear *filters, int index)
+static Tensor filter(const StackPass *pass, Tensor x, const Linear *filters, int index)
 {
     Context *context = pass->context;
     Sequences sequences = pass->scope.queries;
     if (!pass->chunks) return op_depthwise(context, x, sequences, filters);
-    x = chunks_recall(context, pass->chunks, x, filters->weight.values.rows / 2, index,
-                      RECALL_FILTERED, &sequences);
+    x = chunks_prepend(context, pass->chunks, x, filters->weight.values.rows / 2, index,
+                       TAIL_FILTERED, &sequences);
     return chunks_trim(context, pass->chunks, op_depthwise(context, x, sequences, filters),
                        sequences);
 }
 
-static Tensor convolve(const Pass *pass, Tensor x, const ConvolutionModule *layer, int index)
+static Tensor convolve(const StackPass *pass, Tensor x, const ConvolutionModule *layer, int index)
 {
     Context *context = pass->context;
     Sublayer sublayer = enter(pass, x, &layer->norm);
@@ -73,7 +73,7 @@ static Tensor convolve(const Pass *pass, Tensor x, const ConvolutionModule *laye
     return leave(pass, sublayer, x, &layer->output);
 }
 
-static Tensor attend_self(const Pass *pass, Tensor x, const Attention *layer, int index)
+static Tensor attend_self(const StackPass *pass, Tensor x, const Attention *layer, int index)
 {
     Context *context = pass->context;
     Sublayer sublayer = enter(pass, x, &layer->norm);
@@ -86,10 +86,10 @@ static Tensor attend_self(const Pass *pass, Tensor x, const Attention *layer, in
     }
     AttentionScope scope = pass->scope;
     if (pass->chunks) {
-        keys = chunks_recall(context, pass->chunks, keys, scope.context, index, RECALL_KEYS,
-                             &scope.keys);
-        values = chunks_recall(context, pass->chunks, values, scope.context, index, RECALL_VALUES,
-                               &scope.keys);
+        keys = chunks_prepend(context, pass->chunks, keys, scope.context, index, TAIL_KEYS,
+                              &scope.keys);
+        values = chunks_prepend(context, pass->chunks, values, scope.context, index, TAIL_VALUES,
+                                &scope.keys);
         scope.queries = pass->chunks->pieces;
         scope.context = 0;
     }
@@ -98,11 +98,18 @@ static Tensor attend_self(const Pass *pass, Tensor x, const Attention *layer, in
     return leave(pass, sublayer, x, &layer->output);
 }
 
-static Pass start_pass(Context *context, const TransformerConfig *config, StackConfig stack,
-                       Sequences sequences, const int32_t *positions)
+static StackPass start_pass(Context *context, const TransformerConfig *config, StackConfig stack,
+                            Sequences sequences, const int32_t *positions)
 {
-    Pass pass = {context, config->norm == NORM_PRE,
-                 .scope = {sequences, sequences, .heads = stack.heads, .context = stack.context}};
+    StackPass pass = {
+        context, .scope = {sequences, sequences, .heads = stack.heads, .context = stack.context}};
+    switch (config->norm) {
+    case NORM_PRE:
+        pass.pre_norm = true;
+        break;
+    case NORM_POST:
+        break;
+    }
     if (stack.position_kind == POSITIONS_ROTARY) {
         pass.rotation = op_sinusoids(context, positions, sequences.offsets[sequences.count],
                                      config->width / stack.heads);
@@ -110,19 +117,25 @@ static Pass start_pass(Context *context, const TransformerConfig *config, StackC
     return pass;
 }
 
-static Tensor add_positions(Context *context, const TransformerConfig *config, Tensor x, int kind,
-                            const Weight *learned, const int32_t *positions)
+static Tensor add_positions(Context *context, const TransformerConfig *config, Tensor x,
+                            PositionKind kind, const Weight *learned, const int32_t *positions)
 {
     Then then = {.scale = config->scaled_inputs ? sqrtf((float)config->width) : 0, .dropout = true};
-    if (kind == POSITIONS_LEARNED)
+    switch (kind) {
+    case POSITIONS_LEARNED:
         then.residual = op_embed(context, learned, positions, x.rows, (Tensor){0});
-    if (kind == POSITIONS_SINUSOIDAL)
+        break;
+    case POSITIONS_SINUSOIDAL:
         then.residual = op_sinusoids(context, positions, x.rows, x.cols);
+        break;
+    case POSITIONS_ROTARY:
+        break; /* which self-attention applies */
+    }
     return op_pointwise(context, x, (Tensor){0}, then);
 }
 
 typedef struct {
-    Pass pass;
+    StackPass pass;
     const Transformer *model;
     int index;
 } EncoderTurn;
@@ -140,17 +153,16 @@ static Tensor encode_block(Context *context, const void *call, Tensor x)
 
 /* From the stem's rows on. */
 static Encoding encode(Context *context, const Transformer *model, Tensor x, Sequences sequences,
-                       const SampledKeys *sampled, ChunkMemory *memory)
+                       const SampledKeys *sampled, ChunkCache *cache)
 {
     const TransformerConfig *config = &model->config;
     int32_t *positions = NULL;
     x = padding_expand(context, config, x, sampled, &sequences, &positions);
-    for (int row = 0; memory && positions && row < x.rows; row++)
-        positions[row] += memory->position;
-    Pass pass = start_pass(context, config, config->encoder, sequences, positions);
+    for (int row = 0; cache && positions && row < x.rows; row++) positions[row] += cache->position;
+    StackPass pass = start_pass(context, config, config->encoder, sequences, positions);
     pass.scope.sampled = sampled;
     Chunks *chunks = config->chunk ? context_push(context, sizeof *chunks) : NULL;
-    if (chunks) *chunks = chunks_cut(context, sequences, config->chunk, memory);
+    if (chunks) *chunks = chunks_cut(context, sequences, config->chunk, cache);
     pass.chunks = chunks;
     Tensor *earlier = views_reserve(context, config, x.rows);
     ArenaMark mark = context->arena.top;
@@ -171,7 +183,14 @@ static Tensor run_stem(Context *context, const Transformer *model, Tensor x, Seq
 {
     for (int i = 0; i < model->stem_depth; i++)
         x = op_convolve(context, x, sequences, &model->stem[i], ACTIVATION_GELU);
-    return model->config.stem == STEM_2D ? project(context, x, &model->stem_output) : x;
+    switch (model->config.stem) {
+    case STEM_2D:
+        x = project(context, x, &model->stem_output);
+        break;
+    case STEM_1D:
+        break;
+    }
+    return x;
 }
 
 Encoding transformer_encode_audio(Context *context, const Transformer *model, Tensor mel,
@@ -198,13 +217,13 @@ Encoding transformer_encode_text(Context *context, const Transformer *model, con
 }
 
 Tensor transformer_encode_chunk(Context *context, const Transformer *model, Tensor mel, int before,
-                                int count, ChunkMemory *memory)
+                                int count, ChunkCache *cache)
 {
     Tensor x = run_stem(context, model, mel, &(Sequences){1, (int[]){0, mel.rows}});
     x = encode(context, model, tensor_part(x, before, count), (Sequences){1, (int[]){0, count}},
-               NULL, memory)
+               NULL, cache)
             .states;
-    memory->position += count;
+    cache->position += count;
     return x;
 }
 
@@ -213,7 +232,7 @@ Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor
     return project(context, encoded, &model->ctc);
 }
 
-static Tensor attend_audio(const Pass *pass, Tensor x, const Transformer *model,
+static Tensor attend_audio(const StackPass *pass, Tensor x, const Transformer *model,
                            const DecoderInput *input, int index)
 {
     const Attention *layer = &model->decoder.blocks[index].cross;
@@ -225,7 +244,8 @@ static Tensor attend_audio(const Pass *pass, Tensor x, const Transformer *model,
 Tensor transformer_decode(Context *context, const Transformer *model, const DecoderInput *input)
 {
     const TransformerConfig *config = &model->config;
-    Pass pass = start_pass(context, config, config->decoder, input->sequences, input->positions);
+    StackPass pass =
+        start_pass(context, config, config->decoder, input->sequences, input->positions);
     pass.scope.causal = !writes_at_once(config);
     pass.views = input->views;
     ArenaMark mark = context->arena.top;

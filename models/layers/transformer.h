@@ -9,35 +9,38 @@
 
 enum { STEM_STRIDE = 2 }; /* mel frames in one encoder position of Whisper */
 
-/* The fields that hold these are ints, so that a table of options can set them. */
-enum { POSITIONS_LEARNED, POSITIONS_SINUSOIDAL, POSITIONS_ROTARY };
-enum { STEM_1D, STEM_2D };
-enum { NORM_PRE, NORM_POST };
-enum {
+/* Switches over these name every case, and transformer_init refuses any other value. Tables of
+ * options set their fields as ints. */
+typedef enum { POSITIONS_LEARNED, POSITIONS_SINUSOIDAL, POSITIONS_ROTARY } PositionKind;
+typedef enum { STEM_1D, STEM_2D } StemKind;
+typedef enum { NORM_PRE, NORM_POST } NormKind;
+typedef enum {
     ATTENTION_ORDINARY,
     ATTENTION_LOCATION,
     ATTENTION_HARD,
     ATTENTION_CHUNK,
     ATTENTION_LOOKBACK
-};
+} CrossKind;
+typedef enum { SOURCE_AUDIO, SOURCE_TEXT } SourceKind;
+typedef enum { VIEWS_NONE, VIEWS_CONSISTENT, VIEWS_PARALLEL, VIEWS_FINE } ViewsKind;
+typedef enum { HEAD_ATTENTION, HEAD_TRANSDUCER, HEAD_CMLM, HEAD_ONE_PASS, HEAD_MASK_CTC } HeadKind;
 
-enum { SOURCE_AUDIO, SOURCE_TEXT };
-enum { VIEWS_NONE, VIEWS_CONSISTENT, VIEWS_PARALLEL, VIEWS_FINE };
-enum { HEAD_ATTENTION, HEAD_TRANSDUCER, HEAD_CMLM, HEAD_ONE_PASS, HEAD_MASK_CTC, HEAD_COUNT };
+enum { HEAD_COUNT = HEAD_MASK_CTC + 1 };
+_Static_assert(sizeof(HeadKind) == sizeof(int), "tables of options set these as ints");
 
 enum { MAX_STEM_HALVINGS = 3 };
 
 typedef struct {
     int layers, heads;
-    int hidden;        /* the feed-forward width */
-    int positions;     /* the longest sequence */
-    int position_kind; /* rotary needs an even head size, and sinusoidal an even width */
-    int context;       /* the most positions that self-attention sees on either side; 0 for all */
+    int hidden;                 /* the feed-forward width */
+    int positions;              /* the longest sequence */
+    PositionKind position_kind; /* rotary needs an even head size, and sinusoidal an even width */
+    int context; /* the most positions that self-attention sees on either side; 0 for all */
 } StackConfig;
 
 /* The decoder's attention to the audio. Each kind reads only its own fields. */
 typedef struct {
-    int kind;
+    CrossKind kind;
     int text_only_layers;         /* the lowest, which have none */
     int location_taps;            /* odd */
     int stop_heads;               /* a divisor of the decoder's heads */
@@ -46,7 +49,16 @@ typedef struct {
 
 static inline bool cross_has_stops(const CrossConfig *cross)
 {
-    return cross->kind >= ATTENTION_HARD;
+    switch (cross->kind) {
+    case ATTENTION_HARD:
+    case ATTENTION_CHUNK:
+    case ATTENTION_LOOKBACK:
+        return true;
+    case ATTENTION_ORDINARY:
+    case ATTENTION_LOCATION:
+        break;
+    }
+    return false;
 }
 
 /* With the later fields at zero, this is Whisper. */
@@ -55,21 +67,21 @@ typedef struct {
     StackConfig encoder, decoder;
     bool tied_output; /* the output layer is the token embedding */
 
-    int stem;           /* convolutions over time, or over time and frequency */
+    StemKind stem;      /* convolutions over time, or over time and frequency */
     int extra_halvings; /* of the frame rate, after the first: 0 to MAX_STEM_HALVINGS - 1 */
     int stem_channels;  /* of a 2-D stem */
-    int norm;
+    NormKind norm;
     int convolution_taps; /* odd, for a Conformer convolution module in each encoder block; or 0 */
     bool scaled_inputs;   /* by sqrt(width), before positions are added */
     bool ctc;             /* a second output layer, on the encoder */
     CrossConfig cross;
 
-    int source;
+    SourceKind source;
     int chunk; /* positions; above 0 the encoder sees to the end of each chunk, and no further */
-    int views; /* which earlier encoder layer each decoder layer also reads */
-    int head;  /* what makes the text */
-    int row_length; /* of a one-pass decoder, with at least one EOS */
-    bool copies;    /* from its source if that is text, and else from a list of phrases */
+    ViewsKind views; /* which earlier encoder layer each decoder layer also reads */
+    HeadKind head;   /* what makes the text */
+    int row_length;  /* of a one-pass decoder, with at least one EOS */
+    bool copies;     /* from its source if that is text, and else from a list of phrases */
 } TransformerConfig;
 
 /* Mel frames in one encoder position. A sequence's positions are its frames over this, rounded up.
@@ -82,7 +94,16 @@ static inline int transformer_stride(const TransformerConfig *config)
 /* Whether the decoder sees its whole text at once, and is not autoregressive. */
 static inline bool writes_at_once(const TransformerConfig *config)
 {
-    return config->head >= HEAD_CMLM;
+    switch (config->head) {
+    case HEAD_CMLM:
+    case HEAD_ONE_PASS:
+    case HEAD_MASK_CTC:
+        return true;
+    case HEAD_ATTENTION:
+    case HEAD_TRANSDUCER:
+        break;
+    }
+    return false;
 }
 
 /* Tokens after the vocabulary, which stand for a source's unknown characters and can only be
@@ -124,7 +145,7 @@ typedef struct {
     Norm norm; /* if the blocks are pre-norm */
 } Stack;
 
-/* Its predictor sees only the last tokens, so it has no state. */
+/* RNN-T. Its predictor sees only the last tokens, so it has no state. */
 typedef struct {
     Linear history, text, audio, output;
 } Transducer;
@@ -171,18 +192,18 @@ Encoding transformer_encode_text(Context *context, const Transformer *model, con
 /* Encodes the next chunk of a stream. `mel` holds the frames of its `count` positions, after those
  * of `before` earlier ones; the stem needs one position on either side, where there is one. */
 Tensor transformer_encode_chunk(Context *context, const Transformer *model, Tensor mel, int before,
-                                int count, ChunkMemory *memory);
+                                int count, ChunkCache *cache);
 
 /* [positions][vocabulary], for a model with a CTC head. */
 Tensor transformer_ctc_logits(Context *context, const Transformer *model, Tensor encoded);
 
 /* Stores each decoder layer's keys and values for one encoded sequence. */
-void transformer_remember(Context *context, const Transformer *model, Tensor encoded,
-                          const Memory *layers);
+void transformer_store_cross_kv(Context *context, const Transformer *model, Tensor encoded,
+                                const CrossKv *layers);
 
-/* The same where each layer hears its own view, if `views` is set. */
-void transformer_remember_views(Context *context, const Transformer *model, Tensor encoded,
-                                const Tensor *views, const Memory *layers);
+/* The same where each layer attends to its own view, if `views` is set. */
+void transformer_store_cross_kv_of_views(Context *context, const Transformer *model, Tensor encoded,
+                                         const Tensor *views, const CrossKv *layers);
 
 /* Is shown the cross-attention scores [rows][encoder positions] of chosen heads, and may overwrite
  * them. For a batch of one cached sequence. */
@@ -193,28 +214,28 @@ typedef struct {
 } AttentionProbe;
 
 typedef struct {
-    Sequences sequences; /* rows that listen to the same audio */
+    Sequences sequences; /* rows that attend to the same audio */
     const int32_t *tokens, *positions;
 
     /* Teacher forcing: each sequence is one whole text. */
     Tensor encoded;
     Sequences encoded_sequences;
-    const Tensor *heard;        /* optional: in place of `encoded`, for each layer */
-    const SampledKeys *sampled; /* as given to the encoder */
+    const Tensor *layer_sources; /* optional: in place of `encoded`, for each layer */
+    const SampledKeys *sampled;  /* as given to the encoder */
     Guide guide; /* for the cross-attention of the last `guided_layers`; `chosen` is [layers][heads]
                   */
     int guided_layers;
     double *guide_charge;
-    StopTeaching stop_teaching;
+    StopTraining stop_training;
     StopCharges *stop_charges; /* optional */
     float head_drop;           /* of monotonic heads */
 
-    /* Decoding, when `memories` is set. With `views`, a sequence is a prompt, or one token of each
+    /* Decoding, when `cross_kvs` is set. With `views`, a sequence is a prompt, or one token of each
      * beam. */
-    const CacheView *views;        /* of each row */
-    const Memory *const *memories; /* of each sequence */
-    const AttentionProbe *probe;   /* optional */
-    const KeyWindow *windows;      /* of each sequence; optional */
+    const CacheView *views;          /* of each row */
+    const CrossKv *const *cross_kvs; /* of each sequence */
+    const AttentionProbe *probe;     /* optional */
+    const KeyWindow *windows;        /* of each sequence; optional */
     int *reached; /* optional: gets each row's place in the audio, if stops, filters or a window
                      follow it */
 } DecoderInput;

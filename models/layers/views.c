@@ -2,12 +2,21 @@
 
 #include "ops/heads.h"
 
-/* The number of encoder blocks under a decoder layer's view. The last is heard anyway. */
+/* The number of encoder blocks under a decoder layer's view. The last is attended to anyway. */
 static int view_depth(const TransformerConfig *config, int layer)
 {
     int choices = config->encoder.layers - 1, step = layer * choices / config->decoder.layers;
-    if (config->views == VIEWS_CONSISTENT) return choices - step;
-    return config->views == VIEWS_PARALLEL ? 1 + step : 1;
+    switch (config->views) {
+    case VIEWS_CONSISTENT:
+        return choices - step;
+    case VIEWS_PARALLEL:
+        return 1 + step;
+    case VIEWS_FINE:
+        return 1;
+    case VIEWS_NONE:
+        break;
+    }
+    return -1;
 }
 
 Tensor *views_reserve(Context *context, const TransformerConfig *config, int rows)

@@ -1,4 +1,4 @@
-/* What each decoder layer hears of the encoder, where that is more than its last layer. */
+/* What each decoder layer sees of the encoder, where that is more than its last layer. */
 #ifndef ASR_MODELS_LAYERS_VIEWS_H
 #define ASR_MODELS_LAYERS_VIEWS_H
 
@@ -23,7 +23,7 @@ typedef struct {
     Sequences texts;
 } KnownPlaces;
 
-/* A tensor for each decoder layer, or NULL if all hear the encoder's states as they are.
+/* A tensor for each decoder layer, or NULL if all take the encoder's states as they are.
  *
  * A view is added through a norm whose gain starts at 0, so a warm start loses nothing. A decoder
  * that writes at once has no earlier tokens to tell it where it is, so each position also carries

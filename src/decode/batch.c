@@ -11,7 +11,7 @@ bool batch_init(Batch *batch, int windows, int rows, int queries, Error *error)
 {
     *batch = (Batch){
         .offsets = allocate(windows + 1, sizeof(int), error),
-        .memories = allocate(windows, sizeof(const Memory *), error),
+        .cross_kvs = allocate(windows, sizeof(const CrossKv *), error),
         .constraints = allocate(windows, sizeof(AttentionConstraint), error),
         .key_windows = allocate(windows, sizeof(KeyWindow), error),
         .reached = allocate(windows, rows * sizeof(int), error),
@@ -22,7 +22,7 @@ bool batch_init(Batch *batch, int windows, int rows, int queries, Error *error)
         .query_rows = allocate(windows, queries * sizeof(int32_t), error),
         .copy_places = allocate(windows, queries * sizeof(CopyPlace), error),
     };
-    return batch->offsets && batch->memories && batch->constraints && batch->key_windows &&
+    return batch->offsets && batch->cross_kvs && batch->constraints && batch->key_windows &&
            batch->reached && batch->tokens && batch->positions && batch->views && batch->queries &&
            batch->query_rows && batch->copy_places;
 }
@@ -30,7 +30,7 @@ bool batch_init(Batch *batch, int windows, int rows, int queries, Error *error)
 void batch_free(Batch *batch)
 {
     free(batch->offsets);
-    free(batch->memories);
+    free(batch->cross_kvs);
     free(batch->constraints);
     free(batch->key_windows);
     free(batch->reached);
@@ -53,7 +53,7 @@ void batch_add_window(Batch *batch, DecoderState *state, AttentionConstraint con
     batch->state = state;
     batch->constraints[batch->window_count] = constraint;
     batch->key_windows[batch->window_count] = constraint.keys;
-    batch->memories[batch->window_count++] = state->memories;
+    batch->cross_kvs[batch->window_count++] = state->cross_kvs;
 }
 
 int batch_add_token(Batch *batch, int hypothesis, int position, int32_t token)
@@ -95,7 +95,7 @@ void batch_run(Batch *batch, Context *context, const Transformer *model,
                           batch->tokens,
                           batch->positions,
                           .views = batch->views,
-                          .memories = batch->memories,
+                          .cross_kvs = batch->cross_kvs,
                           .probe = probe,
                           .windows = batch->key_windows,
                           .reached = batch->reached};

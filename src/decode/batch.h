@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     int window_count, row_count, query_count;
     int *offsets;
-    const Memory **memories;
+    const CrossKv **cross_kvs;
     AttentionConstraint *constraints;
     KeyWindow *key_windows;
     int *reached; /* of each row */

@@ -7,8 +7,8 @@
 
 /* Start from {0}. */
 typedef struct {
-    ChunkMemory memory;
-    Buffer states; /* floats, [memory.position][width] */
+    ChunkCache cache;
+    Buffer states; /* floats, [cache.position][width] */
     int frames;    /* that it has read */
 } ChunkStream;
 

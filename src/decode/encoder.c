@@ -49,7 +49,8 @@ TokenCount slot_cache_audio(Slot *slot, Context *context, Encoding encoding, con
     const Tensor *views =
         views_make(context, network, encoding, (KnownPlaces){spans, {1, drafted}}, &count);
     decoder_state_resize(&slot->state, encoding.states.rows, slot->padding.sampled);
-    transformer_remember_views(context, network, encoding.states, views, slot->state.memories);
+    transformer_store_cross_kv_of_views(context, network, encoding.states, views,
+                                        slot->state.cross_kvs);
 
     CopySource *copied = &slot->copy_source;
     copied->source = window->source ? window->source->tokens : NULL;

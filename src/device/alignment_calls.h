@@ -37,7 +37,7 @@ typedef struct {
     Tensor filters; /* [heads][taps] */
 } LocateCall;
 
-/* What stop heads are taught besides the text. Either weight may be 0. */
+/* What stop heads are trained on besides the text. Either weight may be 0. */
 typedef struct {
     float noise; /* the deviation of what is added to the energies */
     uint64_t key;
@@ -47,14 +47,14 @@ typedef struct {
      * stopping at the row's own. A target may be one past the keys; a negative one is free. */
     const int *targets; /* of each query row; optional */
     float target_weight;
-} StopTeaching;
+} StopTraining;
 
 /* The chance that each row's scan stops at each key, where it goes on from the last row's stop, and
  * stops with probability sigmoid(energy + STOP_OFFSET + noise), or else at the last key. */
 typedef struct {
     AttentionMap energies, out;
     AttentionMap chances, arrivals; /* of stopping once there, and of getting there */
-    StopTeaching teaching;
+    StopTraining training;
     Tensor charges; /* [query rows][heads][quantity, target], unweighted */
 } StopCall;
 
@@ -99,13 +99,13 @@ typedef struct {
     int spread; /* how far one head's stop may lead another's; 0 for no limit */
 } StopRules;
 
-/* Decoding: sequence i attends to memories[i][layer], which are floats. Each row carries on from
+/* Decoding: sequence i attends to cross_kvs[i][layer], which are floats. Each row carries on from
  * the trail of the row before it, and leaves its own. With neither stops nor filters, the rows of a
  * sequence that has no window are left as they are. */
 typedef struct {
     Tensor queries, out; /* a chunk of one key needs no queries */
     Sequences sequences;
-    const Memory *const *memories;
+    const CrossKv *const *cross_kvs;
     const CacheView *views;
     int layer;
     Tensor filters; /* optional */

@@ -79,13 +79,13 @@ typedef struct {
     const SampledKeys *sampled; /* of each sequence; optional */
 } AttentionCall;
 
-/* The same, where sequence i attends to memories[i][layer]. */
+/* The same, where sequence i attends to cross_kvs[i][layer]. */
 typedef struct {
     Tensor queries, out;
     Sequences sequences;
-    const Memory *const *memories;
+    const CrossKv *const *cross_kvs;
     int layer;
-} MemoryAttentionCall;
+} CrossKvAttentionCall;
 
 /* Stores each row's key and value in the cache, then attends to its history. */
 typedef struct {
@@ -178,12 +178,12 @@ typedef struct {
     double (*sum_of_squares)(Device *, const float *values, size_t count);
     void (*adam)(Device *, const AdamCall *);
 
-    size_t (*memory_size)(const Memory *);
-    bool (*memory_store)(Device *, const Memory *, Tensor keys, Tensor values);
-    bool (*memory_attention)(Device *, const MemoryAttentionCall *);
+    size_t (*cross_kv_size)(const CrossKv *);
+    bool (*cross_kv_store)(Device *, const CrossKv *, Tensor keys, Tensor values);
+    bool (*cross_kv_attention)(Device *, const CrossKvAttentionCall *);
     /* One head's scores before the softmax, each row up to a constant, into ordinary memory:
-     * out[query rows][memory length]. */
-    bool (*memory_scores)(Device *, const Memory *, Tensor queries, int head, float *out);
+     * out[query rows][keys]. */
+    bool (*cross_kv_scores)(Device *, const CrossKv *, Tensor queries, int head, float *out);
     bool (*cache_attention)(Device *, const CacheAttentionCall *);
 
     /* Answers a query from each row, and overwrites the logits. */

@@ -9,10 +9,10 @@
     (sizeof(DeviceTable) + sizeof(OwnMemory) + sizeof(Device) + sizeof(LinearCall) +               \
      sizeof(PointwiseCall) + sizeof(RotateCall) + sizeof(DepthwiseCall) + sizeof(NormCall) +       \
      sizeof(EmbedCall) + sizeof(UnfoldCall) + sizeof(AttentionCall) +                              \
-     sizeof(MemoryAttentionCall) + sizeof(CacheAttentionCall) + sizeof(CrossEntropyCall) +         \
+     sizeof(CrossKvAttentionCall) + sizeof(CacheAttentionCall) + sizeof(CrossEntropyCall) +        \
      sizeof(CtcCall) + sizeof(AdamCall) + sizeof(ScoreCall) + sizeof(MixCall) +                    \
      sizeof(LocateCall) + sizeof(StopCall) + sizeof(ChunkCall) + sizeof(MapGuideCall) +            \
-     sizeof(TrackCall) + sizeof(Memory) + sizeof(Cache) + sizeof(CacheView) + sizeof(Query))
+     sizeof(TrackCall) + sizeof(CrossKv) + sizeof(KvCache) + sizeof(CacheView) + sizeof(Query))
 
 typedef struct {
     size_t layout;

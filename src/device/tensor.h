@@ -51,20 +51,20 @@ typedef struct {
     int first, stride;
 } SampledKeys;
 
-/* The keys and values of one sequence in one layer, laid out as the device likes, for many queries
- * to attend to. */
+/* Cross-attention's KV cache: the keys and values of one sequence in one layer, stored at once and
+ * laid out as the device likes. An encoder's int8 self-attention uses one as scratch. */
 typedef struct {
     void *data;
     int length, width, heads;
     bool quantized;
     float *stop_keys; /* [length][width], for monotonic heads */
     SampledKeys sampled;
-} Memory;
+} CrossKv;
 
 /* A row's parent is one of the rows of the step before, so few trails need to be kept. */
 enum { TRAIL_ENTRIES = 32 };
 
-/* One layer's self-attention keys and values: [entry][key, value][width]. */
+/* One layer's self-attention KV cache: [entry][key, value][width]. */
 typedef struct {
     void *data;
     int width;
@@ -72,12 +72,12 @@ typedef struct {
     /* Where each entry's cross-attention was: [entry % TRAIL_ENTRIES][trail_size]. */
     float *trails;
     int trail_size;
-} Cache;
+} KvCache;
 
 /* What one row of a batch sees of the cache: `history[p]` is the entry for position p, and the row
  * itself is at `position`. Beams that share a past name the same entries. */
 typedef struct {
-    const Cache *layers;
+    const KvCache *layers;
     const int32_t *history;
     int position;
 } CacheView;

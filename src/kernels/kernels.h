@@ -11,6 +11,8 @@
 #define LARGEST_HALF 65504.0f
 #define NORMAL_PEAK 0.398942280f /* 1 / sqrt(2 pi) */
 
+/* Every switch over these names them all, so that the compiler finds each place that a new one
+ * needs. Ops refuse any other value, and kernels make NaN of it. */
 typedef enum { ACTIVATION_NONE, ACTIVATION_GELU, ACTIVATION_SIGMOID } Activation;
 
 /* Element i is dropped if DROPOUT_HASH(key + i) < threshold, so a mask needs no storage. The others

@@ -162,27 +162,48 @@ static float dropout_factor(Dropout dropout, int index)
     return bits < dropout.threshold ? 0 : dropout.scale;
 }
 
+static float activate(float x, Activation activation)
+{
+    switch (activation) {
+    case ACTIVATION_NONE:
+        return x;
+    case ACTIVATION_GELU:
+        return x * normal_below(x);
+    case ACTIVATION_SIGMOID:
+        return sigmoid(x);
+    }
+    return NAN;
+}
+
+static float activation_slope(float x, Activation activation)
+{
+    switch (activation) {
+    case ACTIVATION_NONE:
+        return 1;
+    case ACTIVATION_GELU:
+        return normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK;
+    case ACTIVATION_SIGMOID:
+        return sigmoid(x) * sigmoid(-x);
+    }
+    return NAN;
+}
+
 static void finish(const float *sums, int count, Epilogue epilogue, float *out)
 {
     for (int i = 0; i < count; i++) {
         float x = sums[i] + (epilogue.bias ? epilogue.bias[i] : 0);
-        if (epilogue.activation == ACTIVATION_GELU) x *= normal_below(x);
-        if (epilogue.activation == ACTIVATION_SIGMOID) x = sigmoid(x);
+        x = activate(x, epilogue.activation);
         out[i] = x * dropout_factor(epilogue.dropout, i) +
                  (epilogue.residual ? epilogue.residual[i] : 0);
     }
 }
 
-/* GELU'(x) = Phi(x) + x phi(x), and sigmoid'(x) = sigmoid(x) sigmoid(-x). */
 static void finish_backward(float *gradient, const float *before, int count, Epilogue epilogue)
 {
     for (int i = 0; i < count; i++) {
         gradient[i] *= dropout_factor(epilogue.dropout, i);
-        if (epilogue.activation == ACTIVATION_NONE) continue;
-        float x = before[i];
-        gradient[i] *= epilogue.activation == ACTIVATION_GELU
-                           ? normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK
-                           : sigmoid(x) * sigmoid(-x);
+        if (epilogue.activation != ACTIVATION_NONE)
+            gradient[i] *= activation_slope(before[i], epilogue.activation);
     }
 }
 

@@ -3,8 +3,8 @@
 #ifndef ASR_OPS_HEADS_H
 #define ASR_OPS_HEADS_H
 
+#include "kernels/scalar/pointer.h"
 #include "ops/ops.h"
-#include "search/pointer.h"
 
 /* The logits of row i are output(GELU(audio[frames[i]] + text[i])). */
 Tensor op_join(Context *context, Tensor audio, const int32_t *frames, Tensor text,

@@ -3,9 +3,23 @@
 
 #include "ops/ops.h"
 
+static bool is_activation(Activation activation)
+{
+    switch (activation) {
+    case ACTIVATION_NONE:
+    case ACTIVATION_GELU:
+    case ACTIVATION_SIGMOID:
+        return true;
+    }
+    return false;
+}
+
 static Finish prepare_finish(Context *context, int rows, int cols, bool differentiable, Tensor bias,
                              Then then)
 {
+    if (!is_activation(then.activation) && context_ok(context))
+        error_set(&context->error, ASR_ERROR_FORMAT, "activation %d is unknown",
+                  (int)then.activation);
     Finish finish = {
         context_tensor(context, rows, cols, differentiable || bias.grad || then.residual.grad),
         bias, then.residual, then.activation, .dropout = {.scale = then.scale}};

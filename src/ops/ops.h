@@ -135,15 +135,15 @@ Tensor op_recompute(Context *context, Stretch *run, const void *call, size_t siz
 
 /* The rest are for inference, and have no backward pass. */
 
-void op_memory_store(Context *context, const Memory *memory, Tensor keys, Tensor values);
+void op_cross_kv_store(Context *context, const CrossKv *kv, Tensor keys, Tensor values);
 
-/* Sequence i attends to memories[i][layer]. */
-Tensor op_memory_attention(Context *context, Tensor queries, Sequences sequences,
-                           const Memory *const *memories, int layer);
+/* Sequence i attends to cross_kvs[i][layer]. */
+Tensor op_cross_kv_attention(Context *context, Tensor queries, Sequences sequences,
+                             const CrossKv *const *cross_kvs, int layer);
 
-/* One head's scores [queries.rows][memory->length], in ordinary memory, or NULL after an error.
+/* One head's scores [queries.rows][kv->length], in ordinary memory, or NULL after an error.
  * A row is right up to a constant, which a softmax removes. */
-float *op_memory_scores(Context *context, Tensor queries, const Memory *memory, int head);
+float *op_cross_kv_scores(Context *context, Tensor queries, const CrossKv *kv, int head);
 
 /* Appends each row to its cache, and attends to its history with the scope's heads and context. */
 Tensor op_cache_attention(Context *context, Tensor queries, Tensor keys, Tensor values,

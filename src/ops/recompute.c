@@ -9,11 +9,11 @@ typedef struct {
     const void *call;
     Tensor x, out;
     uint64_t random_key; /* so that dropout repeats */
-} Replay;
+} Recomputation;
 
 static void replay_backward(Context *context, const void *argument)
 {
-    const Replay *replay = argument;
+    const Recomputation *replay = argument;
     Record *tape = context->tape;
     ArenaMark mark = context->arena.top;
     context->tape = NULL;
@@ -30,8 +30,8 @@ Tensor op_recompute(Context *context, Stretch *run, const void *call, size_t siz
 {
     if (!context->recording || !context->recomputes) return run(context, call, x);
     void *kept = context_push(context, size);
-    Replay replay = {run, kept, x, context_tensor(context, x.rows, x.cols, true),
-                     context->random_key};
+    Recomputation replay = {run, kept, x, context_tensor(context, x.rows, x.cols, true),
+                            context->random_key};
     if (!context_ok(context)) return replay.out;
     memcpy(kept, call, size);
     Record *tape = context->tape;

@@ -37,7 +37,7 @@ static Tensor strip_logits(Context *context, Strip strip)
 
 /* Without a tape this scores the arcs. With one, they hold their shares of the paths, and a logit's
  * gradient is its probability times both shares, less the share of its own arc. */
-static void visit_strip(Context *context, Strip strip, float weight)
+static void run_strip(Context *context, Strip strip, float weight)
 {
     ArenaMark mark = context->arena.top;
     Tensor logits = strip_logits(context, strip);
@@ -63,19 +63,19 @@ static void visit_strip(Context *context, Strip strip, float weight)
     arena_pop_to(&context->arena, mark);
 }
 
-static void visit_sequence(Context *context, const Transduction *problem, int sequence, Arcs *arcs,
-                           float weight)
+static void run_sequence(Context *context, const Transduction *problem, int sequence, Arcs *arcs,
+                         float weight)
 {
     int frames = sequence_length(problem->frames, sequence),
         rows = sequence_length(problem->texts, sequence);
     Tensor output = problem->output->weight.values;
     int step = MAX(VALUES_AT_ONCE / MAX(output.rows, output.cols) / rows, 1);
     for (int t = 0; t < frames; t += step) {
-        visit_strip(context,
-                    (Strip){problem, problem->frames.offsets[sequence] + t,
-                            problem->texts.offsets[sequence], rows, MIN(step, frames - t) * rows,
-                            arcs + (size_t)t * rows},
-                    weight);
+        run_strip(context,
+                  (Strip){problem, problem->frames.offsets[sequence] + t,
+                          problem->texts.offsets[sequence], rows, MIN(step, frames - t) * rows,
+                          arcs + (size_t)t * rows},
+                  weight);
     }
 }
 
@@ -92,10 +92,10 @@ double op_transducer(Context *context, const Transduction *problem, float weight
         double *scratch = context_push(context, sizeof *scratch * frames * rows);
         if (!arcs || !scratch) break;
         context->recording = false;
-        visit_sequence(context, problem, s, arcs, weight);
+        run_sequence(context, problem, s, arcs, weight);
         context->recording = recording;
         if (context_ok(context)) loss += transducer_occupy(arcs, frames, rows - 1, scratch);
-        if (recording) visit_sequence(context, problem, s, arcs, weight);
+        if (recording) run_sequence(context, problem, s, arcs, weight);
         arena_pop_to(&context->arena, mark);
     }
     context->tape = tape;

@@ -4,6 +4,7 @@
 #define ASR_SEARCH_PHRASES_H
 
 #include "kernels/scalar/candidates.h"
+#include "kernels/scalar/pointer.h"
 
 typedef struct {
     const int32_t *tokens;
@@ -31,5 +32,9 @@ int phrase_tree_step(const PhraseTree *tree, int *node, int32_t token);
 
 /* The tokens that gain there, over any other. */
 void phrase_tree_boosts(const PhraseTree *tree, int node, float bonus, Boost boosts[MAX_BOOSTS]);
+
+/* The tokens that continue a phrase from a node, or begin one if none is under way. Each comes
+ * once, so `room` need be no larger than the vocabulary. */
+Copyable copyable_in_phrases(const PhraseTree *tree, int node, int32_t *room);
 
 #endif

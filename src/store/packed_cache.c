@@ -25,16 +25,16 @@ enum { ABANDONED_SECONDS = 3600 };
 typedef struct {
     char magic[40];
     uint64_t origin_size, key, checksum;
-} Header;
+} PackedHeader;
 
 typedef struct {
     char text[2 * PATH_MAX];
     size_t size;
 } Origin;
 
-static Header header_for(const Origin *origin, uint64_t key, const void *content, size_t size)
+static PackedHeader header_for(const Origin *origin, uint64_t key, const void *content, size_t size)
 {
-    return (Header){MAGIC, origin->size, key, XXH3_64bits(content, size)};
+    return (PackedHeader){MAGIC, origin->size, key, XXH3_64bits(content, size)};
 }
 
 static char *cache_folder(void)
@@ -75,9 +75,9 @@ const void *packed_cache_open(PackedSource source, size_t size, MappedFile *file
     bool mapped = path && file_map(path, file, &ignored);
     free(path);
     if (!mapped) return NULL;
-    if (file->size == sizeof(Header) + size + origin.size) {
-        const uint8_t *content = file->data + sizeof(Header);
-        Header expected = header_for(&origin, source.key, content, size);
+    if (file->size == sizeof(PackedHeader) + size + origin.size) {
+        const uint8_t *content = file->data + sizeof(PackedHeader);
+        PackedHeader expected = header_for(&origin, source.key, content, size);
         if (memcmp(file->data, &expected, sizeof expected) == 0 &&
             memcmp(content + size, origin.text, origin.size) == 0) {
             return content;
@@ -94,7 +94,7 @@ void packed_cache_save(PackedSource source, const void *content, size_t size)
     Origin origin;
     char *path = cache_path(source, &origin);
     if (path && folder_create_parent(path, &ignored) && new_file_open(&file, path, &ignored)) {
-        Header header = header_for(&origin, source.key, content, size);
+        PackedHeader header = header_for(&origin, source.key, content, size);
         fwrite(&header, sizeof header, 1, file.stream);
         fwrite(content, 1, size, file.stream);
         fwrite(origin.text, 1, origin.size, file.stream);
@@ -107,7 +107,7 @@ void packed_cache_save(PackedSource source, const void *content, size_t size)
 
 static bool read_origin(int descriptor, off_t file_size, Origin *origin)
 {
-    Header header;
+    PackedHeader header;
     if (pread(descriptor, &header, sizeof header, 0) != sizeof header ||
         memcmp(header.magic, MAGIC, sizeof MAGIC) != 0 || !header.origin_size ||
         header.origin_size > sizeof origin->text) {

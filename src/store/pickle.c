@@ -53,14 +53,14 @@ typedef struct {
     PickleValue stack; /* whose items are NULL for a mark */
     PickleValue memo;
     Error *error;
-} Reader;
+} Unpickler;
 
-static bool malformed(const Reader *reader)
+static bool malformed(const Unpickler *reader)
 {
     return FAIL(reader->error, ASR_ERROR_FORMAT, "its pickle is malformed");
 }
 
-static bool take_text(Reader *reader, uint64_t size, PickleText *text)
+static bool take_text(Unpickler *reader, uint64_t size, PickleText *text)
 {
     if (size > (uint64_t)(reader->end - reader->at))
         return FAIL(reader->error, ASR_ERROR_FORMAT, "its pickle is cut short");
@@ -70,7 +70,7 @@ static bool take_text(Reader *reader, uint64_t size, PickleText *text)
 }
 
 /* Little-endian, of at most 8 bytes. */
-static bool take_number(Reader *reader, size_t width, uint64_t *number)
+static bool take_number(Unpickler *reader, size_t width, uint64_t *number)
 {
     PickleText bytes;
     if (!take_text(reader, width, &bytes)) return false;
@@ -79,7 +79,7 @@ static bool take_number(Reader *reader, size_t width, uint64_t *number)
     return true;
 }
 
-static bool take_line(Reader *reader, PickleText *line)
+static bool take_line(Unpickler *reader, PickleText *line)
 {
     size_t left = (size_t)(reader->end - reader->at);
     const uint8_t *end = memchr(reader->at, '\n', left);
@@ -96,7 +96,7 @@ static bool add_item(PickleValue *holder, PickleValue *item, Error *error)
     return true;
 }
 
-static PickleValue *make(Reader *reader, PickleValue content)
+static PickleValue *make(Unpickler *reader, PickleValue content)
 {
     PickleValue *value = allocate(1, sizeof *value, reader->error);
     if (!value) return NULL;
@@ -105,13 +105,13 @@ static PickleValue *make(Reader *reader, PickleValue content)
     return reader->pickle->newest = value;
 }
 
-static bool push(Reader *reader, PickleValue content)
+static bool push(Unpickler *reader, PickleValue content)
 {
     PickleValue *value = make(reader, content);
     return value && add_item(&reader->stack, value, reader->error);
 }
 
-static PickleValue *peek(const Reader *reader, size_t depth)
+static PickleValue *peek(const Unpickler *reader, size_t depth)
 {
     const PickleValue *stack = &reader->stack;
     PickleValue *value = depth < stack->count ? stack->items[stack->count - 1 - depth] : NULL;
@@ -119,14 +119,14 @@ static PickleValue *peek(const Reader *reader, size_t depth)
     return value;
 }
 
-static PickleValue *pop(Reader *reader)
+static PickleValue *pop(Unpickler *reader)
 {
     PickleValue *value = peek(reader, 0);
     reader->stack.count -= value != NULL;
     return value;
 }
 
-static size_t count_to_mark(const Reader *reader)
+static size_t count_to_mark(const Unpickler *reader)
 {
     size_t count = 0;
     while (count < reader->stack.count && reader->stack.items[reader->stack.count - 1 - count])
@@ -136,7 +136,7 @@ static size_t count_to_mark(const Reader *reader)
 
 /* Moves the top `count` values into `holder`, and drops the mark below them if there is to be one.
  */
-static bool gather(Reader *reader, PickleValue *holder, size_t count, bool marked)
+static bool gather(Unpickler *reader, PickleValue *holder, size_t count, bool marked)
 {
     if (count + marked > reader->stack.count) return malformed(reader);
     for (size_t depth = count; depth--;) {
@@ -147,14 +147,14 @@ static bool gather(Reader *reader, PickleValue *holder, size_t count, bool marke
     return true;
 }
 
-static bool push_tuple(Reader *reader, size_t count, bool marked)
+static bool push_tuple(Unpickler *reader, size_t count, bool marked)
 {
     PickleValue *tuple = make(reader, (PickleValue){.kind = PICKLE_SEQUENCE});
     return tuple && gather(reader, tuple, count, marked) &&
            add_item(&reader->stack, tuple, reader->error);
 }
 
-static bool extend(Reader *reader, size_t count, bool marked, bool pairs)
+static bool extend(Unpickler *reader, size_t count, bool marked, bool pairs)
 {
     PickleValue *holder = peek(reader, count + marked);
     if (!holder) return false;
@@ -163,7 +163,7 @@ static bool extend(Reader *reader, size_t count, bool marked, bool pairs)
     return fits ? gather(reader, holder, count, marked) : malformed(reader);
 }
 
-static bool push_integer(Reader *reader, size_t width, bool is_signed)
+static bool push_integer(Unpickler *reader, size_t width, bool is_signed)
 {
     PickleText skipped;
     uint64_t bits = 0;
@@ -175,7 +175,7 @@ static bool push_integer(Reader *reader, size_t width, bool is_signed)
     return push(reader, (PickleValue){PICKLE_INTEGER, .integer = (int64_t)bits});
 }
 
-static bool push_string(Reader *reader, size_t width)
+static bool push_string(Unpickler *reader, size_t width)
 {
     uint64_t size = 0;
     PickleText text;
@@ -184,7 +184,7 @@ static bool push_string(Reader *reader, size_t width)
 }
 
 /* Python numbers what it remembers in order, from 0 or 1. */
-static bool remember(Reader *reader, uint64_t index)
+static bool remember(Unpickler *reader, uint64_t index)
 {
     PickleValue *value = peek(reader, 0), *memo = &reader->memo;
     if (!value) return false;
@@ -196,14 +196,14 @@ static bool remember(Reader *reader, uint64_t index)
     return true;
 }
 
-static bool recall(Reader *reader, uint64_t index)
+static bool recall(Unpickler *reader, uint64_t index)
 {
     const PickleValue *memo = &reader->memo;
     PickleValue *value = memo->items && index < memo->count ? memo->items[index] : NULL;
     return value ? add_item(&reader->stack, value, reader->error) : malformed(reader);
 }
 
-static bool push_global(Reader *reader, bool from_stack)
+static bool push_global(Unpickler *reader, bool from_stack)
 {
     PickleValue global = {.kind = PICKLE_GLOBAL};
     if (!from_stack) {
@@ -218,14 +218,14 @@ static bool push_global(Reader *reader, bool from_stack)
     return push(reader, global);
 }
 
-static bool push_use(Reader *reader, PickleKind kind)
+static bool push_use(Unpickler *reader, PickleKind kind)
 {
     PickleValue use = {kind, .argument = pop(reader)};
     return use.argument && (kind != PICKLE_CALL || (use.function = pop(reader))) &&
            push(reader, use);
 }
 
-static bool follow(Reader *reader, int opcode)
+static bool follow(Unpickler *reader, int opcode)
 {
     uint64_t number = 0;
     switch (opcode) {
@@ -303,7 +303,7 @@ static bool follow(Reader *reader, int opcode)
     }
 }
 
-static bool follow_all(Reader *reader)
+static bool follow_all(Unpickler *reader)
 {
     for (int count = 0; count < PICKLE_MAX_OPCODES; count++) {
         uint64_t opcode = 0;
@@ -318,7 +318,7 @@ static bool follow_all(Reader *reader)
 bool pickle_read(Pickle *pickle, const uint8_t *bytes, size_t size, Error *error)
 {
     *pickle = (Pickle){0};
-    Reader reader = {pickle, bytes, bytes + size, .error = error};
+    Unpickler reader = {pickle, bytes, bytes + size, .error = error};
     bool ok = follow_all(&reader);
     pickle->size = (size_t)(reader.at - bytes);
     free(reader.stack.items);

@@ -13,7 +13,7 @@ typedef struct {
     Lines lines;
     Buffer *out;
     size_t count;
-} Reader;
+} PhraseReader;
 
 static const char *const separators[] = {",", ";", "\t", "|", "，", "、", "；", "،", NULL};
 static const char *const bullets[] = {"- ", "* ", "+ ", "– ", "— ",  "•",   "◦",      "▪",
@@ -112,7 +112,7 @@ static bool has_letter(TextSpan text)
     return has_any(text, UTF8PROC_CATEGORY_LU, UTF8PROC_CATEGORY_LO);
 }
 
-static void append(Reader *reader, TextSpan phrase)
+static void append(PhraseReader *reader, TextSpan phrase)
 {
     for (size_t at = 0; at < phrase.size; at++) {
         buffer_append(reader->out, phrase.data + at, 1);
@@ -121,7 +121,7 @@ static void append(Reader *reader, TextSpan phrase)
     buffer_append(reader->out, "", 1);
 }
 
-static bool add(Reader *reader, TextSpan phrase, Error *error)
+static bool add(PhraseReader *reader, TextSpan phrase, Error *error)
 {
     const Lines *lines = &reader->lines;
     if (phrase.size > PHRASE_MAX_BYTES) {
@@ -137,7 +137,7 @@ static bool add(Reader *reader, TextSpan phrase, Error *error)
 }
 
 /* Keeps a name such as "Washington, D.C." whole too. */
-static void add_if_pair(Reader *reader, TextSpan text)
+static void add_if_pair(PhraseReader *reader, TextSpan text)
 {
     TextSpan rest = text, first = take_piece(&rest, false);
     if (text.size > PHRASE_MAX_BYTES || !rest.data ||
@@ -149,7 +149,7 @@ static void add_if_pair(Reader *reader, TextSpan text)
         append(reader, text);
 }
 
-static bool add_line(Reader *reader, TextSpan line, Error *error)
+static bool add_line(PhraseReader *reader, TextSpan line, Error *error)
 {
     line = without_bullet(line);
     /* Beside words, a bare number is a row's number or a weight. */
@@ -171,7 +171,7 @@ static bool add_line(Reader *reader, TextSpan line, Error *error)
 
 bool phrases_read(const char *path, Buffer *phrases, Error *error)
 {
-    Reader reader = {.out = phrases};
+    PhraseReader reader = {.out = phrases};
     char *text = lines_load(path, &reader.lines, error);
     bool ok = text != NULL;
     for (TextSpan line; ok && lines_next_filled(&reader.lines, &line);)

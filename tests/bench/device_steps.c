@@ -72,7 +72,7 @@ static double time_encoder(Bench *bench)
         Tensor mel = op_input(context, bench->values, frames, config->mel_bins);
         Tensor encoded = transformer_encode(context, bench->network, mel,
                                             &(Sequences){1, (int[]){0, frames}}, NULL);
-        transformer_remember(context, bench->network, encoded, bench->states[i].memories);
+        transformer_store_cross_kv(context, bench->network, encoded, bench->states[i].cross_kvs);
         context->device->own_memory->wait(context->device);
         best = fmin(best, now() - start);
         context_reset(context);

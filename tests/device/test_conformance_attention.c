@@ -103,7 +103,7 @@ TEST(maps_guides_and_filters)
     conform(locate, 2);
 }
 
-static AttentionMap expect_stops(Trial *trial, int heads, StopTeaching teaching)
+static AttentionMap expect_stops(Trial *trial, int heads, StopTraining teaching)
 {
     StopCharges charges = {0};
     AttentionMap stops = op_expect_stops(&trial->context, score(trial, heads), teaching, &charges);
@@ -115,13 +115,13 @@ static AttentionMap expect_stops(Trial *trial, int heads, StopTeaching teaching)
 static void stops(Trial *trial, int variant)
 {
     static const int targets[TEXT_ROWS] = {31, 0, 5, 5, -1, 40, 41, 66, 69, 70, 0, 0, 0, 1};
-    StopTeaching taught = {1.5f, 0, 0.5f, targets, 0.25f};
-    mix(trial, expect_stops(trial, HEADS, variant ? taught : (StopTeaching){0}), 0);
+    StopTraining taught = {1.5f, 0, 0.5f, targets, 0.25f};
+    mix(trial, expect_stops(trial, HEADS, variant ? taught : (StopTraining){0}), 0);
 }
 
 static void chunks(Trial *trial, int variant)
 {
-    AttentionMap ends = expect_stops(trial, variant ? 1 : HEADS, (StopTeaching){0});
+    AttentionMap ends = expect_stops(trial, variant ? 1 : HEADS, (StopTraining){0});
     int width = (int[]){4, 1, INT32_MAX}[variant];
     mix(trial, op_chunk(&trial->context, ends, score(trial, HEADS), width), 0);
 }

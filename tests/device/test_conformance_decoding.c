@@ -2,14 +2,14 @@
  * keeps its own 16 bits. */
 #include "tests/support/trials.h"
 
-static Memory remember(Trial *trial, int length, int width, int heads, bool quantized)
+static CrossKv stored_cross_kv(Trial *trial, int length, int width, int heads, bool quantized)
 {
     Context *context = &trial->context;
-    Memory memory = {NULL, length, width, heads, .quantized = quantized};
-    memory.data = context_push_on_device(context, context->device->table->memory_size(&memory));
+    CrossKv kv = {NULL, length, width, heads, .quantized = quantized};
+    kv.data = context_push_on_device(context, context->device->table->cross_kv_size(&kv));
     Tensor keys = trial_input(trial, length, width, 2, false);
-    op_memory_store(context, &memory, keys, trial_input(trial, length, width, 1, false));
-    return memory;
+    op_cross_kv_store(context, &kv, keys, trial_input(trial, length, width, 1, false));
+    return kv;
 }
 
 /* Beams, whose keys are split among blocks; a prompt; and heads too odd for tiles. */
@@ -17,19 +17,19 @@ static void attend_to_memories(Trial *trial, int variant)
 {
     trial->lenient = true;
     int size = (int[]){64, 16, 5}[variant], rows = variant == 1 ? 70 : 5, width = 2 * size;
-    Memory first = remember(trial, 450, width, 2, trial->narrow);
-    Memory second = remember(trial, 7, width, 2, trial->narrow);
+    CrossKv first = stored_cross_kv(trial, 450, width, 2, trial->narrow);
+    CrossKv second = stored_cross_kv(trial, 7, width, 2, trial->narrow);
     first.sampled = (SampledKeys){400, 8};
     Tensor queries = trial_input(trial, rows + 1, width, 2, false);
     trial_note_tensor(trial, "the result",
-                      op_memory_attention(&trial->context, queries,
-                                          (Sequences){2, (int[]){0, rows, rows + 1}},
-                                          (const Memory *[]){&first, &second}, 0));
-    trial_note(trial, "scores", op_memory_scores(&trial->context, queries, &first, 1),
+                      op_cross_kv_attention(&trial->context, queries,
+                                            (Sequences){2, (int[]){0, rows, rows + 1}},
+                                            (const CrossKv *[]){&first, &second}, 0));
+    trial_note(trial, "scores", op_cross_kv_scores(&trial->context, queries, &first, 1),
                (size_t)queries.rows * first.length);
 }
 
-TEST(memories)
+TEST(cross_kvs)
 {
     conform(attend_to_memories, 3);
 }
@@ -38,7 +38,7 @@ enum { PROMPT = 36, BEAMS = 3, STEPS = 3, ENTRIES = PROMPT + BEAMS * STEPS };
 
 /* A prompt, and then steps of beams that each continue another. */
 typedef struct {
-    Cache caches[2];
+    KvCache caches[2];
     int32_t histories[2][BEAMS][PROMPT + STEPS];
     CacheView views[PROMPT];
     int entries;
@@ -66,7 +66,7 @@ static void attend_to_caches(Trial *trial, int variant)
     size_t size = (trial->narrow ? sizeof(uint16_t) : sizeof(float)) * 2 * ENTRIES * width;
     for (int layer = 0; layer < 2; layer++)
         text.caches[layer] =
-            (Cache){context_push_on_device(context, size), width, .halves = trial->narrow};
+            (KvCache){context_push_on_device(context, size), width, .halves = trial->narrow};
     AttentionScope scope = {.heads = 2, .context = variant ? 4 : 0};
     Tensor outs[STEPS + 1][2];
     for (int step = 0; step <= STEPS; step++) {
@@ -105,8 +105,8 @@ static void track(Trial *trial, int variant)
 {
     enum { LENGTH = 150, HEADS = 4, WIDTH = 12, TRAIL = 1 + HEADS * LENGTH };
     Context *context = &trial->context;
-    Memory memory = remember(trial, LENGTH, WIDTH, HEADS, false);
-    memory.stop_keys = trial_input(trial, LENGTH, WIDTH, 2, false).data;
+    CrossKv kv = stored_cross_kv(trial, LENGTH, WIDTH, HEADS, false);
+    kv.stop_keys = trial_input(trial, LENGTH, WIDTH, 2, false).data;
     Text text = {.caches[0] = {.trail_size = TRAIL}};
     text.caches[0].trails = context_tensor(context, TRAIL_ENTRIES, TRAIL, false).data;
     bool pauses[LENGTH];
@@ -114,7 +114,7 @@ static void track(Trial *trial, int variant)
     KeyWindow window = tracks[variant].window;
     window.pauses = tracks[variant].taps ? NULL : pauses;
     int reached[PROMPT];
-    TrackCall call = {.memories = &(const Memory *){&memory},
+    TrackCall call = {.cross_kvs = &(const CrossKv *){&kv},
                       .views = text.views,
                       .stops = tracks[variant].stops,
                       .windows = &window,
@@ -181,7 +181,7 @@ TEST(queries)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(memories),
+        cmocka_unit_test(cross_kvs),
         cmocka_unit_test(caches),
         cmocka_unit_test(tracking),
         cmocka_unit_test(queries),

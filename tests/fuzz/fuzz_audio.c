@@ -41,7 +41,7 @@ static void split(const char *path)
     Error error;
     if (!source_open(&source, path, &error)) abort();
     for (int64_t start = 0, next = 1; next; start = next) {
-        Part part = part_start(&source, start);
+        AudioPart part = part_start(&source, start);
         next = part_finish(&part, &source);
         if (next && (next <= start || next >= source.size)) abort();
     }

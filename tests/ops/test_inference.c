@@ -103,15 +103,15 @@ TEST(attention_to_stored_keys_and_its_scores)
         Context context = context_open(2, quantized);
         Tensor queries = random_tensor(&context, 1, QUERIES, WIDTH), keys = random_keys(&context);
         Tensor values = random_tensor(&context, 3, KEYS, WIDTH);
-        Memory memory = {NULL, KEYS, WIDTH, HEADS, .quantized = quantized};
-        memory.data = context_push(&context, context.device->table->memory_size(&memory));
-        op_memory_store(&context, &memory, keys, values);
-        Tensor out = op_memory_attention(&context, queries, (Sequences){1, (int[]){0, QUERIES}},
-                                         &(const Memory *){&memory}, 0);
+        CrossKv kv = {NULL, KEYS, WIDTH, HEADS, .quantized = quantized};
+        kv.data = context_push(&context, context.device->table->cross_kv_size(&kv));
+        op_cross_kv_store(&context, &kv, keys, values);
+        Tensor out = op_cross_kv_attention(&context, queries, (Sequences){1, (int[]){0, QUERIES}},
+                                           &(const CrossKv *){&kv}, 0);
         assert_near(error_of(out, attend(&context, queries, keys, values, false)), 0,
                     quantized ? 0.03 : 1e-5);
 
-        const float *scores = op_memory_scores(&context, queries, &memory, 1);
+        const float *scores = op_cross_kv_scores(&context, queries, &kv, 1);
         for (int i = 0; i < QUERIES * KEYS; i++) {
             int row = i / KEYS;
             assert_near(scores[i] - scores[row * KEYS],
@@ -133,7 +133,7 @@ TEST(causal_attention_with_and_without_a_cache)
                                 &(AttentionScope){rows, rows, HEADS, .causal = true});
     assert_near(error_of(tiled, expected), 0, 1e-5);
     for (int halves = 0; halves < 2; halves++) {
-        Cache cache = {context_push(&context, 2 * tensor_size(queries)), WIDTH, .halves = halves};
+        KvCache cache = {context_push(&context, 2 * tensor_size(queries)), WIDTH, .halves = halves};
         int32_t history[QUERIES];
         CacheView views[QUERIES];
         for (int i = 0; i < QUERIES; i++) {

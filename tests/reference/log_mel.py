@@ -1,4 +1,4 @@
-"""Writes transformers' features of a made-up signal, for tests/frontend/test_log_mel.c."""
+"""Writes transformers' features of a made-up signal, for tests/frontend/features/test_log_mel.c."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 from transformers import WhisperFeatureExtractor
 
 SAMPLES = 4030
-FOLDER = Path(__file__).parent.parent / "frontend"
+FOLDER = Path(__file__).parent.parent / "frontend" / "features"
 
 
 def signal() -> np.ndarray:

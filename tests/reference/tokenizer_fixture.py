@@ -3,7 +3,7 @@
 Run from the project's root. To compare on a real table instead:
 
     tokenizer_fixture.py --tokenizer FILE --count 100000 --cases CASES
-    ASR_TOKENIZER=FILE ASR_TOKENIZER_CASES=CASES build/tests/text/test_tokenizer
+    ASR_TOKENIZER=FILE ASR_TOKENIZER_CASES=CASES build/tests/text/tokenizer/test_tokenizer
 """
 
 import argparse
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
-FIXTURES = Path("tests/text/fixtures")
+FIXTURES = Path("tests/text/tokenizer/fixtures")
 
 SENTENCES = [
     "It's late, we're tired, and they'll say I'd've left; I'm sure it isn't so. IT'S 'tis",

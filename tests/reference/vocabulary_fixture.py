@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-FIXTURES = Path("tests/text/fixtures")
+FIXTURES = Path("tests/text/tokenizer/fixtures")
 SIZE = 150
 SPECIAL = ["<|pad|>", "<|unk|>", "<|bos|>", "<|eos|>"]
 

@@ -1,7 +1,7 @@
 #include "tests/support/numbers.h"
 
 #include "kernels/scalar/log_add.h"
-#include "search/pointer.h"
+#include "search/phrases.h"
 
 enum { VOCABULARY = 6, WIDTH = 8 };
 

@@ -230,7 +230,7 @@ TEST(a_stream_of_chunks_gives_what_one_piece_does)
                 1e-5);
             rounds++;
         }
-        assert_int_equal(stream.memory.position, whole.rows);
+        assert_int_equal(stream.cache.position, whole.rows);
         assert_true(rounds >= 3);
         chunk_stream_free(&stream);
         context_close(&context);

@@ -35,10 +35,10 @@ static int spawn(Child *child, const char *const *arguments, int input, const in
 }
 
 /* Follows the part through what has come, and waits only if there is nothing to send. */
-static void follow(Part *part, Source *source, int64_t sent)
+static void follow(AudioPart *part, Source *source, int64_t sent)
 {
     while (!part->closed && (part->end <= sent || part->end + LOOK_AHEAD < source->size)) {
-        Part further = *part;
+        AudioPart further = *part;
         part_advance(&further, source);
         if (source->abandoned) return;
         *part = further;

@@ -10,7 +10,7 @@
 /* A file becomes its standard input as it is. Of a pipe it gets one part, from `start`. */
 typedef struct {
     Source *source;
-    Part *part;
+    AudioPart *part;
     int64_t start;
     bool is_trial; /* the pipe's bytes stay held for another child, so it gets only the first */
 } ChildInput;

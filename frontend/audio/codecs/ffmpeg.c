@@ -45,7 +45,7 @@ typedef struct {
     Decoder decoder;
     Source *source;
     int64_t start; /* of the recording, in the source */
-    Part part;
+    AudioPart part;
     Probe probe;
     bool looks_far;     /* for audio that starts late */
     bool starts_wildly; /* so its timestamps are not its times */
@@ -269,7 +269,7 @@ static bool ffmpeg_select(Decoder *decoder, int track, bool is_trial, Error *err
 /* ffmpeg often does not say. */
 static bool is_cut(const Ffmpeg *ffmpeg)
 {
-    const Part *part = &ffmpeg->part;
+    const AudioPart *part = &ffmpeg->part;
     if (!ffmpeg->source->is_pipe) return container_is_cut(ffmpeg->source, ffmpeg->start);
     return (part->signature == SIGNATURE_OGG || part->signature == SIGNATURE_AVI) &&
            part->end > ffmpeg->source->size;

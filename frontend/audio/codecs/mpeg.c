@@ -11,7 +11,7 @@ enum { MAX_FRAME_BYTES = 2881, MAX_PADDING = 1 << 16, LONG_RUN_BYTES = 1 << 14 }
 typedef struct {
     Decoder decoder;
     Source *source;
-    Part part;
+    AudioPart part;
     mpg123_handle *handle;
     int64_t start, end, position; /* in bytes; `end` is 0 if the audio runs to the source's end */
     int64_t promised;             /* frames, from a Xing or Info header; else 0 */
@@ -180,7 +180,7 @@ Decoder *mpeg_open(Source *source, const Container *container, Error *error)
         .end = container->end,
         .position = container->start,
     };
-    mpeg->part = container->end ? (Part){.end = container->end, .closed = true}
+    mpeg->part = container->end ? (AudioPart){.end = container->end, .closed = true}
                                 : part_start(source, container->start);
     if (!source->is_pipe) part_finish(&mpeg->part, source);
     if (!mpeg->handle || !open_handle(mpeg)) {

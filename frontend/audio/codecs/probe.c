@@ -34,7 +34,7 @@ static bool states_duration(const char *format)
     return true;
 }
 
-static void copy_language(json_t *tags, Track *track)
+static void copy_language(json_t *tags, AudioTrack *track)
 {
     const char *name = NULL;
     json_t *value = NULL;
@@ -66,7 +66,7 @@ bool probe_read(Source *output, Probe *probe, Error *error)
     size_t count = json_array_size(streams);
     for (size_t i = 0; i < count && i < MAX_TRACKS; i++) {
         json_t *stream = json_array_get(streams, i);
-        Track *track = &probe->tracks.items[probe->tracks.count++];
+        AudioTrack *track = &probe->tracks.items[probe->tracks.count++];
         track->channels = (int)json_integer_value(json_object_get(stream, "channels"));
         track->is_default =
             json_integer_value(json_object_get(json_object_get(stream, "disposition"), "default"));

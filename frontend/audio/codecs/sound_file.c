@@ -17,7 +17,7 @@ typedef struct {
     Source *source;
     Container container;
     OggLink link;
-    Part part; /* where nothing states the end in bytes */
+    AudioPart part; /* where nothing states the end in bytes */
     bool has_part;
     SNDFILE *file;    /* NULL while it is being opened */
     int64_t position; /* in the source */

@@ -89,7 +89,7 @@ static bool keep_time_column(Builder *builder, TextSpan title, Error *error)
 
 static bool read_times(Builder *builder, const Row *row, Utterance *utterance, Error *error)
 {
-    Part part;
+    RowSpan part;
     RowTimes times = {row->times, row->time_count, row->cells[COLUMN_SAMPLE_RATE],
                       builder->decimal_commas};
     /* Where no audio is read, times matter only if they have to name the row. */

@@ -65,7 +65,7 @@ const ColumnName *column_named(TextSpan name, bool has_source)
     return NULL;
 }
 
-const char *column_title(Column column)
+const char *column_title(ManifestColumn column)
 {
     return column == COLUMN_PREDICTION ? "pred_text" : names[column].name;
 }

@@ -17,11 +17,11 @@ typedef enum {
     COLUMN_SAMPLE_RATE,
     COLUMN_SOURCE,
     COLUMN_COUNT,
-} Column;
+} ManifestColumn;
 
 typedef struct {
     const char *name; /* in small letters, without spaces or punctuation */
-    Column column;
+    ManifestColumn column;
 } ColumnName;
 
 /* NULL for a name that we do not read. Of two names for one column, prefer the lower address. Only
@@ -29,6 +29,6 @@ typedef struct {
 const ColumnName *column_named(TextSpan name, bool has_source);
 
 /* Our own name for it. */
-const char *column_title(Column column);
+const char *column_title(ManifestColumn column);
 
 #endif

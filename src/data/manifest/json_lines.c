@@ -94,7 +94,7 @@ static bool fill_row(Builder *builder, json_t *object, const Lines *lines, TextS
         names[name->column] = name;
         values[name->column] = json_object_iter_value(at);
     }
-    for (Column column = 0; column < COLUMN_COUNT; column++) {
+    for (ManifestColumn column = 0; column < COLUMN_COUNT; column++) {
         const json_t *value = values[column];
         if (!value) continue;
         bool is_plain = json_is_string(value) || json_is_number(value) || json_is_null(value);

@@ -14,9 +14,9 @@ typedef struct {
     bool has[COLUMN_COUNT];
     size_t known, filled; /* how many columns we read, and how many cells are not empty */
     bool has_spaces;
-} Header;
+} TableHeader;
 
-Header table_find_header(Lines lines, bool has_source);
+TableHeader table_find_header(Lines lines, bool has_source);
 bool table_read(Builder *builder, Lines lines, Error *error);
 
 bool json_lines_recognise(Lines lines);

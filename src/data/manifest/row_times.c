@@ -157,7 +157,7 @@ static bool agrees(const RowTimes *times, const TimeCell *cell, double expected)
 }
 
 static bool check_repeats(const RowTimes *times, const Time found[ROLE_COUNT], bool has_onset,
-                          const Part *part, Error *error)
+                          const RowSpan *part, Error *error)
 {
     for (size_t i = 0; i < times->count; i++) {
         const TimeCell *cell = &times->cells[i];
@@ -177,7 +177,7 @@ static bool check_repeats(const RowTimes *times, const Time found[ROLE_COUNT], b
 }
 
 /* A duration with no start describes the whole file, as in NeMo's manifests. */
-static void describe_whole(const RowTimes *times, const TimeCell *duration, Part *part)
+static void describe_whole(const RowTimes *times, const TimeCell *duration, RowSpan *part)
 {
     Error ignored;
     if (!duration || duration->name.is_vague) return;
@@ -203,7 +203,7 @@ static bool check_offset(const RowTimes *times, const Time found[ROLE_COUNT], bo
 }
 
 static bool read_part(const RowTimes *times, const TimeCell *first, const TimeCell *last,
-                      Part *part, Error *error)
+                      RowSpan *part, Error *error)
 {
     if (first) {
         part->title = first->title;
@@ -219,9 +219,9 @@ static bool read_part(const RowTimes *times, const TimeCell *first, const TimeCe
     return true;
 }
 
-bool row_times_read(const RowTimes *times, Part *part, Error *error)
+bool row_times_read(const RowTimes *times, RowSpan *part, Error *error)
 {
-    *part = (Part){.end = NAN};
+    *part = (RowSpan){.end = NAN};
     Time found[ROLE_COUNT] = {0};
     bool has_onset = gather(times, found);
     const TimeCell *first = found[ROLE_START].cell, *last = found[ROLE_END].cell;

@@ -23,8 +23,8 @@ typedef struct {
     double start, end; /* 0 and NAN where absent */
     double whole;      /* the length of the recording, if a duration has no start; else 0 */
     TextSpan title;    /* of the column that gave `whole` or the end, else the start */
-} Part;
+} RowSpan;
 
-bool row_times_read(const RowTimes *times, Part *part, Error *error);
+bool row_times_read(const RowTimes *times, RowSpan *part, Error *error);
 
 #endif

@@ -9,9 +9,9 @@
 
 enum { MAX_TITLE_LINES = 50 };
 
-static Header weigh_header(TextSpan line, char separator, bool has_source)
+static TableHeader weigh_header(TextSpan line, char separator, bool has_source)
 {
-    Header header = {.separator = separator, .has_spaces = span_has_any(span_trim(line), " ")};
+    TableHeader header = {.separator = separator, .has_spaces = span_has_any(span_trim(line), " ")};
     bool has_time[ROLE_COUNT] = {0};
     while (line.data) {
         TextSpan cell = span_trim(span_take_cell(&line, separator));
@@ -27,13 +27,13 @@ static Header weigh_header(TextSpan line, char separator, bool has_source)
     return header;
 }
 
-Header table_find_header(Lines lines, bool has_source)
+TableHeader table_find_header(Lines lines, bool has_source)
 {
-    Header best = {0};
+    TableHeader best = {0};
     TextSpan line;
     for (int seen = 0; seen <= MAX_TITLE_LINES && lines_next_filled(&lines, &line); seen++) {
         for (const char *separator = "\t,;|"; *separator; separator++) {
-            Header header = weigh_header(line, *separator, has_source);
+            TableHeader header = weigh_header(line, *separator, has_source);
             header.line = lines.number;
             /* A title such as "Audio" may name a column too. */
             bool better = header.known > best.known ||
@@ -60,7 +60,7 @@ typedef struct {
     size_t exact_line, padded_line; /* the latest rows with the header's cells, and with more */
 } Table;
 
-static bool check_column(const Table *table, int need, Column column, Error *error)
+static bool check_column(const Table *table, int need, ManifestColumn column, Error *error)
 {
     if (!(table->builder->needs & need) || table->names[column]) return true;
     Buffer found = {0};
@@ -78,7 +78,7 @@ static bool check_column(const Table *table, int need, Column column, Error *err
 /* Sorting a file moves its header down, and the rows above it must not pass for a title. */
 static bool check_title(const Table *table, Error *error)
 {
-    Column key = table->names[COLUMN_AUDIO] ? COLUMN_AUDIO : COLUMN_ID;
+    ManifestColumn key = table->names[COLUMN_AUDIO] ? COLUMN_AUDIO : COLUMN_ID;
     Lines lines = table->top;
     for (TextSpan line; table->names[key] && lines.number + 1 < table->header.line;) {
         if (!lines_next(&lines, &line) || span_starts_with(line, "#")) continue;
@@ -98,7 +98,7 @@ static bool check_title(const Table *table, Error *error)
     return true;
 }
 
-static bool is_named(const Table *table, Column column, const char *name)
+static bool is_named(const Table *table, ManifestColumn column, const char *name)
 {
     return table->names[column] && strcmp(table->names[column]->name, name) == 0;
 }
@@ -177,7 +177,7 @@ static bool is_numeric(TextSpan cell)
     return cell.size > 0;
 }
 
-static bool lacks(const Table *table, const Record *record, Column column)
+static bool lacks(const Table *table, const Record *record, ManifestColumn column)
 {
     return table->names[column] && table->places[column] >= record->count;
 }
@@ -241,7 +241,7 @@ static bool take_record(void *user, const Record *record, Error *error)
         table->times[i].text =
             place < record->count ? record->cells[place] : (TextSpan){nothing, 0};
     }
-    for (Column column = 0; column < COLUMN_COUNT; column++) {
+    for (ManifestColumn column = 0; column < COLUMN_COUNT; column++) {
         if (!table->names[column]) continue;
         TextSpan cell = lacks(table, record, column) ? (TextSpan){nothing, 0}
                                                      : record->cells[table->places[column]];
@@ -254,7 +254,7 @@ static bool take_record(void *user, const Record *record, Error *error)
 
 bool table_read(Builder *builder, Lines lines, Error *error)
 {
-    Header header = table_find_header(lines, builder->needs & NEED_SOURCE);
+    TableHeader header = table_find_header(lines, builder->needs & NEED_SOURCE);
     if (!header.line) {
         return FAIL(error, ASR_ERROR_FORMAT,
                     "%s: no header; begin with a line that names the columns (id, %stext), with "

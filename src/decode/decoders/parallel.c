@@ -14,11 +14,11 @@ int parallel_longest(const Slot *slot)
 static Tensor decode_drafts(const ParallelPass *pass, const Draft *drafts, int count, int *offsets)
 {
     const Transformer *network = pass->slot->model->network;
-    const Memory *memories[MAX_HYPOTHESES];
+    const CrossKv *cross_kvs[MAX_HYPOTHESES];
     offsets[0] = 0;
     for (int d = 0; d < count; d++) {
         offsets[d + 1] = offsets[d] + drafts[d].length + !pass->fixed_row;
-        memories[d] = pass->slot->state.memories;
+        cross_kvs[d] = pass->slot->state.cross_kvs;
     }
     int32_t *tokens = context_push(pass->context, 2 * sizeof *tokens * offsets[count]);
     if (!tokens) return (Tensor){0};
@@ -32,7 +32,7 @@ static Tensor decode_drafts(const ParallelPass *pass, const Draft *drafts, int c
     }
     return transformer_decode(
         pass->context, network,
-        &(DecoderInput){{count, offsets}, tokens, positions, .memories = memories});
+        &(DecoderInput){{count, offsets}, tokens, positions, .cross_kvs = cross_kvs});
 }
 
 static bool fill_draft(ParallelPass *pass, Tensor states, int first_row, Draft *draft)

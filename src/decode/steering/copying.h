@@ -3,7 +3,7 @@
 #define ASR_DECODE_STEERING_COPYING_H
 
 #include "models/layers/transformer.h"
-#include "search/pointer.h"
+#include "search/phrases.h"
 
 /* What one window's hypotheses may copy from. Start from {0}, and free `keys`. */
 typedef struct {

@@ -123,7 +123,7 @@ static void align_by_attention(Slot *slot, Batch *batch, Context *context, Align
     int stride = transformer_stride(&network->config);
     int columns = MAX(1, slot->window.mel.count / stride);
     HeadSums heads;
-    if (!head_sums_start(&heads, context, batch->row_count, columns, slot->state.memories->length))
+    if (!head_sums_start(&heads, context, batch->row_count, columns, slot->state.cross_kvs->length))
         return;
     batch_run(batch, context, network,
               &(AttentionProbe){slot->model->alignment_heads, head_sums_add, &heads});
@@ -218,7 +218,7 @@ void average_attention(Slot *slot, Batch *batch, Context *context, const int32_t
     int first_row = feed_text(slot, batch, tokens, count);
     HeadSums heads;
     ArenaMark mark = context->arena.top;
-    if (!head_sums_start(&heads, context, batch->row_count, columns, slot->state.memories->length))
+    if (!head_sums_start(&heads, context, batch->row_count, columns, slot->state.cross_kvs->length))
         return;
     batch_run(batch, context, slot->model->network,
               &(AttentionProbe){slot->model->alignment_heads, head_sums_add, &heads});

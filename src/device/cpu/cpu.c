@@ -10,18 +10,18 @@ typedef struct {
     const Cpu *cpu;
     CpuTask *run;
     const void *call;
-} Loop;
+} ParallelLoop;
 
 static void run_task(void *job, int task, int worker)
 {
-    const Loop *loop = job;
+    const ParallelLoop *loop = job;
     loop->run(loop->cpu, loop->call, task, loop->cpu->scratch + worker * loop->cpu->scratch_size);
 }
 
 void cpu_run(Device *device, CpuTask *run, const void *call, int count)
 {
     Cpu *cpu = (Cpu *)device;
-    pool_run(cpu->pool, run_task, &(Loop){cpu, run, call}, count);
+    pool_run(cpu->pool, run_task, &(ParallelLoop){cpu, run, call}, count);
 }
 
 bool cpu_reserve_scratch(Device *device, size_t size)
@@ -98,19 +98,19 @@ static void copy(Device *device, void *to, const void *from, size_t size)
 typedef struct {
     Tensor logits;
     Query *queries;
-} Questions;
+} QueryBatch;
 
 static void answer_query(const Cpu *cpu, const void *argument, int row, void *scratch)
 {
     (void)scratch;
-    const Questions *call = argument;
+    const QueryBatch *call = argument;
     query_answer(&call->queries[row], &cpu->kernels, tensor_row(call->logits, row),
                  call->logits.cols);
 }
 
 static void answer_queries(Device *device, Tensor logits, Query *queries)
 {
-    cpu_run(device, answer_query, &(Questions){logits, queries}, logits.rows);
+    cpu_run(device, answer_query, &(QueryBatch){logits, queries}, logits.rows);
 }
 
 static const DeviceTable table = {
@@ -151,10 +151,10 @@ static const DeviceTable table = {
     .ctc = cpu_ctc,
     .sum_of_squares = cpu_sum_of_squares,
     .adam = cpu_adam,
-    .memory_size = cpu_memory_size,
-    .memory_store = cpu_memory_store,
-    .memory_attention = cpu_memory_attention,
-    .memory_scores = cpu_memory_scores,
+    .cross_kv_size = cpu_cross_kv_size,
+    .cross_kv_store = cpu_cross_kv_store,
+    .cross_kv_attention = cpu_cross_kv_attention,
+    .cross_kv_scores = cpu_cross_kv_scores,
     .cache_attention = cpu_cache_attention,
     .answer_queries = answer_queries,
 };

@@ -87,10 +87,11 @@ bool cpu_cross_entropy(Device *device, const CrossEntropyCall *call);
 bool cpu_ctc(Device *device, const CtcCall *call);
 double cpu_sum_of_squares(Device *device, const float *values, size_t count);
 void cpu_adam(Device *device, const AdamCall *call);
-size_t cpu_memory_size(const Memory *memory);
-bool cpu_memory_store(Device *device, const Memory *memory, Tensor keys, Tensor values);
-bool cpu_memory_attention(Device *device, const MemoryAttentionCall *call);
-bool cpu_memory_scores(Device *device, const Memory *memory, Tensor queries, int head, float *out);
+size_t cpu_cross_kv_size(const CrossKv *memory);
+bool cpu_cross_kv_store(Device *device, const CrossKv *memory, Tensor keys, Tensor values);
+bool cpu_cross_kv_attention(Device *device, const CrossKvAttentionCall *call);
+bool cpu_cross_kv_scores(Device *device, const CrossKv *memory, Tensor queries, int head,
+                         float *out);
 bool cpu_cache_attention(Device *device, const CacheAttentionCall *call);
 
 #endif

@@ -5,13 +5,13 @@
 /* The output rows of a sequence for which a tap reads inside it, `shift` rows away. */
 typedef struct {
     int first, end, shift;
-} Reach;
+} TapRows;
 
-static Reach reach_of(const DepthwiseCall *call, int sequence, int tap)
+static TapRows reach_of(const DepthwiseCall *call, int sequence, int tap)
 {
     const int *rows = call->sequences.offsets + sequence;
     int shift = tap - call->weight.rows / 2;
-    return (Reach){rows[0] + MAX(0, -shift), rows[1] - MAX(0, shift), shift};
+    return (TapRows){rows[0] + MAX(0, -shift), rows[1] - MAX(0, shift), shift};
 }
 
 static void add_products(float *restrict out, const float *a, const float *b, int count)
@@ -28,7 +28,7 @@ static void filter_sequence(const Cpu *cpu, const void *argument, int sequence, 
         float *out = tensor_row(call->out, r);
         memcpy(out, call->bias.data, tensor_size(call->bias));
         for (int tap = 0; tap < call->weight.rows; tap++) {
-            Reach reach = reach_of(call, sequence, tap);
+            TapRows reach = reach_of(call, sequence, tap);
             if (r < reach.first || r >= reach.end) continue;
             add_products(out, tensor_row(call->weight, tap), tensor_row(call->x, r + reach.shift),
                          call->x.cols);
@@ -49,7 +49,7 @@ static void input_gradient(const Cpu *cpu, const void *argument, int sequence, v
     const int *rows = call->sequences.offsets + sequence;
     for (int r = rows[0]; r < rows[1]; r++) {
         for (int tap = 0; tap < call->weight.rows; tap++) {
-            Reach reach = reach_of(call, sequence, tap);
+            TapRows reach = reach_of(call, sequence, tap);
             if (r < reach.first || r >= reach.end) continue;
             add_products(tensor_grad_row(call->x, r + reach.shift), tensor_row(call->weight, tap),
                          tensor_grad_row(call->out, r), call->x.cols);
@@ -68,7 +68,7 @@ static void parameter_gradient(const Cpu *cpu, const void *argument, int tap, vo
         return;
     }
     for (int s = 0; call->weight.grad && s < call->sequences.count; s++) {
-        Reach reach = reach_of(call, s, tap);
+        TapRows reach = reach_of(call, s, tap);
         for (int r = reach.first; r < reach.end; r++) {
             add_products(tensor_grad_row(call->weight, tap), tensor_row(call->x, r + reach.shift),
                          tensor_grad_row(call->out, r), call->x.cols);

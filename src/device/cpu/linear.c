@@ -34,9 +34,9 @@ static Tiling tiling_of(Product product, bool paired)
 typedef struct {
     Product product;
     int row, column;
-} Tile;
+} ProductTile;
 
-static Tile multiply_tile(const Cpu *cpu, const Tiling *tiling, int index)
+static ProductTile multiply_tile(const Cpu *cpu, const Tiling *tiling, int index)
 {
     Product part = tiling->product;
     int across = howmany(part.columns, tiling->tile_columns);
@@ -47,7 +47,7 @@ static Tile multiply_tile(const Cpu *cpu, const Tiling *tiling, int index)
     part.b = view_from(part.b, 0, column);
     part.out = view_from(part.out, row, column);
     cpu->kernels.multiply_floats(&part);
-    return (Tile){part, row, column};
+    return (ProductTile){part, row, column};
 }
 
 typedef struct {
@@ -59,7 +59,7 @@ static void run_float_task(const Cpu *cpu, const void *argument, int task, void 
 {
     (void)scratch;
     const FloatPlan *plan = argument;
-    Tile tile = multiply_tile(cpu, &plan->tiling, task);
+    ProductTile tile = multiply_tile(cpu, &plan->tiling, task);
     finish_tile(cpu, plan->call, tile.product.out, tile.row, tile.product.rows, tile.column,
                 tile.product.columns);
 }

@@ -6,7 +6,7 @@
 typedef struct {
     size_t from, to;
     int count, step;
-} Run;
+} UnfoldRun;
 
 static int output_bins(const UnfoldCall *call)
 {
@@ -14,26 +14,26 @@ static int output_bins(const UnfoldCall *call)
 }
 
 /* What one tap in time gives to one output time and bin. Empty where it reads padding. */
-static Run run_of(const UnfoldCall *call, int sequence, int time, int bin, int tap)
+static UnfoldRun run_of(const UnfoldCall *call, int sequence, int time, int bin, int tap)
 {
     int taps = call->taps,
         frame = (time - call->out_sequences.offsets[sequence]) * call->stride + tap - taps / 2;
-    if (frame < 0 || frame >= sequence_length(call->x_sequences, sequence)) return (Run){0};
+    if (frame < 0 || frame >= sequence_length(call->x_sequences, sequence)) return (UnfoldRun){0};
     size_t from = (size_t)(call->x_sequences.offsets[sequence] + frame) * call->x.cols;
     size_t to = ((size_t)time * output_bins(call) + bin) * call->out.cols;
-    if (!call->bins) return (Run){from, to + tap, call->x.cols, taps};
+    if (!call->bins) return (UnfoldRun){from, to + tap, call->x.cols, taps};
 
     int channels = call->out.cols / (taps * taps), lowest = bin * call->stride - taps / 2;
     int first = MAX(lowest, 0), end = MIN(lowest + taps, call->bins);
-    return (Run){from + first * channels, to + (tap * taps + first - lowest) * channels,
-                 (end - first) * channels, 1};
+    return (UnfoldRun){from + first * channels, to + (tap * taps + first - lowest) * channels,
+                       (end - first) * channels, 1};
 }
 
 static void move_time(const UnfoldCall *call, int sequence, int time, bool backward)
 {
     for (int bin = 0, bins = output_bins(call); bin < bins; bin++) {
         for (int tap = 0; tap < call->taps; tap++) {
-            Run run = run_of(call, sequence, time, bin, tap);
+            UnfoldRun run = run_of(call, sequence, time, bin, tap);
             if (backward) {
                 float *restrict x = call->x.grad + run.from;
                 for (int i = 0; i < run.count; i++)

@@ -35,7 +35,7 @@ typedef struct {
     Area commands;
     cudaGraphExec_t graph;
     uint64_t last_use;
-} Replay;
+} CapturedGraph;
 
 typedef struct {
     Device device;
@@ -48,7 +48,7 @@ typedef struct {
     Stage stages[MOST_STAGES];
     Staged histories; /* of the latest cache attention, while they are staged */
     size_t history_room;
-    Replay replays[MOST_REPLAYS];
+    CapturedGraph replays[MOST_REPLAYS];
     uint64_t flushes;
     int queued_count;
     size_t queued_size;
@@ -203,10 +203,10 @@ CUDA_ENTRY(cross_entropy);
 CUDA_ENTRY(ctc);
 CUDA_ENTRY(sum_of_squares);
 CUDA_ENTRY(adam);
-CUDA_ENTRY(memory_size);
-CUDA_ENTRY(memory_store);
-CUDA_ENTRY(memory_attention);
-CUDA_ENTRY(memory_scores);
+CUDA_ENTRY(cross_kv_size);
+CUDA_ENTRY(cross_kv_store);
+CUDA_ENTRY(cross_kv_attention);
+CUDA_ENTRY(cross_kv_scores);
 CUDA_ENTRY(cache_attention);
 CUDA_ENTRY(answer_queries);
 

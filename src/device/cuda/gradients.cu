@@ -36,9 +36,9 @@ typedef struct {
     const float *values;
     size_t count;
     double *sums; /* of each block */
-} Squares;
+} GpuSquares;
 
-KERNEL(sum_squares, Squares)
+KERNEL(sum_squares, GpuSquares)
 {
     __shared__ double sums[BLOCK_THREADS];
     double sum = 0;
@@ -56,7 +56,7 @@ double cuda_sum_of_squares(Device *device, const float *values, size_t count)
     enum { BLOCK_VALUES = 32 * BLOCK_THREADS };
     Gpu *gpu = (Gpu *)device;
     size_t blocks = MIN(howmany(count, BLOCK_VALUES), (size_t)MOST_SQUARE_SUMS);
-    Squares squares = {values, count, gpu->square_sums};
+    GpuSquares squares = {values, count, gpu->square_sums};
     LAUNCH(gpu, sum_squares, blocks, BLOCK_THREADS, squares);
     double sums[MOST_SQUARE_SUMS], sum = 0;
     if (!gpu_fetch(gpu, sums, gpu->square_sums, blocks * sizeof *sums)) return NAN;

@@ -7,16 +7,16 @@
 
 enum { FEWEST_COMMANDS = 16 };
 
-static void forget_replay(Replay *replay)
+static void forget_replay(CapturedGraph *replay)
 {
     if (replay->graph) cudaGraphExecDestroy(replay->graph);
     free(replay->commands.data);
     memset(replay, 0, sizeof *replay);
 }
 
-static Replay *find_replay(Gpu *gpu)
+static CapturedGraph *find_replay(Gpu *gpu)
 {
-    for (Replay *replay = gpu->replays; replay < gpu->replays + MOST_REPLAYS; replay++) {
+    for (CapturedGraph *replay = gpu->replays; replay < gpu->replays + MOST_REPLAYS; replay++) {
         if (replay->commands.size == gpu->queued_size &&
             memcmp(replay->commands.data, gpu->queue, gpu->queued_size) == 0)
             return replay;
@@ -24,10 +24,10 @@ static Replay *find_replay(Gpu *gpu)
     return NULL;
 }
 
-static void remember_queue(Gpu *gpu)
+static void save_queue(Gpu *gpu)
 {
-    Replay *oldest = gpu->replays;
-    for (Replay *replay = gpu->replays; replay < gpu->replays + MOST_REPLAYS; replay++) {
+    CapturedGraph *oldest = gpu->replays;
+    for (CapturedGraph *replay = gpu->replays; replay < gpu->replays + MOST_REPLAYS; replay++) {
         if (replay->last_use < oldest->last_use) oldest = replay;
     }
     forget_replay(oldest);
@@ -39,7 +39,7 @@ static void remember_queue(Gpu *gpu)
 }
 
 /* Nothing runs during a capture, so after any failure the queue can still be run directly. */
-static bool capture_queue(Gpu *gpu, Replay *replay)
+static bool capture_queue(Gpu *gpu, CapturedGraph *replay)
 {
     if (cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeThreadLocal) != cudaSuccess)
         return false;
@@ -58,9 +58,9 @@ bool gpu_replay_queue(Gpu *gpu)
 {
     if (gpu->queued_count < FEWEST_COMMANDS || !gpu_ok(gpu)) return false;
     gpu->flushes++;
-    Replay *replay = find_replay(gpu);
+    CapturedGraph *replay = find_replay(gpu);
     if (!replay) {
-        remember_queue(gpu);
+        save_queue(gpu);
         return false;
     }
     replay->last_use = gpu->flushes;

@@ -16,6 +16,32 @@ ON_GPU float dropout_factor(Dropout dropout, size_t index)
     return bits < dropout.threshold ? 0 : dropout.scale;
 }
 
+ON_GPU float activate(float x, Activation activation)
+{
+    switch (activation) {
+    case ACTIVATION_NONE:
+        return x;
+    case ACTIVATION_GELU:
+        return x * normal_below(x);
+    case ACTIVATION_SIGMOID:
+        return sigmoid(x);
+    }
+    return NAN;
+}
+
+ON_GPU float activation_slope(float x, Activation activation)
+{
+    switch (activation) {
+    case ACTIVATION_NONE:
+        return 1;
+    case ACTIVATION_GELU:
+        return normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK;
+    case ACTIVATION_SIGMOID:
+        return sigmoid(x) * sigmoid(-x);
+    }
+    return NAN;
+}
+
 KERNEL(finish_cells, PointwiseCall)
 {
     const Finish *finish = &call.finish;
@@ -24,25 +50,20 @@ KERNEL(finish_cells, PointwiseCall)
         if (call.factor.data) x *= call.factor.data[i];
         if (finish->bias.data) x += finish->bias.data[i % finish->out.cols];
         if (finish->before_activation.data) finish->before_activation.data[i] = x;
-        if (finish->activation == ACTIVATION_GELU) x *= normal_below(x);
-        if (finish->activation == ACTIVATION_SIGMOID) x = sigmoid(x);
+        x = activate(x, finish->activation);
         x *= dropout_factor(finish->dropout, i);
         finish->out.data[i] = finish->residual.data ? x + finish->residual.data[i] : x;
     }
 }
 
-/* Gives the residual its gradient, and returns that of a sum.
- * GELU'(x) = Phi(x) + x phi(x), and sigmoid'(x) = sigmoid(x) sigmoid(-x). */
+/* Gives the residual its gradient, and returns that of a sum. */
 ON_GPU float unfinish(const Finish *finish, size_t i)
 {
     float gradient = finish->out.grad[i];
     if (finish->residual.grad) finish->residual.grad[i] += gradient;
     gradient *= dropout_factor(finish->dropout, i);
     if (finish->activation == ACTIVATION_NONE) return gradient;
-    float x = finish->before_activation.data[i];
-    return gradient * (finish->activation == ACTIVATION_GELU
-                           ? normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK
-                           : sigmoid(x) * sigmoid(-x));
+    return gradient * activation_slope(finish->before_activation.data[i], finish->activation);
 }
 
 void cuda_pointwise(Device *device, const PointwiseCall *call)

@@ -177,9 +177,9 @@ ON_GPU float boost_of(Boost boost, int32_t token)
 typedef struct {
     Tensor logits;
     Query *queries; /* with empty answers */
-} Questions;
+} GpuQueryBatch;
 
-BOUNDED_KERNEL(answer_rows, Questions, WIDEST_BLOCK)
+BOUNDED_KERNEL(answer_rows, GpuQueryBatch, WIDEST_BLOCK)
 {
     Query *query = &call.queries[blockIdx.x];
     int vocabulary = call.logits.cols;
@@ -229,7 +229,7 @@ void cuda_answer_queries(Device *device, Tensor logits, Query *queries)
         for (Boost *boost = staged[row].boosts; boost < staged[row].boosts + MAX_BOOSTS; boost++)
             boost->tokens = stage_tokens(gpu, boost->tokens, boost->count);
     }
-    Questions questions = {logits, (Query *)room.twin};
+    GpuQueryBatch questions = {logits, (Query *)room.twin};
     LAUNCH(gpu, answer_rows, logits.rows, threads_for_row(logits.cols), questions);
     if (!staged || !gpu_fetch(gpu, staged, room.twin, logits.rows * sizeof *queries)) return;
     for (int row = 0; row < logits.rows; row++) {

@@ -6,9 +6,9 @@ typedef struct {
     const void *kernel;
     unsigned blocks, threads;
     size_t size;
-} Command;
+} QueuedLaunch;
 
-static void enqueue(Gpu *gpu, Command command, const void *arguments)
+static void enqueue(Gpu *gpu, QueuedLaunch command, const void *arguments)
 {
     if (!gpu_ok(gpu)) return;
     size_t size = sizeof command + roundup(command.size, sizeof(void *));
@@ -23,7 +23,7 @@ static void enqueue(Gpu *gpu, Command command, const void *arguments)
 void gpu_launch(Gpu *gpu, const void *kernel, size_t blocks, int threads, const void *call,
                 size_t size)
 {
-    Command command = {kernel, (unsigned)blocks, (unsigned)threads, size};
+    QueuedLaunch command = {kernel, (unsigned)blocks, (unsigned)threads, size};
     if (blocks) enqueue(gpu, command, call);
 }
 
@@ -31,7 +31,7 @@ void gpu_multiply(Gpu *gpu, Multiplication product)
 {
     if (!product.out || !product.rows || !product.columns || !product.depth) return;
     CLEAR_PADDING(&product);
-    Command command = {NULL, 0, 0, sizeof product};
+    QueuedLaunch command = {NULL, 0, 0, sizeof product};
     enqueue(gpu, command, &product);
 }
 
@@ -52,7 +52,7 @@ static bool issue_product(Gpu *gpu, const void *arguments)
     return gpu_check_blas(gpu, status, "multiply");
 }
 
-static bool issue_kernel(Gpu *gpu, Command command, void *arguments)
+static bool issue_kernel(Gpu *gpu, QueuedLaunch command, void *arguments)
 {
     dim3 grid = {command.blocks, 1, 1}, block = {command.threads, 1, 1};
     return gpu_check(gpu, cudaLaunchKernel(command.kernel, grid, block, &arguments, 0, gpu->stream),
@@ -63,7 +63,7 @@ void gpu_issue_queue(Gpu *gpu)
 {
     bool ok = true;
     for (char *next = gpu->queue; ok && next < gpu->queue + gpu->queued_size;) {
-        Command command;
+        QueuedLaunch command;
         memcpy(&command, next, sizeof command);
         next += sizeof command;
         ok = command.kernel ? issue_kernel(gpu, command, next) : issue_product(gpu, next);

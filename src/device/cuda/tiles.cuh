@@ -10,7 +10,7 @@ enum { TILE = 64, WARP_ROWS = 16, GROUP = 8, GROUPS = TILE / GROUP, STEPS = TILE
 /* The spare group puts the rows that a warp reads together in different banks. */
 typedef struct {
     uint4 groups[TILE][GROUPS + 1];
-} Tile;
+} SharedTile;
 
 /* One head of some rows. Those beyond `count` read as zeros. */
 typedef struct {
@@ -58,7 +58,7 @@ ON_GPU float row_max(float x)
     return fmaxf(x, __shfl_xor_sync(ALL_LANES, x, 2));
 }
 
-ON_GPU void load_tile(Tile *tile, HeadRows rows, int first)
+ON_GPU void load_tile(SharedTile *tile, HeadRows rows, int first)
 {
     IN_BLOCK (i, 0, TILE * GROUPS) {
         int row = first + i / GROUPS, column = i % GROUPS * GROUP;
@@ -93,7 +93,7 @@ ON_GPU Sums no_sums(void)
 }
 
 /* own tile^T, whose columns are the tile's rows. Those from `count` on are left at zero. */
-ON_GPU Sums multiply_across(const OwnRows *own, const Tile *tile, int count, int size)
+ON_GPU Sums multiply_across(const OwnRows *own, const SharedTile *tile, int count, int size)
 {
     Sums sums = no_sums();
     UNROLL
@@ -109,14 +109,15 @@ ON_GPU Sums multiply_across(const OwnRows *own, const Tile *tile, int count, int
     return sums;
 }
 
-ON_GPU uint32_t pair_down(const Tile *tile, int row, int column)
+ON_GPU uint32_t pair_down(const SharedTile *tile, int row, int column)
 {
     return ((const Narrow *)tile->groups[row])[column] |
            (uint32_t)((const Narrow *)tile->groups[row + 1])[column] << 16;
 }
 
 /* Adds weights tile to `out`. Two groups of sums lie in a lane just as one step of rows does. */
-ON_GPU void multiply_along(Sums *out, const Sums *weights, const Tile *tile, int count, int size)
+ON_GPU void multiply_along(Sums *out, const Sums *weights, const SharedTile *tile, int count,
+                           int size)
 {
     UNROLL
     for (int step = 0; step < STEPS; step++) {

@@ -1,4 +1,4 @@
-/* Turns one row of logits into the few tokens that a search needs to hear about. */
+/* Turns one row of logits into the few tokens that a search needs. */
 #ifndef ASR_KERNELS_SCALAR_CANDIDATES_H
 #define ASR_KERNELS_SCALAR_CANDIDATES_H
 

@@ -47,25 +47,55 @@ INLINE Floats normal_tail(Floats a)
 }
 
 /* GELU(x) = x Phi(x) = max(x, 0) - |x| Phi(-|x|). */
-INLINE Floats activate(Floats x, Activation activation)
+INLINE Floats gelu(Floats x)
 {
-    if (activation == ACTIVATION_GELU) {
-        Floats a = vector_min(magnitude(x), splat(6));
-        return vector_fma(-a, normal_tail(a), vector_max(splat(0), x));
-    }
+    Floats a = vector_min(magnitude(x), splat(6));
+    return vector_fma(-a, normal_tail(a), vector_max(splat(0), x));
+}
+
+INLINE Floats gelu_slope(Floats x)
+{
+    Floats a = vector_min(magnitude(x), splat(6));
+    Floats below_zero = normal_tail(a) - a * NORMAL_PEAK * vector_exp2(a * a * (-LOG2_E / 2));
+    return choose((Ints)(x < 0), below_zero, 1 - below_zero);
+}
+
+INLINE Floats sigmoid(Floats x)
+{
     Floats small = vector_exp2(magnitude(x) * -LOG2_E);
     return choose((Ints)(x < 0), small, splat(1)) / (1 + small);
 }
 
-INLINE Floats activation_slope(Floats x, Activation activation)
+INLINE Floats sigmoid_slope(Floats x)
 {
-    if (activation == ACTIVATION_GELU) {
-        Floats a = vector_min(magnitude(x), splat(6));
-        Floats below_zero = normal_tail(a) - a * NORMAL_PEAK * vector_exp2(a * a * (-LOG2_E / 2));
-        return choose((Ints)(x < 0), below_zero, 1 - below_zero);
-    }
     Floats small = vector_exp2(magnitude(x) * -LOG2_E);
     return small / ((1 + small) * (1 + small));
+}
+
+INLINE Floats activate(Floats x, Activation activation)
+{
+    switch (activation) {
+    case ACTIVATION_NONE:
+        return x;
+    case ACTIVATION_GELU:
+        return gelu(x);
+    case ACTIVATION_SIGMOID:
+        return sigmoid(x);
+    }
+    return splat(NAN);
+}
+
+INLINE Floats activation_slope(Floats x, Activation activation)
+{
+    switch (activation) {
+    case ACTIVATION_NONE:
+        return splat(1);
+    case ACTIVATION_GELU:
+        return gelu_slope(x);
+    case ACTIVATION_SIGMOID:
+        return sigmoid_slope(x);
+    }
+    return splat(NAN);
 }
 
 INLINE Floats drop(Floats x, Dropout dropout, int index)
@@ -83,7 +113,7 @@ KERNEL void finish(const float *sums, int count, Epilogue epilogue, float *out)
     for (int i = 0; i < count; i += LANES) {
         Floats x = load_some(sums + i, count - i, 0);
         if (epilogue.bias) x += load_some(epilogue.bias + i, count - i, 0);
-        if (epilogue.activation != ACTIVATION_NONE) x = activate(x, epilogue.activation);
+        x = activate(x, epilogue.activation);
         if (epilogue.dropout.scale != 0) x = drop(x, epilogue.dropout, i);
         if (epilogue.residual) x += load_some(epilogue.residual + i, count - i, 0);
         store_some(out + i, count - i, x);

@@ -93,13 +93,13 @@ static void expect_stops_backward(Context *context, const void *call)
                            context->device->table->expect_stops_backward(context->device, call));
 }
 
-AttentionMap op_expect_stops(Context *context, AttentionMap energies, StopTeaching teaching,
+AttentionMap op_expect_stops(Context *context, AttentionMap energies, StopTraining training,
                              StopCharges *charges)
 {
-    if (!context->recording) teaching.noise = 0;
-    if (teaching.noise > 0) teaching.key = context_next_key(context);
+    if (!context->recording) training.noise = 0;
+    if (training.noise > 0) training.key = context_next_key(context);
     StopCall call = {energies, map_like(context, energies, energies.cells.grad),
-                     .teaching = teaching};
+                     .training = training};
     call.chances = map_like(context, energies, false);
     call.arrivals = map_like(context, energies, false);
     call.charges = context_tensor(context, energies.cells.rows, 2 * energies.heads, false);
@@ -129,14 +129,14 @@ AttentionMap op_chunk(Context *context, AttentionMap stops, AttentionMap scores,
 
 void op_track(Context *context, const TrackCall *call)
 {
-    assert(!call->memories[0][call->layer].quantized);
+    assert(!call->cross_kvs[0][call->layer].quantized);
     if (context_ok(context))
         context_require_memory(context, context->device->table->track(context->device, call));
 }
 
-void op_store_stop_keys(Context *context, const Memory *memory, Tensor stop_keys)
+void op_store_stop_keys(Context *context, const CrossKv *kv, Tensor stop_keys)
 {
     if (!context_ok(context)) return;
-    context->device->table->copy(context->device, memory->stop_keys, stop_keys.data,
+    context->device->table->copy(context->device, kv->stop_keys, stop_keys.data,
                                  tensor_size(stop_keys));
 }

@@ -22,13 +22,13 @@ typedef struct {
 } StopCharges;
 
 /* There is noise only while recording, and the context supplies its key. */
-AttentionMap op_expect_stops(Context *context, AttentionMap energies, StopTeaching teaching,
+AttentionMap op_expect_stops(Context *context, AttentionMap energies, StopTraining training,
                              StopCharges *charges);
 
 AttentionMap op_chunk(Context *context, AttentionMap stops, AttentionMap scores, int width);
 
 /* For inference, and with no backward pass. */
 void op_track(Context *context, const TrackCall *call);
-void op_store_stop_keys(Context *context, const Memory *memory, Tensor stop_keys);
+void op_store_stop_keys(Context *context, const CrossKv *kv, Tensor stop_keys);
 
 #endif

@@ -12,11 +12,11 @@ static void attention_backward(Context *context, const void *call)
 static Tensor attend_quantized(Context *context, Tensor queries, Tensor keys, Tensor values,
                                const AttentionScope *scope)
 {
-    Memory memory = {NULL, keys.rows, keys.cols, scope->heads, .quantized = true};
-    if (scope->sampled) memory.sampled = *scope->sampled;
-    memory.data = context_push_on_device(context, context->device->table->memory_size(&memory));
-    op_memory_store(context, &memory, keys, values);
-    return op_memory_attention(context, queries, scope->queries, &(const Memory *){&memory}, 0);
+    CrossKv kv = {NULL, keys.rows, keys.cols, scope->heads, .quantized = true};
+    if (scope->sampled) kv.sampled = *scope->sampled;
+    kv.data = context_push_on_device(context, context->device->table->cross_kv_size(&kv));
+    op_cross_kv_store(context, &kv, keys, values);
+    return op_cross_kv_attention(context, queries, scope->queries, &(const CrossKv *){&kv}, 0);
 }
 
 Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values,

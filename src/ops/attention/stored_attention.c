@@ -3,31 +3,32 @@
 
 #include "ops/ops.h"
 
-void op_memory_store(Context *context, const Memory *memory, Tensor keys, Tensor values)
+void op_cross_kv_store(Context *context, const CrossKv *kv, Tensor keys, Tensor values)
 {
     if (!context_ok(context)) return;
-    assert(keys.rows == memory->length && keys.cols == memory->width);
+    assert(keys.rows == kv->length && keys.cols == kv->width);
     context_require_memory(
-        context, context->device->table->memory_store(context->device, memory, keys, values));
+        context, context->device->table->cross_kv_store(context->device, kv, keys, values));
 }
 
-Tensor op_memory_attention(Context *context, Tensor queries, Sequences sequences,
-                           const Memory *const *memories, int layer)
+Tensor op_cross_kv_attention(Context *context, Tensor queries, Sequences sequences,
+                             const CrossKv *const *cross_kvs, int layer)
 {
-    MemoryAttentionCall call = {queries, context_tensor(context, queries.rows, queries.cols, false),
-                                sequences, memories, layer};
+    CrossKvAttentionCall call = {queries,
+                                 context_tensor(context, queries.rows, queries.cols, false),
+                                 sequences, cross_kvs, layer};
     if (!context_ok(context)) return call.out;
     context_require_memory(context,
-                           context->device->table->memory_attention(context->device, &call));
+                           context->device->table->cross_kv_attention(context->device, &call));
     return call.out;
 }
 
-float *op_memory_scores(Context *context, Tensor queries, const Memory *memory, int head)
+float *op_cross_kv_scores(Context *context, Tensor queries, const CrossKv *kv, int head)
 {
-    float *scores = context_push(context, sizeof *scores * queries.rows * memory->length);
+    float *scores = context_push(context, sizeof *scores * queries.rows * kv->length);
     if (!scores) return NULL;
-    context_require_memory(context, context->device->table->memory_scores(context->device, memory,
-                                                                          queries, head, scores));
+    context_require_memory(context, context->device->table->cross_kv_scores(context->device, kv,
+                                                                            queries, head, scores));
     return context_ok(context) ? scores : NULL;
 }
 

@@ -14,7 +14,7 @@ static size_t count_cells(TextSpan line, char separator)
 }
 
 /* "Send video, audio, text, or both" names columns too, but has no rows under it. */
-static bool has_row_below(Lines lines, const Header *header)
+static bool has_row_below(Lines lines, const TableHeader *header)
 {
     TextSpan line;
     while (lines.number < header->line) lines_next(&lines, &line);
@@ -22,7 +22,7 @@ static bool has_row_below(Lines lines, const Header *header)
            count_cells(line, header->separator) >= header->filled;
 }
 
-static bool is_header(Lines lines, const Header *header, size_t first_line)
+static bool is_header(Lines lines, const TableHeader *header, size_t first_line)
 {
     if (!header->has[COLUMN_ID] && !header->has[COLUMN_AUDIO] && !header->has[COLUMN_TEXT])
         return false;
@@ -91,7 +91,7 @@ bool layout_check(Lines lines, bool *is_table, Error *error)
 {
     *is_table = json_lines_recognise(lines);
     if (*is_table) return true;
-    Header header = table_find_header(lines, false);
+    TableHeader header = table_find_header(lines, false);
     Lines ahead = lines;
     TextSpan first;
     lines_next_filled(&ahead, &first);

@@ -17,9 +17,9 @@ enum { HASH_BLOCK = 1 << 20, LARGEST_RECORD = 1 << 16 };
 
 typedef struct {
     char text[sizeof "0123456789abcdef\n"];
-} Line;
+} StampLine;
 
-static bool line_for(const char *path, const char *tag, Line *line)
+static bool line_for(const char *path, const char *tag, StampLine *line)
 {
     uint64_t identity = 0;
     if (!file_identity(path, &identity)) return false;
@@ -40,7 +40,7 @@ static char *record_path(void)
 bool hub_is_vouched_for(const char *path, const char *tag)
 {
     Error ignored;
-    Line line;
+    StampLine line;
     Buffer lines = {0};
     char *record = record_path();
     bool found = record && line_for(path, tag, &line) &&
@@ -62,7 +62,7 @@ static void clear_record(void)
 void hub_vouch_for(const char *path, const char *tag)
 {
     Error ignored;
-    Line line;
+    StampLine line;
     struct stat status;
     char *record = record_path();
     if (record && !hub_is_vouched_for(path, tag) && line_for(path, tag, &line) &&

@@ -59,10 +59,11 @@ static const NumberName names[] = {
 
 typedef struct {
     const char *words, *symbol;
-} Symbol;
+} SpokenSymbol;
 
-static const Symbol signs[] = {{"minus", "-"}, {"negative", "-"}, {"plus", "+"}, {"positive", "+"}};
-static const Symbol units[] = {
+static const SpokenSymbol signs[] = {
+    {"minus", "-"}, {"negative", "-"}, {"plus", "+"}, {"positive", "+"}};
+static const SpokenSymbol units[] = {
     {"dollar", "$"}, {"dollars", "$"}, {"pound", "£"}, {"pounds", "£"},  {"euro", "€"},
     {"euros", "€"},  {"cent", "¢"},    {"cents", "¢"}, {"percent", "%"}, {"per cent", "%"},
 };
@@ -115,7 +116,7 @@ static bool is_numeral(const char *words)
 }
 
 /* Moves past one of the symbols' words and returns its symbol, or returns "". */
-static const char *take_symbol(const char **words, const Symbol *symbols, size_t count)
+static const char *take_symbol(const char **words, const SpokenSymbol *symbols, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (!is_word(*words, symbols[i].words)) continue;

@@ -6,7 +6,7 @@ enum { NONE = -1, MOST_SYMBOLS = 500 * 1000 * 1000 };
 typedef struct {
     int32_t id, previous, next;
     int64_t weight;
-} Symbol;
+} BpeSymbol;
 
 /* A place where a pair once began. Each pair's are listed from left to right. */
 typedef struct {
@@ -16,22 +16,22 @@ typedef struct {
 typedef struct {
     int64_t count;
     int32_t first, last; /* occurrences */
-} Tally;
+} PairTally;
 
 /* A pair's count only falls once it is in the heap, so a stale entry is put right when it leads. */
 typedef struct {
     int64_t count;
     BpePair pair;
-} Candidate;
+} MergeCandidate;
 
-static Tally *tally_of(const BpeTrainer *trainer, BpePair pair)
+static PairTally *tally_of(const BpeTrainer *trainer, BpePair pair)
 {
-    return (Tally *)trainer->tallies.data + interner_find(&trainer->pairs, &pair, sizeof pair);
+    return (PairTally *)trainer->tallies.data + interner_find(&trainer->pairs, &pair, sizeof pair);
 }
 
 static BpePair pair_at(const BpeTrainer *trainer, int32_t at)
 {
-    const Symbol *symbols = (const Symbol *)trainer->symbols.data;
+    const BpeSymbol *symbols = (const BpeSymbol *)trainer->symbols.data;
     int32_t next = symbols[at].next;
     return (BpePair){symbols[at].id, next == NONE ? NONE : symbols[next].id};
 }
@@ -43,11 +43,11 @@ static bool count_pair(BpeTrainer *trainer, int32_t at, int64_t weight, Error *e
     if (number < 0) return false;
     int32_t occurrence = (int32_t)(trainer->occurrences.size / sizeof(Occurrence));
     buffer_append(&trainer->occurrences, &(Occurrence){at, NONE}, sizeof(Occurrence));
-    if ((size_t)number == trainer->tallies.size / sizeof(Tally))
-        buffer_append(&trainer->tallies, &(Tally){0, occurrence, NONE}, sizeof(Tally));
+    if ((size_t)number == trainer->tallies.size / sizeof(PairTally))
+        buffer_append(&trainer->tallies, &(PairTally){0, occurrence, NONE}, sizeof(PairTally));
     if (!buffer_check(&trainer->occurrences, error) || !buffer_check(&trainer->tallies, error))
         return false;
-    Tally *tally = (Tally *)trainer->tallies.data + number;
+    PairTally *tally = (PairTally *)trainer->tallies.data + number;
     if (tally->last != NONE)
         ((Occurrence *)trainer->occurrences.data)[tally->last].next = occurrence;
     tally->last = occurrence;
@@ -58,40 +58,40 @@ static bool count_pair(BpeTrainer *trainer, int32_t at, int64_t weight, Error *e
 bool bpe_trainer_add(BpeTrainer *trainer, int32_t id, bool starts_word, int64_t weight,
                      Error *error)
 {
-    int32_t at = (int32_t)(trainer->symbols.size / sizeof(Symbol));
+    int32_t at = (int32_t)(trainer->symbols.size / sizeof(BpeSymbol));
     if (at == MOST_SYMBOLS) {
         return FAIL(error, ASR_ERROR_USAGE,
                     "the distinct words pass the limit of %d characters; use less text",
                     MOST_SYMBOLS);
     }
-    Symbol *symbol = buffer_extend(&trainer->symbols, sizeof *symbol);
+    BpeSymbol *symbol = buffer_extend(&trainer->symbols, sizeof *symbol);
     if (!symbol) return FAIL_MEMORY(error);
-    *symbol = (Symbol){id, starts_word ? NONE : at - 1, NONE, weight};
+    *symbol = (BpeSymbol){id, starts_word ? NONE : at - 1, NONE, weight};
     if (starts_word) return true;
     symbol[-1].next = at;
     return count_pair(trainer, at - 1, weight, error);
 }
 
-static bool leads(Candidate a, Candidate b)
+static bool leads(MergeCandidate a, MergeCandidate b)
 {
     if (a.count != b.count) return a.count > b.count;
     return a.pair.left != b.pair.left ? a.pair.left < b.pair.left : a.pair.right < b.pair.right;
 }
 
-static void heap_push(Buffer *storage, Candidate candidate)
+static void heap_push(Buffer *storage, MergeCandidate candidate)
 {
     size_t at = storage->size / sizeof candidate;
     if (!candidate.count || !buffer_extend(storage, sizeof candidate)) return;
-    Candidate *heap = (Candidate *)storage->data;
+    MergeCandidate *heap = (MergeCandidate *)storage->data;
     for (; at && leads(candidate, heap[(at - 1) / 2]); at = (at - 1) / 2)
         heap[at] = heap[(at - 1) / 2];
     heap[at] = candidate;
 }
 
-static Candidate heap_pop(Buffer *storage)
+static MergeCandidate heap_pop(Buffer *storage)
 {
-    size_t size = storage->size / sizeof(Candidate) - 1, at = 0;
-    Candidate *heap = (Candidate *)storage->data, first = heap[0], last = heap[size];
+    size_t size = storage->size / sizeof(MergeCandidate) - 1, at = 0;
+    MergeCandidate *heap = (MergeCandidate *)storage->data, first = heap[0], last = heap[size];
     for (size_t child = 1; child < size; child = 2 * at + 1) {
         child += child + 1 < size && leads(heap[child + 1], heap[child]);
         if (!leads(heap[child], last)) break;
@@ -109,16 +109,16 @@ bool bpe_trainer_take(BpeTrainer *trainer, BpePair *pair, int64_t *count, Error 
         size_t size = 0;
         BpePair added =
             *(const BpePair *)interner_get(&trainer->pairs, trainer->pairs_in_heap, &size);
-        heap_push(&trainer->heap, (Candidate){tally_of(trainer, added)->count, added});
+        heap_push(&trainer->heap, (MergeCandidate){tally_of(trainer, added)->count, added});
     }
     for (*count = 0; trainer->heap.size && !*count;) {
-        Candidate best = heap_pop(&trainer->heap);
+        MergeCandidate best = heap_pop(&trainer->heap);
         int64_t now = tally_of(trainer, best.pair)->count;
         if (now == best.count) {
             *pair = best.pair;
             *count = now;
         } else {
-            heap_push(&trainer->heap, (Candidate){now, best.pair});
+            heap_push(&trainer->heap, (MergeCandidate){now, best.pair});
         }
     }
     return buffer_check(&trainer->heap, error);
@@ -126,7 +126,7 @@ bool bpe_trainer_take(BpeTrainer *trainer, BpePair *pair, int64_t *count, Error 
 
 static bool merge_at(BpeTrainer *trainer, int32_t at, int32_t merged, Error *error)
 {
-    Symbol *symbols = (Symbol *)trainer->symbols.data;
+    BpeSymbol *symbols = (BpeSymbol *)trainer->symbols.data;
     int32_t before = symbols[at].previous, second = symbols[at].next, after = symbols[second].next;
     int64_t weight = symbols[at].weight;
     if (before != NONE) tally_of(trainer, pair_at(trainer, before))->count -= weight;

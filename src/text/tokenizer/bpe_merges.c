@@ -15,7 +15,7 @@ typedef struct {
     uint32_t *next, *previous;
     uint64_t *heap; /* candidate pairs: rank in the high half, position in the low */
     size_t heap_size;
-} Word;
+} BpeWord;
 
 bool bpe_merges_init(BpeMerges *merges, size_t capacity, Error *error)
 {
@@ -45,7 +45,7 @@ void bpe_merges_add(BpeMerges *merges, int32_t left, int32_t right, int32_t merg
     *find_slot(merges, left, right) = (BpeMerge){left, right, merged, ++merges->count};
 }
 
-static const BpeMerge *merge_at(const Word *word, uint32_t at)
+static const BpeMerge *merge_at(const BpeWord *word, uint32_t at)
 {
     if (at == word->count || word->ids[at] == ABSORBED || word->next[at] == word->count)
         return NULL;
@@ -53,7 +53,7 @@ static const BpeMerge *merge_at(const Word *word, uint32_t at)
     return slot->rank ? slot : NULL;
 }
 
-static void push_candidate(Word *word, uint32_t position)
+static void push_candidate(BpeWord *word, uint32_t position)
 {
     const BpeMerge *merge = merge_at(word, position);
     if (!merge) return;
@@ -65,7 +65,7 @@ static void push_candidate(Word *word, uint32_t position)
     word->heap[at] = key;
 }
 
-static uint64_t pop_candidate(Word *word)
+static uint64_t pop_candidate(BpeWord *word)
 {
     uint64_t *heap = word->heap, first = heap[0], last = heap[--word->heap_size];
     size_t at = 0;
@@ -79,7 +79,7 @@ static uint64_t pop_candidate(Word *word)
     return first;
 }
 
-static size_t merge_word(Word *word)
+static size_t merge_word(BpeWord *word)
 {
     for (uint32_t at = 0; at < word->count; at++) {
         word->next[at] = at + 1;
@@ -107,7 +107,7 @@ bool bpe_merges_apply(const BpeMerges *merges, int32_t *ids, size_t *count, Erro
 {
     if (*count < 2) return true;
     if (*count > UINT32_MAX) return FAIL(error, ASR_ERROR_USAGE, "a word is longer than 4 GiB");
-    Word word = {.merges = merges, .ids = ids, .count = (uint32_t)*count};
+    BpeWord word = {.merges = merges, .ids = ids, .count = (uint32_t)*count};
     word.next = allocate(*count, sizeof *word.next, error);
     word.previous = allocate(*count, sizeof *word.previous, error);
     /* One candidate an id at first; each merge then takes one and adds at most two. */

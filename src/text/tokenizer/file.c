@@ -18,7 +18,7 @@ static bool take(char **at, char wanted)
 }
 
 /* Gives what is between the quotes, escapes and all. */
-static bool read_raw_string(char **at, Spelling *raw)
+static bool read_raw_string(char **at, TokenSpelling *raw)
 {
     if (!take(at, '"')) return false;
     char *end = *at;
@@ -26,13 +26,13 @@ static bool read_raw_string(char **at, Spelling *raw)
         end += *end == '\\';
         if ((uint8_t)*end < ' ') return false;
     }
-    *raw = (Spelling){*at, (size_t)(end - *at)};
+    *raw = (TokenSpelling){*at, (size_t)(end - *at)};
     *at = end + 1;
     return true;
 }
 
 /* Jansson resolves any escapes. The result is shorter, so it can overwrite them. */
-static bool read_string(char **at, Spelling *string)
+static bool read_string(char **at, TokenSpelling *string)
 {
     if (!read_raw_string(at, string)) return false;
     if (!memchr(string->text, '\\', string->size)) return true;
@@ -66,11 +66,11 @@ static bool read_merge_entry(char **at, Buffer *entries)
             return false;
         }
     } else {
-        Spelling both;
+        TokenSpelling both;
         const char *space = read_string(at, &both) ? memchr(both.text, ' ', both.size) : NULL;
         if (!space) return false;
-        entry.left = (Spelling){both.text, (size_t)(space - both.text)};
-        entry.right = (Spelling){space + 1, both.size - entry.left.size - 1};
+        entry.left = (TokenSpelling){both.text, (size_t)(space - both.text)};
+        entry.right = (TokenSpelling){space + 1, both.size - entry.left.size - 1};
     }
     buffer_append(entries, &entry, sizeof entry);
     return true;
@@ -87,7 +87,7 @@ static bool read_table(char **at, char closer, bool (*read_entry)(char **, Buffe
     return peek(at) == closer;
 }
 
-static bool spells(Spelling spelling, const char *text)
+static bool spells(TokenSpelling spelling, const char *text)
 {
     return spelling.size == strlen(text) && memcmp(spelling.text, text, spelling.size) == 0;
 }
@@ -96,7 +96,7 @@ static bool spells(Spelling spelling, const char *text)
 static bool extract_tables(TokenizerFile *file, char *at, Buffer *rest)
 {
     const char *uncopied = at;
-    Spelling last = {0}; /* before an opening bracket, the last string is its key */
+    TokenSpelling last = {0}; /* before an opening bracket, the last string is its key */
     bool in_model = false;
     for (int depth = 0; *at;) {
         if (*at == '"') {

@@ -10,15 +10,15 @@
 typedef struct {
     const char *text;
     size_t size;
-} Spelling;
+} TokenSpelling;
 
 typedef struct {
-    Spelling spelling;
+    TokenSpelling spelling;
     int64_t id; /* not negative */
 } VocabularyEntry;
 
 typedef struct {
-    Spelling left, right;
+    TokenSpelling left, right;
 } MergeEntry;
 
 typedef struct {

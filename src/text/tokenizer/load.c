@@ -24,7 +24,7 @@ static int byte_of_character(int32_t code)
 }
 
 /* Appends the bytes that the characters stand for, or nothing if one stands for none. */
-static bool append_unspelled(Buffer *out, Spelling spelling)
+static bool append_unspelled(Buffer *out, TokenSpelling spelling)
 {
     size_t start = out->size, count = 0;
     char *bytes = buffer_extend(out, spelling.size);
@@ -42,24 +42,24 @@ static bool append_unspelled(Buffer *out, Spelling spelling)
     return bytes != NULL;
 }
 
-static Token *token_entry(Tokenizer *tokenizer, int64_t id, Spelling name, Error *error)
+static TokenEntry *token_entry(Tokenizer *tokenizer, int64_t id, TokenSpelling name, Error *error)
 {
     if (id < 0 || id >= TOKENIZER_MAX_SIZE) {
         error_set(error, ASR_ERROR_FORMAT, "the id of '%.*s' is not a whole number from 0 to %d",
                   QUOTED(name), TOKENIZER_MAX_SIZE - 1);
         return NULL;
     }
-    if (!array_reserve(&tokenizer->tokens, &tokenizer->capacity, (size_t)id + 1, sizeof(Token),
+    if (!array_reserve(&tokenizer->tokens, &tokenizer->capacity, (size_t)id + 1, sizeof(TokenEntry),
                        error)) {
         return NULL;
     }
-    while (tokenizer->size <= (size_t)id) tokenizer->tokens[tokenizer->size++] = (Token){0};
+    while (tokenizer->size <= (size_t)id) tokenizer->tokens[tokenizer->size++] = (TokenEntry){0};
     return &tokenizer->tokens[id];
 }
 
 static bool index_character(Tokenizer *tokenizer, const VocabularyEntry *entry, Error *error)
 {
-    Spelling spelling = entry->spelling;
+    TokenSpelling spelling = entry->spelling;
     int32_t code = 0, id = (int32_t)entry->id;
     if (!spelling.size || utf8_next(spelling.text, spelling.size, &code) < spelling.size)
         return true;
@@ -70,8 +70,8 @@ static bool index_character(Tokenizer *tokenizer, const VocabularyEntry *entry, 
 
 static bool load_token(Tokenizer *tokenizer, const VocabularyEntry *entry, Error *error)
 {
-    Spelling spelling = entry->spelling;
-    Token *token = token_entry(tokenizer, entry->id, spelling, error);
+    TokenSpelling spelling = entry->spelling;
+    TokenEntry *token = token_entry(tokenizer, entry->id, spelling, error);
     if (!token) return false;
     if (token->in_vocabulary) {
         return FAIL(error, ASR_ERROR_FORMAT, "'%.*s' has the id of another token",
@@ -87,7 +87,7 @@ static bool load_token(Tokenizer *tokenizer, const VocabularyEntry *entry, Error
     } else {
         return FAIL(error, ASR_ERROR_FORMAT, "token %d is not UTF-8", (int)entry->id);
     }
-    *token = (Token){(uint32_t)start, (uint32_t)(bytes->size - start), .in_vocabulary = true};
+    *token = (TokenEntry){(uint32_t)start, (uint32_t)(bytes->size - start), .in_vocabulary = true};
     return buffer_check(bytes, error) &&
            (!tokenizer->over_characters || index_character(tokenizer, entry, error));
 }
@@ -99,9 +99,9 @@ static bool load_added_tokens(Tokenizer *tokenizer, const json_t *list, Error *e
         const char *content = json_string_value(json_object_get(entry, "content"));
         if (!content) return FAIL(error, ASR_ERROR_FORMAT, "added token %zu has no content", i + 1);
         const json_t *number = json_object_get(entry, "id");
-        Token *token =
+        TokenEntry *token =
             token_entry(tokenizer, json_is_integer(number) ? json_integer_value(number) : -1,
-                        (Spelling){content, strlen(content)}, error);
+                        (TokenSpelling){content, strlen(content)}, error);
         if (!token) return false;
         int32_t id = (int32_t)(token - tokenizer->tokens);
         buffer_append(&tokenizer->added, &id, sizeof id);
@@ -123,19 +123,20 @@ typedef struct {
     size_t mask;
 } SpellingIndex;
 
-static uint64_t hash_spelling(uint64_t hash, Spelling spelling)
+static uint64_t hash_spelling(uint64_t hash, TokenSpelling spelling)
 {
     for (size_t i = 0; i < spelling.size; i++) hash = hash * 1000003 + (uint8_t)spelling.text[i];
     return hash;
 }
 
 /* The slot of the token spelt `head` then `tail`, or the free one where it would go. */
-static const VocabularyEntry **find_slot(const SpellingIndex *index, Spelling head, Spelling tail)
+static const VocabularyEntry **find_slot(const SpellingIndex *index, TokenSpelling head,
+                                         TokenSpelling tail)
 {
     for (size_t at = random_mix(hash_spelling(hash_spelling(1, head), tail), 0);; at++) {
         const VocabularyEntry **slot = &index->slots[at & index->mask];
         if (!*slot) return slot;
-        Spelling held = (*slot)->spelling;
+        TokenSpelling held = (*slot)->spelling;
         if (held.size == head.size + tail.size && memcmp(held.text, head.text, head.size) == 0 &&
             memcmp(held.text + head.size, tail.text, tail.size) == 0) {
             return slot;
@@ -143,7 +144,7 @@ static const VocabularyEntry **find_slot(const SpellingIndex *index, Spelling he
     }
 }
 
-static const Spelling nothing = {"", 0};
+static const TokenSpelling nothing = {"", 0};
 
 static bool load_vocabulary(Tokenizer *tokenizer, const Buffer *table, SpellingIndex *index,
                             Error *error)
@@ -192,7 +193,7 @@ static bool find_unknown(Tokenizer *tokenizer, const json_t *root, const Spellin
                          Error *error)
 {
     const json_t *name = json_object_get(json_object_get(root, "model"), "unk_token");
-    Spelling spelling = {json_string_value(name), json_string_length(name)};
+    TokenSpelling spelling = {json_string_value(name), json_string_length(name)};
     const VocabularyEntry *entry = spelling.text ? *find_slot(index, spelling, nothing) : NULL;
     if (!entry) return FAIL(error, ASR_ERROR_FORMAT, "'unk_token' must name a token in 'vocab'");
     tokenizer->unknown = (int32_t)entry->id;

@@ -10,10 +10,10 @@
 typedef struct {
     uint32_t start, size; /* in Tokenizer.bytes */
     bool in_vocabulary, special;
-} Token;
+} TokenEntry;
 
 struct Tokenizer {
-    Token *tokens; /* by id */
+    TokenEntry *tokens; /* by id */
     size_t size, capacity;
     Buffer bytes;
     Buffer added; /* of int32_t ids */

@@ -17,7 +17,7 @@ int tokenizer_find_added(const Tokenizer *tokenizer, const char *content)
     const int32_t *ids = (const int32_t *)tokenizer->added.data;
     size_t size = strlen(content);
     for (size_t i = 0; i < tokenizer->added.size / sizeof *ids; i++) {
-        const Token *token = &tokenizer->tokens[ids[i]];
+        const TokenEntry *token = &tokenizer->tokens[ids[i]];
         if (token->size == size && memcmp(tokenizer->bytes.data + token->start, content, size) == 0)
             return ids[i];
     }
@@ -42,7 +42,7 @@ const char *tokenizer_bytes(const Tokenizer *tokenizer, int32_t id, size_t *size
 typedef struct {
     const Tokenizer *tokenizer;
     Buffer *ids;
-} Encoding;
+} Tokenizing;
 
 static bool spell_bytes(const Tokenizer *tokenizer, const char *word, size_t size, int32_t *ids,
                         Error *error)
@@ -74,7 +74,7 @@ static size_t spell_characters(const Tokenizer *tokenizer, const char *word, siz
 
 static bool encode_word(void *user, const char *word, size_t size, Error *error)
 {
-    const Encoding *encoding = user;
+    const Tokenizing *encoding = user;
     const Tokenizer *tokenizer = encoding->tokenizer;
     size_t start = encoding->ids->size;
     int32_t *ids = buffer_extend(encoding->ids, size * sizeof *ids);
@@ -90,7 +90,7 @@ static bool encode_word(void *user, const char *word, size_t size, Error *error)
     return true;
 }
 
-static bool encode_bytes(Encoding *encoding, const char *text, Error *error)
+static bool encode_bytes(Tokenizing *encoding, const char *text, Error *error)
 {
     const Tokenizer *tokenizer = encoding->tokenizer;
     bool add_space = tokenizer->add_prefix_space && *text && *text != ' ';
@@ -102,7 +102,7 @@ static bool encode_bytes(Encoding *encoding, const char *text, Error *error)
 
 bool tokenizer_encode(const Tokenizer *tokenizer, const char *text, Buffer *ids, Error *error)
 {
-    Encoding encoding = {tokenizer, ids};
+    Tokenizing encoding = {tokenizer, ids};
     size_t start = ids->size;
     bool ok = tokenizer->over_characters ? spaced_words_run(text, encode_word, &encoding, error)
                                          : encode_bytes(&encoding, text, error);

@@ -205,7 +205,7 @@ int live_choose_streamed(const Live *live, const Model *model, const Alignment *
 {
     if (live->closing && !alignment->unfinished) return alignment->count;
     /* A monotonic head that finds no stop waits at the last position, and may loop there. */
-    int last = (live->stream.memory.position - 1) * transformer_stride(&model->network->config);
+    int last = (live->stream.cache.position - 1) * transformer_stride(&model->network->config);
     int count = live->token_count;
     while (live->closing && count < alignment->count && alignment->frames[count] < last) count++;
     if (live->closing) return count;

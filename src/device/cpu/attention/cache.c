@@ -7,7 +7,7 @@
 static void store_row(const Kernels *kernels, const CacheAttentionCall *call, int row)
 {
     const CacheView *view = &call->views[row];
-    const Cache *cache = &view->layers[call->layer];
+    const KvCache *cache = &view->layers[call->layer];
     const float *parts[] = {tensor_row(call->keys, row), tensor_row(call->values, row)};
     for (int part = 0; part < 2; part++) {
         size_t at = ((size_t)view->history[view->position] * 2 + part) * cache->width;
@@ -47,7 +47,7 @@ static void attend_row(const Cpu *cpu, const void *argument, int row, void *scra
         recent.history += recent.position - call->context;
         recent.position = call->context;
     }
-    const Cache *cache = &view->layers[call->layer];
+    const KvCache *cache = &view->layers[call->layer];
     int width = cache->width, size = width / call->heads;
     for (int column = 0; column < width; column += size) {
         const float *query = tensor_row(call->queries, row) + column;

@@ -27,31 +27,31 @@ static float normal(uint64_t key, uint64_t index)
 /* The keys from `begin` on are to be passed, up to `stop`. */
 typedef struct {
     int begin, stop, end;
-} WindowExample;
+} StopTarget;
 
-static WindowExample example_of(const StopCall *call, HeadMap map, int row)
+static StopTarget target_of(const StopCall *call, HeadMap map, int row)
 {
-    const int *targets = call->teaching.targets;
-    if (!targets || targets[map.first_row + row] < 0) return (WindowExample){0};
+    const int *targets = call->training.targets;
+    if (!targets || targets[map.first_row + row] < 0) return (StopTarget){0};
     int stop = targets[map.first_row + row];
-    return (WindowExample){row ? MAX(targets[map.first_row + row - 1], 0) : 0, stop,
-                           MIN(stop + 1, map.length)};
+    return (StopTarget){row ? MAX(targets[map.first_row + row - 1], 0) : 0, stop,
+                        MIN(stop + 1, map.length)};
 }
 
-/* Returns the row's cross-entropy with its example. */
+/* Returns the row's cross-entropy with its target. */
 static float find_chances(const StopCall *call, const StopHead *head, int row)
 {
-    const StopTeaching *teaching = &call->teaching;
-    uint64_t key = random_mix(teaching->key,
+    const StopTraining *training = &call->training;
+    uint64_t key = random_mix(training->key,
                               (uint64_t)(head->out.first_row + row) * call->out.heads + head->head);
-    WindowExample example = example_of(call, head->out, row);
+    StopTarget target = target_of(call, head->out, row);
     float charge = 0;
     for (int j = 0; j < head->out.length; j++) {
         float logit = row_of(head->energies.values, row)[j] + STOP_OFFSET;
-        if (teaching->noise > 0) logit += teaching->noise * normal(key, j);
+        if (training->noise > 0) logit += training->noise * normal(key, j);
         row_of(head->chances.values, row)[j] = flush(1 / (1 + expf(-logit)));
-        if (j < example.begin || j >= example.end) continue;
-        charge += fmaxf(j == example.stop ? -logit : logit, 0) + log1pf(expf(-fabsf(logit)));
+        if (j < target.begin || j >= target.end) continue;
+        charge += fmaxf(j == target.stop ? -logit : logit, 0) + log1pf(expf(-fabsf(logit)));
     }
     return charge;
 }
@@ -112,15 +112,15 @@ static void expect_head_backward(const Cpu *cpu, const void *argument, int task,
         const float *arrivals = row_of(head.arrivals.values, r);
         float *slopes = row_of(head.energies.grad, r), onward = 0;
         float of_passed =
-            above[length - 1] + (r < head.out.rows - 1 ? call->teaching.quantity_weight : 0);
+            above[length - 1] + (r < head.out.rows - 1 ? call->training.quantity_weight : 0);
         for (int j = length - 1; j >= 0; j--) {
             float p = chances[j], g = above[j] - of_passed + carried[j];
             slopes[j] += flush(arrivals[j] * (g - onward)) * p * (1 - p);
             carried[j] = onward = flush(g * p + (1 - p) * onward);
         }
-        WindowExample example = example_of(call, head.out, r);
-        for (int j = example.begin; j < example.end; j++)
-            slopes[j] += call->teaching.target_weight * (chances[j] - (float)(j == example.stop));
+        StopTarget target = target_of(call, head.out, r);
+        for (int j = target.begin; j < target.end; j++)
+            slopes[j] += call->training.target_weight * (chances[j] - (float)(j == target.stop));
     }
 }
 

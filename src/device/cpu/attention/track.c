@@ -8,32 +8,31 @@
 typedef struct {
     const Cpu *cpu;
     const TrackCall *call;
-    const Memory *memory;
+    const CrossKv *kv;
     int row;
     const float *before; /* the trail of the row before; NULL for the first of a text */
     float *trail;
     float *weights; /* scratch for one head: [length] */
-} Step;
+} TrackStep;
 
 static float *trail_at(const CacheView *view, int layer, int position)
 {
-    const Cache *cache = &view->layers[layer];
+    const KvCache *cache = &view->layers[layer];
     return cache->trails + (size_t)(view->history[position] % TRAIL_ENTRIES) * cache->trail_size;
 }
 
-static int head_size(const Step *step)
+static int head_size(const TrackStep *step)
 {
-    return step->memory->width / step->memory->heads;
+    return step->kv->width / step->kv->heads;
 }
 
 /* A head's part of the keys from `first` on. Their values lie `length` rows later. */
-static View keys_from(const Step *step, int head, int first)
+static View keys_from(const TrackStep *step, int head, int first)
 {
-    return view_from(view_of(step->memory->data, step->memory->width), first,
-                     head * head_size(step));
+    return view_from(view_of(step->kv->data, step->kv->width), first, head * head_size(step));
 }
 
-static void score_keys(const Step *step, int head, int begin, int end)
+static void score_keys(const TrackStep *step, int head, int begin, int end)
 {
     int size = head_size(step);
     if (end - begin == 1) {
@@ -47,10 +46,10 @@ static void score_keys(const Step *step, int head, int begin, int end)
 }
 
 /* Turns those scores into weights, and gives the head its result. */
-static void mix_values(const Step *step, int head, int begin, int end)
+static void mix_values(const TrackStep *step, int head, int begin, int end)
 {
     const TrackCall *call = step->call;
-    int size = head_size(step), length = step->memory->length;
+    int size = head_size(step), length = step->kv->length;
     float *weights = step->weights + begin;
     softmax_row(&step->cpu->kernels, weights, end - begin);
     step->cpu->kernels.multiply_floats(
@@ -65,14 +64,14 @@ static void mix_values(const Step *step, int head, int begin, int end)
 /* ---- Stops: the trail has each head's ---- */
 
 /* The first key from `key` on with an even chance or better of stopping, or the length. */
-static int scan(const Step *step, int head, int key)
+static int scan(const TrackStep *step, int head, int key)
 {
-    const Memory *memory = step->memory;
-    int size = memory->width / step->call->stops.heads;
+    const CrossKv *kv = step->kv;
+    int size = kv->width / step->call->stops.heads;
     const float *query = tensor_row(step->call->stop_queries, step->row) + head * size;
     float least = -STOP_OFFSET * sqrtf((float)size);
-    for (; key < memory->length; key++) {
-        const float *stop_key = memory->stop_keys + (size_t)key * memory->width + head * size;
+    for (; key < kv->length; key++) {
+        const float *stop_key = kv->stop_keys + (size_t)key * kv->width + head * size;
         float energy = 0;
         for (int i = 0; i < size; i++) energy += query[i] * stop_key[i];
         if (energy >= least) break;
@@ -80,17 +79,17 @@ static int scan(const Step *step, int head, int key)
     return key;
 }
 
-static int last_stop(const Step *step, int head)
+static int last_stop(const TrackStep *step, int head)
 {
     return step->before ? (int)step->before[head] : 0;
 }
 
 /* Head-synchronous search (Inaguma et al., 2020) keeps a head that misses its stop from running off
  * the end alone. Returns the earliest stop. */
-static int find_stops(const Step *step)
+static int find_stops(const TrackStep *step)
 {
     StopRules rules = step->call->stops;
-    int length = step->memory->length, earliest = length, latest = 0;
+    int length = step->kv->length, earliest = length, latest = 0;
     for (int head = 0; head < rules.heads; head++) {
         int stop = scan(step, head, last_stop(step, head));
         step->trail[head] = (float)stop;
@@ -106,10 +105,10 @@ static int find_stops(const Step *step)
     return MIN(earliest, length - 1);
 }
 
-static int attend_behind_stops(const Step *step)
+static int attend_behind_stops(const TrackStep *step)
 {
     StopRules rules = step->call->stops;
-    int earliest = find_stops(step), heads = step->memory->heads;
+    int earliest = find_stops(step), heads = step->kv->heads;
     for (int head = 0; head < heads; head++) {
         int end = (int)step->trail[head / (heads / rules.heads)] + 1;
         score_keys(step, head, MAX(end - rules.width, 0), end);
@@ -128,14 +127,14 @@ static int window_end(KeyWindow window, int key, int length)
     return key;
 }
 
-static int attend_nearby(const Step *step, KeyWindow window)
+static int attend_nearby(const TrackStep *step, KeyWindow window)
 {
     Tensor filters = step->call->filters;
-    int length = step->memory->length, centre = step->before ? (int)step->before[0] : 0;
+    int length = step->kv->length, centre = step->before ? (int)step->before[0] : 0;
     int begin = window.ahead ? MAX(centre - window.behind, 0) : 0;
     int end = window.ahead && step->before ? window_end(window, centre, length) : length;
     float *sums = memset(step->weights + length, 0, length * sizeof *sums);
-    for (int head = 0; head < step->memory->heads; head++) {
+    for (int head = 0; head < step->kv->heads; head++) {
         size_t kept = 1 + (size_t)head * length;
         memset(step->weights, 0, length * sizeof *sums);
         score_keys(step, head, begin, end);
@@ -165,13 +164,13 @@ static void track_sequence(const Cpu *cpu, const void *argument, int sequence, v
     const int *rows = call->sequences.offsets + sequence;
     for (int row = rows[0]; row < rows[1]; row++) {
         const CacheView *view = &call->views[row];
-        Step step = {cpu,
-                     call,
-                     &call->memories[sequence][call->layer],
-                     row,
-                     view->position ? trail_at(view, call->layer, view->position - 1) : NULL,
-                     trail_at(view, call->layer, view->position),
-                     scratch};
+        TrackStep step = {cpu,
+                          call,
+                          &call->cross_kvs[sequence][call->layer],
+                          row,
+                          view->position ? trail_at(view, call->layer, view->position - 1) : NULL,
+                          trail_at(view, call->layer, view->position),
+                          scratch};
         assert(step.trail);
         int reached = call->stops.heads ? attend_behind_stops(&step) : attend_nearby(&step, window);
         if (call->reached) call->reached[row] = reached;
@@ -181,7 +180,8 @@ static void track_sequence(const Cpu *cpu, const void *argument, int sequence, v
 bool cpu_track(Device *device, const TrackCall *call)
 {
     for (int s = 0; s < call->sequences.count; s++) {
-        if (!cpu_reserve_scratch(device, 2 * sizeof(float) * call->memories[s][call->layer].length))
+        if (!cpu_reserve_scratch(device,
+                                 2 * sizeof(float) * call->cross_kvs[s][call->layer].length))
             return false;
     }
     cpu_run(device, track_sequence, call, call->sequences.count);

@@ -4,12 +4,12 @@
 enum { AREA_QUERIES, AREA_KEYS, AREA_VALUES, AREA_ABOVE, AREA_ROW_FACTS, AREA_SPLITS };
 
 /* Returns the spans to fill, or NULL. */
-static Span *stage_spans(Gpu *gpu, Attending *call, int count)
+static AttentionSpan *stage_spans(Gpu *gpu, Attending *call, int count)
 {
-    Staged room = gpu_stage_room(gpu, count * sizeof(Span));
-    call->spans = (const Span *)room.twin;
+    Staged room = gpu_stage_room(gpu, count * sizeof(AttentionSpan));
+    call->spans = (const AttentionSpan *)room.twin;
     call->span_count = count;
-    return room.host ? (Span *)memset(room.host, 0, count * sizeof(Span)) : NULL;
+    return room.host ? (AttentionSpan *)memset(room.host, 0, count * sizeof(AttentionSpan)) : NULL;
 }
 
 static Attending describe_queries(Tensor queries, Tensor out, int heads)
@@ -24,7 +24,8 @@ static Attending describe_queries(Tensor queries, Tensor out, int heads)
     return call;
 }
 
-static void place_span(Span *span, Sequences queries, int index, int length, SampledKeys sampled)
+static void place_span(AttentionSpan *span, Sequences queries, int index, int length,
+                       SampledKeys sampled)
 {
     span->first_query = queries.offsets[index];
     span->query_count = sequence_length(queries, index);
@@ -57,7 +58,7 @@ static Attending describe_attention(Gpu *gpu, const AttentionCall *call)
     work.guide = gpu_stage_guide(gpu, call->guide, work.rows);
     work.log_sums = call->log_sums.data;
     work.charges = call->charges.data;
-    Span *spans = stage_spans(gpu, &work, call->query_sequences.count);
+    AttentionSpan *spans = stage_spans(gpu, &work, call->query_sequences.count);
     for (int s = 0; spans && s < work.span_count; s++) {
         SampledKeys once = {0, 0};
         place_span(&spans[s], call->query_sequences, s, sequence_length(call->key_sequences, s),
@@ -107,24 +108,23 @@ bool cuda_attention_backward(Device *device, const AttentionCall *call)
     return gpu_ok(gpu);
 }
 
-/* ---- Memories: the keys, then the values, in 16 bits if they are quantized ---- */
+/* ---- CrossKv: the keys, then the values, in 16 bits if they are quantized ---- */
 
-size_t cuda_memory_size(const Memory *memory)
+size_t cuda_cross_kv_size(const CrossKv *kv)
 {
-    return 2 * (memory->quantized ? sizeof(Narrow) : sizeof(float)) * memory->length *
-           memory->width;
+    return 2 * (kv->quantized ? sizeof(Narrow) : sizeof(float)) * kv->length * kv->width;
 }
 
-bool cuda_memory_store(Device *device, const Memory *memory, Tensor keys, Tensor values)
+bool cuda_cross_kv_store(Device *device, const CrossKv *kv, Tensor keys, Tensor values)
 {
     Gpu *gpu = (Gpu *)device;
     size_t count = count_cells(keys);
-    if (memory->quantized) {
-        gpu_narrow(gpu, (Narrow *)memory->data, keys.data, count);
-        gpu_narrow(gpu, (Narrow *)memory->data + count, values.data, count);
+    if (kv->quantized) {
+        gpu_narrow(gpu, (Narrow *)kv->data, keys.data, count);
+        gpu_narrow(gpu, (Narrow *)kv->data + count, values.data, count);
     } else {
-        cuda_copy(device, memory->data, keys.data, tensor_size(keys));
-        cuda_copy(device, (float *)memory->data + count, values.data, tensor_size(values));
+        cuda_copy(device, kv->data, keys.data, tensor_size(keys));
+        cuda_copy(device, (float *)kv->data + count, values.data, tensor_size(values));
     }
     return gpu_ok(gpu);
 }
@@ -164,20 +164,20 @@ static void attend_in_splits(Gpu *gpu, Attending work)
     LAUNCH_THREADS(gpu, merge_splits, (size_t)work.rows * work.width, merging);
 }
 
-bool cuda_memory_attention(Device *device, const MemoryAttentionCall *call)
+bool cuda_cross_kv_attention(Device *device, const CrossKvAttentionCall *call)
 {
     Gpu *gpu = (Gpu *)device;
-    const Memory *first = &call->memories[0][call->layer];
+    const CrossKv *first = &call->cross_kvs[0][call->layer];
     Attending work = describe_queries(call->queries, call->out, first->heads);
     work.narrow_keys = first->quantized;
     work.most_queries = longest_of(call->sequences);
-    Span *spans = stage_spans(gpu, &work, call->sequences.count);
+    AttentionSpan *spans = stage_spans(gpu, &work, call->sequences.count);
     for (int s = 0; spans && s < work.span_count; s++) {
-        const Memory *memory = &call->memories[s][call->layer];
-        place_span(&spans[s], call->sequences, s, memory->length, memory->sampled);
-        spans[s].keys = memory->data;
+        const CrossKv *kv = &call->cross_kvs[s][call->layer];
+        place_span(&spans[s], call->sequences, s, kv->length, kv->sampled);
+        spans[s].keys = kv->data;
         spans[s].values =
-            skip_elements(memory->data, work.narrow_keys, (size_t)memory->length * work.width);
+            skip_elements(kv->data, work.narrow_keys, (size_t)kv->length * work.width);
     }
     if (work.narrow_keys && tiles_fit(work.width, work.heads)) {
         work.queries = gpu_narrowed(gpu, AREA_QUERIES, call->queries.data, count_cells(call->out));
@@ -189,36 +189,34 @@ bool cuda_memory_attention(Device *device, const MemoryAttentionCall *call)
 }
 
 typedef struct {
-    Memory memory;
+    CrossKv kv;
     Tensor queries;
     int head;
     float *out;
-} Scoring;
+} GpuHeadScoring;
 
-KERNEL(score_memory, Scoring)
+KERNEL(score_cross_kv, GpuHeadScoring)
 {
-    const Memory *memory = &call.memory;
-    int size = memory->width / memory->heads;
-    BY_THREAD (i, (size_t)call.queries.rows * memory->length) {
-        size_t key = i % memory->length, column = (size_t)call.head * size;
-        const float *query = call.queries.data + i / memory->length * memory->width + column;
+    const CrossKv *kv = &call.kv;
+    int size = kv->width / kv->heads;
+    BY_THREAD (i, (size_t)call.queries.rows * kv->length) {
+        size_t key = i % kv->length, column = (size_t)call.head * size;
+        const float *query = call.queries.data + i / kv->length * kv->width + column;
         float sum = 0;
         for (int c = 0; c < size; c++)
-            sum += query[c] *
-                   element(memory->data, memory->quantized, key * memory->width + column + c);
-        bool sampled = memory->sampled.stride && (int)key >= memory->sampled.first;
-        call.out[i] =
-            sum / sqrtf((float)size) + (sampled ? logf((float)memory->sampled.stride) : 0);
+            sum += query[c] * element(kv->data, kv->quantized, key * kv->width + column + c);
+        bool sampled = kv->sampled.stride && (int)key >= kv->sampled.first;
+        call.out[i] = sum / sqrtf((float)size) + (sampled ? logf((float)kv->sampled.stride) : 0);
     }
 }
 
-bool cuda_memory_scores(Device *device, const Memory *memory, Tensor queries, int head, float *out)
+bool cuda_cross_kv_scores(Device *device, const CrossKv *kv, Tensor queries, int head, float *out)
 {
     Gpu *gpu = (Gpu *)device;
-    size_t count = (size_t)queries.rows * memory->length;
-    Scoring scoring = {*memory, queries, head,
-                       (float *)gpu_scratch(gpu, AREA_SPLITS, count * sizeof *out)};
-    LAUNCH_THREADS(gpu, score_memory, count, scoring);
+    size_t count = (size_t)queries.rows * kv->length;
+    GpuHeadScoring scoring = {*kv, queries, head,
+                              (float *)gpu_scratch(gpu, AREA_SPLITS, count * sizeof *out)};
+    LAUNCH_THREADS(gpu, score_cross_kv, count, scoring);
     return gpu_fetch(gpu, out, scoring.out, count * sizeof *out);
 }
 
@@ -267,7 +265,7 @@ KERNEL(append_to_caches, Appending)
 {
     size_t width = call.work.width;
     BY_THREAD (i, call.work.rows * width) {
-        const Span *span = &call.work.spans[i / width];
+        const AttentionSpan *span = &call.work.spans[i / width];
         size_t at = span->history[span->length - 1] * 2 * width + i % width;
         if (call.work.narrow_keys) {
             ((Narrow *)span->keys)[at] = narrow(call.keys[i]);
@@ -288,7 +286,7 @@ bool cuda_cache_attention(Device *device, const CacheAttentionCall *call)
     work.narrow_keys = call->views[0].layers[call->layer].halves;
     work.most_queries = 1;
     const int32_t *history = stage_histories(gpu, call);
-    Span *spans = stage_spans(gpu, &work, work.rows);
+    AttentionSpan *spans = stage_spans(gpu, &work, work.rows);
     for (int row = 0; spans && row < work.rows; history += spans[row++].length) {
         spans[row].keys = call->views[row].layers[call->layer].data;
         spans[row].values = skip_elements(spans[row].keys, work.narrow_keys, work.width);

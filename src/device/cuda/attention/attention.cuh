@@ -15,10 +15,10 @@ typedef struct {
     int first_query, query_count, first_key, length;
     int first_sampled;
     float sample_gain;
-} Span;
+} AttentionSpan;
 
 typedef struct {
-    const Span *spans;
+    const AttentionSpan *spans;
     int span_count, most_queries, most_keys;
     int rows, width, heads;
     int key_stride;
@@ -44,20 +44,21 @@ void rows_attend_backward(Gpu *gpu, Attending call);
 
 typedef struct {
     int begin, end;
-} Reach;
+} KeyRange;
 
 /* The keys that some queries see between them. */
-ON_GPU Reach keys_seen(const Attending *call, const Span *span, int first, int last)
+ON_GPU KeyRange keys_seen(const Attending *call, const AttentionSpan *span, int first, int last)
 {
-    Reach reach = {call->context ? MAX(first - call->context, 0) : 0, span->length};
+    KeyRange reach = {call->context ? MAX(first - call->context, 0) : 0, span->length};
     if (call->causal || call->context)
         reach.end = MIN(last + 1 + (call->causal ? 0 : call->context), span->length);
     return reach;
 }
 
-ON_GPU Reach queries_seeing(const Attending *call, const Span *span, int first, int last)
+ON_GPU KeyRange queries_seeing(const Attending *call, const AttentionSpan *span, int first,
+                               int last)
 {
-    Reach reach = {call->causal ? first : 0, span->query_count};
+    KeyRange reach = {call->causal ? first : 0, span->query_count};
     if (call->context && !call->causal) reach.begin = MAX(first - call->context, 0);
     if (call->context) reach.end = MIN(last + 1 + call->context, span->query_count);
     return reach;
@@ -70,9 +71,10 @@ ON_GPU float head_scale(const Attending *call)
 }
 
 /* From a query's scaled product with a key. */
-ON_GPU float score_of(const Attending *call, const Span *span, int query, int key, float product)
+ON_GPU float score_of(const Attending *call, const AttentionSpan *span, int query, int key,
+                      float product)
 {
-    Reach seen = keys_seen(call, span, query, query);
+    KeyRange seen = keys_seen(call, span, query, query);
     if (query >= span->query_count || key < seen.begin || key >= seen.end) return -INFINITY;
     return key >= span->first_sampled ? product + span->sample_gain : product;
 }
@@ -93,8 +95,8 @@ typedef struct {
 } Pairing;
 
 /* With P the weight and dP = dO V^T, to which a guide adds its penalty: dS = P (dP - expected). */
-ON_GPU Pairing pair_up(const Attending *call, const Span *span, int head, int query, int key,
-                       float product, float of_weight)
+ON_GPU Pairing pair_up(const Attending *call, const AttentionSpan *span, int head, int query,
+                       int key, float product, float of_weight)
 {
     Pairing pairing = {0, 0};
     float score = score_of(call, span, query, key, product);

@@ -15,10 +15,10 @@ typedef struct {
 typedef struct {
     double *terms, *totals, *shares, *spare;
     int length, width;
-} ChunkRow;
+} GpuChunkRow;
 
 /* Over the chunk that ends at a key. */
-ON_GPU double sum_behind(const ChunkRow *row, const double *x, int key)
+ON_GPU double sum_behind(const GpuChunkRow *row, const double *x, int key)
 {
     double sum = 0;
     for (int j = MAX(key - row->width + 1, 0); j <= key; j++) sum += x[j];
@@ -26,14 +26,14 @@ ON_GPU double sum_behind(const ChunkRow *row, const double *x, int key)
 }
 
 /* Over the chunks that hold a key. */
-ON_GPU double sum_ahead(const ChunkRow *row, const double *x, int key)
+ON_GPU double sum_ahead(const GpuChunkRow *row, const double *x, int key)
 {
     double sum = 0;
     for (int k = key; k < MIN(key + row->width, row->length); k++) sum += x[k];
     return sum;
 }
 
-ON_GPU void weigh_chunks(const ChunkRow *row, const float *stops, const float *scores)
+ON_GPU void weigh_chunks(const GpuChunkRow *row, const float *stops, const float *scores)
 {
     float peak = -INFINITY;
     __syncwarp();
@@ -50,7 +50,7 @@ ON_GPU void weigh_chunks(const ChunkRow *row, const float *stops, const float *s
 }
 
 /* The totals give way to each chunk's share times its mean. */
-ON_GPU void chunks_backward(const ChunkRow *row, const float *above, float *of_stops,
+ON_GPU void chunks_backward(const GpuChunkRow *row, const float *above, float *of_stops,
                             float *of_scores)
 {
     IN_WARP (j, 0, row->length) row->spare[j] = above[j] * row->terms[j];
@@ -76,8 +76,8 @@ KERNEL(spread_stops, Chunking)
     double *own = call.scratch + thread_in_grid() / WARP * ROW_ARRAYS * longest;
     BY_WARP (i, (size_t)map->cells.rows * call.stop_heads) {
         int length = keys_of_row(map, (int)(i / call.stop_heads));
-        ChunkRow row = {own,    own + longest,          own + 2 * longest, own + 3 * longest,
-                        length, MIN(call.width, length)};
+        GpuChunkRow row = {own,    own + longest,          own + 2 * longest, own + 3 * longest,
+                           length, MIN(call.width, length)};
         for (size_t head = i * served; head < (i + 1) * served; head++) {
             size_t at = head * longest;
             weigh_chunks(&row, call.stops.data + i * longest, call.scores.data + at);

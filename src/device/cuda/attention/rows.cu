@@ -5,7 +5,7 @@
 enum { BLOCK_WARPS = BLOCK_THREADS / WARP };
 
 typedef struct {
-    Span span;
+    AttentionSpan span;
     int position, head, size;
 } RowTask;
 
@@ -29,12 +29,12 @@ ON_GPU size_t query_start(const Attending *call, const RowTask *task, int query)
 
 ON_GPU void attend_row(const Attending *call, const RowTask *task, float *weights)
 {
-    const Span *span = &task->span;
+    const AttentionSpan *span = &task->span;
     const float *query = (const float *)call->queries + query_start(call, task, task->position);
     float *out = call->out + query_start(call, task, task->position);
     int row = span->first_query + task->position;
     bool guided = is_guided(&call->guide, task->head);
-    Reach seen = keys_seen(call, span, task->position, task->position);
+    KeyRange seen = keys_seen(call, span, task->position, task->position);
     float peak = NO_PEAK, total = 0, charge = 0;
     for (int first = seen.begin; first < seen.end; first += WARP) {
         int key = first + lane(), count = MIN((int)WARP, seen.end - first);
@@ -86,13 +86,14 @@ void rows_attend(Gpu *gpu, Attending call)
 /* dQ = dS K, dK = dS^T Q, both times the scale, and dV = P^T dO. */
 ON_GPU void row_backward(const Attending *call, const RowTask *task, bool of_keys, Pairing *shared)
 {
-    const Span *span = &task->span;
+    const AttentionSpan *span = &task->span;
     const float *queries = (const float *)call->queries, *above = (const float *)call->above;
     const float *keys = (const float *)span->keys, *values = (const float *)span->values;
     int own = task->position;
     size_t out = of_keys ? (size_t)span->first_key * call->width + key_start(call, task, own)
                          : query_start(call, task, own);
-    Reach reach = of_keys ? queries_seeing(call, span, own, own) : keys_seen(call, span, own, own);
+    KeyRange reach =
+        of_keys ? queries_seeing(call, span, own, own) : keys_seen(call, span, own, own);
     for (int first = reach.begin; first < reach.end; first += WARP) {
         int partner = MIN(first + lane(), reach.end - 1), count = MIN((int)WARP, reach.end - first);
         int query = of_keys ? partner : own, key = of_keys ? own : partner;

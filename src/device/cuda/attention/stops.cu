@@ -7,7 +7,7 @@ typedef struct {
     AttentionMap out;
     Tensor energies;
     float *chances, *arrivals, *charges;
-    StopTeaching teaching;
+    StopTraining training;
     float *carried; /* a row for each head of each sequence */
 } Stopping;
 
@@ -30,17 +30,17 @@ ON_GPU float normal_noise(uint64_t key, uint64_t index)
 /* The keys from `begin` on are to be passed, up to `stop`. */
 typedef struct {
     int begin, stop, end;
-} Lesson;
+} GpuStopTarget;
 
-ON_GPU Lesson lesson_of(const Stopping *call, MapHead head, int row)
+ON_GPU GpuStopTarget target_of(const Stopping *call, MapHead head, int row)
 {
-    const int *targets = call->teaching.targets;
-    Lesson lesson = {0, 0, 0};
-    if (!targets || targets[row] < 0) return lesson;
-    lesson.begin = row > head.first_row ? MAX(targets[row - 1], 0) : 0;
-    lesson.stop = targets[row];
-    lesson.end = MIN(lesson.stop + 1, head.length);
-    return lesson;
+    const int *targets = call->training.targets;
+    GpuStopTarget target = {0, 0, 0};
+    if (!targets || targets[row] < 0) return target;
+    target.begin = row > head.first_row ? MAX(targets[row - 1], 0) : 0;
+    target.stop = targets[row];
+    target.end = MIN(target.stop + 1, head.length);
+    return target;
 }
 
 KERNEL(find_chances, Stopping)
@@ -50,16 +50,16 @@ KERNEL(find_chances, Stopping)
         int row = (int)(i / map->heads);
         MapHead head =
             map_head(map, (size_t)sequence_at(map->queries, row) * map->heads + i % map->heads);
-        Lesson lesson = lesson_of(&call, head, row);
-        uint64_t key = mix_key(call.teaching.key, i);
+        GpuStopTarget target = target_of(&call, head, row);
+        uint64_t key = mix_key(call.training.key, i);
         size_t at = map_at(map, row, head.head);
         float charge = 0;
         IN_WARP (j, 0, head.length) {
             float logit = call.energies.data[at + j] + STOP_OFFSET;
-            if (call.teaching.noise > 0) logit += call.teaching.noise * normal_noise(key, j);
+            if (call.training.noise > 0) logit += call.training.noise * normal_noise(key, j);
             call.chances[at + j] = sigmoid(logit);
-            if (j >= lesson.begin && j < lesson.end)
-                charge += fmaxf(j == lesson.stop ? -logit : logit, 0) + log1pf(expf(-fabsf(logit)));
+            if (j >= target.begin && j < target.end)
+                charge += fmaxf(j == target.stop ? -logit : logit, 0) + log1pf(expf(-fabsf(logit)));
         }
         charge = warp_sum(charge);
         if (!lane()) call.charges[2 * i + 1] = charge;
@@ -125,8 +125,8 @@ ON_GPU void scan_row_back(const Stopping *call, MapHead head, int row, float *ca
     size_t at = map_at(&call->out, row, head.head);
     const float *above = call->out.cells.grad + at;
     bool is_last = row == head.end_row - 1;
-    float of_passed = above[head.length - 1] + (is_last ? 0 : call->teaching.quantity_weight);
-    Lesson lesson = lesson_of(call, head, row);
+    float of_passed = above[head.length - 1] + (is_last ? 0 : call->training.quantity_weight);
+    GpuStopTarget target = target_of(call, head, row);
     float state = 0;
     for (int end = head.length; end > 0; end -= WARP) {
         int j = end - 1 - lane();
@@ -135,8 +135,8 @@ ON_GPU void scan_row_back(const Stopping *call, MapHead head, int row, float *ca
         float onward = run_recurrence(1 - p, g * p, &state);
         if (j < 0) continue;
         float slope = call->arrivals[at + j] * (g - onward) * p * (1 - p);
-        if (j >= lesson.begin && j < lesson.end)
-            slope += call->teaching.target_weight * (p - (float)(j == lesson.stop));
+        if (j >= target.begin && j < target.end)
+            slope += call->training.target_weight * (p - (float)(j == target.stop));
         call->energies.grad[at + j] += slope;
         carried[j] = g * p + (1 - p) * onward;
     }
@@ -158,10 +158,10 @@ static Stopping describe_stops(Gpu *gpu, const StopCall *call)
                      call->chances.cells.data,
                      call->arrivals.cells.data,
                      call->charges.data,
-                     call->teaching,
+                     call->training,
                      NULL};
-    work.teaching.targets =
-        (const int *)gpu_stage(gpu, call->teaching.targets, call->out.cells.rows * sizeof(int));
+    work.training.targets =
+        (const int *)gpu_stage(gpu, call->training.targets, call->out.cells.rows * sizeof(int));
     return work;
 }
 

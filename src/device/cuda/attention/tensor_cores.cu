@@ -9,7 +9,7 @@ bool tiles_fit(int width, int heads)
 }
 
 typedef struct {
-    Span span;
+    AttentionSpan span;
     int head, split, size;
     int first, own; /* the block's first row, and the warp's */
 } TileTask;
@@ -112,12 +112,12 @@ ON_GPU void store_results(const Attending *call, const TileTask *task, const Sof
 
 KERNEL(attend_tiles, Attending)
 {
-    __shared__ Tile keys, values;
+    __shared__ SharedTile keys, values;
     TileTask task = tile_task(&call, call.most_queries);
     if (task.first >= task.span.query_count) return;
     OwnRows queries = load_own_rows(query_rows(&call, &task, call.queries), task.own);
     Softmax state = {{NO_PEAK, NO_PEAK}, {0, 0}, {0, 0}, no_sums()};
-    Reach seen = keys_seen(&call, &task.span, task.first, task.first + TILE - 1);
+    KeyRange seen = keys_seen(&call, &task.span, task.first, task.first + TILE - 1);
     for (int first = seen.begin + task.split * TILE; first < seen.end;
          first += call.splits * TILE) {
         __syncthreads();
@@ -152,10 +152,11 @@ ON_GPU void add_sums(const Attending *call, const TileTask *task, const Sums *su
 
 /* dQ = dS K, dK = dS^T Q, both times the scale, and dV = P^T dO. A block that owns keys does what
  * one that owns queries does, transposed. Each side has two operands: Q and dO, or K and V. */
-ON_GPU void tile_backward(const Attending *call, bool of_keys, Tile *scored, Tile *mixed)
+ON_GPU void tile_backward(const Attending *call, bool of_keys, SharedTile *scored,
+                          SharedTile *mixed)
 {
     TileTask task = tile_task(call, of_keys ? call->most_keys : call->most_queries);
-    const Span *span = &task.span;
+    const AttentionSpan *span = &task.span;
     int count = of_keys ? span->length : span->query_count, last = task.first + TILE - 1;
     if (task.first >= count) return;
     HeadRows queries = query_rows(call, &task, call->queries);
@@ -165,8 +166,8 @@ ON_GPU void tile_backward(const Attending *call, bool of_keys, Tile *scored, Til
     OwnRows own_mixed = load_own_rows(of_keys ? values : above, task.own);
     Sums of_scored = no_sums(), of_values = no_sums();
     float scale = head_scale(call);
-    Reach reach = of_keys ? queries_seeing(call, span, task.first, last)
-                          : keys_seen(call, span, task.first, last);
+    KeyRange reach = of_keys ? queries_seeing(call, span, task.first, last)
+                             : keys_seen(call, span, task.first, last);
     for (int first = reach.begin; first < reach.end; first += TILE) {
         __syncthreads();
         load_tile(scored, of_keys ? queries : keys, first);
@@ -193,13 +194,13 @@ ON_GPU void tile_backward(const Attending *call, bool of_keys, Tile *scored, Til
 
 KERNEL(query_tile_gradients, Attending)
 {
-    __shared__ Tile keys, values;
+    __shared__ SharedTile keys, values;
     tile_backward(&call, false, &keys, &values);
 }
 
 KERNEL(key_tile_gradients, Attending)
 {
-    __shared__ Tile queries, above;
+    __shared__ SharedTile queries, above;
     tile_backward(&call, true, &queries, &above);
 }
 

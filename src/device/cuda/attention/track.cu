@@ -26,9 +26,9 @@ typedef struct {
     TrackedRow own;
     int row, size;
     float *weights;
-} Step;
+} GpuTrackStep;
 
-ON_GPU void score_keys(const Step *step, int head, int begin, int end)
+ON_GPU void score_keys(const GpuTrackStep *step, int head, int begin, int end)
 {
     size_t width = step->call->out.cols, column = (size_t)head * step->size;
     IN_WARP (j, begin, end) {
@@ -41,7 +41,7 @@ ON_GPU void score_keys(const Step *step, int head, int begin, int end)
 }
 
 /* Turns those scores into weights, and gives the head its result. */
-ON_GPU void mix_values(const Step *step, int head, int begin, int end)
+ON_GPU void mix_values(const GpuTrackStep *step, int head, int begin, int end)
 {
     const Tracking *call = step->call;
     size_t width = call->out.cols, length = step->own.length;
@@ -60,7 +60,7 @@ ON_GPU void mix_values(const Step *step, int head, int begin, int end)
 /* ---- Stops ---- */
 
 /* The first key from `first` on with an even chance or better of stopping, or the length. */
-ON_GPU int scan_for_stop(const Step *step, int head, int first)
+ON_GPU int scan_for_stop(const GpuTrackStep *step, int head, int first)
 {
     size_t width = step->call->out.cols;
     int size = step->call->out.cols / step->call->stops.heads;
@@ -76,13 +76,13 @@ ON_GPU int scan_for_stop(const Step *step, int head, int first)
     return step->own.length;
 }
 
-ON_GPU int last_stop(const Step *step, int head)
+ON_GPU int last_stop(const GpuTrackStep *step, int head)
 {
     return step->own.before ? (int)step->own.before[head] : 0;
 }
 
 /* Returns the earliest stop. */
-ON_GPU int find_stops(const Step *step)
+ON_GPU int find_stops(const GpuTrackStep *step)
 {
     StopRules rules = step->call->stops;
     int length = step->own.length, earliest = length, latest = 0;
@@ -102,7 +102,7 @@ ON_GPU int find_stops(const Step *step)
     return MIN(earliest, length - 1);
 }
 
-ON_GPU int attend_behind_stops(const Step *step)
+ON_GPU int attend_behind_stops(const GpuTrackStep *step)
 {
     StopRules rules = step->call->stops;
     int earliest = find_stops(step), heads = step->call->heads;
@@ -123,7 +123,7 @@ ON_GPU int window_end(KeyWindow window, int key, int length)
     return key;
 }
 
-ON_GPU void attend_with_filter(const Step *step, int head, int begin, int end)
+ON_GPU void attend_with_filter(const GpuTrackStep *step, int head, int begin, int end)
 {
     int length = step->own.length;
     size_t kept = 1 + (size_t)head * length;
@@ -135,7 +135,7 @@ ON_GPU void attend_with_filter(const Step *step, int head, int begin, int end)
     __syncwarp();
 }
 
-ON_GPU int attend_nearby(const Step *step)
+ON_GPU int attend_nearby(const GpuTrackStep *step)
 {
     KeyWindow window = step->own.window;
     const float *before = step->own.before;
@@ -165,8 +165,8 @@ KERNEL(track_rows, Tracking)
 {
     BY_WARP (first, (size_t)call.out.rows) {
         for (int row = (int)first; row < (int)first + call.rows[first].chain; row++) {
-            Step step = {&call, call.rows[row], row, call.out.cols / call.heads,
-                         call.scratch + 2 * first * call.longest};
+            GpuTrackStep step = {&call, call.rows[row], row, call.out.cols / call.heads,
+                                 call.scratch + 2 * first * call.longest};
             int reached = call.stops.heads ? attend_behind_stops(&step) : attend_nearby(&step);
             if (!lane()) call.reached[row] = reached;
         }
@@ -175,29 +175,29 @@ KERNEL(track_rows, Tracking)
 
 static float *trail_at(const CacheView *view, int layer, int position)
 {
-    const Cache *cache = &view->layers[layer];
+    const KvCache *cache = &view->layers[layer];
     return cache->trails + (size_t)(view->history[position] % TRAIL_ENTRIES) * cache->trail_size;
 }
 
 static void describe_rows(Gpu *gpu, const TrackCall *call, int sequence, TrackedRow *rows)
 {
-    const Memory *memory = &call->memories[sequence][call->layer];
+    const CrossKv *kv = &call->cross_kvs[sequence][call->layer];
     KeyWindow window = {0, 0, 0, NULL};
     if (call->windows) window = call->windows[sequence];
     if (!call->stops.heads && !call->filters.data && !window.ahead) return;
-    window.pauses = (const bool *)gpu_stage(gpu, window.pauses, memory->length * sizeof(bool));
+    window.pauses = (const bool *)gpu_stage(gpu, window.pauses, kv->length * sizeof(bool));
     int first = call->sequences.offsets[sequence], end = call->sequences.offsets[sequence + 1];
     bool beams = true;
     for (int row = first; row < end; row++)
         beams &= call->views[row].position == call->views[first].position;
     for (int row = first; row < end; row++) {
         const CacheView *view = &call->views[row];
-        TrackedRow own = {(const float *)memory->data,
-                          memory->stop_keys,
+        TrackedRow own = {(const float *)kv->data,
+                          kv->stop_keys,
                           view->position ? trail_at(view, call->layer, view->position - 1) : NULL,
                           trail_at(view, call->layer, view->position),
                           window,
-                          memory->length,
+                          kv->length,
                           beams ? 1 : (row == first) * (end - first)};
         rows[row] = own;
     }
@@ -206,7 +206,7 @@ static void describe_rows(Gpu *gpu, const TrackCall *call, int sequence, Tracked
 bool cuda_track(Device *device, const TrackCall *call)
 {
     Gpu *gpu = (Gpu *)device;
-    const Memory *first = &call->memories[0][call->layer];
+    const CrossKv *first = &call->cross_kvs[0][call->layer];
     size_t rows = call->out.rows;
     size_t shown = call->weights ? sizeof(float) * first->heads * rows * first->length : 0;
     Tracking work = {.queries = call->queries,
@@ -216,7 +216,7 @@ bool cuda_track(Device *device, const TrackCall *call)
                      .stops = call->stops,
                      .heads = first->heads};
     for (int s = 0; s < call->sequences.count; s++)
-        work.longest = MAX(work.longest, call->memories[s][call->layer].length);
+        work.longest = MAX(work.longest, call->cross_kvs[s][call->layer].length);
     work.scratch = (float *)gpu_scratch(gpu, 0, 2 * sizeof(float) * rows * work.longest);
     work.weights = (float *)gpu_scratch(gpu, 1, shown);
     Staged table = gpu_stage_room(gpu, rows * sizeof(TrackedRow));

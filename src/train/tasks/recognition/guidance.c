@@ -79,12 +79,12 @@ void guide_attention(Context *context, const Transformer *model, const Objective
     input->guide_charge = &charges->guide;
     input->stop_charges = &charges->stops;
     input->head_drop = (float)objective->head_drop;
-    input->stop_teaching =
-        (StopTeaching){.noise = (float)objective->stop_noise,
+    input->stop_training =
+        (StopTraining){.noise = (float)objective->stop_noise,
                        .quantity_weight = (float)(objective->quantity_weight / charges->stop_heads),
                        .target_weight = (float)(objective->guide_weight / charges->stop_heads)};
     if (spans && cross_has_stops(cross)) {
-        input->stop_teaching.targets = place_stops(context, examples, spans, forcing);
+        input->stop_training.targets = place_stops(context, examples, spans, forcing);
     } else if (objective->guide != GUIDE_NONE) {
         place_guide(context, model, objective, examples, spans, forcing);
     }

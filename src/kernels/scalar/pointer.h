@@ -1,10 +1,11 @@
 /* A pointer-generator (See et al., 2017) whose gate is a sentinel (Merity et al., 2017). One
  * softmax shares the probability between the items that may be copied and the sentinel, whose share
  * goes to the model's own distribution. */
-#ifndef ASR_SEARCH_POINTER_H
-#define ASR_SEARCH_POINTER_H
+#ifndef ASR_KERNELS_SCALAR_POINTER_H
+#define ASR_KERNELS_SCALAR_POINTER_H
 
-#include "search/phrases.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 /* The sentinel has a score for each depth in a phrase, up to so many, since a long match is a
  * reason to trust the list. */
@@ -22,10 +23,6 @@ static inline int copyable_key(Copyable items, int index)
 {
     return items.by_token ? items.tokens[index] : index;
 }
-
-/* The tokens that continue a phrase from a node, or begin one if none is under way. Each comes
- * once, so `room` need be no larger than the vocabulary. */
-Copyable copyable_in_phrases(const PhraseTree *tree, int node, int32_t *room);
 
 /* Turns scores[items.count + 1], with the sentinel's last, into their shares. */
 void pointer_share(float *scores, Copyable items);

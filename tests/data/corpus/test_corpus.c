@@ -1,7 +1,7 @@
 #include "data/corpus/corpus.h"
 #include "data/corpus/excerpt.h"
 #include "tests/data/rows.h"
-#include "tests/frontend/recordings.h"
+#include "tests/frontend/audio/recordings.h"
 
 static int make_recordings(void **state)
 {

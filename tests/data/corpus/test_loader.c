@@ -2,7 +2,7 @@
 #include "data/corpus/loader.h"
 #include "frontend/features/log_mel.h"
 #include "tests/data/rows.h"
-#include "tests/frontend/recordings.h"
+#include "tests/frontend/audio/recordings.h"
 #include "text/tokenizer/vocabulary.h"
 
 /* Row r says one letter, 'A' + r, from one to three times. It has quiet noise, with a click and

@@ -2,7 +2,7 @@
 #include <arpa/inet.h>
 #include <sys/socket.h>
 
-#include "tests/frontend/recordings.h"
+#include "tests/frontend/audio/recordings.h"
 
 enum { SECONDS = 2, COUNT = SECONDS * RATE };
 

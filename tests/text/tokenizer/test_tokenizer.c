@@ -6,8 +6,8 @@
 #include "text/tokenizer/bpe_merges.h"
 #include "text/tokenizer/tokenizer.h"
 
-#define FIXTURE "tests/text/fixtures/tokenizer.json"
-#define CASES "tests/text/fixtures/tokenizer_cases.json"
+#define FIXTURE "tests/text/tokenizer/fixtures/tokenizer.json"
+#define CASES "tests/text/tokenizer/fixtures/tokenizer_cases.json"
 #define BYTE_LEVEL "\"pre_tokenizer\":{\"type\":\"ByteLevel\"}"
 #define WITH_MODEL(members) "{" BYTE_LEVEL ",\"model\":{" members "}}"
 #define TABLES "\"vocab\":{\"a\":0,\"b\":1,\"ab\":2,\"Ġ\":3},\"merges\":[\"a b\"]"

@@ -48,7 +48,7 @@ TEST(gradients_of_location_aware_attention_and_its_guide)
 static Tensor monotonic(Context *context, const Tensor *inputs, const void *width)
 {
     static const int targets[ROWS] = {2, 3, 3, 9, 10, 18, 19, 11, -1, -1, -1, -1, -1};
-    StopTeaching teaching = {.quantity_weight = 0.7f, targets, 0.3f};
+    StopTraining teaching = {.quantity_weight = 0.7f, targets, 0.3f};
     StopCharges charges = {0};
     AttentionMap weights =
         op_expect_stops(context, scores_of(context, inputs, STOP_HEADS), teaching, &charges);
@@ -85,7 +85,7 @@ static AttentionMap random_map(Context *context, uint64_t key, int rows, int key
 
 static AttentionMap stops_of(Context *context, AttentionMap energies, StopCharges *charges)
 {
-    return op_expect_stops(context, energies, (StopTeaching){0}, charges);
+    return op_expect_stops(context, energies, (StopTraining){0}, charges);
 }
 
 /* Adds up every path that goes on from `key` in `row`. Column `keys` is for running off the end. */

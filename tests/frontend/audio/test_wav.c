@@ -1,5 +1,5 @@
 /* WAV headers as they are found, levels, rates and the downmix. */
-#include "tests/frontend/recordings.h"
+#include "tests/frontend/audio/recordings.h"
 
 enum { EXACT = 120, DATA_SIZE_AT = 40 };
 

@@ -1,22 +1,8 @@
-#include "search/pointer.h"
+#include "kernels/scalar/pointer.h"
 
 #include "kernels/scalar/log_add.h"
 
 #define LEAST_PROBABILITY 1e-30f
-
-Copyable copyable_in_phrases(const PhraseTree *tree, int node, int32_t *room)
-{
-    Boost next[MAX_BOOSTS] = {0};
-    phrase_tree_boosts(tree, node, 0, next);
-    int count = 0;
-    for (int i = 0; i < next[1].count; i++) room[count++] = next[1].tokens[i];
-    int depth = count ? MIN(tree->nodes[node].depth, POINTER_DEPTHS - 1) : 0;
-    /* Within a phrase, a new one would dilute what the list says. */
-    for (int i = 0; !tree->nodes[node].unearned && i < next[0].count; i++) {
-        if (!boost_find(next[1], next[0].tokens[i])) room[count++] = next[0].tokens[i];
-    }
-    return (Copyable){room, count, true, depth};
-}
 
 void pointer_share(float *scores, Copyable items)
 {

@@ -3,7 +3,7 @@
 #include <sys/time.h>
 
 #include "frontend/audio/source.h"
-#include "tests/frontend/recordings.h"
+#include "tests/frontend/audio/recordings.h"
 
 enum { TENTH = RATE / 10, TENTH_BYTES = TENTH * sizeof(float) };
 

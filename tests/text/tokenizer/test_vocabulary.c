@@ -6,8 +6,8 @@
 #include "text/tokenizer/vocabulary.h"
 
 /* Both by tests/reference/vocabulary_fixture.py. */
-#define FIXTURE "tests/text/fixtures/vocabulary.json"
-#define CASES "tests/text/fixtures/vocabulary_cases.json"
+#define FIXTURE "tests/text/tokenizer/fixtures/vocabulary.json"
+#define CASES "tests/text/tokenizer/fixtures/vocabulary_cases.json"
 
 static json_t *read_json(const char *path)
 {

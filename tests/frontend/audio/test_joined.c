@@ -1,7 +1,7 @@
 /* Files that were joined with `cat`: all of each is heard, wherever reading starts. */
 #include <sndfile.h>
 
-#include "tests/frontend/recordings.h"
+#include "tests/frontend/audio/recordings.h"
 
 static const char *const KINDS[] = {
     "a.wav", "piped.wav", "a.aiff", "a.au",  "a.caf",    "a.w64",      "a.flac", "piped.flac",

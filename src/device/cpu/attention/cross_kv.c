@@ -16,32 +16,32 @@ typedef struct {
     float *key_scales; /* [size]: taken out of the keys, and put into the queries */
 } PackedHead;
 
-static size_t packed_head_size(const Memory *memory)
+static size_t packed_head_size(const CrossKv *kv)
 {
-    int size = memory->width / memory->heads;
-    return packed_size(memory->length, size) + packed_size(size, memory->length) +
+    int size = kv->width / kv->heads;
+    return packed_size(kv->length, size) + packed_size(size, kv->length) +
            roundup(size * sizeof(float), 64);
 }
 
-static PackedHead packed_head(const Memory *memory, int index)
+static PackedHead packed_head(const CrossKv *kv, int index)
 {
-    PackedHead head = {memory->length, memory->width / memory->heads, .sampled = memory->sampled};
-    head.keys = (char *)memory->data + index * packed_head_size(memory);
+    PackedHead head = {kv->length, kv->width / kv->heads, .sampled = kv->sampled};
+    head.keys = (char *)kv->data + index * packed_head_size(kv);
     head.values = head.keys + packed_size(head.length, head.size);
     head.key_scales = (float *)(head.values + packed_size(head.size, head.length));
     return head;
 }
 
-size_t cpu_memory_size(const Memory *memory)
+size_t cpu_cross_kv_size(const CrossKv *kv)
 {
-    if (memory->quantized) return memory->heads * packed_head_size(memory);
-    return 2 * sizeof(float) * memory->length * memory->width;
+    if (kv->quantized) return kv->heads * packed_head_size(kv);
+    return 2 * sizeof(float) * kv->length * kv->width;
 }
 
 /* ---- Storing ---- */
 
 typedef struct {
-    const Memory *memory;
+    const CrossKv *kv;
     Tensor keys, values;
 } Store;
 
@@ -85,8 +85,8 @@ static void pack_keys(const Kernels *kernels, PackedHead head, View keys, float 
 static void pack_head(const Cpu *cpu, const void *argument, int index, void *scratch)
 {
     const Store *store = argument;
-    PackedHead head = packed_head(store->memory, index);
-    int width = store->memory->width, column = index * head.size;
+    PackedHead head = packed_head(store->kv, index);
+    int width = store->kv->width, column = index * head.size;
     pack_keys(&cpu->kernels, head, view_of(store->keys.data + column, width), scratch);
     for (int first = 0; first < head.size; first += PANEL_COLUMNS) {
         PanelSource source = {store->values.data + column + first,   1,           width,
@@ -95,16 +95,15 @@ static void pack_head(const Cpu *cpu, const void *argument, int index, void *scr
     }
 }
 
-bool cpu_memory_store(Device *device, const Memory *memory, Tensor keys, Tensor values)
+bool cpu_cross_kv_store(Device *device, const CrossKv *kv, Tensor keys, Tensor values)
 {
-    if (!memory->quantized) {
-        memcpy(memory->data, keys.data, tensor_size(keys));
-        memcpy((char *)memory->data + tensor_size(keys), values.data, tensor_size(values));
+    if (!kv->quantized) {
+        memcpy(kv->data, keys.data, tensor_size(keys));
+        memcpy((char *)kv->data + tensor_size(keys), values.data, tensor_size(values));
         return true;
     }
-    if (!cpu_reserve_scratch(device, (PANEL_COLUMNS + 2) * sizeof(float) * memory->width))
-        return false;
-    cpu_run(device, pack_head, &(Store){memory, keys, values}, memory->heads);
+    if (!cpu_reserve_scratch(device, (PANEL_COLUMNS + 2) * sizeof(float) * kv->width)) return false;
+    cpu_run(device, pack_head, &(Store){kv, keys, values}, kv->heads);
     return true;
 }
 
@@ -114,28 +113,27 @@ bool cpu_memory_store(Device *device, const Memory *memory, Tensor keys, Tensor 
 typedef struct {
     View scores, out;
     RowBlock *rows;
-} Workspace;
+} HeadScratch;
 
-static Workspace lay_out(PackedHead head, void *scratch)
+static HeadScratch lay_out(PackedHead head, void *scratch)
 {
-    Workspace space = {.scores = view_of(scratch, roundup(head.length, PANEL_COLUMNS))};
+    HeadScratch space = {.scores = view_of(scratch, roundup(head.length, PANEL_COLUMNS))};
     space.out =
         view_of(view_from(space.scores, SCORE_ROWS, 0).data, roundup(head.size, PANEL_COLUMNS));
     space.rows = (RowBlock *)view_from(space.out, SCORE_ROWS, 0).data;
     return space;
 }
 
-static size_t scratch_size(const Memory *memory)
+static size_t scratch_size(const CrossKv *kv)
 {
-    size_t blocks = block_count(memory->length) + block_count(memory->width);
+    size_t blocks = block_count(kv->length) + block_count(kv->width);
     size_t floats = blocks * BLOCK_DEPTH * sizeof(float);
-    return memory->quantized ? SCORE_ROWS * (floats + blocks * sizeof(RowBlock))
-                             : QUERY_TILE * floats;
+    return kv->quantized ? SCORE_ROWS * (floats + blocks * sizeof(RowBlock)) : QUERY_TILE * floats;
 }
 
 /* Leaves unscaled scores in the workspace. */
 static void score_packed(const Kernels *kernels, PackedHead head, View queries, int rows,
-                         Workspace space)
+                         HeadScratch space)
 {
     for (int r = 0; r < rows; r++) {
         const float *query = view_from(queries, r, 0).data;
@@ -151,7 +149,7 @@ static void score_packed(const Kernels *kernels, PackedHead head, View queries, 
 }
 
 static void attend_packed(const Kernels *kernels, PackedHead head, View queries, int rows, View out,
-                          Workspace space)
+                          HeadScratch space)
 {
     fetch_rows(out, rows, head.size);
     score_packed(kernels, head, queries, rows, space);
@@ -168,37 +166,37 @@ static void attend_packed(const Kernels *kernels, PackedHead head, View queries,
     }
 }
 
-static HeadTile float_head(const Memory *memory, int head, View queries, int rows)
+static HeadTile float_head(const CrossKv *kv, int head, View queries, int rows)
 {
-    int size = memory->width / memory->heads;
-    View keys = view_from(view_of(memory->data, memory->width), 0, head * size);
+    int size = kv->width / kv->heads;
+    View keys = view_from(view_of(kv->data, kv->width), 0, head * size);
     return (HeadTile){queries,
                       keys,
-                      view_from(keys, memory->length, 0),
+                      view_from(keys, kv->length, 0),
                       .rows = rows,
-                      .length = memory->length,
+                      .length = kv->length,
                       .size = size,
                       .first_begin = -rows,
-                      .first_end = memory->length,
-                      .sampled = memory->sampled};
+                      .first_end = kv->length,
+                      .sampled = kv->sampled};
 }
 
 static void attend_tile(const Cpu *cpu, const void *argument, int task, void *scratch)
 {
-    const MemoryAttentionCall *call = argument;
-    int heads = call->memories[0][call->layer].heads, width = call->out.cols;
+    const CrossKvAttentionCall *call = argument;
+    int heads = call->cross_kvs[0][call->layer].heads, width = call->out.cols;
     TilePlace place = tile_place(call->sequences, heads, task);
-    const Memory *memory = &call->memories[place.sequence][call->layer];
+    const CrossKv *kv = &call->cross_kvs[place.sequence][call->layer];
     int column = place.head * (width / heads);
     View queries = view_from(view_of(call->queries.data, width), place.first_row, column);
     View out = view_from(view_of(call->out.data, width), place.first_row, column);
-    if (!memory->quantized) {
-        HeadTile tile = float_head(memory, place.head, queries, place.rows);
+    if (!kv->quantized) {
+        HeadTile tile = float_head(kv, place.head, queries, place.rows);
         tile.out = out;
         head_tile_attend(&cpu->kernels, &tile, scratch, (View){0});
         return;
     }
-    PackedHead head = packed_head(memory, place.head);
+    PackedHead head = packed_head(kv, place.head);
     for (int r = 0; r < place.rows; r += SCORE_ROWS) {
         int next = MIN(r + SCORE_ROWS, place.rows);
         fetch_rows(view_from(queries, next, 0), MIN(SCORE_ROWS, place.rows - next), head.size);
@@ -207,51 +205,51 @@ static void attend_tile(const Cpu *cpu, const void *argument, int task, void *sc
     }
 }
 
-bool cpu_memory_attention(Device *device, const MemoryAttentionCall *call)
+bool cpu_cross_kv_attention(Device *device, const CrossKvAttentionCall *call)
 {
     for (int s = 0; s < call->sequences.count; s++) {
-        if (!cpu_reserve_scratch(device, scratch_size(&call->memories[s][call->layer])))
+        if (!cpu_reserve_scratch(device, scratch_size(&call->cross_kvs[s][call->layer])))
             return false;
     }
     cpu_run(device, attend_tile, call,
-            tile_count(call->sequences, call->memories[0][call->layer].heads));
+            tile_count(call->sequences, call->cross_kvs[0][call->layer].heads));
     return true;
 }
 
 typedef struct {
-    const Memory *memory;
+    const CrossKv *kv;
     View queries;
     int rows, head;
     float *out;
-} Scoring;
+} HeadScoring;
 
 static void score_rows(const Cpu *cpu, const void *argument, int task, void *scratch)
 {
-    const Scoring *call = argument;
-    const Memory *memory = call->memory;
+    const HeadScoring *call = argument;
+    const CrossKv *kv = call->kv;
     int first = task * SCORE_ROWS, rows = MIN(SCORE_ROWS, call->rows - first);
     View queries = view_from(call->queries, first, 0);
-    float *out = call->out + (size_t)first * memory->length;
-    if (!memory->quantized) {
-        HeadTile tile = float_head(memory, call->head, queries, rows);
+    float *out = call->out + (size_t)first * kv->length;
+    if (!kv->quantized) {
+        HeadTile tile = float_head(kv, call->head, queries, rows);
         head_tile_score(&cpu->kernels, &tile, out);
         return;
     }
-    PackedHead packed = packed_head(memory, call->head);
-    Workspace space = lay_out(packed, scratch);
+    PackedHead packed = packed_head(kv, call->head);
+    HeadScratch space = lay_out(packed, scratch);
     score_packed(&cpu->kernels, packed, queries, rows, space);
     float scale = 1 / sqrtf((float)packed.size);
     for (int r = 0; r < rows; r++) {
         const float *scores = view_from(space.scores, r, 0).data;
-        for (int t = 0; t < memory->length; t++) *out++ = scores[t] * scale;
+        for (int t = 0; t < kv->length; t++) *out++ = scores[t] * scale;
     }
 }
 
-bool cpu_memory_scores(Device *device, const Memory *memory, Tensor queries, int head, float *out)
+bool cpu_cross_kv_scores(Device *device, const CrossKv *kv, Tensor queries, int head, float *out)
 {
-    if (!cpu_reserve_scratch(device, scratch_size(memory))) return false;
-    View own = view_of(queries.data + head * (memory->width / memory->heads), queries.cols);
-    cpu_run(device, score_rows, &(Scoring){memory, own, queries.rows, head, out},
+    if (!cpu_reserve_scratch(device, scratch_size(kv))) return false;
+    View own = view_of(queries.data + head * (kv->width / kv->heads), queries.cols);
+    cpu_run(device, score_rows, &(HeadScoring){kv, own, queries.rows, head, out},
             howmany(queries.rows, SCORE_ROWS));
     return true;
 }

@@ -1,5 +1,5 @@
 /* Recordings whose audio is not one run of samples from the start. */
-#include "tests/frontend/recordings.h"
+#include "tests/frontend/audio/recordings.h"
 
 #define FFMPEG "ffmpeg -v error -y "
 #define VIDEO "-f lavfi -i color=size=16x16:rate=1:duration=2 "

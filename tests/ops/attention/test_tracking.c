@@ -6,7 +6,7 @@ enum { KEYS = 20, HEADS = 2, WIDTH = HEADS * KEYS, MOST_ROWS = 6, NONE = -1 };
 
 /* Key j is 1 at place j of each head, and so is its value: a head's result is its weights. */
 typedef struct {
-    float memory[2][KEYS][WIDTH];
+    float kv[2][KEYS][WIDTH];
     float queries[MOST_ROWS][WIDTH], out[MOST_ROWS][WIDTH];
     int reached[MOST_ROWS];
 } Scene;
@@ -18,11 +18,10 @@ static void like(Scene *scene, int row, int head, int key, float strength)
 
 static void track(Scene *scene, int rows, StopRules stops, KeyWindow window)
 {
-    for (int i = 0; i < WIDTH; i++)
-        scene->memory[0][i % KEYS][i] = scene->memory[1][i % KEYS][i] = 1;
-    Memory memory = {scene->memory, KEYS, WIDTH, HEADS, .stop_keys = scene->memory[0][0]};
+    for (int i = 0; i < WIDTH; i++) scene->kv[0][i % KEYS][i] = scene->kv[1][i % KEYS][i] = 1;
+    CrossKv kv = {scene->kv, KEYS, WIDTH, HEADS, .stop_keys = scene->kv[0][0]};
     float trails[TRAIL_ENTRIES][1 + HEADS];
-    Cache cache = {.trails = trails[0], .trail_size = 1 + HEADS};
+    KvCache cache = {.trails = trails[0], .trail_size = 1 + HEADS};
     int32_t history[MOST_ROWS];
     CacheView views[MOST_ROWS];
     for (int i = 0; i < rows; i++) {
@@ -34,7 +33,7 @@ static void track(Scene *scene, int rows, StopRules stops, KeyWindow window)
     op_track(&context, &(TrackCall){queries,
                                     {scene->out[0], NULL, rows, WIDTH},
                                     {1, (int[]){0, rows}},
-                                    &(const Memory *){&memory},
+                                    &(const CrossKv *){&kv},
                                     views,
                                     .stop_queries = queries,
                                     .stops = stops,

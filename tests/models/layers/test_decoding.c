@@ -24,8 +24,8 @@ static void beams_open(Beams *beams, Context *context, const Model *model, uint6
     assert_ok(decoder_state_init(&beams->state, context->device, &model->network->config,
                                  model->quantized, PROMPT + BEAMS * STEPS, &error),
               error);
-    transformer_remember(context, model->network, encode(context, model->network, seed),
-                         beams->state.memories);
+    transformer_store_cross_kv(context, model->network, encode(context, model->network, seed),
+                               beams->state.cross_kvs);
     for (int i = 0; i < PROMPT; i++) beams->tokens[0][i] = random_below(seed, i, VOCABULARY);
 }
 
@@ -65,7 +65,7 @@ static Tensor decode(Context *context, const Model *model, Beams *windows, int c
                               batch.tokens,
                               batch.positions,
                               .views = batch.views,
-                              .memories = batch.memories};
+                              .cross_kvs = batch.cross_kvs};
         Tensor states = transformer_decode(context, model->network, &input);
         logits = transformer_logits(context, model->network, states, NULL, 0);
     }

@@ -32,7 +32,7 @@ static void feed_and_compare(Decoding *decoding, int beams, int first, int end)
                           tokens,
                           positions,
                           .views = views,
-                          .memories = &(const Memory *){decoding->state.memories},
+                          .cross_kvs = &(const CrossKv *){decoding->state.cross_kvs},
                           .windows = &decoding->window};
     Tensor states = transformer_decode(context, decoding->network, &input);
     Tensor logits = transformer_logits(context, decoding->network, states, NULL, 0);
@@ -96,7 +96,7 @@ static void the_cache_equals_teacher_forcing(void **state)
                                  BEAMS * LENGTH, &error),
               error);
     decoder_state_resize(&decoding.state, decoding.encoded.rows, (SampledKeys){0});
-    transformer_remember(context, network, decoding.encoded, decoding.state.memories);
+    transformer_store_cross_kv(context, network, decoding.encoded, decoding.state.cross_kvs);
     decode(&decoding);
     decoding.window = (KeyWindow){FRAMES, FRAMES, 0.5f, NULL};
     decode(&decoding);

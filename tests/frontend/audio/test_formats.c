@@ -1,7 +1,7 @@
 /* The formats that are read without ffmpeg, which here only writes them. */
 #include <pthread.h>
 
-#include "tests/frontend/recordings.h"
+#include "tests/frontend/audio/recordings.h"
 
 enum { SECONDS = 4, COUNT = SECONDS * RATE, MP3_DELAY = 1105 };
 

@@ -54,8 +54,8 @@ static void compare_with_stored(int bins, const char *path)
 
 TEST(matches_transformers)
 {
-    compare_with_stored(80, "tests/frontend/log_mel_80.f32");
-    compare_with_stored(128, "tests/frontend/log_mel_128.f32");
+    compare_with_stored(80, "tests/frontend/features/log_mel_80.f32");
+    compare_with_stored(128, "tests/frontend/features/log_mel_128.f32");
 }
 
 TEST(chunks_and_reuse_change_no_bit)
