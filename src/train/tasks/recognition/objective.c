@@ -92,8 +92,8 @@ static void add_decoder(LossPass *pass, Encoding encoding, uint64_t key)
     DecoderInput *input = &pass->forcing.input;
     Losses *losses = &pass->losses;
     TokenCount count;
-    input->heard = views_make(context, pass->model, encoding,
-                              (KnownPlaces){pass->spans, texts_of(pass->examples)}, &count);
+    input->layer_sources = views_make(context, pass->model, encoding,
+                                      (KnownPlaces){pass->spans, texts_of(pass->examples)}, &count);
     if (count.totals) {
         losses->total +=
             objective->length_weight * op_count_loss(context, count.energies, encoding.sequences,
