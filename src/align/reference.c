@@ -1,7 +1,6 @@
 /* Divides the user's text into words and segments, and changes nothing but its white space. */
 #include "align/reference.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -89,30 +88,15 @@ bool reference_add_line(Reference *reference, TextSpan line, Error *error)
     return ok && buffer_check(&reference->ends, error);
 }
 
-/* Segments are made only now, since the array of words moves as it grows. */
-bool reference_finish(Reference *reference, Error *error)
+/* Words are linked only now, since their array moves as it grows. */
+void reference_finish(Reference *reference)
 {
     const size_t *ends = (const size_t *)reference->ends.data;
     size_t count = reference->ends.size / sizeof *ends;
-    reference->segments = allocate(count, sizeof *reference->segments, error);
-    if (!reference->segments) return false;
     for (size_t i = 0, first = 0; i < count; first = ends[i++]) {
-        Buffer text = {0};
-        for (size_t k = first; k < ends[i]; k++) {
-            buffer_append_text(&text, reference->words[k].text);
-            if (k + 1 < ends[i]) reference->words[k].next = &reference->words[k + 1];
-        }
-        reference->segments[reference->segment_count++] = (asr_segment){
-            .text = buffer_take(&text, error),
-            .words = &reference->words[first],
-            .temperature = NAN,
-            .avg_logprob = NAN,
-            .compression_ratio = NAN,
-            .no_speech_prob = NAN,
-        };
-        if (!reference->segments[i].text) return false;
+        for (size_t k = first; k + 1 < ends[i]; k++)
+            reference->words[k].next = &reference->words[k + 1];
     }
-    return true;
 }
 
 bool reference_read(Reference *reference, const char *path, Error *error)
@@ -129,7 +113,7 @@ bool reference_read(Reference *reference, const char *path, Error *error)
         ok = FAIL(error, ASR_ERROR_FORMAT, "%s: holds no words; give the recording's transcript",
                   lines.path);
     }
-    ok = ok && reference_finish(reference, error);
+    if (ok) reference_finish(reference);
     free(content);
     return ok;
 }
@@ -147,9 +131,8 @@ void reference_add_hypothesis(Reference *reference, const asr_segment *segment)
 void reference_free(Reference *reference)
 {
     for (size_t i = 0; i < reference->word_count; i++) free((char *)reference->words[i].text);
-    for (size_t i = 0; i < reference->segment_count; i++) free((char *)reference->segments[i].text);
+
     free(reference->words);
-    free(reference->segments);
     buffer_free(&reference->ends);
     spelling_free(&reference->given);
     spelling_free(&reference->heard);

@@ -151,16 +151,12 @@ static void interpolate(Reference *reference, const MatchedRange *ranges, size_t
 static void put_in_order(Reference *reference)
 {
     double reached = 0;
-    asr_segment *segment = reference->segments;
     for (asr_word *word = reference->words; word < reference->words + reference->word_count;
          word++) {
         double start = fmax(reached, round(word->start * 1000));
         reached = fmax(start + 1, round(word->end * 1000));
         word->start = start / 1000;
         word->end = reached / 1000;
-        if (word->next) continue;
-        segment->start = segment->words->start;
-        segment++->end = word->end;
     }
 }
 
@@ -179,14 +175,13 @@ static void place_words(Reference *reference, const MatchedRange *ranges, double
     put_in_order(reference);
 }
 
-bool reference_time(Reference *reference, double duration)
+bool reference_time(Reference *reference, double duration, Error *error)
 {
-    Error ignored;
+    if (reference->out_of_memory) return FAIL_MEMORY(error);
     Sequence given = {reference->given.characters, reference->given.length};
     Sequence heard = {reference->heard.characters, reference->heard.length};
-    size_t *places = reference->out_of_memory ? NULL : sequences_match(given, heard, &ignored);
-    MatchedRange *ranges =
-        places ? allocate(reference->word_count, sizeof *ranges, &ignored) : NULL;
+    size_t *places = sequences_match(given, heard, error);
+    MatchedRange *ranges = places ? allocate(reference->word_count, sizeof *ranges, error) : NULL;
     if (ranges) {
         drop_chance_matches(reference, places);
         find_ranges(reference, places, ranges);

@@ -43,6 +43,19 @@ void report_notice(const char *format, ...)
     fprintf(stderr, "asr: %s\n", notice.message);
 }
 
+static void print_note(void *user, const Error *note)
+{
+    (void)user;
+    if (note->status == ASR_OK) {
+        report_notice("%s", note->message);
+    } else {
+        progress_bar_erase();
+        report_error(note);
+    }
+}
+
+const Notes printed_notes = {.report = print_note};
+
 int report_usage(const char *format, ...)
 {
     va_list arguments;

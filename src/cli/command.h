@@ -2,6 +2,7 @@
 #ifndef ASR_CLI_COMMAND_H
 #define ASR_CLI_COMMAND_H
 
+#include "base/notes.h"
 #include "base/options/options.h"
 
 enum { EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
@@ -46,6 +47,9 @@ int report_error(const Error *error);
 
 /* Prints the same for something that is no fault, in place of any progress bar. */
 void report_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Prints the library's notes in those two ways. */
+extern const Notes printed_notes;
 
 /* Reports wrong usage and returns EXIT_USAGE. */
 int report_usage(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -22,7 +22,7 @@ static const struct {
     {"stream", "track", "1", "needs a file, and stream reads 16 kHz mono samples"},
     {"stream", "batch", "1", "needs several windows, and stream decodes one at a time"},
     {"align", "nbest", "1", "is for transcribe, since align writes the text that it is given"},
-    {"plot", "nbest", "1", "is for transcribe, since plot draws one reading"},
+    {"plot", "nbest", "1", "is for transcribe, since plot draws one hypothesis"},
     {"plot", "word-times", "false", "is for transcribe, since plot draws tokens"},
     {"plot", "batch", "1", "needs several windows, and plot draws one"},
     {"generate", "language", "auto", FOR_AUDIO},

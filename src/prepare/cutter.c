@@ -3,18 +3,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/process/interrupt.h"
-#include "data/folders/paths.h"
+#include "align/align.h"
+#include "base/path.h"
 #include "prepare/pieces.h"
+
+static void lend_recognizer(const PrepareObserver *observer, asr_recognizer *recognizer)
+{
+    if (observer->lend_recognizer) observer->lend_recognizer(observer->user, recognizer);
+}
 
 static bool open_model(Cutter *cutter, Error *error)
 {
+    Progress loading = cutter->observer->loading;
     if (!cutter->recognizer && !cutter->failure.status &&
-        asr_model_open(cutter->options, progress_bar_report, cutter->bar, &cutter->model,
+        asr_model_open(cutter->options, loading.report, loading.user, &cutter->model,
                        &cutter->failure) == ASR_OK &&
         asr_recognizer_create(cutter->model, cutter->options, &cutter->recognizer,
                               &cutter->failure) == ASR_OK)
-        interrupt_forward(cutter->recognizer);
+        lend_recognizer(cutter->observer, cutter->recognizer);
     if (cutter->failure.status) *error = cutter->failure;
     return !cutter->failure.status;
 }
@@ -32,8 +38,7 @@ static asr_job *submit(Cutter *cutter, const Passage *passage, Error *error)
     asr_job *job = NULL;
     bool ok =
         asr_options_copy(cutter->options, &options, error) == ASR_OK &&
-        asr_options_set(options, "word-times", "true", error) == ASR_OK &&
-        asr_options_set(options, "task", "transcribe", error) == ASR_OK &&
+        align_set_options(options, false, error) &&
         set_seconds(options, "start", passage->start, error) &&
         set_seconds(options, "end", passage->end, error) &&
         (!passage->track || asr_options_set(options, "track", passage->track, error) == ASR_OK) &&
@@ -49,26 +54,31 @@ static asr_job *submit(Cutter *cutter, const Passage *passage, Error *error)
     return job;
 }
 
-static bool listen_to(Cutter *cutter, const Passage *passage, Reference *reference, Error *error)
+typedef struct {
+    const PrepareObserver *observer;
+    const Passage *passage;
+} PassageProgress;
+
+static void report_position(void *user, double seconds)
+{
+    const PassageProgress *progress = user;
+    const Passage *passage = progress->passage;
+    progress->observer->advance(progress->observer->user, path_name(passage->audio),
+                                seconds / (passage->end - passage->start), "aligning");
+}
+
+static bool align_passage(Cutter *cutter, const Passage *passage, Reference *reference,
+                          Error *error)
 {
     asr_job *job = submit(cutter, passage, error);
     if (!job) return false;
-    bool ok = true;
-    while (ok && asr_job_running(job)) {
-        if (asr_recognizer_step(cutter->recognizer, error) != ASR_OK) {
-            cutter->failure = *error;
-            ok = false;
-        }
-        for (const asr_segment *segment; (segment = asr_job_poll(job));)
-            reference_add_hypothesis(reference, segment);
-        if (progress_bar_due(cutter->bar)) {
-            progress_bar_draw(cutter->bar, path_name(passage->audio),
-                              asr_job_position(job) / (passage->end - passage->start), "aligning");
-        }
-    }
+    AlignProgress progress = {cutter->observer->advance ? report_position : NULL,
+                              &(PassageProgress){cutter->observer, passage}};
+    bool ok = align_recognize(cutter->recognizer, job, reference, progress, error);
+    if (!ok) cutter->failure = *error;
     ok = ok && asr_job_status(job, error) == ASR_OK;
     asr_job_free(job);
-    return ok && (reference_time(reference, passage->end - passage->start) || FAIL_MEMORY(error));
+    return ok && reference_time(reference, passage->end - passage->start, error);
 }
 
 /* Appends to `sources` a pointer to its line for each word. */
@@ -83,7 +93,8 @@ static bool write_reference(const Passage *passage, Reference *reference, Buffer
         for (size_t i = first; i < reference->word_count; i++)
             buffer_append(sources, &line, sizeof(const Cue *));
     }
-    return buffer_check(sources, error) && reference_finish(reference, error);
+    reference_finish(reference);
+    return buffer_check(sources, error);
 }
 
 bool cutter_cut(Cutter *cutter, const Passage *passage, Cues *pieces, Error *error)
@@ -91,7 +102,7 @@ bool cutter_cut(Cutter *cutter, const Passage *passage, Cues *pieces, Error *err
     Reference reference = {.audio_start = passage->start};
     Buffer sources = {0};
     bool ok = write_reference(passage, &reference, &sources, error) && open_model(cutter, error) &&
-              listen_to(cutter, passage, &reference, error) &&
+              align_passage(cutter, passage, &reference, error) &&
               pieces_cut(&(Cutting){&reference, (const Cue *const *)sources.data, passage->start,
                                     passage->end, cutter->least_match},
                          pieces, error);
@@ -103,7 +114,7 @@ bool cutter_cut(Cutter *cutter, const Passage *passage, Cues *pieces, Error *err
 
 void cutter_free(Cutter *cutter)
 {
-    interrupt_forward(NULL);
+    lend_recognizer(cutter->observer, NULL);
     asr_recognizer_free(cutter->recognizer);
     asr_model_free(cutter->model);
 }

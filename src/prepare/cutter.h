@@ -2,14 +2,14 @@
 #ifndef ASR_PREPARE_CUTTER_H
 #define ASR_PREPARE_CUTTER_H
 
-#include "cli/console/progress_bar.h"
+#include "prepare/observer.h"
 #include "transcript/readers/cues.h"
 
 /* Set the first three, zero the rest, and call cutter_free. */
 typedef struct {
     const asr_options *options;
     double least_match;
-    ProgressBar *bar;
+    const PrepareObserver *observer;
     asr_model *model;
     asr_recognizer *recognizer;
     Error failure; /* of the model, which is then not tried again */

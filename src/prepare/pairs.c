@@ -5,7 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/command.h"
 #include "data/folders/recordings.h"
 
 typedef struct {
@@ -131,7 +130,7 @@ static bool choose_text(PairFinder *finder, size_t audio, Pair *best, Error *not
     return true;
 }
 
-static void warn_of_unused(const PairFinder *finder)
+static void warn_of_unused(const PairFinder *finder, Notes notes)
 {
     for (size_t i = 0; i < finder->files->count; i++) {
         const Use *use = &finder->uses[i];
@@ -146,14 +145,14 @@ static void warn_of_unused(const PairFinder *finder)
         } else {
             error_set(&note, ASR_OK, "warning: %s: has no recording beside it", path);
         }
-        report_error(&note);
+        notes_report(notes, &note);
     }
 }
 
-bool pairs_find(const char *folder, const char *language, Pairs *pairs, Error *error)
+bool pairs_find(const char *folder, const char *language, Notes notes, Pairs *pairs, Error *error)
 {
     PathList *files = &pairs->files;
-    if (!recordings_find(folder, names_text, files, &pairs->faults, error)) return false;
+    if (!recordings_find(folder, names_text, files, notes, &pairs->faults, error)) return false;
     PairFinder finder = {files, allocate(files->count, sizeof(Use), error), language};
     bool ok = finder.uses && array_reserve(&pairs->items, &pairs->capacity, files->count + 1,
                                            sizeof *pairs->items, error);
@@ -167,11 +166,11 @@ bool pairs_find(const char *folder, const char *language, Pairs *pairs, Error *e
             pair->name = pair->audio + strlen(folder) + strlen(path_separator(folder));
             pairs->count++;
         } else {
-            report_error(&note);
+            notes_report(notes, &note);
             pairs->faults += note.status != ASR_OK;
         }
     }
-    if (ok) warn_of_unused(&finder);
+    if (ok) warn_of_unused(&finder, notes);
     free(finder.uses);
     return ok;
 }

@@ -2,6 +2,7 @@
 #ifndef ASR_PREPARE_PAIRS_H
 #define ASR_PREPARE_PAIRS_H
 
+#include "base/notes.h"
 #include "data/folders/paths.h"
 
 /* From the least to the most preferred. */
@@ -18,7 +19,7 @@ typedef struct {
 typedef struct {
     Pair *items;
     size_t count, capacity;
-    size_t faults; /* that were reported and passed over */
+    size_t faults; /* that were noted and passed over */
     PathList files;
 } Pairs;
 
@@ -26,7 +27,7 @@ typedef struct {
 bool path_names_pair_part(const char *path);
 
 /* Warns of each file that is left over. `language` may be NULL. */
-bool pairs_find(const char *folder, const char *language, Pairs *pairs, Error *error);
+bool pairs_find(const char *folder, const char *language, Notes notes, Pairs *pairs, Error *error);
 void pairs_free(Pairs *pairs);
 
 #endif

@@ -6,7 +6,6 @@
 
 #include "base/text/seconds.h"
 #include "base/text/utf8.h"
-#include "cli/command.h"
 #include "data/corpus/excerpt.h"
 #include "prepare/cue_times.h"
 #include "prepare/spoken_text.h"
@@ -51,8 +50,9 @@ static bool choose_track(Recording *recording, Cutter *cutter, Error *error)
     ok = ok && asr_choose_track(options, recording->pair->audio, &track, &notice, error) == ASR_OK;
     if (ok && track) {
         snprintf(recording->track, sizeof recording->track, "%d", track);
-        progress_bar_clear(cutter->bar);
-        report_notice("%s: %s", recording->pair->audio, notice);
+        Error note;
+        error_set(&note, ASR_OK, "%s: %s", recording->pair->audio, notice);
+        notes_report(cutter->observer->notes, &note);
     }
     free(notice);
     asr_options_free(options);

@@ -6,8 +6,6 @@
 
 #include "base/text/cell.h"
 #include "base/text/utf8.h"
-#include "cli/files/output.h"
-#include "cli/files/targets.h"
 #include "text/words.h"
 
 /* With a slash at the end. The caller frees it. */
@@ -33,45 +31,23 @@ static char *route_between(const char *from, const char *to, Error *error)
     return buffer_take(&route, error);
 }
 
-static bool find_route(Tables *tables, const char *folder, Error *error)
+char *tables_route(const char *manifest, const char *folder, Error *error)
 {
-    int length = (int)(path_name(tables->manifest) - tables->manifest);
-    char *parent = text_format(error, "%.*s.", length, tables->manifest);
+    int length = (int)(path_name(manifest) - manifest);
+    char *parent = text_format(error, "%.*s.", length, manifest);
     char *from = parent ? real_folder(parent, error) : NULL;
     char *to = from ? real_folder(folder, error) : NULL;
-    char *route = tables->route = to ? route_between(from, to, error) : NULL;
+    char *route = to ? route_between(from, to, error) : NULL;
     free(parent);
     free(from);
     free(to);
-    if (!route) return false;
-    return (utf8_valid(route, strlen(route)) && !strpbrk(route, "\t\r\n")) ||
-           FAIL(
-               error, ASR_ERROR_FORMAT,
-               "%s: a manifest cannot hold a name that has a tab or a line break, or is not UTF-8; "
-               "rename it",
-               route);
-}
-
-bool tables_open(Tables *tables, const char *manifest, const char *folder, Error *error)
-{
-    tables->manifest = manifest;
-    tables->doubtful =
-        text_format(error, "%.*s.doubtful.tsv", (int)path_stem_length(manifest), manifest);
-    return tables->doubtful && output_probe_file(manifest, error) &&
-           replace_check(tables->doubtful, error) && find_route(tables, folder, error);
-}
-
-bool tables_spare(const Tables *tables, const Pairs *pairs, Error *error)
-{
-    Targets targets = {0};
-    bool ok = targets_add(&targets, tables->manifest, error) &&
-              targets_add(&targets, tables->doubtful, error);
-    for (size_t i = 0; ok && i < pairs->count; i++) {
-        ok = targets_spare(&targets, pairs->items[i].audio, error) &&
-             targets_spare(&targets, pairs->items[i].text, error);
-    }
-    file_set_free(&targets);
-    return ok;
+    if (!route || (utf8_valid(route, strlen(route)) && !strpbrk(route, "\t\r\n"))) return route;
+    error_set(error, ASR_ERROR_FORMAT,
+              "%s: a manifest cannot hold a name that has a tab or a line break, or is not UTF-8; "
+              "rename it",
+              route);
+    free(route);
+    return NULL;
 }
 
 Totals tables_total(const Recording *recordings, size_t count)
@@ -129,7 +105,7 @@ static void append_header(Buffer *out, const Totals *totals, bool doubtful)
 }
 
 /* The id is the one that a manifest's reader would give the row. */
-static void append_row(Buffer *out, const Tables *tables, const Totals *totals,
+static void append_row(Buffer *out, const char *route, const Totals *totals,
                        const Recording *recording, const Cue *row)
 {
     const Pair *pair = recording->pair;
@@ -137,7 +113,7 @@ static void append_row(Buffer *out, const Tables *tables, const Totals *totals,
     append_path(out, "", pair->name);
     if (is_timed) buffer_printf(out, "@%.10g-%.10g", row->start, row->end);
     buffer_append_text(out, "\t");
-    append_path(out, tables->route, pair->name);
+    append_path(out, route, pair->name);
     append_cell(out, true, row->text);
     if (is_timed) {
         buffer_printf(out, "\t%.3f\t%.3f", row->start, row->end);
@@ -150,50 +126,22 @@ static void append_row(Buffer *out, const Tables *tables, const Totals *totals,
     append_cell(out, totals->has_translation, row->translation);
     if (row->doubt) {
         buffer_append_text(out, "\t");
-        append_path(out, tables->route, pair->text + (pair->name - pair->audio));
+        append_path(out, route, pair->text + (pair->name - pair->audio));
         buffer_printf(out, ":%zu\t%s", row->line, row->doubt);
     }
     buffer_append_text(out, "\n");
 }
 
-static bool write_table(Tables *tables, const Recording *recordings, size_t count, bool doubtful,
-                        Error *error)
+bool tables_format(const Recording *recordings, size_t count, const char *route, bool doubtful,
+                   Buffer *text, Error *error)
 {
     Totals totals = tables_total(recordings, count);
-    Buffer text = {0};
-    append_header(&text, &totals, doubtful);
+    append_header(text, &totals, doubtful);
     for (const Recording *recording = recordings; recording < recordings + count; recording++) {
         for (size_t i = 0; i < recording->rows.count; i++) {
             const Cue *row = &recording->rows.items[i];
-            if ((row->doubt != NULL) == doubtful)
-                append_row(&text, tables, &totals, recording, row);
+            if ((row->doubt != NULL) == doubtful) append_row(text, route, &totals, recording, row);
         }
     }
-    Output output = {0};
-    bool ok = buffer_check(&text, error) &&
-              output_open(&output, doubtful ? tables->doubtful : tables->manifest, error);
-    output.how = tables->how;
-    /* The list goes with the manifest, whichever name that gets. */
-    if (doubtful && totals.rows) output.how.provenance.failures = 0;
-    ok = ok && output_write(&output, &text, error) &&
-         output_close(&output, !tables->is_partial, error);
-    tables->is_partial = output.is_partial;
-    output_free(&output);
-    buffer_free(&text);
-    return ok;
-}
-
-bool tables_write(Tables *tables, const Recording *recordings, size_t count, Error *error)
-{
-    Totals totals = tables_total(recordings, count);
-    if (totals.rows && !write_table(tables, recordings, count, false, error)) return false;
-    if (totals.doubtful_rows) return write_table(tables, recordings, count, true, error);
-    return !totals.rows || tables->is_partial ||
-           replace_remove(tables->doubtful, tables->how.force, error);
-}
-
-void tables_free(Tables *tables)
-{
-    free(tables->doubtful);
-    free(tables->route);
+    return buffer_check(text, error);
 }

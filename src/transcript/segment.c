@@ -1,6 +1,69 @@
 #include "transcript/segment.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+static bool copy_words(const asr_word *word, const asr_word **link, Error *error)
+{
+    for (; word; word = word->next) {
+        asr_word *copy = allocate(1, sizeof *copy, error);
+        if (!copy) return false;
+        *copy = *word;
+        copy->next = NULL;
+        *link = copy;
+        link = &copy->next;
+        copy->text = text_format(error, "%s", word->text);
+        if (!copy->text) return false;
+    }
+    return true;
+}
+
+static bool copy_alternatives(const asr_alternative *other, const asr_alternative **link,
+                              Error *error)
+{
+    for (; other; other = other->next) {
+        asr_alternative *copy = allocate(1, sizeof *copy, error);
+        if (!copy) return false;
+        *copy = *other;
+        copy->next = NULL;
+        *link = copy;
+        link = &copy->next;
+        copy->text = text_format(error, "%s", other->text);
+        if (!copy->text) return false;
+    }
+    return true;
+}
+
+/* The language's code lies after the tokens, since a recogniser's is a constant and is not freed.
+ */
+Segment *segment_copy(const asr_segment *source, Error *error)
+{
+    size_t token_bytes = source->token_count * sizeof *source->tokens;
+    size_t language_bytes = source->language ? strlen(source->language) + 1 : 0;
+    Segment *segment = allocate(1, sizeof *segment + token_bytes + language_bytes, error);
+    if (!segment) return NULL;
+    asr_segment *copy = &segment->public;
+    *copy = *source;
+    copy->words = NULL;
+    copy->alternatives = NULL;
+    copy->tokens = segment->tokens;
+    if (token_bytes) memcpy(segment->tokens, source->tokens, token_bytes);
+    if (source->language)
+        copy->language =
+            memcpy((char *)segment->tokens + token_bytes, source->language, language_bytes);
+    copy->text = text_format(error, "%s", source->text);
+    if (copy->text && copy_words(source->words, &copy->words, error) &&
+        copy_alternatives(source->alternatives, &copy->alternatives, error))
+        return segment;
+    segment_free(segment);
+    return NULL;
+}
+
+void segments_push(SegmentQueue *queue, Segment *segment)
+{
+    segment->next = NULL;
+    segments_append(queue, &(SegmentQueue){segment, segment});
+}
 
 void segments_append(SegmentQueue *queue, SegmentQueue *more)
 {

@@ -8,7 +8,8 @@
 typedef struct Segment {
     asr_segment public;
     struct Segment *next;
-    int64_t window_end; /* the frame of the recording after the audio that it was finished with */
+    int64_t window_end;   /* the frame of the recording after the audio that it was finished with */
+    int channel, speaker; /* from 1 in a transcript that labels them, and otherwise 0 */
     int32_t tokens[];
 } Segment;
 
@@ -17,6 +18,11 @@ typedef struct {
     Segment *first, *last;
 } SegmentQueue;
 
+/* Of any segment, whose words and strings may then go away. */
+Segment *segment_copy(const asr_segment *source, Error *error);
+
+/* The queue takes these over. */
+void segments_push(SegmentQueue *queue, Segment *segment);
 void segments_append(SegmentQueue *queue, SegmentQueue *more);
 
 /* NULL if the queue is empty. */

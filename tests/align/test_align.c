@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-#include "align/reference.h"
+#include "align/align.h"
 #include "base/random.h"
+#include "transcript/formats/writer.h"
 
 #define ALIGN ASR "align -m tones -t 1 "
 #define SPOKEN "ab cd    ea bb    dec a    cb ade"
@@ -46,6 +47,41 @@ TEST(every_format_is_written_and_windows_text_changes_nothing)
     assert_string_equal(run.out, scratch_content("all/talk.json"));
 }
 
+TEST(the_library_alone_gives_what_the_command_does)
+{
+    Error error;
+    asr_options *options = NULL;
+    asr_model *model = NULL;
+    asr_recognizer *recognizer = NULL;
+    asr_job *job = NULL;
+    Reference reference = {0};
+    Transcript transcript = {0};
+    assert_ok(reference_read(&reference, scratch_path("talk.txt"), &error) &&
+                  asr_options_create(&options, &error) == ASR_OK &&
+                  asr_options_set(options, "model", TONE_MODEL, &error) == ASR_OK &&
+                  align_set_options(options, false, &error) &&
+                  asr_model_open(options, NULL, NULL, &model, &error) == ASR_OK &&
+                  asr_recognizer_create(model, options, &recognizer, &error) == ASR_OK &&
+                  asr_job_submit_file(recognizer, options, scratch_path("talk.wav"), &job,
+                                      &error) == ASR_OK &&
+                  align_recognize(recognizer, job, &reference, (AlignProgress){0}, &error),
+              error);
+    TranscriptSummary summary = {.duration = asr_job_duration(job)};
+    assert_ok(align_transcript(&reference, &summary, &transcript, &error), error);
+    reference_free(&reference);
+    asr_job_free(job);
+    asr_recognizer_free(recognizer);
+    asr_model_free(model);
+    asr_options_free(options);
+
+    TranscriptWriter writer = {.format = &format_textgrid};
+    writer_write(&writer, &transcript);
+    assert_contains(buffer_text(&writer.out), "text = \"cd!”\"");
+    assert_string_equal(writer.out.data, SUCCEED(ALIGN "talk.wav talk.txt -f textgrid").out);
+    writer_free(&writer);
+    transcript_free(&transcript);
+}
+
 TEST(wrong_inputs_are_named)
 {
     scratch_text("other.txt", "Nothing of this was spoken.\n");
@@ -74,7 +110,7 @@ static Reference time_reference(const char *text, const char *heard)
             &reference, &(asr_segment){.words = &(asr_word){NULL, spaced, now, now + 0.8, 1}});
         now++;
     }
-    assert_true(reference_time(&reference, now));
+    assert_ok(reference_time(&reference, now, &error), error);
     for (size_t i = 0; i < reference.word_count; i++) {
         assert_true(reference.words[i].end > reference.words[i].start);
         assert_true(reference.words[i].start >= (i ? reference.words[i - 1].end : 0));
@@ -122,8 +158,16 @@ TEST(only_long_lines_are_split_at_sentence_ends)
     for (int i = 0; i < 5; i++)
         buffer_append_text(&text, "“Is it?” said Mr. J. Smith, at 3.5 miles. ");
     Reference reference = time_reference(text.data, "");
-    assert_int_equal(reference.segment_count, 6);
-    assert_string_equal(reference.segments[5].text, " “Is it?” said Mr. J. Smith, at 3.5 miles.");
+    Error error;
+    Transcript transcript = {0};
+    assert_ok(align_transcript(&reference, &(TranscriptSummary){0}, &transcript, &error), error);
+    size_t count = 0;
+    for (const Segment *segment = transcript.segments.first; segment; segment = segment->next)
+        count++;
+    assert_int_equal(count, 6);
+    assert_string_equal(transcript.segments.last->public.text,
+                        " “Is it?” said Mr. J. Smith, at 3.5 miles.");
+    transcript_free(&transcript);
     reference_free(&reference);
     buffer_free(&text);
 }
@@ -170,6 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_users_words_get_the_times_of_the_speech),
         cmocka_unit_test(every_format_is_written_and_windows_text_changes_nothing),
+        cmocka_unit_test(the_library_alone_gives_what_the_command_does),
         cmocka_unit_test(wrong_inputs_are_named),
         cmocka_unit_test(numerals_take_the_speech_that_nothing_matched),
         cmocka_unit_test(scripts_without_spaces_have_a_word_for_each_character),

@@ -7,6 +7,8 @@
 
 #include "base/random.h"
 #include "data/corpus/corpus.h"
+#include "prepare/prepare.h"
+#include "prepare/tables.h"
 
 #define PREPARE ASR "prepare -m ./absent "
 #define CUT ASR "prepare -m tones -t 1 "
@@ -233,9 +235,41 @@ TEST(wrong_usage_is_refused_before_anything_is_written)
     assert_false(path_exists(scratch_path("u.tsv")));
 }
 
+static void keep_note(void *notes, const Error *note)
+{
+    buffer_printf(notes, "%s %s\n", note->status == ASR_OK ? "remark" : "fault", note->message);
+}
+
+TEST(the_library_gives_its_notes_to_the_caller)
+{
+    SUCCEED("mkdir noted && cd noted && cp ../ten.wav a.wav && cp a.wav b.wav && "
+            "echo 'ab cd' | tee a.txt c.txt >c.wav");
+    Error error;
+    Buffer notes = {0}, table = {0};
+    Pairs pairs = {0};
+    asr_options *options = NULL;
+    PrepareObserver observer = {.notes = {keep_note, &notes}};
+    assert_ok(asr_options_create(&options, &error) == ASR_OK &&
+                  pairs_find(scratch_path("noted"), NULL, observer.notes, &pairs, &error),
+              error);
+    Recording *recordings =
+        prepare_recordings(&pairs, &(PrepareOptions){.recognition = options}, &observer, &error);
+    assert_ok(recordings && tables_format(recordings, pairs.count, "", false, &table, &error),
+              error);
+    assert_string_equal(table.data, "id\taudio\ttext\tstart\tend\na.wav\ta.wav\tab cd\t\t\n");
+    assert_contains(buffer_text(&notes), "b.wav: has no text beside it, so it is left out\nfault ");
+    assert_int_equal(pairs.faults, 1);
+    prepare_free(recordings, pairs.count);
+    pairs_free(&pairs);
+    asr_options_free(options);
+    buffer_free(&notes);
+    buffer_free(&table);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_library_gives_its_notes_to_the_caller),
         cmocka_unit_test(a_tree_of_every_format_becomes_one_manifest),
         cmocka_unit_test(cues_that_do_not_fit_are_mended_or_listed),
         cmocka_unit_test(a_tier_of_translations_is_enough_and_languages_are_not_guessed),

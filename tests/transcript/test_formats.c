@@ -54,9 +54,9 @@ TEST(plain_formats_keep_a_segment_on_its_line)
 
 TEST(alternatives_replace_their_window_in_txt_and_join_it_in_json)
 {
-    static const asr_alternative readings[] = {{&readings[1], " One. Two.", 0, 9, -0.5},
-                                               {NULL, " Won too.", 0, 9, -1.25}};
-    const asr_segment windows[] = {{.text = " One.", .alternatives = readings},
+    static const asr_alternative hypotheses[] = {{&hypotheses[1], " One. Two.", 0, 9, -0.5},
+                                                 {NULL, " Won too.", 0, 9, -1.25}};
+    const asr_segment windows[] = {{.text = " One.", .alternatives = hypotheses},
                                    {.text = " Two."},
                                    {.seek = 900, .text = " Three."}};
     assert_string_equal(read_text(render(&format_txt, windows, 3)),

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "align/align.h"
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
 #include "cli/process/interrupt.h"
@@ -57,12 +58,10 @@ static int run(const Arguments *arguments)
     Inputs inputs = {0};
     Plan plan = {&inputs, &destination, .text = text};
     interrupt_install();
-    bool planned = destination_choose(flags, &format_json, INPUT_ONE_FILE, &destination, &error) &&
-                   asr_options_set(arguments->library, "word-times", "true", &error) == ASR_OK &&
-                   (arguments_typed(arguments, "task") ||
-                    asr_options_set(arguments->library, "task", "transcribe", &error) == ASR_OK) &&
-                   inputs_add_operand(&inputs, audio, &error) &&
-                   reference_read(&reference, text, &error);
+    bool planned =
+        destination_choose(flags, &format_json, INPUT_ONE_FILE, &destination, &error) &&
+        align_set_options(arguments->library, arguments_typed(arguments, "task") != NULL, &error) &&
+        inputs_add_operand(&inputs, audio, &error) && reference_read(&reference, text, &error);
     plan.choices = planned ? hash_reference(&reference) : 0;
     planned = planned && plan_make(&plan, arguments, &error);
     JobOptions jobs = {.options = arguments->library, .reference = &reference};

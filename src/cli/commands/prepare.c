@@ -4,10 +4,12 @@
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/console/progress_bar.h"
 #include "cli/files/fingerprint.h"
 #include "cli/files/output.h"
+#include "cli/files/table_files.h"
 #include "cli/process/interrupt.h"
-#include "prepare/tables.h"
+#include "prepare/prepare.h"
 
 typedef struct {
     char *output, *language, *tier, *translation_tier, *track;
@@ -86,36 +88,40 @@ static const char *spoken_language(const PrepareFlags *flags)
     return flags->language && strcmp(flags->language, "auto") != 0 ? flags->language : NULL;
 }
 
-/* Reports and counts the recordings that fail. It fails itself only if there is no going on. */
-static bool prepare_all(Pairs *pairs, const PrepareFlags *flags, const asr_options *library,
-                        Recording *recordings, Error *error)
+static void draw_progress(void *bar, const char *activity, double fraction, const char *detail)
 {
-    TextOptions text = {{flags->tier, flags->translation_tier},
-                           spoken_language(flags),
-                           flags->heard_as,
-                           flags->verbatim};
+    if (progress_bar_due(bar)) progress_bar_draw(bar, activity, fraction, detail);
+}
+
+static void forward_interrupts(void *bar, asr_recognizer *recognizer)
+{
+    (void)bar;
+    interrupt_forward(recognizer);
+}
+
+static Recording *prepare_all(Pairs *pairs, const PrepareFlags *flags, const asr_options *library,
+                              Error *error)
+{
+    PrepareOptions chosen = {
+        .text = {{flags->tier, flags->translation_tier},
+                 spoken_language(flags),
+                 flags->heard_as,
+                 flags->verbatim},
+        .recognition = library,
+        .least_match = flags->min_match,
+    };
     ProgressBar bar = progress_bar_create();
-    Cutter cutter = {library, flags->min_match, .bar = &bar};
-    bool ok = true;
-    for (size_t i = 0; ok && i < pairs->count; i++) {
-        if (progress_bar_due(&bar))
-            progress_bar_draw(&bar, "preparing", (double)i / (double)pairs->count, "");
-        bool prepared =
-            recording_prepare(&pairs->items[i], &text, &cutter, &recordings[i], error);
-        if (interrupt_requested()) ok = FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
-        if (!prepared && error->status == ASR_ERROR_MEMORY) ok = false;
-        if (!ok || recordings[i].rows.count) continue;
-        if (prepared) {
-            error_set(error, ASR_OK, "warning: %s: holds no words, so %s is left out",
-                      pairs->items[i].text, pairs->items[i].audio);
-        }
-        pairs->faults += !prepared;
-        progress_bar_clear(&bar);
-        report_error(error);
-    }
+    PrepareObserver observer = {
+        .notes = printed_notes,
+        .loading = {progress_bar_report, &bar},
+        .advance = draw_progress,
+        .lend_recognizer = forward_interrupts,
+        .user = &bar,
+        .stop = interrupt_flag(),
+    };
+    Recording *recordings = prepare_recordings(pairs, &chosen, &observer, error);
     progress_bar_clear(&bar);
-    cutter_free(&cutter);
-    return ok;
+    return recordings;
 }
 
 static const char *plural(size_t count)
@@ -123,14 +129,14 @@ static const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-static bool summarise(const Tables *tables, Totals totals, const PrepareFlags *flags,
+static bool summarise(const TableFiles *files, Totals totals, const PrepareFlags *flags,
                       const char *folder, bool has_pairs, Error *error)
 {
     Error note;
     if (totals.doubtful_rows) {
         error_set(&note, ASR_OK, "left out %zu doubtful piece%s; %s%s says why",
-                  totals.doubtful_rows, plural(totals.doubtful_rows), tables->doubtful,
-                  tables->is_partial ? PARTIAL_SUFFIX : "");
+                  totals.doubtful_rows, plural(totals.doubtful_rows), files->doubtful,
+                  files->is_partial ? PARTIAL_SUFFIX : "");
         report_error(&note);
     }
     if (!totals.rows) {
@@ -148,8 +154,7 @@ static bool summarise(const Tables *tables, Totals totals, const PrepareFlags *f
     }
     error_set(&note, ASR_OK, "wrote %zu row%s (%s) from %zu recording%s to %s%s", totals.rows,
               plural(totals.rows), clock_text(totals.seconds).text, totals.recordings,
-              plural(totals.recordings), tables->manifest,
-              tables->is_partial ? PARTIAL_SUFFIX : "");
+              plural(totals.recordings), files->manifest, files->is_partial ? PARTIAL_SUFFIX : "");
     report_error(&note);
     return true;
 }
@@ -161,7 +166,7 @@ static int run(const Arguments *arguments)
     if (!check_paths(arguments, flags->output, &error)) return report_error(&error);
     const char *folder = arguments->operands[0];
     asr_options *library = NULL;
-    Tables tables = {0};
+    TableFiles files = {0};
     Pairs pairs = {0};
     interrupt_install();
     bool ok = asr_options_create(&library, &error) == ASR_OK &&
@@ -169,21 +174,19 @@ static int run(const Arguments *arguments)
               pass_option(library, "track", flags->track, &error) &&
               pass_option(library, "beam", flags->beam, &error) &&
               pass_option(library, "threads", flags->threads, &error) &&
-              tables_open(&tables, flags->output, folder, &error) &&
-              pairs_find(folder, spoken_language(flags), &pairs, &error) &&
-              tables_spare(&tables, &pairs, &error);
-    Recording *recordings = ok ? allocate(pairs.count, sizeof *recordings, &error) : NULL;
-    ok = recordings && prepare_all(&pairs, flags, library, recordings, &error);
-    tables.how = (Replacement){
+              table_files_open(&files, flags->output, folder, &error) &&
+              pairs_find(folder, spoken_language(flags), printed_notes, &pairs, &error) &&
+              table_files_spare(&files, &pairs, &error);
+    Recording *recordings = ok ? prepare_all(&pairs, flags, library, &error) : NULL;
+    files.how = (Replacement){
         flags->force, {.place = fingerprint_place(folder), .stamp = 1, .failures = pairs.faults}};
-    ok = ok && tables_write(&tables, recordings, pairs.count, &error) &&
-         summarise(&tables, tables_total(recordings, pairs.count), flags, folder, pairs.count > 0,
+    ok = recordings && table_files_write(&files, recordings, pairs.count, &error) &&
+         summarise(&files, tables_total(recordings, pairs.count), flags, folder, pairs.count > 0,
                    &error);
     int status = !ok ? interrupt_report(&error) : pairs.faults ? EXIT_FAILURE : EXIT_SUCCESS;
-    for (size_t i = 0; recordings && i < pairs.count; i++) cues_free(&recordings[i].rows);
-    free(recordings);
+    prepare_free(recordings, pairs.count);
     pairs_free(&pairs);
-    tables_free(&tables);
+    table_files_free(&files);
     asr_options_free(library);
     return status;
 }

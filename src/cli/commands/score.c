@@ -1,14 +1,19 @@
-#include "score/report/report.h"
-
+/* asr score */
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/score/print.h"
 #include "text/normalize/normalize.h"
 
+typedef struct {
+    ScoreOptions score;
+    bool json;
+} ScoreFlags;
+
 #define FORM_CHOICES "auto|table|trn|kaldi|lines"
-#define FIELD(kind, name) .type = (kind), .offset = offsetof(ScoreOptions, name)
+#define FIELD(kind, name) .type = (kind), .offset = offsetof(ScoreFlags, score.name)
 
 static const Option option_list[] = {
     {{"normalize", 0, NORMALIZER_CHOICES, "basic", "which differences in writing are no error"},
@@ -23,7 +28,9 @@ static const Option option_list[] = {
      FIELD(OPTION_CHOICE, against)},
     {{"details", 0, NULL, NULL, "add aligned differences, commonest errors and speakers"},
      FIELD(OPTION_SWITCH, details)},
-    {{"json", 0, NULL, NULL, "print the report as JSON"}, FIELD(OPTION_SWITCH, json)},
+    {{"json", 0, NULL, NULL, "print the report as JSON"},
+     OPTION_SWITCH,
+     .offset = offsetof(ScoreFlags, json)},
     {{"allow-missing", 0, NULL, NULL, "score a missing hypothesis as an empty one"},
      FIELD(OPTION_SWITCH, allow_missing)},
     {{"form", 0, FORM_CHOICES, "auto", "the form of the files"}, FIELD(OPTION_CHOICE, form)},
@@ -37,7 +44,7 @@ static const Option option_list[] = {
 
 static bool check_usage(const Arguments *arguments, Error *error)
 {
-    const ScoreOptions *options = arguments->values;
+    const ScoreFlags *flags = arguments->values;
     int count = arguments->operand_count, piped = 0;
     if (count < 2 || count > 1 + MAX_SYSTEMS) {
         return FAIL(error, ASR_ERROR_USAGE,
@@ -46,41 +53,10 @@ static bool check_usage(const Arguments *arguments, Error *error)
     }
     for (int i = 0; i < count; i++) piped += strcmp(arguments->operands[i], "-") == 0;
     if (piped > 1) return FAIL(error, ASR_ERROR_USAGE, "only one of the files can be -");
-    if (options->ignore_spaces && !options->cer) {
+    if (flags->score.ignore_spaces && !flags->score.cer) {
         return FAIL(error, ASR_ERROR_USAGE, "--ignore-spaces works only with --cer");
     }
     return true;
-}
-
-static bool choose_column(ScoreReport *report, Error *error)
-{
-    const Manifest *reference = report->reference;
-    if (!reference->count) {
-        return FAIL(error, ASR_ERROR_FORMAT, "%s: holds no references; give a file that does",
-                    report->path);
-    }
-    const Utterance *lacking = NULL, *textless = NULL;
-    bool any = false;
-    for (size_t i = reference->count; i--;) {
-        const char *translation = reference->rows[i].translation;
-        if (!translation) lacking = &reference->rows[i];
-        if (!reference->rows[i].text) textless = &reference->rows[i];
-        any = any || translation;
-    }
-    int against = report->options->against;
-    report->uses_translation =
-        against == AGAINST_AUTO ? report->options->bleu && any : against == AGAINST_TRANSLATION;
-    if (!report->uses_translation && textless) {
-        return FAIL(
-            error, ASR_ERROR_FORMAT,
-            "%s:%zu: '%s' has no text; add it in a 'text' column, or pass --against translation",
-            textless->file, textless->line, textless->id);
-    }
-    if (!report->uses_translation || !lacking) return true;
-    return FAIL(error, ASR_ERROR_FORMAT,
-                "%s:%zu: '%s' has no translation; add it in a 'translation' column, or pass "
-                "--against text",
-                lacking->file, lacking->line, lacking->id);
 }
 
 static void warn_of_extras(const ScoreReport *report, const ScoredSystem *system)
@@ -94,45 +70,22 @@ static void warn_of_extras(const ScoreReport *report, const ScoredSystem *system
     report_error(&warning);
 }
 
-static bool score_files(const ScoreOptions *options, const char *const *paths, size_t count,
-                        const Manifest *files, const TranscriptForm *forms, Error *error)
-{
-    Unit characters = options->ignore_spaces ? UNIT_NON_SPACE : UNIT_CHARACTER;
-    ScoreReport report = {.options = options,
-                          .unit = options->cer ? characters : UNIT_WORD,
-                          .path = paths[0],
-                          .reference = &files[0],
-                          .form = forms[0],
-                          .system_count = count - 1};
-    bool ok = choose_column(&report, error);
-    for (size_t i = 1; ok && i < count; i++) {
-        report.systems[i - 1].path = paths[i];
-        ok = score_pair(&report, &files[i], forms[i], &report.systems[i - 1], error);
-    }
-    ok = ok && score_measure(&report, error);
-    for (size_t i = 1; ok && i < count; i++) warn_of_extras(&report, &report.systems[i - 1]);
-    if (ok && options->json) {
-        ok = score_print_json(&report, error);
-    } else if (ok) {
-        score_print_text(&report);
-    }
-    score_free(&report);
-    return ok;
-}
-
 static int run(const Arguments *arguments)
 {
     Error error;
     if (!check_usage(arguments, &error)) return report_error(&error);
-    const ScoreOptions *options = arguments->values;
-    const char *const *paths = (const char *const *)arguments->operands;
-    size_t count = (size_t)arguments->operand_count;
-    TranscriptForm hyp_form = options->hyp_form ? options->hyp_form - 1 : options->form;
-    TranscriptForm named[] = {options->form, hyp_form, hyp_form}, found[1 + MAX_SYSTEMS];
-    Manifest files[1 + MAX_SYSTEMS];
-    if (!transcripts_read(paths, count, named, files, found, &error)) return report_error(&error);
-    bool ok = score_files(options, paths, count, files, found, &error);
-    for (size_t i = 0; i < count; i++) manifest_free(&files[i]);
+    const ScoreFlags *flags = arguments->values;
+    ScoreReport report;
+    bool ok = score_files(&report, &flags->score, (const char *const *)arguments->operands,
+                          (size_t)arguments->operand_count, &error);
+    for (size_t i = 0; ok && i < report.system_count; i++)
+        warn_of_extras(&report, &report.systems[i]);
+    if (ok && flags->json) {
+        ok = score_print_json(&report, &error);
+    } else if (ok) {
+        score_print_text(&report);
+    }
+    score_free(&report);
     return ok ? EXIT_SUCCESS : report_error(&error);
 }
 
@@ -146,6 +99,6 @@ const Command score_command = {
                "Example:\n"
                "  asr transcribe --manifest test.tsv > heard.tsv\n"
                "  asr score --normalize english --details test.tsv heard.tsv",
-    .options = {option_list, COUNT_OF(option_list), sizeof(ScoreOptions)},
+    .options = {option_list, COUNT_OF(option_list), sizeof(ScoreFlags)},
     .run = run,
 };

@@ -3,20 +3,23 @@
 #include <math.h>
 
 #include "cli/process/interrupt.h"
+#include "cli/resume/saved_segment.h"
 
-static void enqueue(Channel *channel, json_t *segments)
+/* All of them or none. */
+static bool enqueue_saved(Channel *channel, const json_t *saved)
 {
-    if (!channel->queue) channel->queue = json_array();
-    channel->out_of_memory |= json_array_extend(channel->queue, segments) != 0;
-    channel->count += json_array_size(segments);
-}
-
-static bool are_restorable(Channel *channel, const json_t *segments)
-{
-    bool ok = json_is_array(segments);
-    for (size_t i = 0; ok && i < json_array_size(segments); i++)
-        ok = segment_restore(&channel->current, json_array_get(segments, i));
-    return ok;
+    SegmentQueue segments = {0};
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        Segment *segment = segment_restore(json_array_get(saved, i));
+        if (!segment) {
+            segments_free(&segments);
+            return false;
+        }
+        segments_push(&segments, segment);
+    }
+    segments_append(&channel->queue, &segments);
+    channel->count += json_array_size(saved);
+    return json_is_array(saved);
 }
 
 void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool saves_end)
@@ -32,9 +35,8 @@ void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool
         /* An entry that follows a lost one is of no use. */
         if (json_unpack(json_array_get(entries, i), "{sI sF so s?o}", "first", &first, "position",
                         &position, "segments", &segments, "end", &end) != 0 ||
-            (size_t)first != channel->count || !are_restorable(channel, segments))
+            (size_t)first != channel->count || !enqueue_saved(channel, segments))
             continue;
-        enqueue(channel, segments);
         channel->resumed = position;
         channel->end = json_incref(end);
     }
@@ -47,21 +49,33 @@ void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool
     }
 }
 
+/* NULL if memory runs out. */
+static json_t *save_all(const SegmentQueue *segments)
+{
+    json_t *saved = json_array();
+    for (const Segment *segment = segments->first; segment; segment = segment->next) {
+        if (json_array_append_new(saved, segment_save(&segment->public)) == 0) continue;
+        json_decref(saved);
+        return NULL;
+    }
+    return saved;
+}
+
 /* A recording that broke off was cut into other windows than it would be when whole. A signal also
  * reaches ffmpeg, whose early end may look like a proper one. */
-static void save(Channel *channel, json_t *segments)
+static void save(Channel *channel, const SegmentQueue *segments)
 {
     const asr_job *job = channel->job;
     bool running = asr_job_running(job);
     if (!channel->journal || asr_job_status(job, NULL) != ASR_OK || channel->out_of_memory ||
-        (running ? !json_array_size(segments) : !channel->saves_end || interrupt_requested()))
+        (running ? !segments->first : !channel->saves_end || interrupt_requested()))
         return;
     json_t *end = running ? NULL
                           : json_pack("{sf ss* ss}", "duration", asr_job_duration(job), "language",
                                       asr_job_language_name(job), "task", asr_job_task(job));
-    json_t *entry = json_pack("{sI sf sO so*}", "first", (json_int_t)channel->count, "position",
-                              asr_job_position(job), "segments", segments, "end", end);
-    journal_append(channel->journal, channel->key, entry);
+    json_t *entry = json_pack("{sI sf so so*}", "first", (json_int_t)channel->count, "position",
+                              asr_job_position(job), "segments", save_all(segments), "end", end);
+    if (entry) journal_append(channel->journal, channel->key, entry);
     json_decref(entry);
     if (!running) channel->journal = NULL;
 }
@@ -69,27 +83,24 @@ static void save(Channel *channel, json_t *segments)
 void channel_collect(Channel *channel)
 {
     if (!channel->job) return;
-    const asr_segment *segment = asr_job_poll(channel->job);
-    if (!segment && (asr_job_running(channel->job) || !channel->journal)) return;
-    json_t *segments = json_array();
-    for (; segment; segment = asr_job_poll(channel->job))
-        channel->out_of_memory |= json_array_append_new(segments, segment_save(segment)) != 0;
-    save(channel, segments);
-    enqueue(channel, segments);
-    json_decref(segments);
+    Error ignored;
+    SegmentQueue segments = {0};
+    size_t count = 0;
+    for (const asr_segment *segment; (segment = asr_job_poll(channel->job)); count++) {
+        Segment *copy = segment_copy(segment, &ignored);
+        if (copy) segments_push(&segments, copy);
+        channel->out_of_memory |= !copy;
+    }
+    save(channel, &segments);
+    segments_append(&channel->queue, &segments);
+    channel->count += count;
 }
 
 const asr_segment *channel_take(Channel *channel)
 {
-    if (channel->taken == json_array_size(channel->queue)) return NULL;
-    channel->out_of_memory |=
-        !segment_restore(&channel->current, json_array_get(channel->queue, channel->taken));
-    json_array_set_new(channel->queue, channel->taken++, json_null());
-    if (channel->taken == json_array_size(channel->queue)) {
-        json_array_clear(channel->queue);
-        channel->taken = 0;
-    }
-    return channel->out_of_memory ? NULL : &channel->current.segment;
+    segment_free(channel->current);
+    channel->current = channel->out_of_memory ? NULL : segments_pop(&channel->queue);
+    return channel->current ? &channel->current->public : NULL;
 }
 
 bool channel_running(const Channel *channel)
@@ -130,6 +141,6 @@ void channel_free(Channel *channel)
 {
     asr_job_free(channel->job);
     json_decref(channel->end);
-    json_decref(channel->queue);
-    restored_segment_free(&channel->current);
+    segments_free(&channel->queue);
+    segment_free(channel->current);
 }

@@ -4,19 +4,19 @@
 #define ASR_CLI_RESUME_CHANNEL_H
 
 #include "cli/resume/journal.h"
-#include "cli/resume/saved_segment.h"
+#include "transcript/segment.h"
 
 /* Start from {job}. */
 typedef struct {
     asr_job *job;
     const Journal *journal; /* or NULL */
     uint64_t key;
-    bool saves_end;          /* so that a job that has finished is not run again */
-    double resumed;          /* seconds that earlier runs had done */
-    json_t *end;             /* what an earlier run found, if it finished; the job is then freed */
-    json_t *queue;           /* saved segments; those before `taken` have been released */
-    size_t taken, count;     /* in the queue; since the recording began */
-    RestoredSegment current; /* the last that was taken */
+    bool saves_end;     /* so that a job that has finished is not run again */
+    double resumed;     /* seconds that earlier runs had done */
+    json_t *end;        /* what an earlier run found, if it finished; the job is then freed */
+    SegmentQueue queue; /* what has not been taken yet */
+    size_t count;       /* of the segments since the recording began */
+    Segment *current;   /* the last that was taken */
     bool out_of_memory;
 } Channel;
 

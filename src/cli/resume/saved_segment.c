@@ -1,6 +1,7 @@
 #include "cli/resume/saved_segment.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* JSON has no infinity and no NaN. */
 static json_t *save_number(double value)
@@ -48,69 +49,69 @@ static bool read_timed(json_t *saved, const char **text, double *start, double *
     return true;
 }
 
-/* Room for an item of each element of a JSON array. NULL if there are none. */
-static void *make_room(Buffer *buffer, const json_t *list, size_t item_size)
-{
-    buffer_truncate(buffer, 0);
-    return json_array_size(list) ? buffer_extend(buffer, json_array_size(list) * item_size) : NULL;
-}
+/* These fill an array with an item for each element, whose strings they borrow. */
 
-static bool restore_lists(RestoredSegment *restored, const json_t *saved_tokens,
-                          const json_t *saved_words, const json_t *saved_others)
+static bool read_words(const json_t *saved, asr_word *words, const asr_word **first)
 {
-    int32_t *tokens = make_room(&restored->tokens, saved_tokens, sizeof *tokens);
-    asr_word *words = make_room(&restored->words, saved_words, sizeof *words);
-    asr_alternative *others = make_room(&restored->alternatives, saved_others, sizeof *others);
-    bool ok = !restored->tokens.failed && !restored->words.failed && !restored->alternatives.failed;
-    asr_segment *segment = &restored->segment;
-    segment->tokens = tokens;
-    segment->token_count = json_array_size(saved_tokens);
-    for (size_t i = 0; tokens && i < segment->token_count; i++)
-        tokens[i] = (int32_t)json_integer_value(json_array_get(saved_tokens, i));
-    for (size_t i = json_array_size(saved_words); ok && words && i-- > 0;) {
+    for (size_t i = json_array_size(saved); i-- > 0;) {
         asr_word *word = &words[i];
-        ok = read_timed(json_array_get(saved_words, i), &word->text, &word->start, &word->end,
-                        &word->probability);
-        word->next = segment->words;
-        segment->words = word;
+        if (!read_timed(json_array_get(saved, i), &word->text, &word->start, &word->end,
+                        &word->probability))
+            return false;
+        word->next = *first;
+        *first = word;
     }
-    for (size_t i = json_array_size(saved_others); ok && others && i-- > 0;) {
-        asr_alternative *other = &others[i];
-        ok = read_timed(json_array_get(saved_others, i), &other->text, &other->start, &other->end,
-                        &other->score);
-        other->next = segment->alternatives;
-        segment->alternatives = other;
-    }
-    return ok;
+    return true;
 }
 
-bool segment_restore(RestoredSegment *restored, json_t *saved)
+static bool read_alternatives(const json_t *saved, asr_alternative *others,
+                              const asr_alternative **first)
 {
-    json_incref(saved);
-    json_decref(restored->saved);
-    restored->saved = saved;
-    asr_segment *segment = &restored->segment;
-    *segment = (asr_segment){0};
+    for (size_t i = json_array_size(saved); i-- > 0;) {
+        asr_alternative *other = &others[i];
+        if (!read_timed(json_array_get(saved, i), &other->text, &other->start, &other->end,
+                        &other->score))
+            return false;
+        other->next = *first;
+        *first = other;
+    }
+    return true;
+}
+
+static Segment *copy_with_lists(asr_segment segment, const json_t *saved_tokens,
+                                const json_t *saved_words, const json_t *saved_others)
+{
+    Error ignored;
+    segment.token_count = json_array_size(saved_tokens);
+    int32_t *tokens = allocate(segment.token_count, sizeof *tokens, &ignored);
+    asr_word *words = allocate(json_array_size(saved_words), sizeof *words, &ignored);
+    asr_alternative *others = allocate(json_array_size(saved_others), sizeof *others, &ignored);
+    bool ok = tokens && words && others && read_words(saved_words, words, &segment.words) &&
+              read_alternatives(saved_others, others, &segment.alternatives);
+    for (size_t i = 0; ok && i < segment.token_count; i++)
+        tokens[i] = (int32_t)json_integer_value(json_array_get(saved_tokens, i));
+    segment.tokens = tokens;
+    Segment *copy = ok ? segment_copy(&segment, &ignored) : NULL;
+    free(tokens);
+    free(words);
+    free(others);
+    return copy;
+}
+
+Segment *segment_restore(json_t *saved)
+{
+    asr_segment segment = {0};
     json_int_t seek = 0;
     json_t *figures[4], *language = NULL, *tokens = NULL, *words = NULL, *others = NULL;
-    if (json_unpack(saved, "[I FF s oooo o ooo]", &seek, &segment->start, &segment->end,
-                    &segment->text, &figures[0], &figures[1], &figures[2], &figures[3], &language,
+    if (json_unpack(saved, "[I FF s oooo o ooo]", &seek, &segment.start, &segment.end,
+                    &segment.text, &figures[0], &figures[1], &figures[2], &figures[3], &language,
                     &tokens, &words, &others) != 0)
-        return false;
-    segment->seek = seek;
-    segment->temperature = restore_number(figures[0]);
-    segment->avg_logprob = restore_number(figures[1]);
-    segment->compression_ratio = restore_number(figures[2]);
-    segment->no_speech_prob = restore_number(figures[3]);
-    segment->language = json_string_value(language);
-    return restore_lists(restored, tokens, words, others);
-}
-
-void restored_segment_free(RestoredSegment *restored)
-{
-    json_decref(restored->saved);
-    buffer_free(&restored->tokens);
-    buffer_free(&restored->words);
-    buffer_free(&restored->alternatives);
-    *restored = (RestoredSegment){0};
+        return NULL;
+    segment.seek = seek;
+    segment.temperature = restore_number(figures[0]);
+    segment.avg_logprob = restore_number(figures[1]);
+    segment.compression_ratio = restore_number(figures[2]);
+    segment.no_speech_prob = restore_number(figures[3]);
+    segment.language = json_string_value(language);
+    return copy_with_lists(segment, tokens, words, others);
 }

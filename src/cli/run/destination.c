@@ -38,6 +38,18 @@ static const Format *format_of_path(const char *path)
     return format_find(path_extension(path), &ignored);
 }
 
+/* For a file whose extension, if it has one, is no format's. */
+static bool check_no_extension(const char *path, Error *error)
+{
+    Buffer remedy = {0};
+    buffer_append_text(&remedy, "end it with ");
+    format_list_extensions(&remedy);
+    buffer_append_text(&remedy, ", or choose a format with -f");
+    bool ok = buffer_check(&remedy, error) && output_check_extension(path, "", remedy.data, error);
+    buffer_free(&remedy);
+    return ok;
+}
+
 static bool choose_file_or_folder(Destination *destination, InputKind kind, Error *error)
 {
     const char *path = destination->path;
@@ -77,11 +89,7 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, InputK
     const Format **first = &destination->formats[0];
     if (!formats) {
         *first = destination->is_folder ? NULL : format_of_path(destination->path);
-        if (!*first && !destination->is_folder &&
-            !output_check_extension(destination->path, "",
-                                    "end it with .txt, .json, .srt, .vtt, .tsv, .ctm or .TextGrid, "
-                                    "or choose a format with -f",
-                                    error))
+        if (!*first && !destination->is_folder && !check_no_extension(destination->path, error))
             return false;
         if (!*first) *first = fallback;
         destination->format_count = 1;

@@ -30,7 +30,7 @@ typedef struct {
     {{"output", 'o', "PATH", NULL, "a file, or a folder for several inputs or formats"},           \
      OUTPUT_FLAG(OPTION_TEXT, output)},                                                            \
     {{"format", 'f', "LIST", NULL,                                                                 \
-      "txt, json, srt, vtt, tsv, ctm, textgrid (default by -o, else " fallback ")"},               \
+      FORMAT_NAMES_WITH(" (default by -o, else " fallback ")")},                                   \
      OUTPUT_FLAG(OPTION_TEXT, format)},                                                            \
     {{"force", 0, NULL, NULL, "redo outputs that are done, and keep no backups"},                  \
      OUTPUT_FLAG(OPTION_SWITCH, force)},                                                           \

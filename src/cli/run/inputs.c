@@ -47,7 +47,8 @@ static bool pass_over(Inputs *inputs, const Error *fault)
 static bool add_folder(Inputs *inputs, const char *folder, Error *error)
 {
     size_t first = inputs->found.count, earlier_faults = inputs->faults;
-    if (!recordings_find(folder, NULL, &inputs->found, &inputs->faults, error)) return false;
+    if (!recordings_find(folder, NULL, &inputs->found, printed_notes, &inputs->faults, error))
+        return false;
     if (inputs->found.count == first && inputs->faults == earlier_faults) {
         Error fault;
         error_set(&fault, ASR_ERROR_FILE, "%s: no file in it is audio or video in a known format",

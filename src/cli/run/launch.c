@@ -67,7 +67,9 @@ static bool check_plans_match(const Plan *plan, Error *error)
         if (strcmp(audio, "-") == 0)
             return FAIL(error, ASR_ERROR_USAGE,
                         "standard input cannot be shared between ranks; give files");
-        key = random_mix(random_mix_bytes(key, audio, strlen(audio)), plan->wanted[i]);
+        key = random_mix_bytes(key, audio, strlen(audio));
+        for (size_t format = 0; format < plan->destination->format_count; format++)
+            key = random_mix(key, plan_wants_output(plan, i, format));
     }
     return comm_check_same(
         key, "it sees other inputs or outputs than rank 0; put them on a shared file system",

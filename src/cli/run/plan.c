@@ -9,8 +9,6 @@
 #include "cli/files/output.h"
 #include "cli/process/interrupt.h"
 
-_Static_assert(FORMAT_COUNT <= 8, "each format needs a bit of Plan.wanted");
-
 typedef struct {
     char *path;
     const Input *input;
@@ -124,11 +122,26 @@ static bool may_replace(const Input *input, const char *path, OutputState state,
                 label_of(input), path);
 }
 
+bool plan_wants_output(const Plan *plan, size_t input, size_t format)
+{
+    return plan->wanted[input * plan->destination->format_count + format];
+}
+
+bool plan_wants_input(const Plan *plan, size_t input)
+{
+    for (size_t format = 0; format < plan->destination->format_count; format++) {
+        if (plan_wants_output(plan, input, format)) return true;
+    }
+    return false;
+}
+
 static bool choose_outputs(Plan *plan, size_t index, Error *error)
 {
     const Input *input = &plan->inputs->items[index];
+    size_t format_count = plan->destination->format_count;
+    bool *wanted = &plan->wanted[index * format_count];
     bool ok = true, refused = false;
-    for (size_t format = 0; ok && !refused && format < plan->destination->format_count; format++) {
+    for (size_t format = 0; ok && !refused && format < format_count; format++) {
         char *path = destination_path(plan->destination, input, format, error);
         if (!path) return false;
         OutputState state = judge(plan, input, format, path);
@@ -138,13 +151,13 @@ static bool choose_outputs(Plan *plan, size_t index, Error *error)
             refused = !may_replace(input, path, state, &fault);
             if (refused) report_error(&fault);
             ok = targets_add(&plan->targets, path, error);
-            plan->wanted[index] |= 1U << format;
+            wanted[format] = true;
         }
         free(path);
     }
     plan->refused += refused;
-    plan->kept += !plan->wanted[index];
-    if (refused) plan->wanted[index] = 0;
+    plan->kept += !plan_wants_input(plan, index);
+    if (refused) memset(wanted, 0, format_count * sizeof *wanted);
     return ok;
 }
 
@@ -161,7 +174,7 @@ bool plan_make(Plan *plan, const Arguments *arguments, Error *error)
 {
     const Destination *destination = plan->destination;
     size_t count = plan->inputs->count;
-    plan->wanted = allocate(count, 1, error);
+    plan->wanted = allocate(count, destination->format_count * sizeof *plan->wanted, error);
     if (!plan->wanted) return false;
     if (destination->is_folder || !output_names_stream(destination->path))
         plan->options = random_mix(fingerprint_options(arguments), plan->choices);
@@ -170,7 +183,7 @@ bool plan_make(Plan *plan, const Arguments *arguments, Error *error)
         ok = refuse_shared_outputs(plan, error);
         for (size_t i = 0; ok && i < count; i++) ok = choose_outputs(plan, i, error);
     } else {
-        memset(plan->wanted, 1, count);
+        for (size_t i = 0; i < count; i++) plan->wanted[i] = true;
         ok = targets_add(&plan->targets, destination->path, error);
     }
     return ok && spare_inputs(plan, arguments, error);

@@ -15,9 +15,9 @@ typedef struct {
 
     uint64_t options; /* the same with the library's options, unless all goes to a stream */
     Targets targets;
-    uint8_t *wanted; /* for each input, a bit for each of the destination's formats to be written */
-    size_t kept;     /* inputs that have all their outputs already */
-    size_t refused;  /* inputs whose output may not be replaced; they have been reported */
+    bool *wanted;   /* [inputs, the destination's formats]: whether that output is to be written */
+    size_t kept;    /* inputs that have all their outputs already */
+    size_t refused; /* inputs whose output may not be replaced; they have been reported */
 } Plan;
 
 /* Writes nothing. Fails with ASR_ERROR_USAGE if two inputs would share an output, or an output
@@ -29,6 +29,10 @@ static inline size_t plan_work(const Plan *plan)
 {
     return plan->inputs->count - plan->kept - plan->refused;
 }
+
+/* Whether an input's output in one of the destination's formats is to be written, or any is. */
+bool plan_wants_output(const Plan *plan, size_t input, size_t format);
+bool plan_wants_input(const Plan *plan, size_t input);
 
 /* Of the options that apply to one input, whatever the format. */
 uint64_t plan_options(const Plan *plan, const Input *input);

@@ -16,7 +16,7 @@ RunProgress run_progress_begin(const Plan *plan)
     RunProgress progress = {
         .plan = plan, .bar = progress_bar_create(), .start_time = seconds_now()};
     for (size_t i = 0; progress.bar.enabled && i < plan->inputs->count; i++) {
-        if (plan->wanted[i]) progress.total_weight += weight_of(&plan->inputs->items[i]);
+        if (plan_wants_input(plan, i)) progress.total_weight += weight_of(&plan->inputs->items[i]);
     }
     return progress;
 }

@@ -83,7 +83,7 @@ static bool has_room(const Runner *runner)
 static bool has_more_inputs(Runner *runner)
 {
     size_t count = runner->plan->inputs->count;
-    while (runner->next_input < count && !runner->plan->wanted[runner->next_input])
+    while (runner->next_input < count && !plan_wants_input(runner->plan, runner->next_input))
         runner->next_input++;
     return runner->next_input < count;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "align/align.h"
 #include "base/random.h"
 #include "cli/console/progress_bar.h"
 #include "cli/files/fingerprint.h"
@@ -39,7 +40,7 @@ Task *task_create(const Plan *plan, size_t index, const JobOptions *options, Err
     task->input = &plan->inputs->items[index];
     task->options = options;
     for (size_t format = 0; format < destination->format_count; format++) {
-        if (!(plan->wanted[index] & 1U << format)) continue;
+        if (!plan_wants_output(plan, index, format)) continue;
         if (!add_part(task, format, error)) {
             task_free(task);
             return NULL;
@@ -158,12 +159,25 @@ void task_poll(Task *task)
     take_segments(task, false);
 }
 
-static void render_reference(Task *task, Reference *reference, double duration)
+static void write_aligned(Task *task, Reference *reference, const TranscriptSummary *summary)
 {
-    bool timed = reference_time(reference, duration);
-    for (size_t i = 0; i < task->count; i++) task->parts[i].writer.out.failed |= !timed;
-    for (size_t i = 0; timed && i < reference->segment_count; i++)
-        render(task, &reference->segments[i], 0);
+    Error ignored;
+    Transcript transcript = {0};
+    bool ok = align_transcript(reference, summary, &transcript, &ignored);
+    for (size_t i = 0; i < task->count; i++) {
+        TranscriptWriter *writer = &task->parts[i].writer;
+        writer->out.failed |= !ok;
+        if (ok) writer_write(writer, &transcript);
+    }
+    transcript_free(&transcript);
+}
+
+static void end_writers(Task *task, const TranscriptSummary *summary, bool even_if_empty)
+{
+    for (size_t i = 0; i < task->count; i++) {
+        TranscriptWriter *writer = &task->parts[i].writer;
+        if (even_if_empty || writer->segment_count) writer_end(writer, summary);
+    }
 }
 
 void task_end(Task *task, const Error *fault, bool always_write)
@@ -175,13 +189,12 @@ void task_end(Task *task, const Error *fault, bool always_write)
         summary.language = channels_language_name(task->jobs);
         summary.duration = channels_duration(task->jobs);
         task->seconds = fault ? channels_position(task->jobs) : summary.duration;
-        Reference *reference = task->options->reference;
-        if (reference && (!fault || reference->heard.count))
-            render_reference(task, reference, summary.duration);
     }
-    for (size_t i = 0; i < task->count; i++) {
-        TranscriptWriter *writer = &task->parts[i].writer;
-        if (!fault || always_write || writer->segment_count) writer_end(writer, &summary);
+    Reference *reference = task->jobs ? task->options->reference : NULL;
+    if (reference && (!fault || reference->heard.count)) {
+        write_aligned(task, reference, &summary);
+    } else {
+        end_writers(task, &summary, !fault || always_write);
     }
     task->complete = !fault;
     task->damaged = fault && fault->status == ASR_ERROR_FORMAT;

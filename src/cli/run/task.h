@@ -1,4 +1,4 @@
-/* One input on its way through the recogniser, with a transcript for each format it needs. */
+/* One input on its way through the recogniser, with a writer for each format it needs. */
 #ifndef ASR_CLI_RUN_TASK_H
 #define ASR_CLI_RUN_TASK_H
 

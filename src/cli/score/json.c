@@ -6,7 +6,7 @@
 
 #include "base/json.h"
 #include "base/text/utf8.h"
-#include "score/report/report.h"
+#include "cli/score/print.h"
 #include "text/normalize/normalize.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <utf8proc.h>
 
 #include "base/text/utf8.h"
-#include "score/report/report.h"
+#include "cli/score/print.h"
 #include "text/normalize/normalize.h"
 
 enum { ALIGNED_WIDTH = 90, NAME_WIDTH = 22 };

@@ -5,10 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cli/command.h"
 #include "data/corpus/excerpt.h"
 #include "data/folders/walk.h"
-#include "transcript/formats/writer.h"
+#include "transcript/formats/format.h"
 
 enum { NAMES_SHOWN = 3 };
 
@@ -29,18 +28,20 @@ static bool is_recording(const char *path)
     return (path_names_recording(path) && !is_shared) || excerpt_file_is_recording(path);
 }
 
-static void report_left_out(const char *root, size_t count, const Buffer *names)
+static void note_left_out(Notes notes, const char *root, size_t count, const Buffer *names)
 {
-    report_notice("%s: left out %zu file%s: %s%s", root, count,
-                  count == 1 ? " that is not a recording" : "s that are not recordings",
-                  buffer_text(names), count > NAMES_SHOWN ? ", ..." : "");
+    Error note;
+    error_set(&note, ASR_OK, "%s: left out %zu file%s: %s%s", root, count,
+              count == 1 ? " that is not a recording" : "s that are not recordings",
+              buffer_text(names), count > NAMES_SHOWN ? ", ..." : "");
+    notes_report(notes, &note);
 }
 
 bool recordings_find(const char *root, bool (*is_text)(const char *path), PathList *found,
-                     size_t *faults, Error *error)
+                     Notes notes, size_t *faults, Error *error)
 {
     size_t kept = found->count, left_out = 0, prefix = strlen(root) + strlen(path_separator(root));
-    if (!walk_files(root, found, faults, error)) return false;
+    if (!walk_files(root, found, notes, faults, error)) return false;
     Buffer names = {0};
     for (size_t i = kept; i < found->count; i++) {
         char *path = found->items[i];
@@ -54,7 +55,7 @@ bool recordings_find(const char *root, bool (*is_text)(const char *path), PathLi
         free(path);
     }
     found->count = kept;
-    if (left_out) report_left_out(root, left_out, &names);
+    if (left_out) note_left_out(notes, root, left_out, &names);
     buffer_free(&names);
     return true;
 }

@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/command.h"
-
 typedef struct {
     PathList folders, links; /* to be searched, the links last */
     FileSet searched;
     PathList *found;
+    Notes notes;
     size_t faults;
 } Walk;
 
@@ -17,7 +16,7 @@ static bool pass_over(Walk *walk, const char *path, const char *action)
 {
     Error fault;
     error_set_errno(&fault, path, action);
-    report_error(&fault);
+    notes_report(walk->notes, &fault);
     walk->faults++;
     return true;
 }
@@ -91,9 +90,9 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool walk_files(const char *root, PathList *found, size_t *faults, Error *error)
+bool walk_files(const char *root, PathList *found, Notes notes, size_t *faults, Error *error)
 {
-    Walk walk = {.found = found};
+    Walk walk = {.found = found, .notes = notes};
     size_t first = found->count, next_folder = 0, next_link = 0;
     bool ok = exclude_ancestors(&walk, root, error) && search(&walk, root, error);
     while (ok && (next_folder < walk.folders.count || next_link < walk.links.count)) {

@@ -1,10 +1,10 @@
-/* Works out the figures of a report. */
+#include "score/report/measure.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "score/bleu.h"
 #include "score/chrf.h"
-#include "score/report/report.h"
 #include "text/normalize/normalize.h"
 
 enum { RATE_LENGTH, RATE_ERRORS, RATE_COUNTS };
@@ -160,25 +160,4 @@ bool score_measure(ScoreReport *report, Error *error)
                                                &report->bleu_difference, error) &&
                                        compare(&first->chrf_table, &second->chrf_table, how,
                                                &report->chrf_difference, error)));
-}
-
-static void free_texts(char **texts, size_t count)
-{
-    for (size_t i = 0; texts && i < count; i++) free(texts[i]);
-    free(texts);
-}
-
-void score_free(ScoreReport *report)
-{
-    free_texts(report->texts, report->reference->count);
-    for (ScoredSystem *system = report->systems; system < report->systems + MAX_SYSTEMS; system++) {
-        free(system->rows);
-        free_texts(system->texts, report->reference->count);
-        free_texts(system->edits, report->reference->count);
-        free(system->rate_table.counts);
-        free(system->bleu_table.counts);
-        free(system->chrf_table.counts);
-        free(system->confusions.items);
-        free(system->speakers);
-    }
 }

@@ -1,8 +1,8 @@
-/* Finds each reference's hypothesis. */
+#include "score/report/pair.h"
+
 #include <string.h>
 
 #include "data/manifest/ids.h"
-#include "score/report/report.h"
 
 static TextSpan id_of(const Utterance *row)
 {

@@ -1,4 +1,4 @@
-/* What `asr score` works out, between reading the files and printing the report. */
+/* The error rates of one or two systems on a set of references, with all that a report shows. */
 #ifndef ASR_SCORE_REPORT_REPORT_H
 #define ASR_SCORE_REPORT_REPORT_H
 
@@ -10,9 +10,13 @@ enum { MAX_SYSTEMS = 2, SHOWN_CONFUSIONS = 20 };
 enum { AGAINST_AUTO, AGAINST_TEXT, AGAINST_TRANSLATION };
 #define SIGNIFICANCE 0.05
 
+/* As the flags of `asr score`. */
 typedef struct {
-    int normalize, against, form, hyp_form, resamples, seed;
-    bool cer, ignore_spaces, bleu, details, json, allow_missing;
+    int normalize;      /* a Normalizer */
+    int against;        /* an AGAINST_ code */
+    int form, hyp_form; /* a TranscriptForm; for the second, 1 more than that, or 0 for the same */
+    int resamples, seed;
+    bool cer, ignore_spaces, bleu, details, allow_missing;
 } ScoreOptions;
 
 typedef struct {
@@ -44,6 +48,7 @@ typedef struct {
 
 typedef struct {
     const ScoreOptions *options;
+    Manifest files[1 + MAX_SYSTEMS];
     Unit unit;
     const char *path; /* of the reference, as are the next four */
     const Manifest *reference;
@@ -55,19 +60,13 @@ typedef struct {
     Difference rate_difference, bleu_difference, chrf_difference;
 } ScoreReport;
 
-/* Fills in the system's rows and what is missing or extra. */
-bool score_pair(const ScoreReport *report, const Manifest *hypotheses, TranscriptForm form,
-                ScoredSystem *system, Error *error);
-
-/* Fills in everything else, once the systems are paired. */
-bool score_measure(ScoreReport *report, Error *error);
+/* Reads the file of references and then from 1 to MAX_SYSTEMS of hypotheses, and works out every
+ * figure. It borrows the options and the paths. Call score_free even if it fails. */
+bool score_files(ScoreReport *report, const ScoreOptions *options, const char *const *paths,
+                 size_t count, Error *error);
 
 WordAlignment score_alignment(const ScoreReport *report, const ScoredSystem *system, size_t row);
 bool score_is_wrong(const ScoredSystem *system, size_t row);
 void score_free(ScoreReport *report);
-
-/* Both write to standard output. */
-void score_print_text(const ScoreReport *report);
-bool score_print_json(const ScoreReport *report, Error *error);
 
 #endif

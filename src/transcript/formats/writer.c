@@ -1,30 +1,6 @@
 #include "transcript/formats/writer.h"
 
 #include <stdlib.h>
-#include <strings.h>
-
-#include "base/options/suggest.h"
-
-static const Format *const formats[FORMAT_COUNT] = {
-    &format_txt, &format_json, &format_srt, &format_vtt, &format_tsv, &format_ctm, &format_textgrid,
-};
-
-const Format *format_find(const char *name, Error *error)
-{
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < FORMAT_COUNT; i++) {
-        if (strcasecmp(name, formats[i]->name) == 0) return formats[i];
-        suggestion_offer(&suggestion, formats[i]->name);
-    }
-    if (suggestion.nearest) {
-        error_set(error, ASR_ERROR_USAGE, "'%s' is not a format; did you mean %s?", name,
-                  suggestion.nearest);
-    } else {
-        error_set(error, ASR_ERROR_USAGE,
-                  "'%s' is not one of txt, json, srt, vtt, tsv, ctm and textgrid", name);
-    }
-    return NULL;
-}
 
 int writer_channel_count(const TranscriptWriter *writer)
 {
@@ -60,6 +36,14 @@ void writer_add(TranscriptWriter *writer, const asr_segment *segment, int channe
 void writer_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
     if (begin_once(writer) && writer->format->end) writer->format->end(writer, summary);
+}
+
+void writer_write(TranscriptWriter *writer, const Transcript *transcript)
+{
+    writer->channel_count = transcript->channel_count;
+    for (const Segment *segment = transcript->segments.first; segment; segment = segment->next)
+        writer_add(writer, &segment->public, segment->channel);
+    writer_end(writer, &transcript->summary);
 }
 
 bool writer_check(const TranscriptWriter *writer, Error *error)

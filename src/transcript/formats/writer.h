@@ -3,39 +3,8 @@
 #ifndef ASR_TRANSCRIPT_FORMATS_WRITER_H
 #define ASR_TRANSCRIPT_FORMATS_WRITER_H
 
+#include "transcript/formats/format.h"
 #include "transcript/subtitles/cue_layout.h"
-
-typedef struct TranscriptWriter TranscriptWriter;
-
-/* What is known of a recording only at its end. */
-typedef struct {
-    const char *task, *language; /* NULL where unknown */
-    double duration;
-    const char *fault; /* why the transcript is incomplete, or NULL */
-} TranscriptSummary;
-
-typedef struct {
-    const char *name;
-    const char *extension;
-    bool needs_word_times;
-    bool has_cues;                           /* which need word times if they have limits */
-    bool stands_alone;                       /* two recordings in it do not make one document */
-    bool lists_failures;                     /* a recording that failed still has its entry */
-    void (*begin)(TranscriptWriter *writer); /* optional */
-    void (*add)(TranscriptWriter *writer, const asr_segment *segment);
-    void (*end)(TranscriptWriter *writer, const TranscriptSummary *summary); /* optional */
-} Format;
-
-enum { FORMAT_COUNT = 7 };
-extern const Format format_txt, format_json, format_srt, format_vtt, format_tsv, format_ctm,
-    format_textgrid;
-
-/* One row of the table that a manifest gives, which begins with ROWS_HEADER. */
-extern const Format format_row;
-#define ROWS_HEADER "id\ttext\n"
-
-/* Ignores case. Fails with ASR_ERROR_USAGE and the nearest name. */
-const Format *format_find(const char *name, Error *error);
 
 /* Part of a transcript that its format places after something that is not yet known. */
 typedef struct {
@@ -82,10 +51,12 @@ int writer_channel_count(const TranscriptWriter *writer);
 WriterChannel *writer_channel(TranscriptWriter *writer);
 
 /* `channel` counts from 1, and is 0 if they are not labelled. Segments come in order of their
- * starts.
- */
+ * starts. */
 void writer_add(TranscriptWriter *writer, const asr_segment *segment, int channel);
 void writer_end(TranscriptWriter *writer, const TranscriptSummary *summary);
+
+/* In place of those two, for a writer that has had nothing. It sets `channel_count`. */
+void writer_write(TranscriptWriter *writer, const Transcript *transcript);
 
 /* Fails if memory ran out at any point. */
 bool writer_check(const TranscriptWriter *writer, Error *error);

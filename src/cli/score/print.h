@@ -1,0 +1,11 @@
+/* Prints the report of `asr score`. */
+#ifndef ASR_CLI_SCORE_PRINT_H
+#define ASR_CLI_SCORE_PRINT_H
+
+#include "score/report/report.h"
+
+/* Both write to standard output. */
+void score_print_text(const ScoreReport *report);
+bool score_print_json(const ScoreReport *report, Error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* All that was said in one recording, as a value. A TranscriptWriter takes the same parts one by
+ * one, for a caller that should not hold them all. */
+#ifndef ASR_TRANSCRIPT_TRANSCRIPT_H
+#define ASR_TRANSCRIPT_TRANSCRIPT_H
+
+#include "transcript/segment.h"
+
+/* What is known of a recording only at its end. */
+typedef struct {
+    const char *task, *language; /* NULL where unknown */
+    double duration;
+    const char *fault; /* why the transcript is incomplete, or NULL */
+} TranscriptSummary;
+
+/* Owns its segments and strings. Start from {0}, and call transcript_free even after a failure. */
+typedef struct {
+    SegmentQueue segments; /* in order of their starts */
+    int channel_count;     /* 0 unless they are labelled */
+    TranscriptSummary summary;
+} Transcript;
+
+/* Both copy what they are given. `channel` counts from 1, and is 0 if they are not labelled. */
+bool transcript_add(Transcript *transcript, const asr_segment *segment, int channel, Error *error);
+bool transcript_end(Transcript *transcript, const TranscriptSummary *summary, Error *error);
+
+void transcript_free(Transcript *transcript);
+
+#endif
