@@ -20,6 +20,7 @@ lint-c: $(tidy_targets) $(analyse_targets)
 
 lint: lint-c
 	tests/lint/layers.sh
+	tests/lint/layers_test.sh
 	shellcheck -x $(wildcard .ci/run) $(shell find .ci recipes tests -name '*.sh')
 	ruff check tests
 	ruff format --check tests
