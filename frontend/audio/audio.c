@@ -21,7 +21,7 @@ enum { BLOCKS_PER_SECOND = 10 };
 struct AudioReader {
     char *name;
     Source source;
-    Decoder *decoder;
+    AudioDecoder *decoder;
     double duration;
     int track;        /* from 1, where there was a choice */
     AudioTrack heard; /* which later recordings of a joined file are matched with */
@@ -44,7 +44,7 @@ struct AudioReader {
     Buffer output; /* of floats */
 };
 
-static Decoder *open_decoder(Source *source, int64_t offset, Error *error)
+static AudioDecoder *open_decoder(Source *source, int64_t offset, Error *error)
 {
     Container container;
     if (!container_identify(source, offset, &container, error)) return NULL;
@@ -62,8 +62,8 @@ static Decoder *open_decoder(Source *source, int64_t offset, Error *error)
                                : "not audio in a supported format",
                            error);
 
-    Decoder *decoder = kind == CONTAINER_OPUS ? ogg_opus_open(source, &container, error)
-                                              : sound_file_open(source, &container, error);
+    AudioDecoder *decoder = kind == CONTAINER_OPUS ? ogg_opus_open(source, &container, error)
+                                                   : sound_file_open(source, &container, error);
     if (decoder || kind == CONTAINER_SAMPLES || source->failure.status) return decoder;
     /* These containers can also hold codecs that only ffmpeg has. */
     Error refusal = *error;
@@ -151,7 +151,7 @@ static void pick_channel(AudioReader *reader, size_t frames)
 /* It goes on with the same language, or else the same number. */
 static bool open_next_recording(AudioReader *reader, Error *error)
 {
-    Decoder *next = open_decoder(&reader->source, reader->decoder->next, error);
+    AudioDecoder *next = open_decoder(&reader->source, reader->decoder->next, error);
     if (!next) return false;
     reader->decoder->close(reader->decoder);
     reader->decoder = next;

@@ -20,26 +20,26 @@ typedef struct {
     bool quantized;
     Kernels kernels;
     Progress progress;
-} Loader;
+} WeightLoader;
 
-static bool is_packed(const Loader *loader, const Parameter *parameter)
+static bool is_packed(const WeightLoader *loader, const Parameter *parameter)
 {
     return loader->quantized && parameter->packable;
 }
 
 /* The bytes that a parameter's first `rows` rows take. */
-static size_t size_of_rows(const Loader *loader, const Parameter *parameter, int rows)
+static size_t size_of_rows(const WeightLoader *loader, const Parameter *parameter, int rows)
 {
     int cols = parameter->weight->values.cols;
     return is_packed(loader, parameter) ? packed_size(rows, cols) : sizeof(float) * rows * cols;
 }
 
-static size_t size_of(const Loader *loader, const Parameter *parameter)
+static size_t size_of(const WeightLoader *loader, const Parameter *parameter)
 {
     return roundup(size_of_rows(loader, parameter, parameter->weight->values.rows), 64);
 }
 
-static bool convert_rows(const Loader *loader, size_t index, int first, int rows, char *out,
+static bool convert_rows(const WeightLoader *loader, size_t index, int first, int rows, char *out,
                          Error *error)
 {
     const Parameter *parameter = &loader->parameters->items[index];
@@ -57,7 +57,7 @@ static bool convert_rows(const Loader *loader, size_t index, int first, int rows
     return ok;
 }
 
-static bool convert(Loader *loader, Weights *weights, Error *error)
+static bool convert(WeightLoader *loader, Weights *weights, Error *error)
 {
     const ParameterList *parameters = loader->parameters;
     if (!kernels_init(&loader->kernels, error)) return false;
@@ -81,7 +81,7 @@ static bool convert(Loader *loader, Weights *weights, Error *error)
     return progress_report(loader->progress, activity, offset, weights->size, error);
 }
 
-static void bind(const Loader *loader, const char *content)
+static void bind(const WeightLoader *loader, const char *content)
 {
     const ParameterList *parameters = loader->parameters;
     for (size_t i = 0; i < parameters->count; i++) {
@@ -96,7 +96,7 @@ static void bind(const Loader *loader, const char *content)
 }
 
 /* Adds up the size, and returns the key with every parameter's place mixed in. */
-static uint64_t lay_out(const Loader *loader, Weights *weights, uint64_t key)
+static uint64_t lay_out(const WeightLoader *loader, Weights *weights, uint64_t key)
 {
     for (size_t i = 0; i < loader->parameters->count; i++) {
         weights->size += size_of(loader, &loader->parameters->items[i]);
@@ -128,7 +128,7 @@ bool weights_load(Weights *weights, const WeightFiles *files, const ParameterLis
                   bool quantized, Progress progress, Error *error)
 {
     *weights = (Weights){0};
-    Loader loader = {
+    WeightLoader loader = {
         {&(Stored){files, parameters}, read_stored}, parameters, quantized, .progress = progress};
     if (!weight_files_check(files, parameters, error)) return false;
     uint64_t key =
@@ -152,7 +152,7 @@ bool weights_pack(Weights *weights, WeightSource source, const ParameterList *pa
                   Error *error)
 {
     *weights = (Weights){0};
-    Loader loader = {source, parameters, .quantized = true};
+    WeightLoader loader = {source, parameters, .quantized = true};
     lay_out(&loader, weights, 0);
     if (!convert(&loader, weights, error)) return false;
     bind(&loader, weights->made);

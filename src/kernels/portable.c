@@ -290,17 +290,17 @@ static void attend_halves(const float *query, const HalfHistory *past, float sca
 /* A tile of sums stays in whatever vector registers the compiler has, and a strip stays in the
  * first cache. */
 enum { SUM_ROWS = 4, STRIP_COLUMNS = 8, STRIP_DEPTH = 256, BAND_ROWS = 128 };
-typedef float Four __attribute__((vector_size(16)));
+typedef float PortableLanes __attribute__((vector_size(16)));
 
 /* `part` has at most one tile. Rows past its end repeat the last, so the loops have one shape. */
 static void sum_tile(const Product *part, const float *strip)
 {
-    Four sums[SUM_ROWS][2] = {0};
+    PortableLanes sums[SUM_ROWS][2] = {0};
     const float *rows[SUM_ROWS];
     for (int r = 0; r < SUM_ROWS; r++) rows[r] = view_from(part->a, MIN(r, part->rows - 1), 0).data;
     size_t along = part->a.transposed ? part->a.stride : 1;
     for (int k = 0; k < part->depth; k++, strip += STRIP_COLUMNS) {
-        Four left, right;
+        PortableLanes left, right;
         memcpy(&left, strip, sizeof left);
         memcpy(&right, strip + 4, sizeof right);
         for (int r = 0; r < SUM_ROWS; r++) {

@@ -5,8 +5,8 @@
 
 #include "base/random.h"
 
-struct Record {
-    Record *previous;
+struct TapeRecord {
+    TapeRecord *previous;
     Backward *backward;
     alignas(max_align_t) char call[];
 };
@@ -70,7 +70,7 @@ Tensor context_keep_only(Context *context, ArenaMark mark, Tensor result)
 
 void context_record(Context *context, Tensor out, Backward *backward, const void *call, size_t size)
 {
-    Record *record = out.grad ? context_push(context, sizeof *record + size) : NULL;
+    TapeRecord *record = out.grad ? context_push(context, sizeof *record + size) : NULL;
     if (!record) return;
     record->previous = context->tape;
     record->backward = backward;

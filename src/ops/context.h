@@ -7,7 +7,7 @@
 
 #include "device/own_memory.h"
 
-typedef struct Record Record;
+typedef struct TapeRecord TapeRecord;
 
 enum { NO_MILESTONE = -1 };
 
@@ -23,7 +23,7 @@ typedef struct {
     Arena arena;
     DeviceStack stack;
     bool recording;      /* ops go on the tape, and their results have gradients */
-    Record *tape;        /* the latest op */
+    TapeRecord *tape;    /* the latest op */
     bool coarse;         /* while recording, the products of linear layers may be in int8 */
     bool recomputes;     /* see op_recompute */
     bool quantized;      /* attention may be done in int8, which has no backward pass */

@@ -14,7 +14,7 @@ typedef struct {
 static void replay_backward(Context *context, const void *argument)
 {
     const Recomputation *replay = argument;
-    Record *tape = context->tape;
+    TapeRecord *tape = context->tape;
     ArenaMark mark = context->arena.top;
     context->tape = NULL;
     context->random_key = replay->random_key;
@@ -34,7 +34,7 @@ Tensor op_recompute(Context *context, Stretch *run, const void *call, size_t siz
                             context->random_key};
     if (!context_ok(context)) return replay.out;
     memcpy(kept, call, size);
-    Record *tape = context->tape;
+    TapeRecord *tape = context->tape;
     ArenaMark mark = context->arena.top;
     Tensor y = run(context, call, x);
     if (context_ok(context))

@@ -81,7 +81,7 @@ static void run_sequence(Context *context, const Transduction *problem, int sequ
 
 double op_transducer(Context *context, const Transduction *problem, float weight)
 {
-    Record *tape = context->tape;
+    TapeRecord *tape = context->tape;
     bool recording = context->recording;
     context->tape = NULL;
     double loss = 0;

@@ -118,7 +118,7 @@ check_sizes() {
 # Each level of the kernels fills in the same vector types, and a build takes one side of src/comm.
 check_type_names() {
     local closing='^\}\s*\K\w+(?=;)' tagged='^(struct|union|enum) \K\w+(?= \{)'
-    local one_line='^typedef (?!(struct|union) (\w+) \g{-1};)(.*\} |[^({]*?[ *(])\K\w+(?=;|\)?\()'
+    local one_line='^typedef (?!(struct|union) (\w+) \g{-1};)(.*\} |[^({]*?[ *(])\K(?!__)\w+(?=;|\)?\(| __attr)'
     grep -HoP "$closing|$tagged|$one_line" "${sources[@]}" |
         grep -vE '^src/(kernels/(x86|arm)/|comm/mpi\.c)' | sort -u |
         awk -F: '{ files[$2] = files[$2] " " $1; count[$2]++ }

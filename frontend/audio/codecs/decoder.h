@@ -15,28 +15,29 @@ typedef enum {
     DECODED_BREAK, /* the error has the cause */
 } Decoded;
 
-typedef struct Decoder Decoder;
+typedef struct AudioDecoder AudioDecoder;
 
-struct Decoder {
+struct AudioDecoder {
     int rate, channels;
     double duration; /* as the header claims, or 0 */
     int64_t next;    /* after DECODED_END, the offset of a recording joined to this one, or 0 */
 
-    Decoded (*read)(Decoder *decoder, float *frames, size_t wanted, size_t *count, Error *error);
+    Decoded (*read)(AudioDecoder *decoder, float *frames, size_t wanted, size_t *count,
+                    Error *error);
 
     /* On a file, before any read. Moves to `*frame` or to an earlier one, which it stores there.
      * Beyond the end of the last recording, reads may give nothing. */
-    bool (*seek)(Decoder *decoder, int64_t *frame, Error *error);
+    bool (*seek)(AudioDecoder *decoder, int64_t *frame, Error *error);
 
     /* NULL for the formats that hold one track and do not name its language. A decoder that has
      * them is of no use until a track is selected. That starts from the beginning, and may be done
      * again after a trial, which on a pipe ends early. */
     const Tracks *tracks;
-    bool (*select)(Decoder *decoder, int track, bool is_trial, Error *error);
+    bool (*select)(AudioDecoder *decoder, int track, bool is_trial, Error *error);
 
     /* Whether a read of that many frames would probably not wait. */
-    bool (*ready)(Decoder *decoder, size_t wanted);
-    void (*close)(Decoder *decoder);
+    bool (*ready)(AudioDecoder *decoder, size_t wanted);
+    void (*close)(AudioDecoder *decoder);
 };
 
 static inline bool decoder_check_format(int rate, int channels, Error *error)

@@ -42,7 +42,7 @@ static const char FOLLOW_TIMESTAMPS[] =
 /* clang-format on */
 
 typedef struct {
-    Decoder decoder;
+    AudioDecoder decoder;
     Source *source;
     int64_t start; /* of the recording, in the source */
     AudioPart part;
@@ -53,8 +53,8 @@ typedef struct {
     Child child;
     int track; /* that the child decodes */
     bool is_trial;
-    Decoder *wav;   /* of its output; NULL until that has begun */
-    size_t silence; /* frames still to give before those */
+    AudioDecoder *wav; /* of its output; NULL until that has begun */
+    size_t silence;    /* frames still to give before those */
     Error refusal;
 } Ffmpeg;
 
@@ -256,7 +256,7 @@ static bool explain(const Ffmpeg *ffmpeg, Error *error)
     return false;
 }
 
-static bool ffmpeg_select(Decoder *decoder, int track, bool is_trial, Error *error)
+static bool ffmpeg_select(AudioDecoder *decoder, int track, bool is_trial, Error *error)
 {
     Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
     bool is_launched = ffmpeg->child.process && !ffmpeg->wav && track == ffmpeg->track;
@@ -275,7 +275,7 @@ static bool is_cut(const Ffmpeg *ffmpeg)
            part->end > ffmpeg->source->size;
 }
 
-static Decoded ffmpeg_read(Decoder *decoder, float *frames, size_t wanted, size_t *count,
+static Decoded ffmpeg_read(AudioDecoder *decoder, float *frames, size_t wanted, size_t *count,
                            Error *error)
 {
     Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
@@ -296,7 +296,7 @@ static Decoded ffmpeg_read(Decoder *decoder, float *frames, size_t wanted, size_
     return DECODED_BREAK;
 }
 
-static bool ffmpeg_seek(Decoder *decoder, int64_t *frame, Error *error)
+static bool ffmpeg_seek(AudioDecoder *decoder, int64_t *frame, Error *error)
 {
     Ffmpeg *ffmpeg = (Ffmpeg *)decoder;
     int rate = decoder->rate, channels = decoder->channels;
@@ -321,13 +321,13 @@ static bool ffmpeg_seek(Decoder *decoder, int64_t *frame, Error *error)
     return launch(ffmpeg, 0, error) && begin(ffmpeg, error);
 }
 
-static bool ffmpeg_ready(Decoder *decoder, size_t wanted)
+static bool ffmpeg_ready(AudioDecoder *decoder, size_t wanted)
 {
-    Decoder *wav = ((Ffmpeg *)decoder)->wav;
+    AudioDecoder *wav = ((Ffmpeg *)decoder)->wav;
     return wav->ready(wav, wanted);
 }
 
-static void ffmpeg_close(Decoder *decoder)
+static void ffmpeg_close(AudioDecoder *decoder)
 {
     stop((Ffmpeg *)decoder);
     free(decoder);
@@ -353,16 +353,16 @@ static bool examine(Ffmpeg *ffmpeg, Error *error)
     return run_probe(ffmpeg, error);
 }
 
-Decoder *ffmpeg_open(Source *source, int64_t offset, const char *refusal, Error *error)
+AudioDecoder *ffmpeg_open(Source *source, int64_t offset, const char *refusal, Error *error)
 {
     Ffmpeg *ffmpeg = allocate(1, sizeof *ffmpeg, error);
     if (!ffmpeg) return NULL;
-    ffmpeg->decoder = (Decoder){.tracks = &ffmpeg->probe.tracks,
-                                .select = ffmpeg_select,
-                                .read = ffmpeg_read,
-                                .seek = ffmpeg_seek,
-                                .ready = ffmpeg_ready,
-                                .close = ffmpeg_close};
+    ffmpeg->decoder = (AudioDecoder){.tracks = &ffmpeg->probe.tracks,
+                                     .select = ffmpeg_select,
+                                     .read = ffmpeg_read,
+                                     .seek = ffmpeg_seek,
+                                     .ready = ffmpeg_ready,
+                                     .close = ffmpeg_close};
     ffmpeg->source = source;
     ffmpeg->start = offset;
     ffmpeg->part = part_start(source, offset);

@@ -6,6 +6,6 @@
 
 /* For the recording at `offset`, which a pipe must still hold. `refusal` says why no other decoder
  * took it, and begins the message if ffmpeg cannot either. */
-Decoder *ffmpeg_open(Source *source, int64_t offset, const char *refusal, Error *error);
+AudioDecoder *ffmpeg_open(Source *source, int64_t offset, const char *refusal, Error *error);
 
 #endif

@@ -9,7 +9,7 @@
 enum { MAX_FRAME_BYTES = 2881, MAX_PADDING = 1 << 16, LONG_RUN_BYTES = 1 << 14 };
 
 typedef struct {
-    Decoder decoder;
+    AudioDecoder decoder;
     Source *source;
     AudioPart part;
     mpg123_handle *handle;
@@ -92,7 +92,7 @@ static bool check_end(Mpeg *mpeg, int status, Error *error)
     return whole || FAIL(error, ASR_ERROR_FORMAT, "the header promises more audio");
 }
 
-static Decoded mpeg_read(Decoder *decoder, float *frames, size_t wanted, size_t *count,
+static Decoded mpeg_read(AudioDecoder *decoder, float *frames, size_t wanted, size_t *count,
                          Error *error)
 {
     Mpeg *mpeg = (Mpeg *)decoder;
@@ -129,7 +129,7 @@ static bool is_past_end(const Mpeg *mpeg)
            mpeg->position == mpeg->part.next || mpeg->position == mpeg->end;
 }
 
-static bool mpeg_seek(Decoder *decoder, int64_t *frame, Error *error)
+static bool mpeg_seek(AudioDecoder *decoder, int64_t *frame, Error *error)
 {
     Mpeg *mpeg = (Mpeg *)decoder;
     int rate = decoder->rate, channels = decoder->channels;
@@ -139,7 +139,7 @@ static bool mpeg_seek(Decoder *decoder, int64_t *frame, Error *error)
            FAIL(error, ASR_ERROR_FORMAT, "cannot seek: the MP3 data is damaged");
 }
 
-static bool mpeg_ready(Decoder *decoder, size_t wanted)
+static bool mpeg_ready(AudioDecoder *decoder, size_t wanted)
 {
     Mpeg *mpeg = (Mpeg *)decoder;
     struct mpg123_frameinfo frame = {0};
@@ -148,7 +148,7 @@ static bool mpeg_ready(Decoder *decoder, size_t wanted)
     return source_ready(mpeg->source, mpeg->position + frames * frame.framesize);
 }
 
-static void mpeg_close(Decoder *decoder)
+static void mpeg_close(AudioDecoder *decoder)
 {
     mpg123_delete(((Mpeg *)decoder)->handle);
     free(decoder);
@@ -168,7 +168,7 @@ static bool open_handle(Mpeg *mpeg)
            mpg123_open_handle(handle, mpeg) == MPG123_OK && update_format(mpeg);
 }
 
-Decoder *mpeg_open(Source *source, const Container *container, Error *error)
+AudioDecoder *mpeg_open(Source *source, const Container *container, Error *error)
 {
     Mpeg *mpeg = allocate(1, sizeof *mpeg, error);
     if (!mpeg) return NULL;

@@ -8,6 +8,6 @@
 /* Moves `*offset` to a run of frames that starts there or soon after, if there is one. */
 bool mpeg_find_start(Source *source, int64_t *offset);
 
-Decoder *mpeg_open(Source *source, const Container *container, Error *error);
+AudioDecoder *mpeg_open(Source *source, const Container *container, Error *error);
 
 #endif

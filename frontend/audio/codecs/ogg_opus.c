@@ -8,7 +8,7 @@
 enum { OPUS_RATE = 48000, LOOK_AHEAD = 1 << 13 };
 
 typedef struct {
-    Decoder decoder;
+    AudioDecoder decoder;
     Source *source;
     OggLink link;
     OggOpusFile *file;
@@ -41,7 +41,7 @@ static opus_int64 tell_bytes(void *user)
     return opus->position - opus->start;
 }
 
-static Decoded opus_read(Decoder *decoder, float *frames, size_t wanted, size_t *count,
+static Decoded opus_read(AudioDecoder *decoder, float *frames, size_t wanted, size_t *count,
                          Error *error)
 {
     OggOpus *opus = (OggOpus *)decoder;
@@ -61,7 +61,7 @@ static Decoded opus_read(Decoder *decoder, float *frames, size_t wanted, size_t 
     return source_check(opus->source, error) && ok ? DECODED_END : DECODED_BREAK;
 }
 
-static bool opus_seek(Decoder *decoder, int64_t *frame, Error *error)
+static bool opus_seek(AudioDecoder *decoder, int64_t *frame, Error *error)
 {
     OggOpus *opus = (OggOpus *)decoder;
     int64_t total = op_pcm_total(opus->file, -1);
@@ -72,20 +72,20 @@ static bool opus_seek(Decoder *decoder, int64_t *frame, Error *error)
            FAIL(error, ASR_ERROR_FORMAT, "cannot seek: the Opus data is damaged");
 }
 
-static bool opus_ready(Decoder *decoder, size_t wanted)
+static bool opus_ready(AudioDecoder *decoder, size_t wanted)
 {
     (void)wanted;
     OggOpus *opus = (OggOpus *)decoder;
     return source_ready(opus->source, opus->link.end + LOOK_AHEAD);
 }
 
-static void opus_close(Decoder *decoder)
+static void opus_close(AudioDecoder *decoder)
 {
     op_free(((OggOpus *)decoder)->file);
     free(decoder);
 }
 
-Decoder *ogg_opus_open(Source *source, const Container *container, Error *error)
+AudioDecoder *ogg_opus_open(Source *source, const Container *container, Error *error)
 {
     OggOpus *opus = allocate(1, sizeof *opus, error);
     if (!opus) return NULL;

@@ -6,6 +6,6 @@
 #include "frontend/audio/codecs/decoder.h"
 
 /* A failure releases nothing, so another decoder can try. */
-Decoder *ogg_opus_open(Source *source, const Container *container, Error *error);
+AudioDecoder *ogg_opus_open(Source *source, const Container *container, Error *error);
 
 #endif

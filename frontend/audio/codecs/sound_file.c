@@ -13,7 +13,7 @@
 enum { LOOK_AHEAD = 1 << 13, LOOK_BEHIND = 1 << 16 };
 
 typedef struct {
-    Decoder decoder;
+    AudioDecoder decoder;
     Source *source;
     Container container;
     OggLink link;
@@ -191,7 +191,7 @@ static bool check_end(SoundFile *sound, Error *error)
     return whole || FAIL(error, ASR_ERROR_FORMAT, "the header promises more audio");
 }
 
-static Decoded sound_read(Decoder *decoder, float *frames, size_t wanted, size_t *count,
+static Decoded sound_read(AudioDecoder *decoder, float *frames, size_t wanted, size_t *count,
                           Error *error)
 {
     SoundFile *sound = (SoundFile *)decoder;
@@ -206,7 +206,7 @@ static Decoded sound_read(Decoder *decoder, float *frames, size_t wanted, size_t
     return source_check(sound->source, error) && whole ? DECODED_END : DECODED_BREAK;
 }
 
-static bool sound_seek(Decoder *decoder, int64_t *frame, Error *error)
+static bool sound_seek(AudioDecoder *decoder, int64_t *frame, Error *error)
 {
     SoundFile *sound = (SoundFile *)decoder;
     if (sound->frames && *frame >= sound->frames) *frame = sound->frames - 1;
@@ -217,7 +217,7 @@ static bool sound_seek(Decoder *decoder, int64_t *frame, Error *error)
     return moved || open_file(sound, error);
 }
 
-static bool sound_ready(Decoder *decoder, size_t wanted)
+static bool sound_ready(AudioDecoder *decoder, size_t wanted)
 {
     SoundFile *sound = (SoundFile *)decoder;
     int64_t bytes = (int64_t)wanted * frame_bytes(sound);
@@ -228,14 +228,14 @@ static bool sound_ready(Decoder *decoder, size_t wanted)
     return source_ready(sound->source, sound->position + bytes);
 }
 
-static void sound_close(Decoder *decoder)
+static void sound_close(AudioDecoder *decoder)
 {
     SoundFile *sound = (SoundFile *)decoder;
     if (sound->file) sf_close(sound->file);
     free(sound);
 }
 
-Decoder *sound_file_open(Source *source, const Container *container, Error *error)
+AudioDecoder *sound_file_open(Source *source, const Container *container, Error *error)
 {
     SoundFile *sound = allocate(1, sizeof *sound, error);
     if (!sound) return NULL;

@@ -5,6 +5,6 @@
 #include "frontend/audio/codecs/decoder.h"
 
 /* CONTAINER_SNDFILE needs a file. A failure releases nothing, so another decoder can try. */
-Decoder *sound_file_open(Source *source, const Container *container, Error *error);
+AudioDecoder *sound_file_open(Source *source, const Container *container, Error *error);
 
 #endif
