@@ -1,4 +1,8 @@
-"""Races `asr finetune` against the usual recipe in transformers, for `make bench-finetune`."""
+"""Races `asr finetune` against the usual recipe in transformers, for `make bench-finetune`.
+
+The peer runs in float32, and pads every clip to a window of its own. A step is one update on a full
+window with 200 tokens. Our epoch is the whole command, and the peer's is extrapolated from steps.
+"""
 
 import argparse
 import sys

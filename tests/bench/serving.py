@@ -1,4 +1,9 @@
-"""Loads `asr serve` with good and bad requests on loopback. `make bench-serve` runs this."""
+"""Loads `asr serve` with good and bad requests on loopback. `make bench-serve` runs this.
+
+30% of the requests are bad or abandoned, and a 429 is retried. It fails unless every answer is
+right, resident memory grows by at most 10% from the second fifth of the run to the last, and
+throughput is at least 80% of that of `asr transcribe --manifest` on the same audio.
+"""
 
 import argparse
 import http.client

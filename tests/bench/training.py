@@ -1,4 +1,11 @@
-"""Races a training step of the tiny preset against PyTorch's. `make bench` runs this."""
+"""Races a training step of the tiny preset against PyTorch's. `make bench` runs this.
+
+A step is the forward and backward passes, clipping and AdamW, with dropout, CTC and the guide, and
+without the frontend. Both sides get the same weights, batches and threads, and must agree on the
+first loss. Batches are sorted by length, so that PyTorch has little padding. Each side takes the
+steps twice, and the second pass is timed. PyTorch runs the model in tests/reference eagerly in
+float32, with fused AdamW, channels last, and fused attention except in guided layers.
+"""
 
 import argparse
 import json

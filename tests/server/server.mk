@@ -1,5 +1,5 @@
 # `make sanitize-threads` runs the server's tests under ThreadSanitizer, and `make bench-serve` loads
-# it; see docs/server.md.
+# it; see docs/performance.md.
 
 .PHONY: sanitize-threads bench-serve
 
