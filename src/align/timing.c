@@ -7,7 +7,7 @@
 #include "score/match.h"
 
 /* Unrelated texts have some letters in common. A stretch of words is believed only if enough of it
- * matched, or a long run did. */
+ * matched, or a long run of characters did. */
 enum { STRETCH_WORDS = 30, CONVINCING_RUN = 20 };
 #define CONVINCING_SHARE 0.4
 

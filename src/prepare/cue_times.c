@@ -7,7 +7,7 @@
 #include "data/corpus/corpus.h"
 #include "text/words.h"
 
-/* Subtitles stay on the screen for a while after their speech. */
+/* In seconds. Subtitles stay on the screen for a while after their speech. */
 #define SLIGHT_OVERLAP 0.5
 #define SLIGHT_OVERRUN 1.0
 

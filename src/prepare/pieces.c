@@ -8,15 +8,16 @@
 #include "prepare/cue_times.h"
 #include "transcript/subtitles/punctuation.h"
 
+/* In seconds. */
 #define MARGIN 0.25 /* of pause kept at each end */
-#define LONGEST_SPEECH                                                                             \
-    (LONGEST_ROW_SECONDS - 6 * MARGIN) /* leaves room to widen to heard words                      \
-                                        */
 #define WANTED_SECONDS 8.0
 #define SAFE_PAUSE 0.1
 #define LONG_PAUSE 2.0
 
-/* In characters: so much that only one of the two texts has, in a row, is no mishearing. */
+/* Leaves room to widen a piece to the recognised words. */
+#define LONGEST_SPEECH (LONGEST_ROW_SECONDS - 6 * MARGIN)
+
+/* In characters: so much that only one of the two texts has, in a row, is no recognition error. */
 enum { UNHEARD_RUN = 20, UNWRITTEN_RUN = 10 };
 
 /* The words from `first` to before `end`. */

@@ -64,9 +64,9 @@ enum { CLIENTS = 8, ROUNDS = 12 };
 typedef struct {
     int number, right;
     char wrong[300];
-} Visitor;
+} LoadClient;
 
-static void *visit(void *user)
+static void *send_requests(void *user)
 {
     static const struct {
         const char *items[3];
@@ -79,16 +79,16 @@ static void *visit(void *user)
         {{"file=@short.wav", "response_format=pdf"}, 400, "'pdf'"},
         {{"file=@empty.wav"}, 400, "invalid_audio"},
     };
-    Visitor *visitor = user;
+    LoadClient *client = user;
     Reply reply = {0};
     for (size_t round = 0; round < ROUNDS; round++) {
-        size_t kind = (visitor->number + round) % COUNT_OF(kinds);
+        size_t kind = (client->number + round) % COUNT_OF(kinds);
         perform(&reply, TRANSCRIPTIONS, kinds[kind].items);
         const char *body = buffer_text(&reply.body);
         if (reply.status == kinds[kind].status && strstr(body, kinds[kind].part)) {
-            visitor->right++;
+            client->right++;
         } else if (reply.status != 429) {
-            snprintf(visitor->wrong, sizeof visitor->wrong, "%ld %s", reply.status, body);
+            snprintf(client->wrong, sizeof client->wrong, "%ld %s", reply.status, body);
         }
     }
     buffer_free(&reply.head);
@@ -103,16 +103,16 @@ TEST(each_of_many_clients_gets_its_own_answer_or_is_turned_away)
     scratch_text("empty.wav", "");
     assert_int_equal(requests_in_progress(), 0);
     pthread_t threads[CLIENTS];
-    Visitor visitors[CLIENTS];
+    LoadClient clients[CLIENTS];
     for (int i = 0; i < CLIENTS; i++) {
-        visitors[i] = (Visitor){.number = i};
-        assert_int_equal(pthread_create(&threads[i], NULL, visit, &visitors[i]), 0);
+        clients[i] = (LoadClient){.number = i};
+        assert_int_equal(pthread_create(&threads[i], NULL, send_requests, &clients[i]), 0);
     }
     for (int i = 0; i < CLIENTS; i++) pthread_join(threads[i], NULL);
     int right = 0;
     for (int i = 0; i < CLIENTS; i++) {
-        assert_string_equal(visitors[i].wrong, "");
-        right += visitors[i].right;
+        assert_string_equal(clients[i].wrong, "");
+        right += clients[i].right;
     }
     assert_true(right >= 6);
     assert_int_equal(requests_in_progress(), 0);

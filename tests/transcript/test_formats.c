@@ -190,8 +190,8 @@ TEST(any_text_and_times_leave_the_structure_whole)
 
 TEST(no_cell_is_a_formula)
 {
-    const asr_alternative reading = {NULL, " @home", 0, 1, -0.5};
-    const asr_segment list[] = {{.text = " =1+1", .alternatives = &reading},
+    const asr_alternative hypothesis = {NULL, " @home", 0, 1, -0.5};
+    const asr_segment list[] = {{.text = " =1+1", .alternatives = &hypothesis},
                                 {.text = "\t- Yes."},
                                 {.text = "\"=1\""},
                                 {.text = "'+2"},

@@ -142,7 +142,7 @@ static void warn_if_no_speech(Stream *stream, bool ended)
           stderr);
 }
 
-static bool listen_to_the_end(Stream *stream, Error *error)
+static bool transcribe_to_the_end(Stream *stream, Error *error)
 {
     interrupt_wait_for_saving();
     bool ok = true;
@@ -176,7 +176,7 @@ static int run(const Arguments *arguments)
     bool ok = launch_load(arguments->library, &model, &stream.recognizer, &error) &&
               asr_job_submit_live(stream.recognizer, arguments->library, stream.flags->interval,
                                   &stream.job, &error) == ASR_OK &&
-              listen_to_the_end(&stream, &error);
+              transcribe_to_the_end(&stream, &error);
     asr_job_free(stream.job);
     asr_recognizer_free(stream.recognizer);
     asr_model_free(model);

@@ -4,7 +4,7 @@
 #include "tests/support/checkpoints.h"
 
 #define GENERATION "generation_config.json"
-#define LISTEN "HF_HUB_OFFLINE=1 " ASR "transcribe --no-vad --beam 1 --no-fallback -t 1 one.wav "
+#define RECOGNIZE "HF_HUB_OFFLINE=1 " ASR "transcribe --no-vad --beam 1 --no-fallback -t 1 one.wav "
 #define FINETUNE ASR "finetune --train train.tsv --valid train.tsv -t 1 epochs=1 valid_beam=1 "
 
 static int prepare(void **state)
@@ -21,7 +21,7 @@ static int prepare(void **state)
 static const char *heard(const char *key, const char *arguments)
 {
     static char text[8192];
-    json_t *result = parse_output(SUCCEED(LISTEN "-f json %s", arguments));
+    json_t *result = parse_output(SUCCEED(RECOGNIZE "-f json %s", arguments));
     snprintf(text, sizeof text, "%s", json_string_value(json_object_get(result, key)));
     json_decref(result);
     return text;
@@ -31,9 +31,9 @@ static const char *heard(const char *key, const char *arguments)
 static void assert_as_the_original(const char *model)
 {
     static const char *original;
-    if (!original) original = SUCCEED(LISTEN "-f json --prompt 'the a' -m whisper").out;
+    if (!original) original = SUCCEED(RECOGNIZE "-f json --prompt 'the a' -m whisper").out;
     assert_contains(original, "avg_logprob");
-    assert_string_equal(SUCCEED(LISTEN "-f json --prompt 'the a' -m %s", model).out, original);
+    assert_string_equal(SUCCEED(RECOGNIZE "-f json --prompt 'the a' -m %s", model).out, original);
 }
 
 TEST(a_tokenizer_in_parts_gives_the_same_text)
@@ -45,13 +45,13 @@ TEST(a_tokenizer_in_parts_gives_the_same_text)
     SUCCEED("rm four/added_tokens.json");
     assert_as_the_original("four");
     SUCCEED("echo odd >>four/merges.txt");
-    assert_contains(with_status(1, run_shell(LISTEN "-m four")).err, "four/merges.txt:6");
+    assert_contains(with_status(1, run_shell(RECOGNIZE "-m four")).err, "four/merges.txt:6");
 }
 
 TEST(a_trainers_checkpoint_borrows_a_tokenizer_that_fits)
 {
     SUCCEED("mkdir run && cp -rL whisper run/checkpoint-5 && rm run/checkpoint-5/tokenizer.json");
-    assert_contains(with_status(1, run_shell(LISTEN "-m run/checkpoint-5")).err,
+    assert_contains(with_status(1, run_shell(RECOGNIZE "-m run/checkpoint-5")).err,
                     "run/checkpoint-5: it has no tokenizer.json");
     SUCCEED("cp parts/* run");
     assert_as_the_original("run/checkpoint-5");
@@ -62,7 +62,7 @@ TEST(a_trainers_checkpoint_borrows_a_tokenizer_that_fits)
     assert_string_equal(heard("language", "-m tuned"), "german");
 
     SUCCEED("sed 's/\"id\":366/\"id\":367/' whisper/tokenizer.json >run/tokenizer.json");
-    with_status(1, run_shell(LISTEN "-m run/checkpoint-5"));
+    with_status(1, run_shell(RECOGNIZE "-m run/checkpoint-5"));
     set_json(scratch_path("run/checkpoint-5"), "config.json", "_name_or_path", "\"whisper\"");
     assert_as_the_original("run/checkpoint-5");
 }
