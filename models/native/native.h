@@ -4,6 +4,7 @@
 
 #include "decode/model.h"
 #include "models/native/config.h"
+#include "models/native/presets.h"
 
 extern const Family native_family;
 

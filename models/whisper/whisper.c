@@ -5,6 +5,7 @@
 
 #include "decode/decoder.h"
 #include "frontend/features/log_mel.h"
+#include "models/whisper/finetuning.h"
 #include "models/whisper/generation.h"
 #include "models/whisper/rules.h"
 #include "models/whisper/tokens.h"
@@ -83,6 +84,7 @@ const Family whisper_family = {
     .token_limit = whisper_token_limit,
     .filter = whisper_filter,
     .untimed_filter = whisper_untimed_filter,
+    .finetuning = &whisper_finetuning,
     .pads_windows = true,
     .attends_in_int8 = true,
     .vad_by_default = true,

@@ -29,16 +29,27 @@ static const LoopSettings settings = {
     .checkpoint_minutes = 3,
 };
 
+/* The keys are those of recognition, under which its runs are stored. */
+static const Measures measures = {
+    .figure = {"wer", "error rate", "%", "Wrong steps, %", true, percentage_standard_error},
+    .parts = {{.key = "attention"}, {.key = "ctc"}, {.key = "guide"}},
+    .speed_unit = "x real time",
+};
+
+typedef struct {
+    size_t steps, missed, false_alarms;
+} DetectorErrors;
+
 typedef struct {
     Sounds train, valid;
+    DetectorErrors errors; /* of the latest validation */
     Trainer trainer;
     float features[BATCH_FRAMES * VAD_BINS];
     int32_t classes[BATCH_FRAMES / VAD_STRIDE];
 } DetectorRun;
 
-/* Learns from a batch of new scenes or, given `errors`, counts its wrong positions as words: missed
- * speech is deleted, and false speech inserted. */
-static bool run_batch(DetectorRun *run, uint64_t key, Losses *losses, ErrorCounts *errors,
+/* Trains on a batch of new scenes or, given `errors`, counts its wrong steps. */
+static bool run_batch(DetectorRun *run, uint64_t key, Losses *losses, DetectorErrors *errors,
                       Error *error)
 {
     int offsets[BATCH_FRAMES / SHORTEST_SCENE + 2] = {0}, count = 0;
@@ -61,21 +72,13 @@ static bool run_batch(DetectorRun *run, uint64_t key, Losses *losses, ErrorCount
     for (int i = 0; result.predictions && i < logits.rows; i++) {
         losses->correct += result.predictions[i] == run->classes[i];
         if (!errors) continue;
-        errors->length++;
-        errors->deletions += result.predictions[i] < run->classes[i];
-        errors->insertions += result.predictions[i] > run->classes[i];
+        errors->steps++;
+        errors->missed += result.predictions[i] < run->classes[i];
+        errors->false_alarms += result.predictions[i] > run->classes[i];
     }
     losses->total += result.loss;
-    losses->tokens += logits.rows;
-    context_reset(context);
-    if (!context_ok(context)) *error = context->error;
-    return context_ok(context);
-}
-
-static bool describe_model(void *user, const RunFolder *folder, Error *error)
-{
-    (void)user, (void)folder, (void)error;
-    return true;
+    losses->targets += logits.rows;
+    return trainer_end_pass(context, error);
 }
 
 static bool start_epoch(void *user, int epoch, int first_batch, int *batches, Error *error)
@@ -94,11 +97,30 @@ static bool train_batch(void *user, TrainStep step, Losses *losses, double *audi
 
 static bool validate(void *user, Validation *validation, Error *error)
 {
-    bool ok = true;
-    for (int batch = 0; ok && batch < VALID_BATCHES; batch++)
-        ok = run_batch(user, batch, &validation->losses, &validation->errors, error);
-    return ok;
+    DetectorErrors *errors = &((DetectorRun *)user)->errors;
+    *errors = (DetectorErrors){0};
+    for (int batch = 0; batch < VALID_BATCHES; batch++) {
+        if (!run_batch(user, batch, &validation->losses, errors, error)) return false;
+    }
+    validation->samples = errors->steps;
+    validation->figure =
+        100.0 * (double)(errors->missed + errors->false_alarms) / (double)errors->steps;
+    return true;
 }
+
+static bool report(void *user, bool final, Buffer *html, Error *error)
+{
+    (void) final, (void)error;
+    const DetectorErrors *errors = &((const DetectorRun *)user)->errors;
+    if (errors->steps)
+        buffer_printf(html,
+                      "<h2>Errors</h2>\n<p>In %zu steps, %zu misses and %zu false alarms.</p>\n",
+                      errors->steps, errors->missed, errors->false_alarms);
+    return true;
+}
+
+static const TrainTask detector_task = {&measures, start_epoch, train_batch, validate,
+                                        .report = report};
 
 int main(int count, char **words)
 {
@@ -108,7 +130,7 @@ int main(int count, char **words)
     RunFolder folder = {0};
     TrainDisplay display;
     Observer observer = train_display_observe(&display, words[2]);
-    TrainTask task = {&run, describe_model, start_epoch, train_batch, .validate = validate};
+
     json_t *identity = json_object();
     interrupt_install();
     bool ok = run_folder_open(&folder, words[2], identity, &error) &&
@@ -116,7 +138,7 @@ int main(int count, char **words)
                FAIL(&error, ASR_ERROR_FILE, "%s: this run is complete", words[2])) &&
               sounds_load(words[1], &run.train, &run.valid, &error) &&
               trainer_init(&run.trainer, &vad_config, cores_available(), 1, &error) &&
-              loop_run(&run.trainer, &task, &settings, &folder, &observer, &error) &&
+              loop_run(&run.trainer, &detector_task, &run, &settings, &folder, &observer, &error) &&
               file_write(run_folder_file(&folder, "weights.f32").text, run.trainer.values,
                          run.trainer.count * sizeof(float), &error);
     progress_bar_clear(&display.bar);

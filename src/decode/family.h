@@ -41,6 +41,8 @@ typedef struct {
     int start_at; /* where the start token is */
 } Prompt;
 
+typedef struct Finetuning Finetuning;
+
 typedef struct {
     const char *model_type; /* in config.json */
 
@@ -64,6 +66,8 @@ typedef struct {
     void (*filter)(const void *model, const int32_t *tokens, int length, Bans *bans);
     /* For text without timestamps, in a family that has them. */
     void (*untimed_filter)(const void *model, const int32_t *tokens, int length, Bans *bans);
+
+    const Finetuning *finetuning; /* NULL if its models cannot be fine-tuned */
 
     bool pads_windows;       /* to their full length, as in its training */
     bool attends_in_int8;    /* if its weights are; attention that moves through the audio cannot */

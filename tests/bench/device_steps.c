@@ -140,7 +140,7 @@ static bool time_training(Error *error)
         Losses losses = {0};
         double start = now();
         ok = objective_accumulate(&trainer, &config.objective, &batch, i, &losses, error);
-        if (ok) trainer_update(&trainer, &config.loop.adam, losses.tokens);
+        if (ok) trainer_update(&trainer, &config.loop.adam, losses.targets);
         ok = ok && device_wait(trainer.context.device, error);
         best = fmin(best, now() - start);
     }

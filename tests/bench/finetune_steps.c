@@ -16,10 +16,10 @@ static void make_up(WindowExample *example, int tokens)
     example->frames = model->window_frames;
     for (int i = 0; i < example->frames * model->network->config.mel_bins; i++)
         example->features[i] = (float)(2 * random_uniform(0, i) - 1);
-    example->rows = MIN(tokens, model->network->config.decoder.positions);
-    for (int row = 0; row < example->rows; row++) {
-        example->inputs[row] = (int32_t)(random_mix(1, row) % model->tokens.text_end);
-        example->targets[row] = (int32_t)(random_mix(1, row + 1) % model->tokens.text_end);
+    example->rows.count = MIN(tokens, model->network->config.decoder.positions);
+    for (int row = 0; row < example->rows.count; row++) {
+        example->rows.inputs[row] = (int32_t)(random_mix(1, row) % model->tokens.text_end);
+        example->rows.targets[row] = (int32_t)(random_mix(1, row + 1) % model->tokens.text_end);
     }
 }
 
@@ -34,7 +34,7 @@ static bool take_steps(Trainer *trainer, const FinetuneConfig *config, const Win
         if (!window_loss(&trainer->context, &trainer->network, &(Method){.padding = PADDING_FULL},
                          example, 0, &losses, error))
             return false;
-        trainer_update(trainer, &config->common.loop.adam, losses.tokens);
+        trainer_update(trainer, &config->common.loop.adam, losses.targets);
         if (!step) start = now();
     }
     printf("%f\n", (now() - start) / steps);
@@ -65,8 +65,8 @@ int main(int count, char **words)
         make_up(&example, numbers[2]);
     }
     ok = ok &&
-         tuned_init(&trainer, &model.network->config, &files, &request, &config, numbers[0],
-                    &(uint64_t){0}, &error) &&
+         tuned_init(&trainer, &model, &files, &request, &config, numbers[0], &(uint64_t){0},
+                    &error) &&
          take_steps(&trainer, &config, &example, numbers[1], &error);
     if (!ok) fprintf(stderr, "finetune_steps: %s\n", error.message);
     example_free(&example);

@@ -35,7 +35,7 @@ static bool take_steps(Trainer *trainer, const TrainConfig *config, const json_t
         Losses losses = {0};
         double start = now();
         ok = objective_accumulate(trainer, &config->objective, &batch, i, &losses, error);
-        if (ok) trainer_update(trainer, &config->loop.adam, losses.tokens);
+        if (ok) trainer_update(trainer, &config->loop.adam, losses.targets);
         *seconds += now() - start;
         synthetic_batch_free(&batch);
     }
@@ -62,7 +62,7 @@ static bool run(const json_t *plan, const char *source, Trainer *trainer, Error 
         ok = take_steps(trainer, &config, batches, &seconds, error);
     if (ok) {
         printf("{\"parameters\": %zu, \"first_loss\": %.6f, \"seconds\": %.6f}\n", trainer->count,
-               first.total / (double)first.tokens, seconds / (double)json_array_size(batches));
+               first.total / (double)first.targets, seconds / (double)json_array_size(batches));
     }
     return ok;
 }

@@ -43,7 +43,7 @@ static Outcome learn(const TrainConfig *config, DeviceChoice device)
         synthetic_batch_free(&batch);
         outcome.losses[i] = losses.total;
         if (!i) outcome.gradients = read_array(&trainer, trainer.gradients);
-        assert_true(isfinite(trainer_update(&trainer, &config->loop.adam, losses.tokens)));
+        assert_true(isfinite(trainer_update(&trainer, &config->loop.adam, losses.targets)));
     }
     outcome.changes = read_array(&trainer, trainer.values);
     for (size_t i = 0; i < trainer.count; i++) outcome.changes[i] -= first[i];

@@ -3,7 +3,7 @@
 #ifndef ASR_TESTS_SUPPORT_SYNTHETIC_H
 #define ASR_TESTS_SUPPORT_SYNTHETIC_H
 
-#include "train/loop/trainer.h"
+#include "train/tasks/recognition/objective.h"
 
 /* Larger than a fresh trainer's, and with no bias at 0 or gain at 1, which would hide mistakes. */
 void synthetic_parameters(const Trainer *trainer);

@@ -31,10 +31,10 @@ static void a_batch_equals_its_utterances(void **state)
         assert_ok(objective_accumulate(&apart, &objective, &one, 0, &sum, &error), error);
     }
     assert_near(sum.total, whole.total, 1e-5 * whole.total);
-    assert_near(sum.guide, whole.guide, 1e-5 * whole.guide);
-    assert_int_equal(sum.tokens, whole.tokens);
+    assert_near(sum.parts[LOSS_GUIDE], whole.parts[LOSS_GUIDE], 1e-5 * whole.parts[LOSS_GUIDE]);
+    assert_int_equal(sum.targets, whole.targets);
     assert_int_equal(sum.correct, whole.correct);
-    assert_int_equal(sum.ctc_skipped, whole.ctc_skipped);
+    assert_int_equal(sum.skipped, whole.skipped);
     assert_near(relative_error(apart.gradients, together.gradients, apart.count), 0, 1e-5);
     synthetic_batch_free(&batch);
     trainer_free(&together);

@@ -27,8 +27,8 @@ static int set_up(void **state)
     Context context = context_open(1, false);
     memcpy(features, signal_input(&context, 80, 3000).data, sizeof features);
     context_close(&context);
-    example = (WindowExample){random_whisper(false), features, 600, ROWS, inputs, targets, centres,
-                              .lengths = lengths};
+    example = (WindowExample){random_whisper(false), features, 600,
+                              .rows = {ROWS, inputs, targets, centres, lengths}};
     assert_ok(
         safetensors_open(&expected, "tests/fixtures/whisper-tuning-expected.safetensors", &error),
         error);
@@ -49,13 +49,12 @@ static void start_tuning(FinetuneRequest request, char *recompute)
     trainer_free(&trainer);
     WeightFiles files;
     uint64_t fingerprint = 0;
-    assert_ok(finetune_config_load(&config, &request,
-                                   (char *[]){"lora_rank=2", "lora_alpha=3", recompute}, 3,
-                                   &error) &&
-                  model_files_open(&files, RANDOM_MODEL, (Progress){0}, &error) &&
-                  tuned_init(&trainer, &example.model->network->config, &files, &request, &config,
-                             2, &fingerprint, &error),
-              error);
+    assert_ok(
+        finetune_config_load(&config, &request,
+                             (char *[]){"lora_rank=2", "lora_alpha=3", recompute}, 3, &error) &&
+            model_files_open(&files, RANDOM_MODEL, (Progress){0}, &error) &&
+            tuned_init(&trainer, example.model, &files, &request, &config, 2, &fingerprint, &error),
+        error);
     weight_files_close(&files);
     SafetensorsFile factors;
     assert_ok(safetensors_open(&factors, ADAPTER "/" ADAPTER_WEIGHTS, &error), error);

@@ -55,7 +55,7 @@ static double charge_for_even_attention(int positions, FrameRange speech)
     batch.speech[0] = (FrameRange){speech.begin * stride, speech.end * stride};
     Objective objective = item->config.objective;
     objective.diagonal_width = SIGMA;
-    double charge = evaluate(&trainer, &objective, &batch).guide;
+    double charge = evaluate(&trainer, &objective, &batch).parts[LOSS_GUIDE];
     synthetic_batch_free(&batch);
     trainer_free(&trainer);
     return charge;
@@ -102,10 +102,10 @@ TEST(sampling_changes_nothing_when_it_is_never_chosen_or_never_wrong)
 
     for (;;) {
         Losses losses = evaluate(&trainer, &(Objective){0}, &batch);
-        if (losses.correct == losses.tokens) break;
+        if (losses.correct == losses.targets) break;
         assert_true(trainer.updates < 500);
         accumulate(&trainer, &(Objective){0}, &batch, 0);
-        trainer_update(&trainer, &item->config.loop.adam, losses.tokens);
+        trainer_update(&trainer, &item->config.loop.adam, losses.targets);
     }
     assert_true(equals_teacher_forcing(&trainer, &batch, 0.5));
     assert_true(equals_teacher_forcing(&trainer, &batch, 1));

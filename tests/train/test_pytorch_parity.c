@@ -30,12 +30,12 @@ static const float *expected_of(const Case *item, const char *part, size_t count
 static void assert_losses(Losses losses, const float *expected)
 {
     assert_near(losses.total, expected[0], LOSS_TOLERANCE * expected[0]);
-    assert_near(losses.attention, expected[1], LOSS_TOLERANCE * expected[1]);
-    assert_near(losses.ctc, expected[2], LOSS_TOLERANCE * expected[2]);
-    assert_near(losses.guide, expected[3], LOSS_TOLERANCE * expected[3]);
-    assert_int_equal(losses.tokens, (int)expected[4]);
+    assert_near(losses.parts[LOSS_DECODER], expected[1], LOSS_TOLERANCE * expected[1]);
+    assert_near(losses.parts[LOSS_CTC], expected[2], LOSS_TOLERANCE * expected[2]);
+    assert_near(losses.parts[LOSS_GUIDE], expected[3], LOSS_TOLERANCE * expected[3]);
+    assert_int_equal(losses.targets, (int)expected[4]);
     assert_int_equal(losses.correct, (int)expected[5]);
-    assert_int_equal(losses.ctc_skipped, (int)expected[6]);
+    assert_int_equal(losses.skipped, (int)expected[6]);
 }
 
 /* The length, then the products with random signs, each of which every element moves. */
@@ -95,7 +95,7 @@ static void take_step(const Case *item, Trainer *trainer, int step)
     const float *expected =
         expected_of(item, "steps", STEPS * (FIGURES + 1)) + step * (FIGURES + 1);
     assert_losses(losses, expected);
-    assert_near(trainer_update(trainer, &config->loop.adam, losses.tokens), expected[FIGURES],
+    assert_near(trainer_update(trainer, &config->loop.adam, losses.targets), expected[FIGURES],
                 GRADIENT_TOLERANCE * expected[FIGURES]);
 }
 

@@ -32,9 +32,9 @@ TEST(epochs_rank_by_wer_with_the_later_first_among_equals)
 {
     static const double wers[] = {30, NAN, 10, 20, 10, NAN, 15};
     Error error;
-    History history = {0};
+    History history = {.measures = &recognition_measures};
     for (size_t i = 0; i < COUNT_OF(wers); i++)
-        assert_ok(history_add(&history, &(EpochMetrics){{[METRIC_VALID_WER] = wers[i]}}, &error),
+        assert_ok(history_add(&history, &(EpochMetrics){{[METRIC_FIGURE] = wers[i]}}, &error),
                   error);
     int best[3];
     assert_int_equal(history_rank(&history, 3, best), 3);

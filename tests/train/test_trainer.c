@@ -3,7 +3,7 @@
 static double step(const Case *item, Trainer *trainer, const Examples *batch, uint64_t key)
 {
     Losses losses = accumulate(trainer, &item->config.objective, batch, key);
-    return trainer_update(trainer, &item->config.loop.adam, losses.tokens);
+    return trainer_update(trainer, &item->config.loop.adam, losses.targets);
 }
 
 static void assert_same_state(const Trainer *a, const Trainer *b)

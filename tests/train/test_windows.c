@@ -104,25 +104,25 @@ TEST(targets_obey_the_rules_of_decoding_and_no_prompt_is_scored)
         size_t count = plan(epoch, &windows);
         for (const PackedWindow *window = windows; window < windows + count; window++) {
             assert_ok(example_set_text(&example, window, &error), error);
-            assert_in_range(example.rows, 4, model->network->config.decoder.positions);
+            assert_in_range(example.rows.count, 4, model->network->config.decoder.positions);
             int start = 0;
-            while (example.inputs[start] != special->start)
-                assert_int_equal(example.targets[start++], UNSCORED);
-            assert_true(!start || example.inputs[0] == special->previous);
-            assert_int_equal(example.targets[start],
-                             window->count ? example.inputs[start + 1] : special->no_speech);
-            assert_int_equal(example.targets[example.rows - 1], special->end);
+            while (example.rows.inputs[start] != special->start)
+                assert_int_equal(example.rows.targets[start++], UNSCORED);
+            assert_true(!start || example.rows.inputs[0] == special->previous);
+            assert_int_equal(example.rows.targets[start],
+                             window->count ? example.rows.inputs[start + 1] : special->no_speech);
+            assert_int_equal(example.rows.targets[example.rows.count - 1], special->end);
             prompted += start > 0;
             cut += window->cut_start > 0;
             quiet += !window->count;
             int first = start + 3 + !window->timed;
-            for (int row = first - 1; window->count && row < example.rows; row++) {
+            for (int row = first - 1; window->count && row < example.rows.count; row++) {
                 Bans bans = {0};
                 (window->timed ? model->family->filter : model->family->untimed_filter)(
-                    model, example.inputs + first, row + 1 - first, &bans);
-                assert_false(is_banned(&bans, example.targets[row]));
-                assert_true(row + 1 == example.rows ||
-                            example.targets[row] == example.inputs[row + 1]);
+                    model, example.rows.inputs + first, row + 1 - first, &bans);
+                assert_false(is_banned(&bans, example.rows.targets[row]));
+                assert_true(row + 1 == example.rows.count ||
+                            example.rows.targets[row] == example.rows.inputs[row + 1]);
             }
         }
     }

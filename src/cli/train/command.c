@@ -5,7 +5,7 @@
 #include "cli/console/terminal.h"
 #include "cli/process/interrupt.h"
 #include "comm/comm.h"
-#include "train/tasks/recognition/config_file.h"
+#include "train/loop/keys.h"
 
 int train_command_show_keys(const OptionTable *keys, const void *config)
 {

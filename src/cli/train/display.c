@@ -27,10 +27,11 @@ static void show_progress(TrainDisplay *display, const TrainStatus *status, bool
     char detail[96] = "validating";
     if (!validating) {
         char speed[32] = "";
-        if (status->speed > 0) snprintf(speed, sizeof speed, "  %.0fx real time", status->speed);
+        if (status->speed > 0)
+            snprintf(speed, sizeof speed, "  %.0f%s", status->speed, history->measures->speed_unit);
         snprintf(detail, sizeof detail, "epoch %d/%d  loss %.3f%s", history->count + 1,
                  status->schedule->epochs,
-                 history->losses.total / fmax((double)history->losses.tokens, 1), speed);
+                 history->losses.total / fmax((double)history->losses.targets, 1), speed);
     }
     progress_bar_draw(&display->bar, "Training", status->progress, detail);
 }
@@ -42,10 +43,11 @@ static void show_epoch(const TrainStatus *status)
     fprintf(stderr, "epoch %d/%d  %s  loss %.3f", epoch, status->schedule->epochs,
             clock_text(history_metric(history, epoch, METRIC_SECONDS)).text,
             history_metric(history, epoch, METRIC_LOSS));
-    double wer = history_metric(history, epoch, METRIC_VALID_WER);
-    if (!isnan(wer)) {
-        fprintf(stderr, "  validation loss %.3f  WER %.2f",
-                history_metric(history, epoch, METRIC_VALID_LOSS), wer);
+    double figure = history_metric(history, epoch, METRIC_FIGURE);
+    if (!isnan(figure)) {
+        fprintf(stderr, "  validation loss %.3f  %s %.2f",
+                history_metric(history, epoch, METRIC_VALID_LOSS), history->measures->figure.name,
+                figure);
     }
     fputc('\n', stderr);
 }
@@ -54,16 +56,18 @@ static void show_result(const TrainDisplay *display, const History *history)
 {
     if (!display->begun) fputs("asr: this run is already complete\n", stderr);
     int best = history_best(history);
-    double wer = history_final_wer(history);
+    const Figure *figure = &history->measures->figure;
+    double value = history_final_figure(history);
     terminal_put(display->folder, stdout);
     if (history->average_kept) {
-        printf(": the average of %d epochs, with validation WER %.2f", history->averaged, wer);
+        printf(": the average of %d epochs, with validation %s %.2f", history->averaged,
+               figure->name, value);
     } else {
-        printf(": epoch %d, with validation WER %.2f", best, wer);
+        printf(": epoch %d, with validation %s %.2f", best, figure->name, value);
     }
-    if (history->has_original_wer) printf(", from %.2f", history->original_wer);
+    if (history->has_original) printf(", from %.2f", history->original_figure);
     putchar('\n');
-    if (history->has_original_wer && wer > history->original_wer)
+    if (history->has_original && figure_is_better(figure, history->original_figure, value))
         puts("This model is worse than the original on the validation data.");
 }
 
@@ -83,7 +87,8 @@ static void show_event(void *user, TrainEvent event, const TrainStatus *status)
     }
     progress_bar_clear(&display->bar);
     if (event == EVENT_ORIGINAL_VALIDATED)
-        fprintf(stderr, "before  validation WER %.2f\n", history->original_wer);
+        fprintf(stderr, "before  validation %s %.2f\n", history->measures->figure.name,
+                history->original_figure);
     if (event == EVENT_EPOCH_ENDED) show_epoch(status);
     if (event == EVENT_FINISHED) show_result(display, history);
     if (event != EVENT_BEGUN) return;

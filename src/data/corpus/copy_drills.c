@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "text/tokenizer/stand_ins.h"
 
-/* The rest teach the model that a list may lack what is said. */
+/* The rest show the model that a list may lack what is said. */
 #define LISTED_SHARE 0.8
 
 enum { SHORTEST_PHRASE = 6, LONGEST_PHRASE = 18 }; /* in bytes, before its last word is finished */

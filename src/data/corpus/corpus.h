@@ -41,7 +41,7 @@ bool corpus_open(Corpus *corpus, const char *manifest, const CorpusRules *rules,
  * recordings, else rows. Free the two in any order. Failure changes nothing but to zero `valid`. */
 bool corpus_hold_out(Corpus *train, Corpus *valid, uint64_t seed, Error *error);
 
-/* Appends the tokens of a row's text after a space, as Whisper writes it. */
+/* Appends the tokens of a row's text after a space, as it would follow other text. */
 bool corpus_encode(const Tokenizer *tokenizer, const Utterance *row, Buffer *tokens, Error *error);
 
 /* A row's length at 16 kHz. */

@@ -16,7 +16,7 @@ typedef struct {
     Speed speed;
 } ChainLink;
 
-/* Pieces that are heard one after another. */
+/* Rows that are played one after another. */
 typedef struct {
     const ChainLink *pieces;
     size_t count, samples;

@@ -1,21 +1,34 @@
 #include "train/loop/history.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-const char *const metric_names[METRIC_COUNT] = {
-    [METRIC_UPDATES] = "updates",
-    [METRIC_SECONDS] = "seconds",
-    [METRIC_LEARNING_RATE] = "learning_rate",
-    [METRIC_LOSS] = "loss",
-    [METRIC_ATTENTION_LOSS] = "attention_loss",
-    [METRIC_CTC_LOSS] = "ctc_loss",
-    [METRIC_GUIDE_LOSS] = "guide_loss",
-    [METRIC_ACCURACY] = "accuracy",
-    [METRIC_VALID_LOSS] = "valid_loss",
-    [METRIC_VALID_ACCURACY] = "valid_accuracy",
-    [METRIC_VALID_WER] = "valid_wer",
-};
+MetricKey figure_key(const Measures *measures, const char *prefix)
+{
+    MetricKey key;
+    snprintf(key.text, sizeof key.text, "%s_%s", prefix, measures->figure.key);
+    return key;
+}
+
+MetricKey metric_key(const Measures *measures, Metric metric)
+{
+    static const char *const fixed[METRIC_COUNT] = {
+        [METRIC_UPDATES] = "updates",
+        [METRIC_SECONDS] = "seconds",
+        [METRIC_LEARNING_RATE] = "learning_rate",
+        [METRIC_LOSS] = "loss",
+        [METRIC_ACCURACY] = "accuracy",
+        [METRIC_VALID_LOSS] = "valid_loss",
+        [METRIC_VALID_ACCURACY] = "valid_accuracy",
+    };
+    if (metric == METRIC_FIGURE) return figure_key(measures, "valid");
+    bool is_part = metric >= METRIC_FIRST_PART && metric < METRIC_FIRST_PART + LOSS_PARTS;
+    const char *name = is_part ? measures->parts[metric - METRIC_FIRST_PART].key : fixed[metric];
+    MetricKey key = {""};
+    if (name) snprintf(key.text, sizeof key.text, "%s%s", name, is_part ? "_loss" : "");
+    return key;
+}
 
 bool history_add(History *history, const EpochMetrics *metrics, Error *error)
 {
@@ -32,19 +45,24 @@ void history_free(History *history)
     *history = (History){0};
 }
 
-static double wer_of(const History *history, int epoch)
+static double figure_of(const History *history, int epoch)
 {
-    return history_metric(history, epoch, METRIC_VALID_WER);
+    return history_metric(history, epoch, METRIC_FIGURE);
+}
+
+static bool is_better(const History *history, int epoch, int other)
+{
+    return figure_is_better(&history->measures->figure, figure_of(history, epoch),
+                            figure_of(history, other));
 }
 
 int history_rank(const History *history, int most, int *epochs)
 {
     int count = 0;
     for (int epoch = 1; epoch <= history->count; epoch++) {
-        double wer = wer_of(history, epoch);
-        if (isnan(wer)) continue;
+        if (isnan(figure_of(history, epoch))) continue;
         int place = count;
-        for (; place > 0 && wer <= wer_of(history, epochs[place - 1]); place--) {
+        for (; place > 0 && !is_better(history, epochs[place - 1], epoch); place--) {
             if (place < most) epochs[place] = epochs[place - 1];
         }
         if (place < most) epochs[place] = epoch;
@@ -60,19 +78,19 @@ int history_best(const History *history)
     return best;
 }
 
-double history_final_wer(const History *history)
+double history_final_figure(const History *history)
 {
     int best = history_best(history);
-    return history->average_kept ? history->average_wer : best ? wer_of(history, best) : NAN;
+    return history->average_kept ? history->average_figure : best ? figure_of(history, best) : NAN;
 }
 
 int history_epochs_without_gain(const History *history)
 {
     int gained = 0, validated = 0;
     for (int epoch = 1; epoch <= history->count; epoch++) {
-        if (isnan(wer_of(history, epoch))) continue;
+        if (isnan(figure_of(history, epoch))) continue;
         validated = epoch;
-        if (!gained || wer_of(history, epoch) < wer_of(history, gained)) gained = epoch;
+        if (!gained || is_better(history, epoch, gained)) gained = epoch;
     }
     return validated - gained;
 }

@@ -2,34 +2,42 @@
 #ifndef ASR_TRAIN_LOOP_HISTORY_H
 #define ASR_TRAIN_LOOP_HISTORY_H
 
-#include "train/tasks/recognition/objective.h"
+#include "base/error.h"
+#include "train/loop/measures.h"
 
 enum { MAX_EPOCHS = 10000, MAX_AVERAGED = 100 };
 
-/* Losses are per token, and accuracies and WER per cent. */
+/* Losses are per target, and accuracies per cent. */
 typedef enum {
     METRIC_UPDATES, /* since the run began; so too METRIC_SECONDS */
     METRIC_SECONDS,
     METRIC_LEARNING_RATE,
     METRIC_LOSS,
-    METRIC_ATTENTION_LOSS,
-    METRIC_CTC_LOSS,
-    METRIC_GUIDE_LOSS,
-    METRIC_ACCURACY,
+    METRIC_FIRST_PART,
+    METRIC_ACCURACY = METRIC_FIRST_PART + LOSS_PARTS,
     METRIC_VALID_LOSS,
     METRIC_VALID_ACCURACY,
-    METRIC_VALID_WER,
+    METRIC_FIGURE,
     METRIC_COUNT
 } Metric;
 
-extern const char *const metric_names[METRIC_COUNT];
+typedef struct {
+    char text[64];
+} MetricKey;
+
+/* As it is stored. Empty for a part that the task's loss lacks. */
+MetricKey metric_key(const Measures *measures, Metric metric);
+
+/* "PREFIX_KEY", for the figure. */
+MetricKey figure_key(const Measures *measures, const char *prefix);
 
 typedef struct {
     double values[METRIC_COUNT]; /* NAN where not measured */
 } EpochMetrics;
 
-/* Start from {0}. Epochs are numbered from 1. */
+/* Start from the measures alone. Epochs are numbered from 1. */
 typedef struct {
+    const Measures *measures;
     EpochMetrics *epochs; /* those completed */
     int count;
 
@@ -39,11 +47,11 @@ typedef struct {
     double seconds, learning_rate;
 
     bool finished;
-    bool has_original_wer;
-    double original_wer; /* before a fine-tuning */
-    int averaged;        /* epochs in the average that was tried at the end, or 0 */
-    double average_wer;  /* its WER */
-    bool average_kept;   /* else the final model is the best epoch's */
+    bool has_original;
+    double original_figure; /* of the model that the run started from */
+    int averaged;           /* epochs in the average that was tried at the end, or 0 */
+    double average_figure;
+    bool average_kept; /* else the final model is the best epoch's */
 } History;
 
 static inline double history_metric(const History *history, int epoch, Metric metric)
@@ -54,17 +62,17 @@ static inline double history_metric(const History *history, int epoch, Metric me
 bool history_add(History *history, const EpochMetrics *metrics, Error *error);
 void history_free(History *history);
 
-/* Lists at most `most` validated epochs by rising WER, later ones first among equals, and returns
- * their number. */
+/* Lists at most `most` validated epochs from the best down, later ones first among equals, and
+ * returns their number. */
 int history_rank(const History *history, int most, int *epochs);
 
 /* The first of those, or 0. */
 int history_best(const History *history);
 
 /* Of the model that a finished run leaves. */
-double history_final_wer(const History *history);
+double history_final_figure(const History *history);
 
-/* From the epoch that first reached the lowest WER to the last one validated. */
+/* From the epoch that first reached the best figure to the last one validated. */
 int history_epochs_without_gain(const History *history);
 
 #endif

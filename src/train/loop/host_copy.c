@@ -4,7 +4,7 @@
 
 static void point_to(Trainer *trainer, float *values)
 {
-    const ParameterList *list = &trainer->network.parameters;
+    const ParameterList *list = trainer->parameters;
     for (const Parameter *one = list->items; one < list->items + list->count; one++)
         one->weight->values.data = values + (one->weight->values.data - trainer->values);
     trainer->gradients = values + (trainer->gradients - trainer->values);

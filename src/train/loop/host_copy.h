@@ -1,6 +1,6 @@
-/* Lets host code at the numbers of a trainer whose device has its own memory. During a visit the
- * trainer's arrays and its parameters' values point to a copy, and no op may run. On the CPU a
- * visit does nothing. */
+/* Lets host code at the numbers of a trainer whose device has its own memory. While it is mapped,
+ * the trainer's arrays and its parameters' values point to a copy, and no op may run. On the CPU
+ * mapping does nothing. */
 #ifndef ASR_TRAIN_LOOP_HOST_COPY_H
 #define ASR_TRAIN_LOOP_HOST_COPY_H
 
@@ -13,7 +13,7 @@ bool trainer_map(Trainer *trainer, int purposes, Error *error);
 /* Passes `ok` on. What was written is kept only if it is true. */
 bool trainer_unmap(Trainer *trainer, int purposes, bool ok, Error *error);
 
-/* Whether `work`, which is evaluated during a visit, is true. */
+/* Whether `work`, which is evaluated while the trainer is mapped, is true. */
 #define ON_HOST(trainer, purposes, work, error)                                                    \
     (trainer_map(trainer, purposes, error) && trainer_unmap(trainer, purposes, work, error))
 

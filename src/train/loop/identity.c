@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/file.h"
 #include "base/options/option_text.h"
 #include "base/random.h"
 #include "comm/comm.h"
-#include "train/tasks/recognition/config_file.h"
+#include "train/loop/keys.h"
 
 static json_t *fingerprint_text(uint64_t fingerprint)
 {
@@ -21,7 +22,8 @@ bool run_folder_claim(RunFolder *folder, const char *path, const RunIdentity *id
     json_object_set_new(settings, "command", json_string(identity->command));
     for (size_t i = 0; settings && i < identity->keys->count; i++) {
         const Option *key = &identity->keys->options[i];
-        if (key->offset == offsetof(TrainConfig, loop.checkpoint_minutes)) continue;
+        /* It changes no weight. */
+        if (strcmp(key->info.name, "checkpoint_minutes") == 0) continue;
         json_object_set_new(settings, key->info.name,
                             json_string(option_text(key, identity->config).text));
     }

@@ -9,7 +9,7 @@ typedef struct {
     const char *command;
     json_t *flags; /* an object of strings, which is taken over */
     const OptionTable *keys;
-    const void *config;            /* which begins with a TrainConfig */
+    const void *config;            /* their values */
     uint64_t train, valid, replay; /* fingerprints */
     const uint64_t *origin;        /* of the weights that it starts from, or NULL */
 } RunIdentity;

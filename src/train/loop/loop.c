@@ -24,6 +24,7 @@ enum { MOST_SKIPPED_IN_A_ROW = 10 };
 typedef struct {
     Trainer *trainer;
     const TrainTask *task;
+    void *user; /* the task's */
     const LoopSettings *settings;
     const RunFolder *folder;
     const Observer *observer;
@@ -31,7 +32,7 @@ typedef struct {
     History history;
     int batches;     /* in this epoch */
     bool unsaved;    /* updates since the last checkpoint */
-    double origin;   /* the clock's reading when the run's seconds were 0 */
+    double origin;   /* the clock when the run's seconds were 0 */
     double saved_at; /* in the run's seconds */
     double speed;
 } TrainLoop;
@@ -97,14 +98,21 @@ static bool write_model(const TrainLoop *loop, Error *error)
     const TrainTask *task = loop->task;
     RunPath path = run_folder_file(loop->folder, RUN_MODEL);
     return ON_HOST(loop->trainer, HOST_READ,
-                   task->write_model ? task->write_model(task->user, loop->folder, error)
+                   task->write_model ? task->write_model(loop->user, loop->folder, error)
                                      : stored_write_model(loop->trainer, path.text, error),
                    error);
 }
 
-static bool write_report(const TrainLoop *loop, const Validation *validation, Error *error)
+static bool write_report(const TrainLoop *loop, Error *error)
 {
-    return report_write(loop->folder, &loop->history, loop->schedule.epochs, validation, error);
+    Buffer details = {0};
+    bool ok = (!loop->task->report ||
+               loop->task->report(loop->user, loop->history.finished, &details, error)) &&
+              buffer_check(&details, error) &&
+              report_write(loop->folder, &loop->history, loop->schedule.epochs,
+                           buffer_text(&details), error);
+    buffer_free(&details);
+    return ok;
 }
 
 /* Stores the latest epoch's weights if they are among the best, and as the model if the best. */
@@ -124,7 +132,9 @@ static bool keep_if_good(const TrainLoop *loop, Error *error)
 
 static bool is_finite(const Losses *losses)
 {
-    return isfinite(losses->total + losses->attention + losses->ctc + losses->guide);
+    double sum = losses->total;
+    for (int part = 0; part < LOSS_PARTS; part++) sum += losses->parts[part];
+    return isfinite(sum);
 }
 
 static bool skip_update(TrainLoop *loop, const char *culprit, Error *error)
@@ -147,7 +157,7 @@ static bool apply_gradient(TrainLoop *loop, const Losses *losses, Error *error)
     AdamSettings adam = loop->settings->adam;
     adam.learning_rate =
         schedule_learning_rate(&loop->schedule, loop->trainer->updates + 1, progress_of(loop));
-    if (!isfinite(trainer_update(loop->trainer, &adam, losses->tokens))) {
+    if (!isfinite(trainer_update(loop->trainer, &adam, losses->targets))) {
         return skip_update(loop, "gradient", error);
     }
     losses_add(&loop->history.losses, losses);
@@ -156,8 +166,7 @@ static bool apply_gradient(TrainLoop *loop, const Losses *losses, Error *error)
     return true;
 }
 
-static bool train_share(TrainLoop *loop, int end, Losses *losses, double *audio_seconds,
-                        Error *error)
+static bool train_share(TrainLoop *loop, int end, Losses *losses, double *work, Error *error)
 {
     const History *history = &loop->history;
     const TrainTask *task = loop->task;
@@ -166,24 +175,24 @@ static bool train_share(TrainLoop *loop, int end, Losses *losses, double *audio_
         TrainStep step = {batch, progress_of(loop), random_mix(key, (uint64_t)batch),
                           batch + comm_size() >= end};
         if (*loop->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, INTERRUPTED);
-        if (!task->train_batch(task->user, step, losses, audio_seconds, error)) return false;
+        if (!task->train_batch(loop->user, step, losses, work, error)) return false;
     }
     return true;
 }
 
-static bool update(TrainLoop *loop, double *audio_seconds, Error *error)
+static bool update(TrainLoop *loop, double *work, Error *error)
 {
     History *history = &loop->history;
     int end = MIN(history->batch + loop->settings->accumulate * comm_size(), loop->batches);
     Losses losses = {0};
-    double seconds = 0;
-    bool ok = train_share(loop, end, &losses, &seconds, error);
+    double done = 0;
+    bool ok = train_share(loop, end, &losses, &done, error);
     sharing_finish(loop->trainer);
     ok = ok && device_wait(loop->trainer->context.device, error);
     if (!comm_agree(ok, error)) return save_and_stop(loop, error);
-    sharing_sum_losses(&losses, &seconds);
+    sharing_sum_losses(&losses, &done);
     if (!apply_gradient(loop, &losses, error)) return false;
-    *audio_seconds += seconds;
+    *work += done;
     history->batch = end;
     loop->unsaved = true;
     return true;
@@ -193,7 +202,7 @@ static bool check_in_step(const TrainLoop *loop, Error *error)
 {
     const History *history = &loop->history;
     const int64_t facts[] = {loop->trainer->updates, loop->batches, history->finished,
-                             history->has_original_wer};
+                             history->has_original};
     return comm_check_same(
         random_mix_bytes(0, facts, sizeof facts),
         "it sees other data or another checkpoint than rank 0; put both on a shared file system",
@@ -203,64 +212,62 @@ static bool check_in_step(const TrainLoop *loop, Error *error)
 static bool train_epoch(TrainLoop *loop, Error *error)
 {
     History *history = &loop->history;
-    if (!loop->task->start_epoch(loop->task->user, history->count, history->batch, &loop->batches,
+    if (!loop->task->start_epoch(loop->user, history->count, history->batch, &loop->batches,
                                  error) ||
         !check_in_step(loop, error)) {
         return false;
     }
-    double began = seconds_of_run(loop), audio_seconds = 0;
+    double began = seconds_of_run(loop), work = 0;
     while (history->batch < loop->batches) {
-        if (!update(loop, &audio_seconds, error)) return false;
+        if (!update(loop, &work, error)) return false;
         double now = seconds_of_run(loop);
-        loop->speed = audio_seconds / (now - began);
+        loop->speed = work / (now - began);
         bool due = now - loop->saved_at >= 60 * loop->settings->checkpoint_minutes;
         if (!comm_agree(!due || history->skipped || save(loop, error), error)) return false;
         announce(loop, EVENT_UPDATED);
     }
-    if (!history->count && history->losses.ctc_skipped) {
-        NOTE(loop->observer,
-             "warning: %lld utterances have more tokens than encoder positions, so CTC learns "
-             "nothing from them; if that is many, lower subsampling or set a BPE vocabulary",
-             (long long)history->losses.ctc_skipped);
+    if (!history->count && history->losses.skipped) {
+        NOTE(loop->observer, "warning: %lld %s", (long long)history->losses.skipped,
+             history->measures->skipped_warning);
     }
-    return history->losses.tokens ||
+    return history->losses.targets ||
            FAIL(error, ASR_ERROR_FORMAT, "epoch %d: no update was finite; " DIVERGED,
                 history->count + 1);
 }
 
 /* ---- Epochs ---- */
 
-/* A transducer makes no choice for each token, and so has none. */
 static double accuracy_of(const Losses *losses)
 {
-    return losses->correct ? 100 * (double)losses->correct / (double)losses->tokens : NAN;
+    return losses->correct ? 100 * (double)losses->correct / (double)losses->targets : NAN;
 }
 
+/* `validation` is NULL if this epoch had none. */
 static EpochMetrics measure(const TrainLoop *loop, const Validation *validation)
 {
-    const Losses *train = &loop->history.losses, *valid = &validation->losses;
-    double tokens = (double)train->tokens;
-    double valid_tokens = valid->tokens ? (double)valid->tokens : NAN;
-    return (EpochMetrics){{
+    const Losses *train = &loop->history.losses,
+                 *valid = validation ? &validation->losses : &(Losses){0};
+    double targets = (double)train->targets;
+    EpochMetrics metrics = {{
         [METRIC_UPDATES] = (double)loop->trainer->updates,
         [METRIC_SECONDS] = seconds_of_run(loop),
         [METRIC_LEARNING_RATE] = loop->history.learning_rate,
-        [METRIC_LOSS] = train->total / tokens,
-        [METRIC_ATTENTION_LOSS] = train->attention / tokens,
-        [METRIC_CTC_LOSS] = train->ctc / tokens,
-        [METRIC_GUIDE_LOSS] = train->guide / tokens,
+        [METRIC_LOSS] = train->total / targets,
         [METRIC_ACCURACY] = accuracy_of(train),
-        [METRIC_VALID_LOSS] = valid->total / valid_tokens,
+        [METRIC_VALID_LOSS] = valid->targets ? valid->total / (double)valid->targets : NAN,
         [METRIC_VALID_ACCURACY] = accuracy_of(valid),
-        [METRIC_VALID_WER] = errors_rate(validation->errors),
+        [METRIC_FIGURE] = validation ? validation->figure : NAN,
     }};
+    for (int part = 0; part < LOSS_PARTS; part++)
+        metrics.values[METRIC_FIRST_PART + part] = train->parts[part] / targets;
+    return metrics;
 }
 
 static bool validate(TrainLoop *loop, Validation *validation, Error *error)
 {
     announce(loop, EVENT_VALIDATING);
-    validation_free(validation);
-    if (!comm_agree(loop->task->validate(loop->task->user, validation, error), error))
+    *validation = (Validation){0};
+    if (!comm_agree(loop->task->validate(loop->user, validation, error), error))
         return save_and_stop(loop, error);
     sharing_sum_losses(&validation->losses, &(double){0});
     return true;
@@ -279,12 +286,12 @@ static bool end_epoch(TrainLoop *loop, Validation *latest, Error *error)
                         history->count + 1);
         }
     }
-    EpochMetrics metrics = measure(loop, validates ? latest : &(Validation){0});
+    EpochMetrics metrics = measure(loop, validates ? latest : NULL);
     history->batch = 0;
     history->losses = (Losses){0};
     if (!history_add(history, &metrics, error) ||
-        !BY_LEADER(keep_if_good(loop, error) && write_report(loop, latest, error) &&
-                       save(loop, error) && settle(loop, error),
+        !BY_LEADER(keep_if_good(loop, error) && write_report(loop, error) && save(loop, error) &&
+                       settle(loop, error),
                    error)) {
         return false;
     }
@@ -310,7 +317,7 @@ static bool try_mean(TrainLoop *loop, const int *epochs, int count, Validation *
            validate(loop, validation, error);
 }
 
-/* The best epoch owes some of its WER to luck, so the average need only come near it. */
+/* The best epoch owes some of its figure to luck, so the average need only come near it. */
 static bool finish(TrainLoop *loop, Validation *validation, Error *error)
 {
     History *history = &loop->history;
@@ -323,16 +330,17 @@ static bool finish(TrainLoop *loop, Validation *validation, Error *error)
     if (count > 1) {
         if (!try_mean(loop, best, count, validation, error)) return false;
         history->averaged = count;
-        history->average_wer = errors_rate(validation->errors);
-        history->average_kept = !validation_clearly_worse(
-            validation, history_metric(history, best[0], METRIC_VALID_WER));
+        history->average_figure = validation->figure;
+        history->average_kept =
+            !figure_is_clearly_worse(&history->measures->figure, validation,
+                                     history_metric(history, best[0], METRIC_FIGURE));
     }
-    bool at_hand = count == 1 && best[0] == history->count && validation->errors.length;
+    bool at_hand = count == 1 && best[0] == history->count && validation->samples;
     if (!at_hand && !history->average_kept && !try_mean(loop, best, 1, validation, error))
         return false;
     history->finished = true;
-    return BY_LEADER(write_model(loop, error) && write_report(loop, validation, error) &&
-                         save(loop, error) && settle(loop, error),
+    return BY_LEADER(write_model(loop, error) && write_report(loop, error) && save(loop, error) &&
+                         settle(loop, error),
                      error);
 }
 
@@ -340,13 +348,12 @@ static bool measure_original(TrainLoop *loop, Error *error)
 {
     const TrainTask *task = loop->task;
     History *history = &loop->history;
-    if (!task->validate_original || history->has_original_wer) return true;
+    if (!task->validate_original || history->has_original) return true;
     announce(loop, EVENT_VALIDATING);
     Validation validation = {0};
-    bool ok = task->validate_original(task->user, &validation, error) || save_and_stop(loop, error);
-    history->has_original_wer = ok;
-    history->original_wer = errors_rate(validation.errors);
-    validation_free(&validation);
+    bool ok = task->validate_original(loop->user, &validation, error) || save_and_stop(loop, error);
+    history->has_original = ok;
+    history->original_figure = validation.figure;
     if (ok) announce(loop, EVENT_ORIGINAL_VALIDATED);
     return ok;
 }
@@ -357,14 +364,14 @@ static bool train_to_the_end(TrainLoop *loop, Error *error)
     loop->saved_at = loop->history.seconds;
     announce(loop, EVENT_BEGUN);
     Validation validation = {0};
-    bool ok = BY_LEADER(loop->task->describe_model(loop->task->user, loop->folder, error), error) &&
+    bool ok = BY_LEADER(!loop->task->describe_model ||
+                            loop->task->describe_model(loop->user, loop->folder, error),
+                        error) &&
               measure_original(loop, error);
     while (ok && has_epochs_left(loop)) {
         ok = train_epoch(loop, error) && end_epoch(loop, &validation, error);
     }
-    ok = ok && finish(loop, &validation, error);
-    validation_free(&validation);
-    return ok;
+    return ok && finish(loop, &validation, error);
 }
 
 /* The last checkpoint holds the final weights. */
@@ -373,15 +380,17 @@ static bool restore_model(const TrainLoop *loop, Error *error)
     return path_exists(run_folder_file(loop->folder, RUN_MODEL).text) || write_model(loop, error);
 }
 
-bool loop_run(Trainer *trainer, const TrainTask *task, const LoopSettings *settings,
+bool loop_run(Trainer *trainer, const TrainTask *task, void *user, const LoopSettings *settings,
               const RunFolder *folder, const Observer *observer, Error *error)
 {
     TrainLoop loop = {.trainer = trainer,
                       .task = task,
+                      .user = user,
                       .settings = settings,
                       .folder = folder,
-                      .observer = observer};
-    if (!task->start_epoch(task->user, 0, 0, &loop.batches, error)) return false;
+                      .observer = observer,
+                      .history = {.measures = task->measures}};
+    if (!task->start_epoch(user, 0, 0, &loop.batches, error)) return false;
     loop.schedule = schedule_plan(settings, loop.batches, comm_size());
     RunPath checkpoint = run_folder_file(folder, RUN_CHECKPOINT);
     bool ok = (!path_exists(checkpoint.text) ||

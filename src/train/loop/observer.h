@@ -21,7 +21,7 @@ typedef struct {
     const History *history;
     const Schedule *schedule;
     double progress; /* the share of the run that is done */
-    double speed;    /* seconds of audio learned from in a second, in this epoch */
+    double speed;    /* the task's work in a second, in this epoch */
 } TrainStatus;
 
 /* Only `progress` may be left out. */

@@ -9,7 +9,7 @@
 /* Gradients are not stored, so `history` must be as it was after the latest update. */
 bool resume_save(const char *path, const Trainer *trainer, const History *history, Error *error);
 
-/* `history` starts from {0}. Call history_free even if it fails. */
+/* `history` starts from its measures alone. Call history_free even if it fails. */
 bool resume_load(const char *path, Trainer *trainer, History *history, Error *error);
 
 #endif

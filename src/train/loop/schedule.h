@@ -6,7 +6,7 @@
 
 enum { DECAY_COSINE, DECAY_LINEAR, DECAY_INVERSE_SQRT };
 
-/* What the loop reads of a configuration; config.c describes each field. */
+/* What the loop reads of a configuration; docs/training.md describes each as a key. */
 typedef struct {
     int epochs, updates, seed, accumulate;
     AdamSettings adam; /* with the peak learning rate */

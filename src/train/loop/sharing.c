@@ -28,7 +28,8 @@ static void send_from(Trainer *trainer, size_t first)
     }
 }
 
-/* The stem and the positions come before every block. */
+/* Milestones are left by a Transformer's encoder, whose stem and positions come before every block.
+ */
 static bool lies_below(const Parameter *parameter, int block)
 {
     static const char encoder[] = "model.encoder.", layers[] = "model.encoder.layers.";
@@ -43,7 +44,7 @@ static void watch(void *user, int block)
     Trainer *trainer = user;
     comm_advance();
     if (block == NO_MILESTONE) return;
-    const ParameterList *list = &trainer->network.parameters;
+    const ParameterList *list = trainer->parameters;
     size_t unfinished = 0;
     for (const Parameter *one = list->items; one < list->items + list->count; one++) {
         Tensor values = one->weight->values;
@@ -71,18 +72,18 @@ void sharing_finish(Trainer *trainer)
     trainer->context.watcher = (Watcher){0};
 }
 
-void sharing_sum_losses(Losses *losses, double *audio_seconds)
+void sharing_sum_losses(Losses *losses, double *work)
 {
-    double sums[] = {losses->total,
-                     losses->attention,
-                     losses->ctc,
-                     losses->guide,
-                     (double)losses->tokens,
-                     (double)losses->correct,
-                     (double)losses->ctc_skipped,
-                     *audio_seconds};
-    comm_sum(sums, COUNT_OF(sums));
-    *losses = (Losses){sums[0],          sums[1],          sums[2],         sums[3],
-                       (int64_t)sums[4], (int64_t)sums[5], (int64_t)sums[6]};
-    *audio_seconds = sums[7];
+    enum { TOTAL = LOSS_PARTS, TARGETS, CORRECT, SKIPPED, WORK, SUMS };
+    double sums[SUMS] = {[TOTAL] = losses->total,
+                         [TARGETS] = (double)losses->targets,
+                         [CORRECT] = (double)losses->correct,
+                         [SKIPPED] = (double)losses->skipped,
+                         [WORK] = *work};
+    memcpy(sums, losses->parts, sizeof losses->parts);
+    comm_sum(sums, SUMS);
+    *losses = (Losses){sums[TOTAL], .targets = (int64_t)sums[TARGETS],
+                       .correct = (int64_t)sums[CORRECT], .skipped = (int64_t)sums[SKIPPED]};
+    memcpy(losses->parts, sums, sizeof losses->parts);
+    *work = sums[WORK];
 }

@@ -13,6 +13,6 @@ void sharing_expect_last_pass(Trainer *trainer);
 void sharing_finish(Trainer *trainer);
 
 /* Replaces them with their sums over the ranks. */
-void sharing_sum_losses(Losses *losses, double *audio_seconds);
+void sharing_sum_losses(Losses *losses, double *work);
 
 #endif

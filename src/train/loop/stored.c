@@ -8,13 +8,13 @@ static const char *const prefixes[] = {"", "first_moment.", "second_moment."};
 
 static size_t tensor_count(const Trainer *trainer, StoredParts parts)
 {
-    return trainer->network.parameters.count * (parts == STORED_WEIGHTS ? 1 : COUNT_OF(prefixes));
+    return trainer->parameters->count * (parts == STORED_WEIGHTS ? 1 : COUNT_OF(prefixes));
 }
 
 /* Describes the `index`th tensor, and returns where its values lie; NULL if it is frozen. */
 static float *locate(const Trainer *trainer, size_t index, NewTensor *tensor)
 {
-    const ParameterList *list = &trainer->network.parameters;
+    const ParameterList *list = trainer->parameters;
     const Parameter *parameter = &list->items[index % list->count];
     if (parameter->frozen) return NULL;
     size_t part = index / list->count;

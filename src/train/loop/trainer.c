@@ -42,18 +42,25 @@ static bool initialize(Device *device, const Parameter *parameter, uint64_t key,
     return true;
 }
 
+bool trainer_open(Trainer *trainer, const ParameterList *parameters, DeviceChoice device,
+                  Error *error)
+{
+    *trainer = (Trainer){parameters, .context = {.device = device_open(device, error)}};
+    return trainer->context.device;
+}
+
 bool trainer_declare(Trainer *trainer, const TransformerConfig *config, DeviceChoice device,
                      Error *error)
 {
-    *trainer = (Trainer){.context = {.device = device_open(device, error)}};
-    return trainer->context.device && placement_check_ops(trainer->context.device, config, error) &&
+    return trainer_open(trainer, &trainer->network.parameters, device, error) &&
+           placement_check_ops(trainer->context.device, config, error) &&
            transformer_init(&trainer->network, config, error);
 }
 
 bool trainer_allocate(Trainer *trainer, size_t first_random, uint64_t seed, Error *error)
 {
     Device *device = trainer->context.device;
-    const ParameterList *parameters = &trainer->network.parameters;
+    const ParameterList *parameters = trainer->parameters;
     for (const Parameter *one = parameters->items; one < parameters->items + parameters->count;
          one++)
         *(one->frozen ? &trainer->frozen_count : &trainer->count) += count_of(one);
@@ -96,27 +103,11 @@ void trainer_free(Trainer *trainer)
     *trainer = (Trainer){0};
 }
 
-static bool run_objective(Trainer *trainer, bool recording, const Objective *objective,
-                          const Examples *examples, uint64_t key, Losses *losses, Error *error)
+bool trainer_end_pass(Context *context, Error *error)
 {
-    Context *context = &trainer->context;
-    context->recording = recording;
-    objective_run(context, &trainer->network, objective, examples, key, losses);
-    if (context->error.status == ASR_OK) return true;
-    *error = context->error;
-    return false;
-}
-
-bool objective_accumulate(Trainer *trainer, const Objective *objective, const Examples *examples,
-                          uint64_t key, Losses *losses, Error *error)
-{
-    return run_objective(trainer, true, objective, examples, key, losses, error);
-}
-
-bool objective_evaluate(Trainer *trainer, const Objective *objective, const Examples *examples,
-                        Losses *losses, Error *error)
-{
-    return run_objective(trainer, false, objective, examples, 0, losses, error);
+    context_reset(context);
+    if (!context_ok(context)) *error = context->error;
+    return context_ok(context);
 }
 
 void trainer_clear_gradients(Trainer *trainer)
@@ -125,11 +116,11 @@ void trainer_clear_gradients(Trainer *trainer)
     device->table->clear(device, trainer->gradients, trainer->count * sizeof(float));
 }
 
-double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t tokens)
+double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t targets)
 {
     Device *device = trainer->context.device;
     double norm = sqrt(device->table->sum_of_squares(device, trainer->gradients, trainer->count)) /
-                  (double)tokens;
+                  (double)targets;
     double clipping = settings->clip > 0 && norm > settings->clip ? settings->clip / norm : 1;
     if (!(norm * clipping < LARGEST_NORM)) {
         trainer_clear_gradients(trainer);
@@ -137,14 +128,14 @@ double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t to
     }
     double updates = (double)++trainer->updates;
     AdamCall call = {
-        .gradient_scale = (float)(clipping / (double)tokens),
+        .gradient_scale = (float)(clipping / (double)targets),
         .beta1 = (float)settings->beta1,
         .beta2 = (float)settings->beta2,
         .step = (float)(settings->learning_rate / (1 - pow(settings->beta1, updates))),
         .second_correction = (float)(1 / sqrt(1 - pow(settings->beta2, updates))),
         .epsilon = (float)settings->epsilon,
     };
-    const ParameterList *parameters = &trainer->network.parameters;
+    const ParameterList *parameters = trainer->parameters;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
         if (parameter->frozen) continue;

@@ -1,24 +1,26 @@
-/* A network with float parameters that can change: their gradients, and AdamW's state. */
+/* A network's float parameters as they change: their values, their gradients, and AdamW's state. */
 #ifndef ASR_TRAIN_LOOP_TRAINER_H
 #define ASR_TRAIN_LOOP_TRAINER_H
 
 #include "device/choice.h"
-#include "train/tasks/recognition/objective.h"
+#include "models/layers/transformer.h"
+#include "train/loop/measures.h"
 
 enum { TRAINER_ARRAYS = 4 }; /* values, gradients and two moments, in one reservation */
 
 /* Must not move once it is initialised. */
 typedef struct {
-    Transformer network;
+    const ParameterList *parameters;
+    Transformer network; /* which those belong to, unless they are borrowed */
     Context context;
-    /* Each holds every parameter that is not frozen, in the order of `network.parameters`, at the
+    /* Each holds every parameter that is not frozen, in the order of `parameters`, at the
      * same offsets. */
     float *values, *gradients, *first_moments, *second_moments;
     size_t count, frozen_count; /* frozen values follow those arrays */
     size_t shared_count;        /* gradients at the end that are on their way to the other ranks */
     int64_t updates;
     /* Only on a device with its own memory. */
-    float *device_values;  /* during a visit */
+    float *device_values;  /* while it is mapped */
     float *host_gradients; /* for sums over the ranks */
 } Trainer;
 
@@ -33,30 +35,28 @@ typedef struct {
     double clip;         /* the largest norm of the gradient; 0 for no limit */
 } AdamSettings;
 
-/* On the CPU, with random values, which depend on the seed and each parameter's name. Call
- * trainer_free even if this fails. */
+/* A Transformer on the CPU, with random values, which depend on the seed and each parameter's name.
+ * Call trainer_free even if this fails. */
 bool trainer_init(Trainer *trainer, const TransformerConfig *config, int threads, uint64_t seed,
                   Error *error);
 /* The same on any device, in two steps, between which the caller may freeze parameters and add
  * some. Those before `first_random` in the list are left for the caller to fill. */
 bool trainer_declare(Trainer *trainer, const TransformerConfig *config, DeviceChoice device,
                      Error *error);
+/* In place of trainer_declare, for a network of another kind, whose list it borrows. */
+bool trainer_open(Trainer *trainer, const ParameterList *parameters, DeviceChoice device,
+                  Error *error);
 bool trainer_allocate(Trainer *trainer, size_t first_random, uint64_t seed, Error *error);
 
 void trainer_free(Trainer *trainer);
 
-/* Adds a batch's gradient to those since the last update. */
-bool objective_accumulate(Trainer *trainer, const Objective *objective, const Examples *examples,
-                          uint64_t key, Losses *losses, Error *error);
-
-/* The losses alone, with no dropout or sampling. */
-bool objective_evaluate(Trainer *trainer, const Objective *objective, const Examples *examples,
-                        Losses *losses, Error *error);
+/* After a batch: resets the context, and passes on any error that its ops met. */
+bool trainer_end_pass(Context *context, Error *error);
 
 void trainer_clear_gradients(Trainer *trainer);
 
-/* Divides the gradient by `tokens`, clips it, takes a step and clears it. Returns its norm before
+/* Divides the gradient by `targets`, clips it, takes a step and clears it. Returns its norm before
  * clipping. One that is not finite, or too large to square, gives infinity and is only cleared. */
-double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t tokens);
+double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t targets);
 
 #endif

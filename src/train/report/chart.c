@@ -6,6 +6,7 @@ enum { WIDTH = 480, HEIGHT = 260, LEFT = 48, RIGHT = 466, TOP = 10, BOTTOM = 222
 enum { TICKS = 6, MOST_DOTS = 40 };
 
 static const char *const colours[] = {"#0072b2", "#d55e00", "#009e73"};
+_Static_assert(COUNT_OF(colours) >= LOSS_PARTS, "each part of the loss needs a colour");
 
 typedef struct {
     const Chart *chart;

@@ -11,7 +11,7 @@ typedef struct {
     struct {
         Metric metric;
         const char *label; /* NULL after the last */
-    } curves[4];
+    } curves[LOSS_PARTS + 1];
 } Chart;
 
 /* Appends a <figure>. A logarithmic chart leaves out values that are not above 0. */

@@ -9,11 +9,13 @@ static void format_table(const History *history, Buffer *table)
 {
     buffer_append_text(table, "epoch");
     for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
-        buffer_printf(table, "\t%s", metric_names[metric]);
+        MetricKey key = metric_key(history->measures, metric);
+        if (*key.text) buffer_printf(table, "\t%s", key.text);
     }
     for (int epoch = 1; epoch <= history->count; epoch++) {
         buffer_printf(table, "\n%d", epoch);
         for (Metric metric = 0; metric < METRIC_COUNT; metric++) {
+            if (!*metric_key(history->measures, metric).text) continue;
             double value = history_metric(history, epoch, metric);
             buffer_append_text(table, "\t");
             if (!isnan(value)) buffer_printf(table, "%.*g", value >= 1e5 ? 10 : 5, value);

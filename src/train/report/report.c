@@ -1,6 +1,5 @@
 #include "train/report/report.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -21,18 +20,7 @@ static const char head[] =
     "td:first-child{color:#555;width:20%}mark{background:#ffd9c2}\n"
     "</style>\n";
 
-static const Chart charts[] = {
-    {"Loss", true, {{METRIC_LOSS, "training"}, {METRIC_VALID_LOSS, "validation"}}},
-    {"Word error rate, %", false, {{METRIC_VALID_WER, "validation"}}},
-    {"Parts of the training loss",
-     true,
-     {{METRIC_ATTENTION_LOSS, "decoder"}, {METRIC_CTC_LOSS, "CTC"}, {METRIC_GUIDE_LOSS, "guide"}}},
-    {"Next tokens right, %",
-     false,
-     {{METRIC_ACCURACY, "training"}, {METRIC_VALID_ACCURACY, "validation"}}},
-};
-
-static void append_element(Buffer *html, const char *tag, const char *text)
+void report_append_element(Buffer *html, const char *tag, const char *text)
 {
     buffer_printf(html, "<%s dir=auto>", tag);
     markup_append_text(html, text, strlen(text));
@@ -41,100 +29,61 @@ static void append_element(Buffer *html, const char *tag, const char *text)
 
 static void append_summary(Buffer *html, const History *history, int planned_epochs)
 {
+    const Figure *figure = &history->measures->figure;
     buffer_printf(html, "<p>%s %d of %d, after %.0f updates and %.1f minutes.\n",
                   history->finished ? "Finished at epoch" : "Epoch", history->count, planned_epochs,
                   history_metric(history, history->count, METRIC_UPDATES),
                   history_metric(history, history->count, METRIC_SECONDS) / 60);
-    if (history->has_original_wer)
-        buffer_printf(html, "The original model has a validation WER of <b>%.2f%%</b>.\n",
-                      history->original_wer);
+    if (history->has_original)
+        buffer_printf(html, "The original model has a validation %s of <b>%.2f%s</b>.\n",
+                      figure->name, history->original_figure, figure->unit);
     int best = history_best(history);
     if (best) {
-        buffer_printf(html, "The best validation WER is <b>%.2f%%</b>, at epoch %d.\n",
-                      history_metric(history, best, METRIC_VALID_WER), best);
+        buffer_printf(html, "The best validation %s is <b>%.2f%s</b>, at epoch %d.\n", figure->name,
+                      history_metric(history, best, METRIC_FIGURE), figure->unit, best);
     }
     if (history->averaged) {
-        buffer_printf(html, "The average of the best %d epochs has <b>%.2f%%</b>, and %s.\n",
-                      history->averaged, history->average_wer,
+        buffer_printf(html, "The average of the best %d epochs has <b>%.2f%s</b>, and %s.\n",
+                      history->averaged, history->average_figure, figure->unit,
                       history->average_kept ? "is the final model" : "was not kept");
     }
     buffer_append_text(html, "</p>\n");
 }
 
-static void append_pictures(Buffer *html, const Validation *validation)
+static void append_charts(Buffer *html, const History *history)
 {
-    if (!validation->picture_count) return;
-    buffer_append_text(html, "<h2>Alignments</h2>\n<p>Once the decoder follows the speech, its "
-                             "attention forms a band from one corner to the other.</p>\n"
-                             "<div class=figures>\n");
-    for (int i = 0; i < validation->picture_count; i++) {
-        const AlignmentPicture *picture = &validation->pictures[i];
-        buffer_append_text(html, "<figure><img alt='Spectrogram and cross-attention' "
-                                 "src='");
-        markup_append_png(html, &picture->png);
-        buffer_append_text(html, "'>\n<figcaption>");
-        append_element(html, "b", picture->row->id);
-        append_element(html, "span", picture->row->text);
-        buffer_append_text(html, "</figcaption></figure>\n");
+    const Measures *measures = history->measures;
+    Chart parts = {"Parts of the training loss", .logarithmic = true};
+    for (int part = 0; part < LOSS_PARTS; part++) {
+        parts.curves[part].metric = METRIC_FIRST_PART + part;
+        parts.curves[part].label = measures->parts[part].label;
+    }
+    const Chart charts[] = {
+        {"Loss", true, {{METRIC_LOSS, "training"}, {METRIC_VALID_LOSS, "validation"}}},
+        {measures->figure.title, false, {{METRIC_FIGURE, "validation"}}},
+        parts,
+        {measures->accuracy_title,
+         false,
+         {{METRIC_ACCURACY, "training"}, {METRIC_VALID_ACCURACY, "validation"}}},
+    };
+    buffer_append_text(html, "<div class=figures>\n");
+    for (const Chart *chart = charts; chart < charts + COUNT_OF(charts); chart++) {
+        if (chart->title && chart->curves[0].label) chart_draw(chart, history, html);
     }
     buffer_append_text(html, "</div>\n");
 }
 
-/* One side of an alignment, with its wrong words marked. */
-static void append_side(Buffer *html, WordAlignment alignment, bool heard)
-{
-    buffer_append_text(html, "<td dir=auto>");
-    for (AlignedStep step; errors_next_step(&alignment, &step);) {
-        ScoreToken word = heard ? step.heard : step.said;
-        if (!word.size) continue;
-        if (step.edit != EDIT_MATCH) buffer_append_text(html, "<mark>");
-        markup_append_text(html, word.text, word.size);
-        buffer_append_text(html, step.edit != EDIT_MATCH ? "</mark> " : " ");
-    }
-    buffer_append_text(html, "</td>\n");
-}
-
-static bool append_errors(Buffer *html, const Validation *validation, bool final, Error *error)
-{
-    ErrorCounts counts = validation->errors;
-    if (!counts.length) return true;
-    buffer_printf(html,
-                  "<h2>Errors</h2>\n<p>In the %zu validation words, %s substituted %zu, deleted "
-                  "%zu and inserted %zu.</p>\n",
-                  counts.length, final ? "the final model" : "the last epoch validated",
-                  counts.substitutions, counts.deletions, counts.insertions);
-    if (!validation->sample_count) return true;
-    buffer_append_text(html, "<table>\n<tr><th>Utterance</th><th>Said</th><th>Heard</th></tr>\n");
-    for (int i = 0; i < validation->sample_count; i++) {
-        const SampleError *sample = &validation->samples[i];
-        char *edits = errors_align(sample->said, sample->heard, UNIT_WORD, error);
-        if (!edits) return false;
-        WordAlignment alignment = {sample->said, sample->heard, edits, UNIT_WORD};
-        buffer_append_text(html, "<tr>");
-        append_element(html, "td", sample->id);
-        append_side(html, alignment, false);
-        append_side(html, alignment, true);
-        buffer_append_text(html, "</tr>\n");
-        free(edits);
-    }
-    buffer_append_text(html, "</table>\n");
-    return true;
-}
-
 bool report_write(const RunFolder *folder, const History *history, int planned_epochs,
-                  const Validation *validation, Error *error)
+                  const char *details, Error *error)
 {
     Buffer html = {0};
     buffer_append_text(&html, head);
-    append_element(&html, "title", folder->path);
-    append_element(&html, "h1", folder->path);
+    report_append_element(&html, "title", folder->path);
+    report_append_element(&html, "h1", folder->path);
     append_summary(&html, history, planned_epochs);
-    buffer_append_text(&html, "<div class=figures>\n");
-    for (size_t i = 0; i < COUNT_OF(charts); i++) chart_draw(&charts[i], history, &html);
-    buffer_append_text(&html, "</div>\n");
-    append_pictures(&html, validation);
-    bool ok = append_errors(&html, validation, history->finished, error) &&
-              buffer_check(&html, error) &&
+    append_charts(&html, history);
+    buffer_append_text(&html, details);
+    bool ok = buffer_check(&html, error) &&
               file_write(run_folder_file(folder, RUN_REPORT).text, html.data, html.size, error);
     buffer_free(&html);
     return ok;

@@ -43,29 +43,32 @@ bool decode_rows(Offline *recognizer, const Utterance *rows, size_t count, char 
 }
 
 /* A row that cannot be drawn, such as a silent one, is no reason to stop training. */
-static void draw_alignments(Offline *recognizer, const Manifest *rows, Validation *validation)
+static void draw_alignments(Offline *recognizer, const Manifest *rows, WerResult *result)
 {
-    size_t count = MIN(rows->count, VALIDATION_PICTURES);
+    size_t count = MIN(rows->count, WER_PICTURES);
     for (size_t i = 0; i < count; i++) {
-        AlignmentPicture *picture = &validation->pictures[validation->picture_count];
+        AlignmentPicture *picture = &result->pictures[result->picture_count];
         picture->row = &rows->rows[i * rows->count / count];
         Error ignored;
         if (plot_row_as_png(recognizer, picture->row, &picture->png, &ignored)) {
-            validation->picture_count++;
+            result->picture_count++;
         } else {
             buffer_free(&picture->png);
         }
     }
 }
 
-bool decode_validation(Offline *recognizer, const Manifest *rows, Validation *validation,
-                       Error *error)
+bool decode_validation(Offline *recognizer, const Manifest *rows, WerResult *result,
+                       Validation *validation, Error *error)
 {
-    char **heard = allocate(rows->count, sizeof *heard, error);
-    bool ok = heard && decode_rows(recognizer, rows->rows, rows->count, heard, error) &&
-              validation_score(validation, rows->rows, heard, rows->count, error);
-    for (size_t i = 0; heard && i < rows->count; i++) free(heard[i]);
-    free(heard);
-    if (ok && comm_leads()) draw_alignments(recognizer, rows, validation);
+    wer_free(result);
+    char **hypotheses = allocate(rows->count, sizeof *hypotheses, error);
+    bool ok = hypotheses && decode_rows(recognizer, rows->rows, rows->count, hypotheses, error) &&
+              wer_score(result, rows->rows, hypotheses, rows->count, error);
+    for (size_t i = 0; hypotheses && i < rows->count; i++) free(hypotheses[i]);
+    free(hypotheses);
+    validation->figure = errors_rate(result->errors);
+    validation->samples = result->errors.length;
+    if (ok && comm_leads()) draw_alignments(recognizer, rows, result);
     return ok;
 }

@@ -38,7 +38,7 @@ bool splits_open(Splits *splits, const char *train, const char *valid, CorpusRul
     rules.user = observer->user;
     rules.progress = observer->progress;
     if (!open_both(splits, train, valid, &rules, error) ||
-        !validation_check_rows(&splits->valid.manifest, error)) {
+        !wer_check_rows(&splits->valid.manifest, error)) {
         return false;
     }
     if (rules.from_text) {

@@ -1,4 +1,4 @@
-/* What a run learns from, and what it is validated on. */
+/* What a run trains on, and what it is validated on. */
 #ifndef ASR_TRAIN_TASKS_SPLITS_H
 #define ASR_TRAIN_TASKS_SPLITS_H
 

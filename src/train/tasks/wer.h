@@ -1,16 +1,16 @@
-/* How a model did on the held-out utterances, with a few of them to look at. */
+/* The word errors of a model on the held-out utterances, with a few of them to look at. */
 #ifndef ASR_TRAIN_TASKS_WER_H
 #define ASR_TRAIN_TASKS_WER_H
 
+#include "base/buffer.h"
 #include "data/manifest/manifest.h"
 #include "score/errors.h"
-#include "train/tasks/recognition/objective.h"
 
-enum { VALIDATION_SAMPLES = 12, VALIDATION_PICTURES = 2 };
+enum { WER_SAMPLES = 12, WER_PICTURES = 2 };
 
 typedef struct {
     const char *id;
-    char *said, *heard; /* normalised */
+    char *reference, *hypothesis; /* normalised */
 } SampleError;
 
 typedef struct {
@@ -20,23 +20,20 @@ typedef struct {
 
 /* Start from {0}. It borrows from the rows that it was measured on. */
 typedef struct {
-    Losses losses;
-    ErrorCounts errors;
-    SampleError samples[VALIDATION_SAMPLES];
-    AlignmentPicture pictures[VALIDATION_PICTURES];
-    int sample_count, picture_count;
-} Validation;
 
-/* Counts the errors in what was heard of each row, and keeps samples of them. */
-bool validation_score(Validation *validation, const Utterance *rows, char *const *heard,
-                      size_t count, Error *error);
+    ErrorCounts errors;
+    SampleError samples[WER_SAMPLES];
+    AlignmentPicture pictures[WER_PICTURES];
+    int sample_count, picture_count;
+} WerResult;
+
+/* Counts the errors in each row's hypothesis, and keeps samples of them. */
+bool wer_score(WerResult *result, const Utterance *rows, char *const *hypotheses, size_t count,
+               Error *error);
 
 /* Refuses a manifest that has no words to score, or a text that cannot be normalised. */
-bool validation_check_rows(const Manifest *manifest, Error *error);
+bool wer_check_rows(const Manifest *manifest, Error *error);
 
-/* Whether its WER is above another, on the same words, by more than two standard errors. */
-bool validation_clearly_worse(const Validation *validation, double other_wer);
-
-void validation_free(Validation *validation);
+void wer_free(WerResult *result);
 
 #endif

@@ -99,7 +99,7 @@ TEST(what_cannot_work_is_refused_before_any_folder_is_made)
         {2, "--freeze encoder,decoder", "nothing is left to train"},
         {2, "--lora-modules fc1", "needs --lora"},
         {2, "-l gernan", "did you mean german"},
-        {2, "-m tones", "not a Whisper"},
+        {2, "-m tones", "its family cannot be fine-tuned"},
         {2, "--short-context --replay valid.tsv", "takes no --replay"},
         {1, "--task translate --train lacking.tsv", "lacking.tsv:3: there is no translation"},
         {1, "--train long.tsv", "long.tsv:4: the text has 502 tokens, over the limit of 442"},

@@ -6,7 +6,7 @@
 #include "decode/model.h"
 #include "frontend/features/log_mel.h"
 #include "models/weights/adapter.h"
-#include "train/tasks/recognition/config_file.h"
+#include "train/loop/keys.h"
 #include "train/tasks/recognition/idle_keys.h"
 
 /* The keys that training from scratch has too, with their defaults here. */
@@ -80,7 +80,8 @@ static const Option own_keys[] = {
 /* A translation is always decoded with timestamps. */
 static char *const for_translation[] = {"timestamp_share=0.9"};
 
-/* The teacher must hear and round as the student does, and short windows are the point. */
+/* The original must get the same audio and round as its copy does, and short windows are the point.
+ */
 static char *const for_short_context[] = {
     "epochs=1",         "batch_seconds=15",  "single_share=0.9",        "timestamp_share=0.25",
     "prompt_share=0.1", "frequency_masks=0", "time_masks_per_second=0", "speed=0",

@@ -5,11 +5,8 @@
 #include <string.h>
 
 #include "base/random.h"
-#include "base/text/utf8.h"
 #include "data/corpus/excerpt.h"
 #include "decode/languages.h"
-
-enum { POSITION_SAMPLES = STEM_STRIDE * MEL_HOP };
 
 /* Beyond those that packing draws from a window's key. */
 enum { SITE_PROMPT = 1000, SITE_NOISE, SITE_MASKS };
@@ -21,153 +18,68 @@ bool example_init(WindowExample *example, const Model *model, Error *error)
     *example = (WindowExample){
         model,
         .features = allocate(model->window_frames, config->mel_bins * sizeof(float), error),
-        .inputs = allocate(2 * rows, sizeof(int32_t), error),
-        .centres = allocate(2 * rows, sizeof(float), error),
+        .rows.inputs = allocate(2 * rows, sizeof(int32_t), error),
+        .rows.centres = allocate(2 * rows, sizeof(float), error),
         .log_mel = log_mel_create(model->mel, error),
         .samples = allocate(model->window_frames, MEL_HOP * sizeof(float), error)};
-    if (!example->features || !example->inputs || !example->centres || !example->log_mel ||
-        !example->samples)
+    if (!example->features || !example->rows.inputs || !example->rows.centres ||
+        !example->log_mel || !example->samples)
         return false;
-    example->targets = example->inputs + rows;
-    example->lengths = example->centres + rows;
+    example->rows.targets = example->rows.inputs + rows;
+    example->rows.lengths = example->rows.centres + rows;
     return true;
 }
 
 void example_free(WindowExample *example)
 {
     free(example->features);
-    free(example->inputs);
-    free(example->centres);
+    free(example->rows.inputs);
+    free(example->rows.centres);
     free(example->samples);
     log_mel_free(example->log_mel);
-    Buffer *buffers[] = {&example->clip, &example->changed, &example->mel, &example->earlier};
+    Buffer *buffers[] = {&example->clip, &example->changed, &example->mel};
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_free(buffers[i]);
     *example = (WindowExample){0};
 }
 
 /* ---- Text ---- */
 
-static int32_t timestamp(const Model *model, size_t sample)
+static PlacedText text_of_clip(const void *clips, ptrdiff_t index)
 {
-    return model->tokens.first_time + (int32_t)((sample + POSITION_SAMPLES / 2) / POSITION_SAMPLES);
-}
-
-static void feed(WindowExample *example, int32_t token, bool scored)
-{
-    int row = example->rows++;
-    if (scored) example->targets[row - 1] = token;
-    example->inputs[row] = token;
-    example->targets[row] = UNSCORED;
-    example->centres[row] = example->lengths[row] = 0;
-}
-
-static void feed_clip(WindowExample *example, const Clip *clip, bool timed)
-{
-    int count = 0;
-    const int32_t *tokens = clip_tokens(clip, &count);
-    float start = (float)clip->start / POSITION_SAMPLES,
-          length = (float)clip->length / POSITION_SAMPLES;
-    if (timed) feed(example, timestamp(example->model, clip->start), true);
-    for (int i = 0; i < count; i++) {
-        example->centres[example->rows - 1] = start + length * ((float)i + 0.5f) / (float)count;
-        example->lengths[example->rows - 1] = length;
-        feed(example, tokens[i], true);
-    }
-    if (timed) feed(example, timestamp(example->model, clip->start + clip->length), true);
-}
-
-/* The text of the windows before, as sequential decoding would pass it on. Returns how many of its
- * last tokens to use: all that fit about half of the time. */
-static size_t recall(WindowExample *example, const PackedWindow *window)
-{
-    int room = example->model->network->config.decoder.positions - LESSON_SPECIAL_TOKENS - 1,
-        count = 0;
-    for (int i = 0; i < window->count; i++) {
-        clip_tokens(&window->clips[i], &count);
-        room -= count + 2;
-    }
-    int wanted = (int)(random_mix(window->key, SITE_PROMPT) % (2 * MAX_EARLIER_TOKENS));
-    wanted = MAX(MIN(wanted, room), 0);
-    const Clip *clip = window->clips;
-    for (int found = 0; found < wanted && clip > window->clips - window->earlier; found += count)
-        clip_tokens(--clip, &count);
-    buffer_truncate(&example->earlier, 0);
-    for (; clip < window->clips; clip++) {
-        int32_t times[] = {timestamp(example->model, clip->start),
-                           timestamp(example->model, clip->start + clip->length)};
-        const int32_t *tokens = clip_tokens(clip, &count);
-        if (window->timed) buffer_append(&example->earlier, &times[0], sizeof *times);
-        buffer_append(&example->earlier, tokens, count * sizeof *tokens);
-        if (window->timed) buffer_append(&example->earlier, &times[1], sizeof *times);
-    }
-    return MIN((size_t)wanted, example->earlier.size / sizeof(int32_t));
+    const Clip *clip = (const Clip *)clips + index;
+    PlacedText text = {.start = clip->start, .length = clip->length};
+    text.tokens = clip_tokens(clip, &text.count);
+    return text;
 }
 
 bool example_set_text(WindowExample *example, const PackedWindow *window, Error *error)
 {
     const Model *model = example->model;
     const PackingSource *source = window->clips->source;
-    const ModelLanguage *language = model_find_language(
-        model, source->corpus->manifest.rows[window->clips->row].language, error);
-    size_t recalled = recall(example, window);
-    if (!language || !buffer_check(&example->earlier, error)) return false;
-    const int32_t *earlier = (const int32_t *)buffer_text(&example->earlier) +
-                             example->earlier.size / sizeof *earlier - recalled;
-    Prompt prompt;
-    model->family->prompt(model, earlier, recalled, language, source->translate, &prompt);
-    example->rows = 0;
-    /* The language is scored, since speech and languages are detected by that prediction. */
-    for (int i = 0; i < prompt.length; i++)
-        feed(example, prompt.tokens[i], i == prompt.start_at + 1);
-    if (!window->timed) feed(example, model->tokens.no_timestamps, !model->multilingual);
-    for (int i = 0; i < window->count; i++) feed_clip(example, &window->clips[i], window->timed);
-    if (window->timed && (window->cut_start || !window->count))
-        feed(example, timestamp(model, window->cut_start), true);
-    example->targets[example->rows - 1] = model->tokens.end;
-    if (!window->count) example->targets[prompt.start_at] = model->tokens.no_speech;
-    return true;
-}
-
-static void describe_token(const Model *model, int32_t token, Buffer *out)
-{
-    const SpecialTokens *special = &model->tokens;
-    const struct {
-        int32_t token;
-        const char *name;
-    } names[] = {{special->end, "endoftext"},
-                 {special->start, "startoftranscript"},
-                 {special->translate, "translate"},
-                 {special->transcribe, "transcribe"},
-                 {special->previous, "startofprev"},
-                 {special->no_speech, "nospeech"},
-                 {special->no_timestamps, "notimestamps"}};
-    const ModelLanguage *language = model_language_of_token(model, token);
-    if (language) {
-        buffer_printf(out, "<|%s|>", language->code);
-    } else if (token >= special->first_time) {
-        buffer_printf(out, "<|%.2f|>",
-                      (double)(token - special->first_time) * POSITION_SAMPLES / ASR_SAMPLE_RATE);
-    } else if (token < special->text_end) {
-        size_t size = 0;
-        const char *bytes = tokenizer_bytes(model->tokenizer, token, &size);
-        buffer_append_text(out, "'");
-        utf8_append_repaired(out, bytes, size);
-        buffer_append_text(out, "'");
-    }
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (token == names[i].token) buffer_printf(out, "<|%s|>", names[i].name);
-    }
+    const char *code = source->corpus->manifest.rows[window->clips->row].language;
+    WindowText text = {.utterance = text_of_clip,
+                       .user = window->clips,
+                       .count = window->count,
+                       .earlier = window->earlier,
+                       .cut_start = window->cut_start,
+                       .language = model_find_language(model, code, error),
+                       .timed = window->timed,
+                       .translate = source->translate,
+                       .random = random_mix(window->key, SITE_PROMPT)};
+    if (text.language) model->family->finetuning->make_rows(model, &text, &example->rows);
+    return text.language;
 }
 
 void example_describe(const WindowExample *example, Buffer *out)
 {
+    const Finetuning *finetuning = example->model->family->finetuning;
     buffer_append_text(out, "id\tinput\tscored\ttarget\n");
-    for (int row = 0; row < example->rows; row++) {
-        bool scored = example->targets[row] != UNSCORED;
-        buffer_printf(out, "%d\t", example->inputs[row]);
-        describe_token(example->model, example->inputs[row], out);
+    for (int row = 0; row < example->rows.count; row++) {
+        bool scored = example->rows.targets[row] != UNSCORED;
+        buffer_printf(out, "%d\t", example->rows.inputs[row]);
+        finetuning->spell_token(example->model, example->rows.inputs[row], out);
         buffer_printf(out, "\t%d\t", scored);
-        if (scored) describe_token(example->model, example->targets[row], out);
+        if (scored) finetuning->spell_token(example->model, example->rows.targets[row], out);
         buffer_append_text(out, "\n");
     }
 }

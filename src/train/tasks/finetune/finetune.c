@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/random.h"
 #include "comm/comm.h"
 #include "models/registry/registry.h"
@@ -12,11 +13,13 @@
 #include "train/loop/loop.h"
 #include "train/loop/sharing.h"
 #include "train/tasks/decoding.h"
-#include "train/tasks/finetune/folder.h"
 #include "train/tasks/finetune/inputs.h"
 #include "train/tasks/finetune/loss.h"
 #include "train/tasks/finetune/tuned.h"
+#include "train/tasks/wer_report.h"
 #include "transcribe/scheduler/placement.h"
+
+#define RUN_ADAPTER "adapter"
 
 typedef struct {
     FinetuneConfig config;
@@ -30,6 +33,7 @@ typedef struct {
     RunFolder folder;
     Packing packing, valid_packing;
     WindowExample example;
+    WerResult errors; /* of the latest validation */
 } FinetuneRun;
 
 /* ---- The task ---- */
@@ -40,14 +44,19 @@ static bool describe_model(void *user, const RunFolder *folder, Error *error)
     const FinetuneInputs *inputs = &run->inputs;
     FinetuneKeys keys;
     finetune_keys(&keys);
-    Description description = {&inputs->original,
-                               &inputs->files,
-                               &inputs->train,
-                               inputs->language,
-                               run->method.padding == PADDING_NONE,
-                               run->request->lora};
+    const Buffer *tokens = &inputs->train.tokens;
+    TunedModel tuned = {.original = &inputs->original,
+                        .files = &inputs->files,
+                        .tokens = (const int32_t *)tokens->data,
+                        .token_count = tokens->size / sizeof(int32_t),
+                        .language = inputs->language,
+                        .translates = inputs->train.translate,
+                        .short_context = run->method.padding == PADDING_NONE};
+    RunPath path = run_folder_file(folder, RUN_ADAPTER);
+    const char *adapter = run->request->lora ? path.text : NULL;
     return run_folder_write_keys(folder, &keys.table, &run->config, error) &&
-           folder_describe_whisper(folder, &description, error);
+           (!adapter || folder_create(adapter, error)) &&
+           inputs->original.family->finetuning->write_folder(&tuned, folder->path, adapter, error);
 }
 
 static bool write_model(void *user, const RunFolder *folder, Error *error)
@@ -105,14 +114,15 @@ static bool train_batch(void *user, TrainStep step, Losses *losses, double *audi
     return run_batch(run, &run->packing, step, losses, audio_seconds, error);
 }
 
-static bool hear(const FinetuneRun *run, const Model *model, Validation *validation, Error *error)
+static bool measure_wer(const FinetuneRun *run, const Model *model, WerResult *errors,
+                        Validation *validation, Error *error)
 {
     const TrainRequest *request = &run->request->common;
     Offline *recognizer =
         offline_create(model, request->task, finetune_device(run->request),
                        run->config.common.valid_beam, run->observer->interrupted, error);
-    bool ok = recognizer &&
-              decode_validation(recognizer, &run->inputs.splits.valid.manifest, validation, error);
+    bool ok = recognizer && decode_validation(recognizer, &run->inputs.splits.valid.manifest,
+                                              errors, validation, error);
     offline_free(recognizer);
     return ok;
 }
@@ -120,7 +130,10 @@ static bool hear(const FinetuneRun *run, const Model *model, Validation *validat
 static bool validate_original(void *user, Validation *validation, Error *error)
 {
     FinetuneRun *run = user;
-    return hear(run, &run->inputs.original, validation, error);
+    WerResult errors = {0};
+    bool ok = measure_wer(run, &run->inputs.original, &errors, validation, error);
+    wer_free(&errors);
+    return ok;
 }
 
 /* The loss only shows overfitting, so a few minutes of speech are enough for it. The WER is that of
@@ -143,10 +156,26 @@ static bool validate(void *user, Validation *validation, Error *error)
         ON_HOST(&run->trainer, HOST_READ,
                 model_open_with(&tuned, run->folder.path, tuned_weights(&run->trainer), error),
                 error) &&
-        hear(run, &tuned, validation, error);
+        measure_wer(run, &tuned, &run->errors, validation, error);
     model_close(&tuned);
     return ok;
 }
+
+static bool report(void *user, bool final, Buffer *html, Error *error)
+{
+    return wer_report(&((const FinetuneRun *)user)->errors, final, html, error);
+}
+
+static const TrainTask finetune_task = {
+    .measures = &recognition_measures,
+    .start_epoch = start_epoch,
+    .train_batch = train_batch,
+    .validate = validate,
+    .validate_original = validate_original,
+    .describe_model = describe_model,
+    .write_model = write_model,
+    .report = report,
+};
 
 /* ---- Setting up ---- */
 
@@ -191,10 +220,12 @@ static bool prepare(FinetuneRun *run, Error *error)
     FinetuneInputs *inputs = &run->inputs;
     const Model *original = &inputs->original;
     uint64_t weights = 0;
-    if (!tuned_check_names(request, error) || !device_probe(request->common.device, error) ||
-        !finetune_inputs_open(inputs, request, &run->config, run->observer, error) ||
-        !tuned_init(&run->trainer, &original->network->config, &inputs->files, request,
-                    &run->config, request_threads(&request->common), &weights, error) ||
+    if (!device_probe(request->common.device, error) ||
+        !finetune_inputs_open_model(inputs, request, run->observer->progress, error) ||
+        !tuned_check_names(original->family->finetuning, request, error) ||
+        !finetune_inputs_open_data(inputs, request, &run->config, run->observer, error) ||
+        !tuned_init(&run->trainer, original, &inputs->files, request, &run->config,
+                    request_threads(&request->common), &weights, error) ||
         !example_init(&run->example, original, error))
         return false;
     NOTE(run->observer, "%.2f million of %.2f million parameters will change",
@@ -222,11 +253,12 @@ bool finetune(const FinetuneConfig *config, const FinetuneRequest *request,
               const Observer *observer, Error *error)
 {
     FinetuneRun run = {*config, request, .observer = observer};
-    TrainTask task = {&run,     describe_model,    start_epoch, train_batch,
-                      validate, validate_original, write_model};
-    bool ok = prepare(&run, error) &&
-              loop_run(&run.trainer, &task, &run.config.common.loop, &run.folder, observer, error);
+
+    bool ok =
+        prepare(&run, error) && loop_run(&run.trainer, &finetune_task, &run,
+                                         &run.config.common.loop, &run.folder, observer, error);
     example_free(&run.example);
+    wer_free(&run.errors);
     packing_free(&run.valid_packing);
     packing_free(&run.packing);
     run_folder_close(&run.folder);
@@ -258,7 +290,8 @@ bool finetune_show_example(const FinetuneConfig *config, const FinetuneRequest *
                            const Observer *observer, Buffer *out, Error *error)
 {
     FinetuneRun run = {.config = *config};
-    bool ok = finetune_inputs_open(&run.inputs, request, &run.config, observer, error) &&
+    bool ok = finetune_inputs_open_model(&run.inputs, request, observer->progress, error) &&
+              finetune_inputs_open_data(&run.inputs, request, &run.config, observer, error) &&
               finetune_inputs_plan(&run.inputs, &run.config, 0, &run.packing, error) &&
               example_init(&run.example, &run.inputs.original, error) &&
               example_set_text(&run.example, choose_example(&run.packing), error);

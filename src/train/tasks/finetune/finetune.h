@@ -1,4 +1,4 @@
-/* Adapts a Whisper: from manifests and a published model to a model folder. */
+/* Adapts a model: from manifests and a published model to a model folder. */
 #ifndef ASR_TRAIN_TASKS_FINETUNE_FINETUNE_H
 #define ASR_TRAIN_TASKS_FINETUNE_FINETUNE_H
 

@@ -6,11 +6,11 @@
 #include "models/registry/registry.h"
 #include "store/hub/hub.h"
 #include "train/tasks/finetune/crops.h"
-#include "train/tasks/finetune/example.h"
 
-static bool open_original(FinetuneInputs *inputs, const FinetuneRequest *request, Progress progress,
-                          Error *error)
+bool finetune_inputs_open_model(FinetuneInputs *inputs, const FinetuneRequest *request,
+                                Progress progress, Error *error)
 {
+    *inputs = (FinetuneInputs){0};
     const char *name = inputs->name =
         request->common.init ? request->common.init : model_default_name();
     char *folder = model_locate(name, progress, error);
@@ -20,16 +20,15 @@ static bool open_original(FinetuneInputs *inputs, const FinetuneRequest *request
     if (!ok) return false;
     inputs->original.translates = true; /* it may learn to, and is scored before that */
     const Model *model = &inputs->original;
-    if (!model_has_timestamps(model))
+    const Finetuning *finetuning = model->family->finetuning;
+    if (!finetuning)
         return FAIL(error, ASR_ERROR_USAGE,
-                    "%s: not a Whisper; go on from it with 'asr train --init'", name);
-    if (model->tokens.first_time + model->network->config.encoder.positions >=
-        model->network->config.vocabulary)
-        return FAIL(error, ASR_ERROR_FORMAT,
-                    "%s: its vocabulary lacks timestamps for the whole window", name);
-    if (!model->multilingual && request->common.task == TASK_TRANSLATE)
-        return FAIL(error, ASR_ERROR_USAGE,
-                    "%s: has no token for translation; use a model without .en", name);
+                    "%s: its family cannot be fine-tuned; go on from it with 'asr train --init'",
+                    name);
+    if (!finetuning->admit(model, request->common.task == TASK_TRANSLATE, error)) {
+        error_prefix(error, "%s", name);
+        return false;
+    }
     if (model->short_context && request->short_context)
         return FAIL(error, ASR_ERROR_USAGE,
                     "%s: has a short context already, and keeps it; leave out --short-context",
@@ -79,13 +78,11 @@ static bool encode_texts(FinetuneInputs *inputs, const FinetuneRequest *request,
     return true;
 }
 
-bool finetune_inputs_open(FinetuneInputs *inputs, const FinetuneRequest *request,
-                          FinetuneConfig *config, const Observer *observer, Error *error)
+bool finetune_inputs_open_data(FinetuneInputs *inputs, const FinetuneRequest *request,
+                               FinetuneConfig *config, const Observer *observer, Error *error)
 {
     enum { LONGEST_TEXT = 8192 }; /* characters; the limit on tokens comes first */
-    *inputs = (FinetuneInputs){0};
     const TrainRequest *common = &request->common;
-    if (!open_original(inputs, request, observer->progress, error)) return false;
     const Model *model = &inputs->original;
     finetune_config_complete(config, request, &model->network->config);
     CorpusRules rules = {(double)model->window_frames / MEL_FRAMES_PER_SECOND,
@@ -96,8 +93,8 @@ bool finetune_inputs_open(FinetuneInputs *inputs, const FinetuneRequest *request
                          observer->progress,
                          request_threads(common),
                          .tokenizer = model->tokenizer,
-                         .longest_tokens =
-                             model->network->config.decoder.positions - LESSON_SPECIAL_TOKENS};
+                         .longest_tokens = model->network->config.decoder.positions -
+                                           model->family->finetuning->special_tokens};
     if (request->replay && !corpus_open(&inputs->replay, request->replay, &rules, error))
         return false;
     rules.translate = common->task == TASK_TRANSLATE;

@@ -17,9 +17,13 @@ typedef struct {
     TunedLanguage language;
 } FinetuneInputs;
 
-/* Completes the configuration. Call finetune_inputs_close even if this fails. */
-bool finetune_inputs_open(FinetuneInputs *inputs, const FinetuneRequest *request,
-                          FinetuneConfig *config, const Observer *observer, Error *error);
+/* Refuses a model that cannot be fine-tuned. Call finetune_inputs_close even if this fails. */
+bool finetune_inputs_open_model(FinetuneInputs *inputs, const FinetuneRequest *request,
+                                Progress progress, Error *error);
+
+/* After that. Completes the configuration. */
+bool finetune_inputs_open_data(FinetuneInputs *inputs, const FinetuneRequest *request,
+                               FinetuneConfig *config, const Observer *observer, Error *error);
 void finetune_inputs_close(FinetuneInputs *inputs);
 
 bool finetune_inputs_plan(const FinetuneInputs *inputs, const FinetuneConfig *config, int epoch,

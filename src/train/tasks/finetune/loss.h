@@ -1,4 +1,5 @@
-/* The loss of one window of Whisper, and its gradient. */
+/* The loss of one window, and its gradient: that of recognition, or distillation for a short
+ * context. */
 #ifndef ASR_TRAIN_TASKS_FINETUNE_LOSS_H
 #define ASR_TRAIN_TASKS_FINETUNE_LOSS_H
 
@@ -8,8 +9,8 @@
 typedef struct {
     Objective objective;
     PaddingKind padding;
-    /* If set, the decoder's states are drawn to those of this network, which hears the padding, and
-     * there is no cross-entropy. */
+    /* If set, the decoder's states are drawn to those of this network, which is given the padding,
+     * and there is no cross-entropy. */
     const Transformer *target;
 } Method;
 

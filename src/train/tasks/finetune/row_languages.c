@@ -56,9 +56,9 @@ static bool find_lacking(const Manifest *manifest, const char *given, const Mode
         }
         if (*unlisted && strcasecmp(*unlisted, language) != 0) {
             return FAIL(error, ASR_ERROR_FORMAT,
-                        "%s:%zu: Whisper knows neither %s nor %s, and a model can add one "
+                        "%s:%zu: %s knows neither %s nor %s, and a model can add one "
                         "language; train one for each",
-                        row->file, row->line, *unlisted, language);
+                        row->file, row->line, model->family->finetuning->name, *unlisted, language);
         }
         *unlisted = language;
     }
@@ -79,9 +79,10 @@ bool row_languages_settle(Corpus *corpus, const char *given, const Model *model,
             return false;
         if (settled->unlisted) {
             NOTE(observer,
-                 "Whisper does not know %s, so it borrows the token of %s, which it sounds most "
+                 "%s does not know %s, so it borrows the token of %s, which it sounds most "
                  "like",
-                 settled->unlisted, nearest->name ? nearest->name : nearest->code);
+                 model->family->finetuning->name, settled->unlisted,
+                 nearest->name ? nearest->name : nearest->code);
         } else {
             NOTE(observer,
                  "%s: rows without a language sound like %s; set it with -l or a language column",

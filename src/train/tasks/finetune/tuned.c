@@ -11,31 +11,6 @@
 #include "store/safetensors_write.h"
 #include "train/loop/host_copy.h"
 
-typedef struct {
-    const char *name, *pattern; /* of the parameters that it covers; NULL ends a list */
-} Part;
-
-static const Part parts[] = {
-    {"stem", "model.encoder.conv*"},
-    {"encoder", "model.encoder.*"},
-    {"decoder", "model.decoder.*"},
-    {"decoder", "proj_out.*"},
-    {"embeddings", "model.decoder.embed_*"},
-    {"embeddings", "proj_out.*"},
-    {"cross-attention", "model.decoder.*.encoder_attn*"},
-    {NULL, NULL},
-};
-
-static const Part modules[] = {
-    {"q_proj", "*.q_proj.weight"},
-    {"k_proj", "*.k_proj.weight"},
-    {"v_proj", "*.v_proj.weight"},
-    {"out_proj", "*.out_proj.weight"},
-    {"fc1", "*.fc1.weight"},
-    {"fc2", "*.fc2.weight"},
-    {NULL, NULL},
-};
-
 /* Copies the next name in a list, and returns the rest; NULL at its end. */
 static const char *next_name(const char *list, char name[32])
 {
@@ -45,11 +20,12 @@ static const char *next_name(const char *list, char name[32])
     return list + length;
 }
 
-static bool check_list(const char *flag, const char *list, const Part *known, Error *error)
+static bool check_list(const char *flag, const char *list, const ParameterGroup *known,
+                       Error *error)
 {
     for (char name[32]; (list = next_name(list, name));) {
         Suggestion suggestion = {.typed = name};
-        const Part *part = known;
+        const ParameterGroup *part = known;
         for (; part->name && strcmp(part->name, name) != 0; part++)
             suggestion_offer(&suggestion, part->name);
         if (part->name) continue;
@@ -62,19 +38,29 @@ static bool check_list(const char *flag, const char *list, const Part *known, Er
     return true;
 }
 
-bool tuned_check_names(const FinetuneRequest *request, Error *error)
+bool tuned_check_names(const Finetuning *finetuning, const FinetuneRequest *request, Error *error)
 {
-    return check_list("--freeze", request->freeze, parts, error) &&
-           check_list("--lora-modules", request->lora_modules, modules, error);
+    return check_list("--freeze", request->freeze, finetuning->parts, error) &&
+           check_list("--lora-modules", request->lora_modules, finetuning->modules, error);
 }
 
-static bool is_listed(const Parameter *parameter, const char *list, const Part *known)
+static bool is_listed(const Parameter *parameter, const char *list, const ParameterGroup *known)
 {
     for (char name[32]; (list = next_name(list, name));) {
-        for (const Part *part = known; part->name; part++) {
+        for (const ParameterGroup *part = known; part->name; part++) {
             if (strcmp(part->name, name) == 0 && fnmatch(part->pattern, parameter->name, 0) == 0)
                 return true;
         }
+    }
+    return false;
+}
+
+/* With no list, every module can. */
+static bool can_adapt(const Parameter *parameter, const char *list, const ParameterGroup *modules)
+{
+    if (list) return is_listed(parameter, list, modules);
+    for (const ParameterGroup *module = modules; module->name; module++) {
+        if (fnmatch(module->pattern, parameter->name, 0) == 0) return true;
     }
     return false;
 }
@@ -96,21 +82,22 @@ static void add_adapter(ParameterList *list, size_t index, const FinetuneConfig 
 
 /* The encoder's positions are sinusoids, which transformers keeps fixed too. A short context is
  * learned from the decoder's states, and the output layer must go on fitting those. */
-static bool choose_parts(Transformer *network, const FinetuneRequest *request,
-                         const FinetuneConfig *config, Error *error)
+static bool choose_parts(Transformer *network, const Finetuning *finetuning,
+                         const FinetuneRequest *request, const FinetuneConfig *config, Error *error)
 {
     ParameterList *list = &network->parameters;
-    const char *adapted =
-        request->lora_modules ? request->lora_modules : "q_proj,k_proj,v_proj,out_proj,fc1,fc2";
+
     size_t own = list->count, changing = 0;
     for (size_t i = 0; i < own; i++) {
         Parameter *parameter = &list->items[i];
-        bool fixed = parameter->weight == &network->encoder.positions ||
-                     is_listed(parameter, request->freeze, parts) ||
-                     (request->short_context && is_listed(parameter, "embeddings", parts));
+        bool fixed =
+            parameter->weight == &network->encoder.positions ||
+            is_listed(parameter, request->freeze, finetuning->parts) ||
+            (request->short_context && is_listed(parameter, "embeddings", finetuning->parts));
         parameter->frozen = fixed || request->lora;
         changing += !parameter->frozen;
-        if (request->lora && !fixed && is_listed(parameter, adapted, modules))
+        if (request->lora && !fixed &&
+            can_adapt(parameter, request->lora_modules, finetuning->modules))
             add_adapter(list, i, config);
     }
     if (list->error.status != ASR_OK) return FAIL_MEMORY(error);
@@ -119,19 +106,20 @@ static bool choose_parts(Transformer *network, const FinetuneRequest *request,
                 "nothing is left to train; freeze less, or name some --lora-modules");
 }
 
-bool tuned_init(Trainer *trainer, const TransformerConfig *shape, const WeightFiles *files,
+bool tuned_init(Trainer *trainer, const Model *original, const WeightFiles *files,
                 const FinetuneRequest *request, const FinetuneConfig *config, int threads,
                 uint64_t *fingerprint, Error *error)
 {
     DeviceChoice device = finetune_device(request);
     device.threads = threads;
     device.exact = config->precision == PRECISION_F32;
-    if (!trainer_declare(trainer, shape, device, error)) return false;
+    if (!trainer_declare(trainer, &original->network->config, device, error)) return false;
     const ParameterList *list = &trainer->network.parameters;
     size_t own = list->count;
-    bool ok = weight_files_check(files, list, error) &&
-              choose_parts(&trainer->network, request, config, error) &&
-              trainer_allocate(trainer, own, (uint64_t)config->common.loop.seed, error);
+    bool ok =
+        weight_files_check(files, list, error) &&
+        choose_parts(&trainer->network, original->family->finetuning, request, config, error) &&
+        trainer_allocate(trainer, own, (uint64_t)config->common.loop.seed, error);
     trainer->context.recomputes = config->recompute == RECOMPUTE_ALWAYS;
     trainer->context.coarse = config->precision == PRECISION_INT8;
     *fingerprint = 0;

@@ -1,16 +1,16 @@
-/* A published Whisper as a trainer: which of its parts may change, and its adapters. */
+/* A published model in a trainer: which of its parts may change, and its adapters. */
 #ifndef ASR_TRAIN_TASKS_FINETUNE_TUNED_H
 #define ASR_TRAIN_TASKS_FINETUNE_TUNED_H
 
-#include "models/weights/weights.h"
+#include "decode/finetuning.h"
 #include "train/tasks/finetune/config.h"
 
 /* Refuses a wrong name in the request's lists. */
-bool tuned_check_names(const FinetuneRequest *request, Error *error);
+bool tuned_check_names(const Finetuning *finetuning, const FinetuneRequest *request, Error *error);
 
 /* `fingerprint` stands for the weights that it starts from. Call trainer_free even if this fails.
  */
-bool tuned_init(Trainer *trainer, const TransformerConfig *shape, const WeightFiles *files,
+bool tuned_init(Trainer *trainer, const Model *original, const WeightFiles *files,
                 const FinetuneRequest *request, const FinetuneConfig *config, int threads,
                 uint64_t *fingerprint, Error *error);
 

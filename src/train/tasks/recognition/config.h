@@ -4,8 +4,9 @@
 
 #include "base/options/options.h"
 #include "data/corpus/loader.h"
-#include "models/native/config.h"
+#include "models/native/native.h"
 #include "train/loop/schedule.h"
+#include "train/tasks/recognition/objective.h"
 
 /* Owns no memory. */
 typedef struct {

@@ -5,13 +5,12 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/options/option_text.h"
 #include "base/options/suggest.h"
 #include "base/text/lines.h"
-#include "models/native/presets.h"
+#include "train/loop/keys.h"
 #include "train/tasks/recognition/idle_keys.h"
 
-enum { HELP_COLUMN = 32, LONGEST_LINE = 200 };
+enum { LONGEST_LINE = 200 };
 
 typedef struct {
     TrainConfig *config;
@@ -145,27 +144,6 @@ static bool apply_source(TrainConfig *config, const char *source, size_t *set_at
     return ok;
 }
 
-static bool apply_override(const OptionTable *keys, void *config, const char *word, Error *error)
-{
-    const char *equals = strchr(word, '=');
-    if (!equals || equals == word) {
-        return FAIL(error, ASR_ERROR_USAGE, "%s: expected KEY=VALUE, with no spaces", word);
-    }
-    char *key = text_format(error, "%.*s", (int)(equals - word), word);
-    bool ok = key && options_set(keys, config, key, equals + 1, error);
-    free(key);
-    return ok;
-}
-
-bool config_override(const OptionTable *keys, void *config, char *const *overrides, int count,
-                     Error *error)
-{
-    for (int i = 0; i < count; i++) {
-        if (!apply_override(keys, config, overrides[i], error)) return false;
-    }
-    return true;
-}
-
 /* A file may serve several runs, so its key need only act with the overrides or without them. One
  * that sets most keys is a listing, such as train.ini, which chose none of them. */
 static bool check_file_keys(const TrainConfig *filed, const TrainConfig *config, const char *path,
@@ -199,15 +177,4 @@ bool train_config_load(TrainConfig *config, const char *source, char *const *ove
     return train_config_complete(config, error) &&
            idle_keys_check(keys, &asked, train_key_needs, overrides, count, error) &&
            check_file_keys(&filed, &asked, source, set_at, error);
-}
-
-void config_describe(const OptionTable *keys, const void *config, Buffer *out)
-{
-    for (const Option *key = keys->options; key < keys->options + keys->count; key++) {
-        char setting[128];
-        snprintf(setting, sizeof setting, "%s = %s", key->info.name, option_text(key, config).text);
-        buffer_printf(out, "%-*s # %s", HELP_COLUMN, setting, key->info.help);
-        if (key->type == OPTION_CHOICE) buffer_printf(out, ": %s", key->info.argument);
-        buffer_append_text(out, "\n");
-    }
 }

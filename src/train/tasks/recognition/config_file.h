@@ -9,11 +9,4 @@
 bool train_config_load(TrainConfig *config, const char *source, char *const *overrides, int count,
                        Error *error);
 
-/* Those words alone, for any table of keys. */
-bool config_override(const OptionTable *keys, void *config, char *const *overrides, int count,
-                     Error *error);
-
-/* Appends INI that sets every key and explains it. */
-void config_describe(const OptionTable *keys, const void *config, Buffer *out);
-
 #endif

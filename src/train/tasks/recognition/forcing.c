@@ -45,28 +45,63 @@ Forcing forcing_make(Context *context, const TransformerConfig *config, const Ex
         {.sequences = {examples->count, offsets}, .tokens = inputs, .positions = positions},
         inputs,
         targets,
-        .rows = rows};
+        .rows = rows,
+        .text_end = INT32_MAX};
     if (writes_at_once(config) && !fixed) mask_texts(context, &forcing, key);
     return context_ok(context) ? forcing : (Forcing){0};
 }
 
-/* An input takes the prediction of the row before it; its own
- * row's would leak the target. */
+Forcing forcing_from_rows(Context *context, const GivenRows *given)
+{
+    int rows = given->rows.count;
+    int32_t *inputs = context_push(context, 3 * sizeof *inputs * rows);
+    int *offsets = context_push(context, 2 * sizeof *offsets);
+    SampledKeys *sampled = context_push(context, sizeof *sampled);
+    if (!inputs || !offsets || !sampled) return (Forcing){0};
+    int32_t *positions = inputs + rows;
+    offsets[0] = 0;
+    offsets[1] = rows;
+    *sampled = given->sampled;
+    Forcing forcing = {{.sequences = {1, offsets},
+                        .tokens = inputs,
+                        .positions = positions,
+                        .sampled = sampled->stride ? sampled : NULL},
+                       inputs,
+                       given->rows.targets,
+                       rows,
+                       .scored = positions + rows,
+                       .text_end = given->text_end};
+    for (int row = 0; row < rows; row++) {
+        inputs[row] = given->rows.inputs[row];
+        positions[row] = row;
+        if (forcing.targets[row] != UNSCORED) forcing.scored[forcing.scored_count++] = row;
+    }
+    return forcing;
+}
+
+/* Only text replaces text, so that timestamps stay in order. An input takes the prediction of the
+ * row before it; its own row's would leak the target. */
 void forcing_mix_in_predictions(Context *context, const Transformer *model, Forcing *forcing,
                                 double chance, uint64_t key)
 {
     ArenaMark mark = context->arena.top;
     context->recording = false;
-    Tensor logits = transformer_logits(
-        context, model, transformer_decode(context, model, &forcing->input), NULL, 0);
+    int count = forcing->scored ? forcing->scored_count : forcing->rows;
+    Tensor logits =
+        transformer_logits(context, model, transformer_decode(context, model, &forcing->input),
+                           forcing->scored, count);
     /* The real targets may hold stand-ins, which have no logits. */
-    int32_t *no_targets = context_push(context, forcing->rows * sizeof *no_targets);
-    if (no_targets) memset(no_targets, 0, forcing->rows * sizeof *no_targets);
+    int32_t *no_targets = context_push(context, count * sizeof *no_targets);
+    if (no_targets) memset(no_targets, 0, count * sizeof *no_targets);
     const int32_t *predictions = op_cross_entropy(context, logits, no_targets, 0, 0).predictions;
     context->recording = true;
-    for (int row = 1; predictions && row < forcing->rows; row++) {
-        if (forcing->input.positions[row] && random_uniform(key, row) < chance)
-            forcing->inputs[row] = predictions[row - 1];
+    for (int i = 0; predictions && i < count; i++) {
+        int row = forcing->scored ? forcing->scored[i] : i, next = row + 1;
+        if (next == forcing->rows || !forcing->input.positions[next]) continue;
+        bool text = forcing->targets[row] < forcing->text_end && predictions[i] < forcing->text_end;
+        /* Stored runs resume exactly only if each keeps its place in the key's sequence. */
+        if (text && random_uniform(key, forcing->scored ? i : next) < chance)
+            forcing->inputs[next] = predictions[i];
     }
     arena_pop_to(&context->arena, mark);
 }

@@ -88,4 +88,27 @@ void guide_attention(Context *context, const Transformer *model, const Objective
     } else if (objective->guide != GUIDE_NONE) {
         place_guide(context, model, objective, examples, spans, forcing);
     }
+    charges->guided_heads = MAX(input->guide.heads * input->guided_layers, 1);
+}
+
+void guide_given_rows(Context *context, const Transformer *model, const Objective *objective,
+                      const GivenRows *given, Forcing *forcing, Charges *charges)
+{
+    StackConfig decoder = model->config.decoder;
+    const DecoderRows *rows = &given->rows;
+    int heads = 0;
+    for (int i = 0; i < decoder.layers * decoder.heads; i++) heads += given->guided_heads[i];
+    *charges = (Charges){.guided_heads = MAX(heads, 1), .stop_heads = 1};
+    DecoderInput *input = &forcing->input;
+    input->guide_charge = &charges->guide;
+    float *widths = heads && objective->guide_weight > 0
+                        ? context_push(context, sizeof *widths * rows->count)
+                        : NULL;
+    if (!widths) return;
+    for (int row = 0; row < rows->count; row++)
+        widths[row] = rows->lengths[row] > 0 ? rows->lengths[row] * (float)objective->diagonal_width
+                                             : INFINITY;
+    input->guide = (Guide){decoder.heads, rows->centres, widths,
+                           (float)objective->guide_weight / (float)heads, given->guided_heads};
+    input->guided_layers = decoder.layers;
 }

@@ -31,7 +31,7 @@ const char *train_key_needs(const Option *key, const void *config)
     const Objective *objective = &c->objective;
     int head = network->head;
     bool text = network->source == SOURCE_TEXT, has_stack = head != HEAD_TRANSDUCER;
-    bool one_reading = head == HEAD_ONE_PASS || head == HEAD_MASK_CTC;
+    bool one_hypothesis = head == HEAD_ONE_PASS || head == HEAD_MASK_CTC;
     const KeyRule rules[] = {
         {"mel_bins stem stem_channels subsampling longest_seconds window_seconds batch_seconds "
          "copy_distractors speed join frequency_masks frequency_mask_width time_masks_per_second "
@@ -56,7 +56,8 @@ const char *train_key_needs(const Option *key, const void *config)
          "ctc_weight between 0 and 1"},
         {"decode_ctc_weight", head == HEAD_ATTENTION || head == HEAD_MASK_CTC,
          "decoder=attention or mask-ctc"},
-        {"valid_beam", !one_reading || c->valid_beam == 1, "decoder=attention, transducer or cmlm"},
+        {"valid_beam", !one_hypothesis || c->valid_beam == 1,
+         "decoder=attention, transducer or cmlm"},
         {"guide_weight guide_layers guide_heads", objective->guide != GUIDE_NONE,
          "guide=diagonal or ctc"},
         {"guide_diagonal_width", objective->guide == GUIDE_DIAGONAL, "guide=diagonal"},

@@ -12,12 +12,24 @@
 /* A model that copies must also write well with nothing to copy. */
 #define POINTER_SHARE 0.5
 
+const Measures recognition_measures = {
+    .figure = {"wer", "WER", "%", "Word error rate, %", true, percentage_standard_error},
+    .parts = {[LOSS_DECODER] = {"attention", "decoder"},
+              [LOSS_CTC] = {"ctc", "CTC"},
+              [LOSS_GUIDE] = {"guide", "guide"}},
+    .accuracy_title = "Next tokens right, %",
+    .speed_unit = "x real time",
+    .skipped_warning = "utterances have more tokens than encoder positions, so CTC learns nothing "
+                       "from them; if that is many, lower subsampling or set a BPE vocabulary",
+};
+
 /* A batch on its way through the network. */
 typedef struct {
     Context *context;
     const Transformer *model;
     const Objective *objective;
     const Examples *examples;
+    const GivenRows *given; /* or NULL */
     Forcing forcing;
     CtcSpan *spans; /* if anything follows CTC's alignment */
     Losses losses;
@@ -28,13 +40,14 @@ static Sequences texts_of(const Examples *examples)
     return (Sequences){examples->count, examples->token_offsets};
 }
 
-static Encoding encode(Context *context, const Transformer *model, const Examples *examples)
+static Encoding encode(Context *context, const Transformer *model, const Examples *examples,
+                       const SampledKeys *sampled)
 {
     Sequences frames = {examples->count, examples->frame_offsets};
     if (model->config.source == SOURCE_TEXT)
         return transformer_encode_text(context, model, examples->sources, frames);
     Tensor mel = op_input(context, examples->mel, frames.offsets[frames.count], examples->bins);
-    return transformer_encode_audio(context, model, mel, frames, NULL);
+    return transformer_encode_audio(context, model, mel, frames, sampled);
 }
 
 static void add_ctc(LossPass *pass, Encoding encoding)
@@ -51,11 +64,11 @@ static void add_ctc(LossPass *pass, Encoding encoding)
     if (pass->spans && ctc.each)
         drop_doubtful_spans(texts, ctc.each, objective->ctc_doubt * log(config->vocabulary),
                             pass->spans);
-    pass->losses.ctc = ctc.loss;
-    pass->losses.ctc_skipped = ctc.skipped;
+    pass->losses.parts[LOSS_CTC] = ctc.loss;
+    pass->losses.skipped = ctc.skipped;
 }
 
-/* The output layer has no stand-ins, so it is taught that such a token is unknown. */
+/* The output layer has no stand-ins, so it learns that such a token is unknown. */
 static void add_cross_entropy(LossPass *pass, Tensor states)
 {
     Context *context = pass->context;
@@ -71,7 +84,7 @@ static void add_cross_entropy(LossPass *pass, Tensor states)
     double weight = 1 - pass->objective->ctc_weight, pointed = config->copies ? POINTER_SHARE : 0;
     Tensor logits = transformer_logits(context, pass->model, states, forcing->scored, count);
     if (config->copies) {
-        pass->losses.attention =
+        pass->losses.parts[LOSS_DECODER] =
             pointed * copying_loss(context, pass->model, pass->examples, forcing, states, logits,
                                    (float)(pointed * weight));
     }
@@ -79,10 +92,10 @@ static void add_cross_entropy(LossPass *pass, Tensor states)
         op_cross_entropy(context, logits, targets, (float)pass->objective->label_smoothing,
                          (float)((1 - pointed) * weight));
     if (!entropy.predictions) return;
-    pass->losses.attention += (1 - pointed) * entropy.loss;
+    pass->losses.parts[LOSS_DECODER] += (1 - pointed) * entropy.loss;
     int64_t correct = 0;
     for (int i = 0; i < count; i++) correct += entropy.predictions[i] == targets[i];
-    pass->losses.correct = correct * pass->losses.tokens / count;
+    pass->losses.correct = correct * pass->losses.targets / count;
 }
 
 static void add_decoder(LossPass *pass, Encoding encoding, uint64_t key)
@@ -103,13 +116,18 @@ static void add_decoder(LossPass *pass, Encoding encoding, uint64_t key)
     if (context->recording && objective->sampling > 0)
         forcing_mix_in_predictions(context, pass->model, &pass->forcing, objective->sampling, key);
     Charges charges;
-    guide_attention(context, pass->model, objective, pass->examples,
-                    objective->guide == GUIDE_CTC ? pass->spans : NULL, &pass->forcing, &charges);
+    if (pass->given) {
+        guide_given_rows(context, pass->model, objective, pass->given, &pass->forcing, &charges);
+    } else {
+        guide_attention(context, pass->model, objective, pass->examples,
+                        objective->guide == GUIDE_CTC ? pass->spans : NULL, &pass->forcing,
+                        &charges);
+    }
     add_cross_entropy(pass, transformer_decode(context, pass->model, input));
     context_backward(context);
-    losses->guide = charges.guide / MAX(input->guide.heads * input->guided_layers, 1) +
-                    charges.stops.target / charges.stop_heads;
-    losses->total += objective->guide_weight * losses->guide +
+    losses->parts[LOSS_GUIDE] =
+        charges.guide / charges.guided_heads + charges.stops.target / charges.stop_heads;
+    losses->total += objective->guide_weight * losses->parts[LOSS_GUIDE] +
                      objective->quantity_weight * charges.stops.quantity / charges.stop_heads;
 }
 
@@ -118,41 +136,51 @@ static void run(LossPass *pass, uint64_t key)
     Context *context = pass->context;
     double ctc_weight = pass->objective->ctc_weight;
     Losses *losses = &pass->losses;
-    pass->forcing = forcing_make(context, &pass->model->config, pass->examples, key);
+    const Examples *examples = pass->examples;
+    pass->forcing = pass->given ? forcing_from_rows(context, pass->given)
+                                : forcing_make(context, &pass->model->config, examples, key);
     if (!pass->forcing.rows) return;
-    losses->tokens = pass->examples->token_offsets[pass->examples->count] + pass->examples->count;
-    Encoding encoding = encode(context, pass->model, pass->examples);
+    losses->targets = pass->given ? pass->forcing.scored_count
+                                  : examples->token_offsets[examples->count] + examples->count;
+    Encoding encoding = encode(context, pass->model, pass->examples, pass->forcing.input.sampled);
     pass->forcing.input.encoded = encoding.states;
     pass->forcing.input.encoded_sequences = encoding.sequences;
     if (ctc_weight > 0) add_ctc(pass, encoding);
     if (pass->model->config.head == HEAD_TRANSDUCER) {
-        losses->attention =
+        losses->parts[LOSS_DECODER] =
             transducer_loss(context, pass->model, &pass->forcing, (float)(1 - ctc_weight));
         context_backward(context);
     } else {
         add_decoder(pass, encoding, key);
     }
-    losses->total += (1 - ctc_weight) * losses->attention + ctc_weight * losses->ctc;
+    losses->total +=
+        (1 - ctc_weight) * losses->parts[LOSS_DECODER] + ctc_weight * losses->parts[LOSS_CTC];
 }
 
-void losses_add(Losses *sums, const Losses *more)
-{
-    sums->total += more->total;
-    sums->attention += more->attention;
-    sums->ctc += more->ctc;
-    sums->guide += more->guide;
-    sums->tokens += more->tokens;
-    sums->correct += more->correct;
-    sums->ctc_skipped += more->ctc_skipped;
-}
-
-void objective_run(Context *context, const Transformer *model, const Objective *objective,
-                   const Examples *examples, uint64_t key, Losses *losses)
+bool objective_run(Context *context, const Transformer *model, const Objective *objective,
+                   const Examples *examples, const GivenRows *given, uint64_t key, Losses *losses,
+                   Error *error)
 {
     context->dropout = (float)objective->dropout;
     context->random_key = random_mix(key, 0);
-    LossPass pass = {context, model, objective, .examples = examples};
+    LossPass pass = {context, model, objective, examples, .given = given};
     run(&pass, random_mix(key, 1));
-    if (context->error.status == ASR_OK) losses_add(losses, &pass.losses);
-    context_reset(context);
+    if (context_ok(context)) losses_add(losses, &pass.losses);
+    return trainer_end_pass(context, error);
+}
+
+bool objective_accumulate(Trainer *trainer, const Objective *objective, const Examples *examples,
+                          uint64_t key, Losses *losses, Error *error)
+{
+    trainer->context.recording = true;
+    return objective_run(&trainer->context, &trainer->network, objective, examples, NULL, key,
+                         losses, error);
+}
+
+bool objective_evaluate(Trainer *trainer, const Objective *objective, const Examples *examples,
+                        Losses *losses, Error *error)
+{
+    trainer->context.recording = false;
+    return objective_run(&trainer->context, &trainer->network, objective, examples, NULL, 0, losses,
+                         error);
 }

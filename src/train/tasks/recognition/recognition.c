@@ -15,6 +15,7 @@
 #include "train/tasks/decoding.h"
 #include "train/tasks/recognition/warm_start.h"
 #include "train/tasks/splits.h"
+#include "train/tasks/wer_report.h"
 
 typedef struct {
     TrainConfig config;
@@ -26,8 +27,9 @@ typedef struct {
     Tokenizer *tokenizer;
     Trainer trainer;
     Loader *train_loader, *valid_loader;
-    Model model; /* around the network that is learning */
+    Model model; /* around the network that is in training */
     Offline *recognizer;
+    WerResult errors; /* of the latest validation */
 } RecognitionRun;
 
 /* ---- The task ---- */
@@ -84,8 +86,23 @@ static bool validate(void *user, Validation *validation, Error *error)
 {
     RecognitionRun *run = user;
     return measure_losses(run, &validation->losses, error) &&
-           decode_validation(run->recognizer, &run->splits.valid.manifest, validation, error);
+           decode_validation(run->recognizer, &run->splits.valid.manifest, &run->errors, validation,
+                             error);
 }
+
+static bool report(void *user, bool final, Buffer *html, Error *error)
+{
+    return wer_report(&((const RecognitionRun *)user)->errors, final, html, error);
+}
+
+static const TrainTask recognition_task = {
+    .measures = &recognition_measures,
+    .start_epoch = start_epoch,
+    .train_batch = train_batch,
+    .validate = validate,
+    .describe_model = describe_model,
+    .report = report,
+};
 
 /* ---- Setting up ---- */
 
@@ -237,10 +254,12 @@ bool train_recognizer(const TrainConfig *config, const TrainRequest *request,
                       const Observer *observer, Error *error)
 {
     RecognitionRun run = {.config = *config, .observer = observer};
-    TrainTask task = {&run, describe_model, start_epoch, train_batch, .validate = validate};
+
     bool ok = prepare(&run, request, error);
     warm_start_close(&run.warm_start);
-    ok = ok && loop_run(&run.trainer, &task, &run.config.loop, &run.folder, observer, error);
+    ok = ok && loop_run(&run.trainer, &recognition_task, &run, &run.config.loop, &run.folder,
+                        observer, error);
+    wer_free(&run.errors);
     offline_free(run.recognizer);
     model_close(&run.model);
     loader_free(run.valid_loader);

@@ -1,4 +1,5 @@
-/* Trains one of our own models: from manifests and a configuration to a model folder. */
+/* Trains one of our own models, whose source is speech or text: from manifests and a configuration
+ * to a model folder. */
 #ifndef ASR_TRAIN_TASKS_RECOGNITION_RECOGNITION_H
 #define ASR_TRAIN_TASKS_RECOGNITION_RECOGNITION_H
 

@@ -1,5 +1,6 @@
-#include "train/tasks/finetune/folder.h"
+#include "models/whisper/tuned_folder.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "base/file.h"
@@ -15,43 +16,48 @@ static const char *const copied_names[] = {TOKENIZER_CONFIG,    "vocab.json",
                                            "merges.txt",        "normalizer.json",
                                            "added_tokens.json", "special_tokens_map.json"};
 
-static RunPath file_in(const char *folder, const char *name)
+typedef struct {
+    char text[PATH_MAX];
+} TunedPath;
+
+static TunedPath file_in(const char *folder, const char *name)
 {
-    return run_folder_file(&(RunFolder){.path = folder}, name);
+    TunedPath path;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
 }
 
 /* From wherever the model found it, and with a tokenizer.json even if it had none. */
-static bool copy_tokenizer(const Model *model, const RunFolder *folder, Error *error)
+static bool copy_tokenizer(const Model *model, const char *folder, Error *error)
 {
     const char *from = model->tokenizer_folder;
     Buffer content = {0};
-    bool ok =
-        whisper_tokenizer_json(from, model->network->config.vocabulary, &content, error) &&
-        file_write(run_folder_file(folder, RUN_TOKENIZER).text, content.data, content.size, error);
+    bool ok = whisper_tokenizer_json(from, model->network->config.vocabulary, &content, error) &&
+              file_write(file_in(folder, "tokenizer.json").text, content.data, content.size, error);
     for (size_t i = 0; ok && i < COUNT_OF(copied_names); i++) {
         if (!folder_holds(from, copied_names[i])) continue;
         buffer_truncate(&content, 0);
         ok = file_read(file_in(from, copied_names[i]).text, JSON_MAX_BYTES, &content, error) &&
-             file_write(run_folder_file(folder, copied_names[i]).text, buffer_text(&content),
-                        content.size, error);
+             file_write(file_in(folder, copied_names[i]).text, buffer_text(&content), content.size,
+                        error);
     }
     buffer_free(&content);
     return ok;
 }
 
 /* Takes over `content`. */
-static bool write_if_absent(RunPath path, json_t *content, Error *error)
+static bool write_if_absent(TunedPath path, json_t *content, Error *error)
 {
     bool ok = path_exists(path.text) || json_write(path.text, content, error);
     json_decref(content);
     return ok;
 }
 
-static bool describe_features(const Description *description, const RunFolder *folder, Error *error)
+static bool describe_features(const TunedModel *tuned, const char *folder, Error *error)
 {
-    const Model *model = description->original;
+    const Model *model = tuned->original;
     json_t *features = NULL;
-    if (!json_read_optional(description->files->folder, PREPROCESSOR_CONFIG, &features, error))
+    if (!json_read_optional(tuned->files->folder, PREPROCESSOR_CONFIG, &features, error))
         return false;
     if (!features) features = json_object();
     json_t *known =
@@ -59,31 +65,28 @@ static bool describe_features(const Description *description, const RunFolder *f
                   "feature_size", model->network->config.mel_bins, "sampling_rate", ASR_SAMPLE_RATE,
                   "chunk_length", model->window_frames / MEL_FRAMES_PER_SECOND);
     bool ok = (json_object_update_new(features, known) == 0 || FAIL_MEMORY(error)) &&
-              json_write(run_folder_file(folder, PREPROCESSOR_CONFIG).text, features, error);
+              json_write(file_in(folder, PREPROCESSOR_CONFIG).text, features, error);
     json_decref(features);
     return ok;
 }
 
-static bool describe_processor(const Description *description, const RunFolder *folder,
-                               Error *error)
+static bool describe_processor(const TunedModel *tuned, const char *folder, Error *error)
 {
-    return describe_features(description, folder, error) &&
-           copy_tokenizer(description->original, folder, error) &&
-           write_if_absent(run_folder_file(folder, TOKENIZER_CONFIG),
+    return describe_features(tuned, folder, error) &&
+           copy_tokenizer(tuned->original, folder, error) &&
+           write_if_absent(file_in(folder, TOKENIZER_CONFIG),
                            json_pack("{ss ss ss}", "tokenizer_class", "WhisperTokenizer",
                                      "processor_class", "WhisperProcessor", "pad_token",
                                      "<|endoftext|>"),
                            error);
 }
 
-static bool allow_tokens(json_t *settings, const Description *description, Error *error)
+static bool allow_tokens(json_t *settings, const TunedModel *tuned, Error *error)
 {
-    int vocabulary = description->original->network->config.vocabulary;
+    int vocabulary = tuned->original->network->config.vocabulary;
     bool *used = allocate(vocabulary, sizeof *used, error);
     if (!used) return false;
-    const Buffer *tokens = &description->texts->tokens;
-    for (size_t i = 0; i < tokens->size / sizeof(int32_t); i++)
-        used[((const int32_t *)tokens->data)[i]] = true;
+    for (size_t i = 0; i < tuned->token_count; i++) used[tuned->tokens[i]] = true;
     for (int at_start = 0; at_start < 2; at_start++) {
         json_t *list =
             json_object_get(settings, at_start ? "begin_suppress_tokens" : "suppress_tokens");
@@ -116,13 +119,13 @@ static json_t *name_token(const ModelLanguage *language)
     return json_sprintf("<|%s|>", language->code);
 }
 
-/* Those that it detected before, and the one that it is taught. */
-static json_t *list_languages(const Model *model, const ModelLanguage *taught)
+/* Those that it detected before, and the one that it is trained on. */
+static json_t *list_languages(const Model *model, const ModelLanguage *trained)
 {
     json_t *languages = json_object();
     for (int i = 0; i < model->language_count; i++) {
         const ModelLanguage *language = &model->languages[i];
-        if (!language->detected && language != taught) continue;
+        if (!language->detected && language != trained) continue;
         json_t *name = name_token(language);
         json_object_set_new(languages, json_string_value(name), json_integer(language->token));
         json_decref(name);
@@ -137,28 +140,28 @@ static json_t *name_language(const Model *model, const ModelLanguage *language)
     return language->name ? json_string(language->code) : name_token(language);
 }
 
-static bool update_generation(json_t *generation, const Description *description, Error *error)
+static bool update_generation(json_t *generation, const TunedModel *tuned, Error *error)
 {
-    const Model *model = description->original;
+    const Model *model = tuned->original;
     static const char *const stale[] = {"forced_decoder_ids", "_from_model_config", "language",
                                         "task", UNLISTED_LANGUAGE_KEY};
     for (size_t i = 0; i < COUNT_OF(stale); i++) json_object_del(generation, stale[i]);
-    const char *task = description->texts->translate ? "translate" : "transcribe";
-    const ModelLanguage *language = description->language.token;
+    const char *task = tuned->translates ? "translate" : "transcribe";
+    const ModelLanguage *language = tuned->language.token;
     json_t *own =
         json_pack("{so* so* ss* ss* sb}", "language", name_language(model, language), "lang_to_id",
                   model->multilingual ? list_languages(model, language) : NULL, "task",
                   model->multilingual ? task : NULL, UNLISTED_LANGUAGE_KEY,
-                  description->language.unlisted, SHORT_CONTEXT_KEY, description->short_context);
+                  tuned->language.unlisted, SHORT_CONTEXT_KEY, tuned->short_context);
     bool ok = json_object_update_new(generation, own) == 0 &&
               json_object_update_missing_new(generation, list_tokens(model)) == 0;
-    return ok ? allow_tokens(generation, description, error) : FAIL_MEMORY(error);
+    return ok ? allow_tokens(generation, tuned, error) : FAIL_MEMORY(error);
 }
 
 /* An older model keeps these in its config.json. */
 static json_t *read_generation(const WeightFiles *files, json_t *config, Error *error)
 {
-    RunPath path =
+    TunedPath path =
         file_in(files->adapter_folder ? files->adapter_folder : files->folder, GENERATION_CONFIG);
     if (!path_exists(path.text)) path = file_in(files->folder, GENERATION_CONFIG);
     if (path_exists(path.text)) return json_read_object(path.text, error);
@@ -172,34 +175,32 @@ static json_t *read_generation(const WeightFiles *files, json_t *config, Error *
     return generation;
 }
 
-static bool write_config(json_t *config, const RunFolder *folder, const Description *description,
-                         Error *error)
+static bool write_config(json_t *config, const char *folder, const TunedModel *tuned, Error *error)
 {
     json_object_del(config, "forced_decoder_ids");
     json_object_del(config, "dtype");
     json_object_del(config, "_name_or_path");
     if (json_object_update_new(config, json_pack("{sb ss s[s]}", "tie_word_embeddings",
-                                                 description->original->network->config.tied_output,
+                                                 tuned->original->network->config.tied_output,
                                                  "torch_dtype", "float32", "architectures",
                                                  "WhisperForConditionalGeneration")) != 0)
         return FAIL_MEMORY(error);
-    return allow_tokens(config, description, error) &&
-           json_write(run_folder_file(folder, "config.json").text, config, error);
+    return allow_tokens(config, tuned, error) &&
+           json_write(file_in(folder, "config.json").text, config, error);
 }
 
-bool folder_describe_whisper(const RunFolder *folder, const Description *description, Error *error)
+bool whisper_write_folder(const TunedModel *tuned, const char *folder, const char *adapter_folder,
+                          Error *error)
 {
-    const WeightFiles *files = description->files;
+    const WeightFiles *files = tuned->files;
     json_t *config = json_read_object(file_in(files->folder, "config.json").text, error);
     json_t *generation = config ? read_generation(files, config, error) : NULL;
-    bool ok = generation && update_generation(generation, description, error) &&
-              json_write(run_folder_file(folder, GENERATION_CONFIG).text, generation, error) &&
-              write_config(config, folder, description, error) &&
-              describe_processor(description, folder, error) &&
-              (!description->lora ||
-               (folder_create(run_folder_file(folder, RUN_ADAPTER).text, error) &&
-                json_write(run_folder_file(folder, RUN_ADAPTER "/" GENERATION_CONFIG).text,
-                           generation, error)));
+    bool ok = generation && update_generation(generation, tuned, error) &&
+              json_write(file_in(folder, GENERATION_CONFIG).text, generation, error) &&
+              write_config(config, folder, tuned, error) &&
+              describe_processor(tuned, folder, error) &&
+              (!adapter_folder ||
+               json_write(file_in(adapter_folder, GENERATION_CONFIG).text, generation, error));
     json_decref(generation);
     json_decref(config);
     return ok;
