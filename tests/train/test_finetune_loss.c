@@ -51,7 +51,8 @@ static void start_tuning(FinetuneRequest request, char *recompute)
     uint64_t fingerprint = 0;
     assert_ok(
         finetune_config_load(&config, &request,
-                             (char *[]){"lora_rank=2", "lora_alpha=3", recompute}, 3, &error) &&
+                             (char *[]){recompute, "lora_rank=2", "lora_alpha=3"},
+                             request.lora ? 3 : 1, &error) &&
             model_files_open(&files, RANDOM_MODEL, (Progress){0}, &error) &&
             tuned_init(&trainer, example.model, &files, &request, &config, 2, &fingerprint, &error),
         error);
