@@ -1,4 +1,4 @@
-/* Whisper's log-mel features of 16 kHz samples, as a stream. A LogMel belongs to one thread at a
+/* Log-mel features of 16 kHz samples, as a stream. A LogMel belongs to one thread at a
  * time, and any number may exist. */
 #ifndef ASR_FRONTEND_FEATURES_LOG_MEL_H
 #define ASR_FRONTEND_FEATURES_LOG_MEL_H

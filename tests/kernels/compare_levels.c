@@ -73,6 +73,16 @@ static void compare_row_kernels(const float *x, int count)
         expect_all_near(got, wanted, count, 2e-5);
     }
 
+    kernel = "finish and its backward, with an unknown activation";
+    Epilogue unknown = {.activation = (Activation)99};
+    for (int own = 0; own < 2; own++) {
+        const Kernels *table = own ? &level : &reference;
+        table->finish(x, count, unknown, got);
+        memcpy(wanted, a, count * sizeof *a);
+        table->finish_backward(wanted, x, count, unknown);
+        for (int i = 0; i < count; i++) expect_near(isnan(got[i]) && isnan(wanted[i]), 1, 0, i);
+    }
+
     kernel = "layer_norm";
     reference.layer_norm(x, count, a, b, 1e-5f, wanted);
     level.layer_norm(x, count, a, b, 1e-5f, got);

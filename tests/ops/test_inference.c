@@ -209,6 +209,24 @@ TEST(coarse_products_are_near_the_exact_ones_in_both_passes_for_any_threads)
     free(shared);
 }
 
+TEST(an_unknown_activation_is_an_error)
+{
+    for (int is_linear = 0; is_linear < 2; is_linear++) {
+        Context context = context_open(1, false);
+        Tensor x = signal_input(&context, 4, 4);
+        Then then = {.activation = (Activation)99};
+        if (is_linear) {
+            op_linear(&context, x, &(Linear){.weight.values = x}, then);
+        } else {
+            op_pointwise(&context, x, (Tensor){0}, then);
+        }
+        assert_false(context_ok(&context));
+        assert_string_equal(context.error.message, "activation 99 is unknown");
+        context.error.status = ASR_OK;
+        context_close(&context);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +234,7 @@ int main(void)
         cmocka_unit_test(attention_to_stored_keys_and_its_scores),
         cmocka_unit_test(causal_attention_with_and_without_a_cache),
         cmocka_unit_test(after_an_error_the_whole_network_does_nothing),
+        cmocka_unit_test(an_unknown_activation_is_an_error),
         cmocka_unit_test(coarse_products_are_near_the_exact_ones_in_both_passes_for_any_threads),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

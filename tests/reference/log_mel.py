@@ -1,9 +1,9 @@
-"""Writes transformers' features of a made-up signal, for tests/frontend/features/test_log_mel.c."""
+"""Writes transformers' features of a made-up signal, for test_log_mel.c."""
 
 from pathlib import Path
 
 import numpy as np
-from transformers import WhisperFeatureExtractor
+from transformers import ParakeetFeatureExtractor, WhisperFeatureExtractor
 
 SAMPLES = 4030
 FOLDER = Path(__file__).parent.parent / "frontend" / "features"
@@ -25,6 +25,9 @@ def main() -> None:
         features = WhisperFeatureExtractor(feature_size=bins)(signal(), sampling_rate=16000)
         frames = np.asarray(features["input_features"][0]).T[: SAMPLES // 160]
         frames.astype("<f4").tofile(FOLDER / f"log_mel_{bins}.f32")
+    features = ParakeetFeatureExtractor(feature_size=128)(signal(), sampling_rate=16000)
+    frames = np.asarray(features["input_features"][0])[: SAMPLES // 160]
+    frames.astype("<f4").tofile(FOLDER / "log_mel_parakeet.f32")
 
 
 if __name__ == "__main__":

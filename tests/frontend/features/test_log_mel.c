@@ -21,17 +21,25 @@ static const float *test_signal(void)
     return samples;
 }
 
-static Buffer features(int bins, const float *samples, size_t count)
+static const MelConfig parakeet = {128, .fft_size = 512, .symmetric_window = true,
+                                   .preemphasis = 0.97F};
+
+static Buffer features_by(MelConfig config, const float *samples, size_t count)
 {
     Error error;
     Buffer frames = {0};
-    LogMel *mel = log_mel_create(mel_config_usual(bins), &error);
+    LogMel *mel = log_mel_create(config, &error);
     assert_ok(mel, error);
     log_mel_push(mel, samples, count, &frames);
     log_mel_finish(mel, &frames);
     log_mel_free(mel);
-    assert_int_equal(frames.size, count / MEL_HOP * bins * sizeof(float));
+    assert_int_equal(frames.size, count / MEL_HOP * config.bins * sizeof(float));
     return frames;
+}
+
+static Buffer features(int bins, const float *samples, size_t count)
+{
+    return features_by(mel_config_usual(bins), samples, count);
 }
 
 static void compare_with_stored(int bins, const char *path)
@@ -58,12 +66,53 @@ TEST(matches_transformers)
     compare_with_stored(128, "tests/frontend/features/log_mel_128.f32");
 }
 
-TEST(chunks_and_reuse_change_no_bit)
+/* Its extractor goes on to take ln(power + 2^-24), and to standardise each band. */
+static double distance_from_parakeet(MelConfig config)
+{
+    enum { FRAMES = SAMPLES / MEL_HOP };
+    Error error;
+    Buffer stored = {0}, frames = features_by(config, test_signal(), SAMPLES);
+    assert_ok(file_read("tests/frontend/features/log_mel_parakeet.f32", 1 << 20, &stored, &error),
+              error);
+    assert_int_equal(frames.size, stored.size);
+    const float *values = (float *)frames.data, *expected = (float *)stored.data;
+    double worst = 0;
+    for (int bin = 0; bin < config.bins; bin++) {
+        double logs[FRAMES], mean = 0, squares = 0;
+        for (int t = 0; t < FRAMES; t++) {
+            logs[t] = log(pow(10, values[t * config.bins + bin]) + 0x1p-24);
+            mean += logs[t] / FRAMES;
+        }
+        for (int t = 0; t < FRAMES; t++) squares += (logs[t] - mean) * (logs[t] - mean);
+        double deviation = sqrt(squares / (FRAMES - 1)) + 1e-5;
+        for (int t = 0; t < FRAMES; t++)
+            worst =
+                fmax(worst, fabs((logs[t] - mean) / deviation - expected[t * config.bins + bin]));
+    }
+    print_message("differs by at most %.1e\n", worst);
+    buffer_free(&stored);
+    buffer_free(&frames);
+    return worst;
+}
+
+TEST(matches_parakeets_extractor_and_each_parameter_matters)
+{
+    assert_true(distance_from_parakeet(parakeet) < 1e-3);
+    MelConfig others[] = {parakeet, parakeet, parakeet, parakeet};
+    others[0].fft_size = 400;
+    others[1].symmetric_window = false;
+    others[2].mirrors_start = true;
+    others[3].preemphasis = 0;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_true(distance_from_parakeet(others[i]) > 5e-3);
+}
+
+static void compare_chunks_with_whole(MelConfig config)
 {
     Error error;
     const float *samples = test_signal();
-    Buffer whole = features(80, samples, SAMPLES);
-    LogMel *mel = log_mel_create(mel_config_usual(80), &error);
+    Buffer whole = features_by(config, samples, SAMPLES);
+    LogMel *mel = log_mel_create(config, &error);
     for (uint64_t seed = 0; seed < 20; seed++) {
         Buffer frames = {0};
         for (size_t done = 0, i = 0; done < SAMPLES; i++) {
@@ -79,6 +128,12 @@ TEST(chunks_and_reuse_change_no_bit)
     }
     log_mel_free(mel);
     buffer_free(&whole);
+}
+
+TEST(chunks_and_reuse_change_no_bit)
+{
+    compare_chunks_with_whole(mel_config_usual(80));
+    compare_chunks_with_whole(parakeet);
 }
 
 TEST(the_end_is_as_if_silence_followed)
@@ -110,22 +165,28 @@ TEST(any_samples_give_finite_features)
     }
 }
 
-TEST(refuses_impossible_bin_counts)
+TEST(refuses_impossible_sizes)
 {
     Error error;
     assert_null(log_mel_create(mel_config_usual(0), &error));
     assert_null(log_mel_create(mel_config_usual(MEL_MAX_BINS + 1), &error));
     assert_contains(error.message, "1 to 512");
+    static const int fft_sizes[] = {0, 398, 511, 1026};
+    for (size_t i = 0; i < COUNT_OF(fft_sizes); i++) {
+        assert_null(log_mel_create((MelConfig){80, .fft_size = fft_sizes[i]}, &error));
+        assert_contains(error.message, "from 400 to 1024");
+    }
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(matches_transformers),
+        cmocka_unit_test(matches_parakeets_extractor_and_each_parameter_matters),
         cmocka_unit_test(chunks_and_reuse_change_no_bit),
         cmocka_unit_test(the_end_is_as_if_silence_followed),
         cmocka_unit_test(any_samples_give_finite_features),
-        cmocka_unit_test(refuses_impossible_bin_counts),
+        cmocka_unit_test(refuses_impossible_sizes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
