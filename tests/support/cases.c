@@ -2,22 +2,42 @@
 
 #include "train/tasks/recognition/config_file.h"
 
-enum { MOST_CASES = 64, MOST_OVERRIDES = 32, VOCABULARY = 9, POSITIONS = 128 };
+enum { MOST_CASES = 64, VOCABULARY = 9, POSITIONS = 128 };
 
 /* Large enough that AdamW does not magnify the rounding of gradients near zero. */
 #define EPSILON 1e-4
 
 static Case cases[MOST_CASES];
 
+static void set_key(TrainConfig *config, const char *key, const char *value)
+{
+    Error error;
+    assert_ok(options_set(&train_config_table, config, key, value, &error), error);
+}
+
+/* Key by key, since base.ini serves every case, and as a user's file would be refused for the keys
+ * that one leaves idle. */
+void case_configure(TrainConfig *config, const char *overrides)
+{
+    Error error;
+    assert_ok(train_config_load(config, "tiny", NULL, 0, &error), error);
+    FILE *base = fopen(CASES_FOLDER "/base.ini", "r");
+    assert_non_null(base);
+    char line[256], key[64], value[64];
+    while (fgets(line, sizeof line, base)) {
+        if (sscanf(line, "%63[a-z0-9_] = %63s", key, value) == 2) set_key(config, key, value);
+    }
+    fclose(base);
+    for (int used; sscanf(overrides, " %63[^=]=%63s%n", key, value, &used) == 2; overrides += used)
+        set_key(config, key, value);
+    assert_string_equal(overrides, "");
+    assert_ok(train_config_complete(config, &error), error);
+}
+
 static Case parse_case(char *line)
 {
     Case item = {.name = strsep(&line, " ")};
-    char *overrides[MOST_OVERRIDES];
-    int count = 0;
-    while (line && count < MOST_OVERRIDES) overrides[count++] = strsep(&line, " ");
-    Error error;
-    assert_ok(train_config_load(&item.config, CASES_FOLDER "/base.ini", overrides, count, &error),
-              error);
+    case_configure(&item.config, line ? line : "");
     TransformerConfig *network = &item.config.model.network;
     network->vocabulary = VOCABULARY;
     network->encoder.positions = network->decoder.positions = POSITIONS;

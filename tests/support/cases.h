@@ -13,6 +13,9 @@ typedef struct {
     TrainConfig config;
 } Case;
 
+/* base.ini, and then words of the form KEY=VALUE. */
+void case_configure(TrainConfig *config, const char *overrides);
+
 /* Runs the test once for each case, which it finds in `*state`. Returns the number of failures. */
 int run_on_every_case(CMUnitTestFunction test);
 

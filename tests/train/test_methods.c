@@ -18,15 +18,8 @@ typedef struct {
 
 static void start(Subject *subject, const char *keys)
 {
-    char line[256], *overrides[16];
-    snprintf(line, sizeof line, "%s", keys);
-    int count = 0;
-    for (char *rest = line; rest;) overrides[count++] = strsep(&rest, " ");
-    Error error;
     *subject = (Subject){0};
-    assert_ok(
-        train_config_load(&subject->config, CASES_FOLDER "/base.ini", overrides, count, &error),
-        error);
+    case_configure(&subject->config, keys);
     TransformerConfig *network = &subject->config.model.network;
     network->vocabulary = VOCABULARY;
     case_start(&(Case){.config = subject->config}, 1, &subject->trainer);
@@ -40,6 +33,7 @@ static void start(Subject *subject, const char *keys)
     } else if (network->copies) {
         Phrase phrases[] = {
             {batch->tokens + 1, 3}, {(int32_t[]){4, 8}, 2}, {(int32_t[]){5, 5, 6}, 3}};
+        Error error;
         assert_ok(phrase_tree_build(&subject->phrases, phrases, COUNT_OF(phrases), &error), error);
         batch->phrases = &subject->phrases;
     }
