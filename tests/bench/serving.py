@@ -175,7 +175,7 @@ def children_cpu_seconds() -> float:
 
 
 def converse(port: int, process: int, expected: dict[Path, str], request: Request) -> Outcome:
-    """Tries again after a 429, so that the server hears all that the command line did."""
+    """Tries again after a 429, so that the server gets all that the command line did."""
     turned_away = 0
     try:
         while (answer := post(port, request))[0] == 429:

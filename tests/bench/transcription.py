@@ -85,7 +85,7 @@ def race(asr: Path, ours: Engine, peers: dict[str, Engine], recordings: list[Rec
 
 
 def compare_threads(asr: Path, model: Path, settings: engines.Settings, audio: Path) -> None:
-    """Both sides hear the recording once for each thread. They take turns, to even out drift."""
+    """Both sides take the recording once for each thread. They take turns, to even out drift."""
     count, alone = settings.threads, engines.Settings(settings.beam, 1)
     together = apart = 0.0
     for _ in range(2):

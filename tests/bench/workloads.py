@@ -1,4 +1,4 @@
-"""Makes the audio that every engine hears: 16 kHz mono WAV files with their references."""
+"""Makes the audio that every engine gets: 16 kHz mono WAV files with their references."""
 
 import csv
 import itertools

@@ -45,7 +45,7 @@ static double checkpoint_error(const char *folder, const char *expected, const c
 }
 
 /* Compares the training and validation losses and the WER of every epoch. */
-static void assert_same_course(const char *folder, const char *expected, int epochs)
+static void assert_same_metrics(const char *folder, const char *expected, int epochs)
 {
     const char *columns = "tail -n +2 %s/metrics.tsv | cut -f 2,5,10,12";
     char *ours = (char *)SUCCEED(columns, folder).out,
@@ -68,7 +68,7 @@ TEST(two_ranks_have_the_first_gradient_and_twenty_losses_of_one_with_a_doubled_b
     Run run = SUCCEED(ASR SMALL "%s epochs=20 accumulate=2 -o ones 2>&1 && " RANKS(2) SMALL
                       "%s epochs=20 -o twos",
                       keys, keys);
-    assert_same_course("twos", "ones", 20);
+    assert_same_metrics("twos", "ones", 20);
     assert_null(strstr(strstr(run.err, "epoch 20/20") + 1, "epoch 20/20"));
 }
 
@@ -77,11 +77,11 @@ TEST(three_ranks_share_uneven_batches_and_two_talk_over_tcp)
     const char *keys = "epochs=3 valid_every=1 learning_rate=0.002";
     SUCCEED(ASR SMALL "%s accumulate=6 -o six", keys);
     SUCCEED(RANKS(3) SMALL "%s accumulate=2 -o three", keys);
-    assert_same_course("three", "six", 3);
+    assert_same_metrics("three", "six", 3);
     SUCCEED(MPIRUN "--mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include lo -n 2 "
                    "\"$ASR_MPI_PROGRAM\" " SMALL "%s accumulate=3 -o tcp",
             keys);
-    assert_same_course("tcp", "six", 3);
+    assert_same_metrics("tcp", "six", 3);
 }
 
 TEST(two_ranks_fine_tune_as_one_does)
@@ -92,7 +92,7 @@ TEST(two_ranks_fine_tune_as_one_does)
         "epochs=2 batch_seconds=2.5 single_share=1 valid_beam=1 recompute=always";
     SUCCEED(ASR "%s accumulate=2 -o tuned && " RANKS(2) "%s -o both", words, words);
     assert_near(checkpoint_error("both", "tuned", "first_moment."), 0, 1e-3);
-    assert_same_course("both", "tuned", 2);
+    assert_same_metrics("both", "tuned", 2);
 }
 
 TEST(a_lost_rank_ends_the_job_which_resumes_with_another_number)

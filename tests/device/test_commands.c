@@ -24,7 +24,7 @@ static int prepare(void **state)
 }
 
 /* With floats on both sides, every token and time is the same. */
-static void assert_hears_alike(const char *command)
+static void assert_transcribes_alike(const char *command)
 {
     json_t *cpu = parse_output(SUCCEED("%s --precision f32 -f json one.wav", command));
     json_t *gpu = parse_output(SUCCEED("%s --precision f32 -f json one.wav" CUDA, command));
@@ -41,13 +41,13 @@ static void assert_hears_alike(const char *command)
 
 TEST(whisper_transcribes_as_on_the_cpu)
 {
-    assert_hears_alike(
+    assert_transcribes_alike(
         ASR "transcribe -m whisper --no-vad --no-fallback --beam 2 --batch 1 --word-times");
 }
 
 TEST(our_own_model_transcribes_a_batch_of_recordings)
 {
-    assert_hears_alike(HEAR "--attention monotonic --word-times");
+    assert_transcribes_alike(HEAR "--attention monotonic --word-times");
     const char *expected = SUCCEED(HEAR "--manifest valid.tsv").out;
     assert_contains(expected, "valid-3\t");
     assert_string_equal(SUCCEED(HEAR "--manifest valid.tsv" CUDA).out, expected);

@@ -103,10 +103,10 @@ TEST(maps_guides_and_filters)
     conform(locate, 2);
 }
 
-static AttentionMap expect_stops(Trial *trial, int heads, StopTraining teaching)
+static AttentionMap expect_stops(Trial *trial, int heads, StopTraining training)
 {
     StopCharges charges = {0};
-    AttentionMap stops = op_expect_stops(&trial->context, score(trial, heads), teaching, &charges);
+    AttentionMap stops = op_expect_stops(&trial->context, score(trial, heads), training, &charges);
     trial_note_number(trial, "the quantity's charge", charges.quantity);
     trial_note_number(trial, "the targets' charge", charges.target);
     return stops;
@@ -115,8 +115,8 @@ static AttentionMap expect_stops(Trial *trial, int heads, StopTraining teaching)
 static void stops(Trial *trial, int variant)
 {
     static const int targets[TEXT_ROWS] = {31, 0, 5, 5, -1, 40, 41, 66, 69, 70, 0, 0, 0, 1};
-    StopTraining taught = {1.5f, 0, 0.5f, targets, 0.25f};
-    mix(trial, expect_stops(trial, HEADS, variant ? taught : (StopTraining){0}), 0);
+    StopTraining trained = {1.5f, 0, 0.5f, targets, 0.25f};
+    mix(trial, expect_stops(trial, HEADS, variant ? trained : (StopTraining){0}), 0);
 }
 
 static void chunks(Trial *trial, int variant)

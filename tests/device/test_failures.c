@@ -4,7 +4,7 @@
 #include "tests/support/trials.h"
 
 #define CUDA " --device cuda "
-#define HEAR_ONE HEAR CUDA "one.wav"
+#define TRANSCRIBE_ONE HEAR CUDA "one.wav"
 
 static int prepare(void **state)
 {
@@ -25,18 +25,22 @@ TEST(what_is_missing_is_named)
 {
     assert_refused("cp " ASR "alone && ASR_CUDA_PLUGIN= ./alone transcribe -m tones one.wav" CUDA,
                    "device cuda: the plug-in libasr-cuda.so is missing; build it with 'make cuda'");
-    assert_refused("ASR_CUDA_PLUGIN=./absent.so " HEAR_ONE, "./absent.so (from ASR_CUDA_PLUGIN)");
-    assert_refused("ASR_CUDA_PLUGIN=./one.wav " HEAR_ONE, "the plug-in does not load");
+    assert_refused("ASR_CUDA_PLUGIN=./absent.so " TRANSCRIBE_ONE,
+                   "./absent.so (from ASR_CUDA_PLUGIN)");
+    assert_refused("ASR_CUDA_PLUGIN=./one.wav " TRANSCRIBE_ONE, "the plug-in does not load");
     SUCCEED("echo 'int asr_device_plugin[8];' >old.c && cc -shared old.c -o libcublas.so.0 && "
             "cc -shared old.c -Wl,--no-as-needed -L. -l:libcublas.so.0 -o needy.so");
-    assert_refused("ASR_CUDA_PLUGIN=./needy.so " HEAR_ONE,
+    assert_refused("ASR_CUDA_PLUGIN=./needy.so " TRANSCRIBE_ONE,
                    "runtime library libcublas.so.0 is missing");
-    assert_refused("ASR_CUDA_PLUGIN=./libcublas.so.0 " HEAR_ONE, "not the plug-in of this version");
-    assert_refused("SHIM_DRIVER=0 " HEAR_ONE, "the NVIDIA driver (libcuda.so.1) is not installed");
-    assert_refused("SHIM_DRIVER=12040 " HEAR_ONE, "is for CUDA 12.4, and the plug-in needs 13");
-    assert_refused("SHIM_GPUS=0 CUDA_VISIBLE_DEVICES=5 " HEAR_ONE,
+    assert_refused("ASR_CUDA_PLUGIN=./libcublas.so.0 " TRANSCRIBE_ONE,
+                   "not the plug-in of this version");
+    assert_refused("SHIM_DRIVER=0 " TRANSCRIBE_ONE,
+                   "the NVIDIA driver (libcuda.so.1) is not installed");
+    assert_refused("SHIM_DRIVER=12040 " TRANSCRIBE_ONE,
+                   "is for CUDA 12.4, and the plug-in needs 13");
+    assert_refused("SHIM_GPUS=0 CUDA_VISIBLE_DEVICES=5 " TRANSCRIBE_ONE,
                    "no GPU with CUDA_VISIBLE_DEVICES=5");
-    assert_refused("SHIM_MAJOR=7 " HEAR_ONE, "has compute capability 7.0");
+    assert_refused("SHIM_MAJOR=7 " TRANSCRIBE_ONE, "has compute capability 7.0");
 }
 
 TEST(every_command_says_so_before_it_reads_a_model_or_a_corpus)
@@ -61,9 +65,9 @@ TEST(the_plug_in_is_found_beside_the_program_or_in_lib)
 
 TEST(little_memory_shrinks_the_batch_or_names_the_setting)
 {
-    assert_refused("SHIM_MEGABYTES=6 " HEAR_ONE " --batch 16", "more needed; lower --batch");
-    assert_string_equal(SUCCEED("SHIM_MEGABYTES=6 " HEAR_ONE).out, "bad cab\n");
-    assert_refused("SHIM_MEGABYTES=1 " HEAR_ONE " --precision f32 -m whisper",
+    assert_refused("SHIM_MEGABYTES=6 " TRANSCRIBE_ONE " --batch 16", "more needed; lower --batch");
+    assert_string_equal(SUCCEED("SHIM_MEGABYTES=6 " TRANSCRIBE_ONE).out, "bad cab\n");
+    assert_refused("SHIM_MEGABYTES=1 " TRANSCRIBE_ONE " --precision f32 -m whisper",
                    "the weights do not fit");
     assert_refused("SHIM_MEGABYTES=6 " TRAIN CUDA
                    "--out big encoder_feed_forward=1024 batch_seconds=60",
@@ -76,18 +80,18 @@ TEST(little_memory_shrinks_the_batch_or_names_the_setting)
 TEST(a_failure_of_the_gpu_is_reported_and_writes_no_model)
 {
     const char *message = "GPU 0 (host shim): CUDA could not run its kernels";
-    assert_refused("SHIM_FAIL_AT=150 " HEAR_ONE, message);
+    assert_refused("SHIM_FAIL_AT=150 " TRANSCRIBE_ONE, message);
     assert_refused("SHIM_FAIL_AT=400 " TRAIN CUDA "--out broken", message);
     assert_null(strstr(files_in("broken"), ".safetensors"));
 }
 
 TEST(most_decoder_steps_are_graphs_and_a_failed_capture_costs_nothing_else)
 {
-    Run run = SUCCEED("SHIM_LOG=1 " HEAR_ONE " --beam 1");
+    Run run = SUCCEED("SHIM_LOG=1 " TRANSCRIBE_ONE " --beam 1");
     assert_string_equal(run.out, "bad cab\n");
     assert_contains(run.err, " kernels and ");
     assert_in_range(strtol(strstr(run.err, " and ") + strlen(" and "), NULL, 10), 5, 8);
-    run = SUCCEED("SHIM_LOG=1 SHIM_NO_GRAPHS=1 " HEAR_ONE " --beam 1");
+    run = SUCCEED("SHIM_LOG=1 SHIM_NO_GRAPHS=1 " TRANSCRIBE_ONE " --beam 1");
     assert_string_equal(run.out, "bad cab\n");
     assert_contains(run.err, " and 0 graphs");
 }

@@ -143,7 +143,7 @@ TEST(whisper_is_placed_from_floats_or_from_int8)
     free(expected);
 }
 
-TEST(the_speech_detector_hears_the_same)
+TEST(the_speech_detector_gives_the_same)
 {
     enum { FRAMES = 120 };
     Error error;
@@ -155,9 +155,9 @@ TEST(the_speech_detector_hears_the_same)
     const Transformer *placed = placement_make(&placement, gpu.device, &detector, &error);
     assert_ok(placed, error);
     const float *expected = vad_probabilities(&cpu, &detector, mel.values, FRAMES);
-    const float *heard = vad_probabilities(&gpu, placed, mel.values, FRAMES);
-    assert_ok(heard, gpu.error);
-    assert_near(relative_error(heard, expected, FRAMES), 0, 0.05);
+    const float *on_gpu = vad_probabilities(&gpu, placed, mel.values, FRAMES);
+    assert_ok(on_gpu, gpu.error);
+    assert_near(relative_error(on_gpu, expected, FRAMES), 0, 0.05);
     placement_free(&placement);
     context_close(&gpu);
     context_close(&cpu);
@@ -185,7 +185,7 @@ int main(void)
         cmocka_unit_test(updates_match_in_floats),
         cmocka_unit_test(the_tiny_preset_learns_in_16_bits_with_guided_and_monotonic_attention),
         cmocka_unit_test(whisper_is_placed_from_floats_or_from_int8),
-        cmocka_unit_test(the_speech_detector_hears_the_same),
+        cmocka_unit_test(the_speech_detector_gives_the_same),
         cmocka_unit_test(an_op_that_a_device_lacks_is_refused_by_name_if_the_model_needs_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

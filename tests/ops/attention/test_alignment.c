@@ -48,10 +48,10 @@ TEST(gradients_of_location_aware_attention_and_its_guide)
 static Tensor monotonic(Context *context, const Tensor *inputs, const void *width)
 {
     static const int targets[ROWS] = {2, 3, 3, 9, 10, 18, 19, 11, -1, -1, -1, -1, -1};
-    StopTraining teaching = {.quantity_weight = 0.7f, targets, 0.3f};
+    StopTraining training = {.quantity_weight = 0.7f, targets, 0.3f};
     StopCharges charges = {0};
     AttentionMap weights =
-        op_expect_stops(context, scores_of(context, inputs, STOP_HEADS), teaching, &charges);
+        op_expect_stops(context, scores_of(context, inputs, STOP_HEADS), training, &charges);
     if (*(const int *)width) {
         weights =
             op_chunk(context, weights, scores_of(context, inputs + 3, HEADS), *(const int *)width);
