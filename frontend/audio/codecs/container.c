@@ -297,3 +297,18 @@ bool container_is_cut(Source *file, int64_t start)
     return source_matches(file, start, "RIFF") && !is_placeholder(size) &&
            start + size > file->size;
 }
+
+bool container_has_hole(Source *file, int64_t start, int64_t end)
+{
+    for (int64_t at = start; at + 8 <= end;) {
+        uint8_t name[4] = {0};
+        source_read(file, at, name, sizeof name);
+        for (size_t i = 0; i < sizeof name; i++) {
+            if (name[i] < ' ' || name[i] > '~') return true;
+        }
+        bool is_list = !memcmp(name, "RIFF", sizeof name) || !memcmp(name, "LIST", sizeof name);
+        int64_t size = is_list ? 4 : (int64_t)source_integer(file, at + 4, 4, false);
+        at += 8 + size + size % 2;
+    }
+    return false;
+}

@@ -41,4 +41,7 @@ void container_settle_end(Source *source, Container *container);
 /* Whether a file's framing shows that it is incomplete, which ffmpeg often does not say. */
 bool container_is_cut(Source *file, int64_t start);
 
+/* Whether the chunks of an AVI file fail to lead from one to the next. */
+bool container_has_hole(Source *file, int64_t start, int64_t end);
+
 #endif

@@ -16,6 +16,7 @@ static const char FORMATS[] =
 
 enum {
     SHORTEST_SEEK_SECONDS = 30, /* less is decoded sooner than ffmpeg starts again */
+    STATUS_UNDECODED = 69,      /* ffmpeg's, if more frames failed than -max_error_rate allows */
     SETTLING_SECONDS = 1,       /* a codec's first output after a seek is wrong */
 };
 
@@ -39,7 +40,13 @@ static const char FOLLOW_TIMESTAMPS[] =
     "st(1,T+ld(0)+NB_SAMPLES/SR);"
     "PTS+round(ld(0)/TB)',"
     "aresample=async=1:min_comp=" QUOTED(SHORTEST_GAP_SECONDS);
+
+/* Passes the first frame, and any that follows a gap. */
+static const char FIRST_AND_GAPS[] =
+    "aselect='st(1,ld(0));st(0,t+samples_n/sample_rate);"
+    "eq(n,0)+gt(t-ld(1)," QUOTED(SHORTEST_GAP_SECONDS) ")'";
 /* clang-format on */
+static const char LONGEST_ANALYSIS[] = QUOTED(LONGEST_GAP_SECONDS) "M";
 
 typedef struct {
     AudioDecoder decoder;
@@ -55,11 +62,12 @@ typedef struct {
     bool is_trial;
     AudioDecoder *wav; /* of its output; NULL until that has begun */
     size_t silence;    /* frames still to give before those */
+    int64_t frame;     /* the next that is read */
     Error refusal;
 } Ffmpeg;
 
 /* ffmpeg exits with 0 after most truncated files, and logs errors about the video or the chapters
- * of good ones. These are the errors that mean lost audio, and what they mean. */
+ * of good ones. These errors tell the cause of a loss, which mostly has other signs too. */
 static const struct {
     const char *phrase, *meaning;
 } LOSSES[] = {
@@ -69,9 +77,6 @@ static const struct {
     {"ended prematurely", "the file is cut short"},
     {"EBML", "the file is damaged"},
     {"exceeds containing master", "the file is damaged"},
-    {"Error while decoding", "some audio is cut short or damaged"},
-    {"Error submitting packet", "some audio is cut short or damaged"},
-    {"Decoding error", "some audio is cut short or damaged"},
     {"Invalid data found", "ffmpeg finds the data invalid"},
     {"Input/output error", "ffmpeg cannot read the rest"},
 };
@@ -86,15 +91,19 @@ static char *error_in(char *line)
     return NULL;
 }
 
-static bool check_exit(Child *child, Error *error)
+/* A gap in the audio may be a recorder's pause, unless ffmpeg has logged an error too. */
+static bool check_exit(Child *child, bool has_gap, Error *error)
 {
     int status = 0;
     if (!child_wait(child, &status, error)) return false;
+    if (status == STATUS_UNDECODED)
+        return FAIL(error, ASR_ERROR_FORMAT, "some audio is cut short or damaged");
     if (status)
         error_set(error, ASR_ERROR_FORMAT, "ffmpeg ended with status %d%s", status,
                   pages_limit() < SIZE_MAX ? ", perhaps out of memory; raise this process's limit "
                                              "(ulimit -v), or convert it to FLAC"
                                            : "");
+    bool has_erred = false;
     rewind(child->log);
     for (char line[512]; fgets(line, sizeof line, child->log);) {
         const char *message = error_in(line);
@@ -103,8 +112,10 @@ static bool check_exit(Child *child, Error *error)
                 return FAIL(error, ASR_ERROR_FORMAT, "%s", LOSSES[i].meaning);
         }
         if (message && status) error_set(error, ASR_ERROR_FORMAT, "ffmpeg: %s", message);
+        has_erred |= message != NULL;
     }
-    return !status;
+    return !status &&
+           (!has_gap || !has_erred || FAIL(error, ASR_ERROR_FORMAT, "the file is damaged"));
 }
 
 /* Runs a program, with the options that name its input put between `before` and `after`. It never
@@ -128,11 +139,11 @@ static bool run(Ffmpeg *ffmpeg, Child *child, const char *const *before, const c
         "-hide_banner", "-loglevel", "repeat+level+error", "-protocol_whitelist", protocols,
         "-format_whitelist", FORMATS, "-threads", "1", NULL};
     const char *const far[] = {
-        "-analyzeduration", (QUOTED(LONGEST_GAP_SECONDS) "M"), "-probesize", "256Mi", NULL};
+        "-analyzeduration", LONGEST_ANALYSIS, "-probesize", "256Mi", NULL};
     /* clang-format on */
     const char *const *lists[] = {before, common, ffmpeg->looks_far ? far : NULL,
                                   (const char *const[]){"-i", input, NULL}, after};
-    const char *arguments[64] = {0};
+    const char *arguments[80] = {0};
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (const char *const *at = lists[i]; at && *at; at++) arguments[count++] = *at;
@@ -158,7 +169,7 @@ static bool run_probe(Ffmpeg *ffmpeg, Error *error)
     /* What it says of damage matters only if it found nothing; ffmpeg will meet that too. */
     if (ok && child.output.ended && !child.output.failure.status && !ffmpeg->probe.tracks.count) {
         Error cause;
-        ok = check_exit(&child, &cause);
+        ok = check_exit(&child, false, &cause);
         if (!ok) *error = cause;
     }
     child_stop(&child);
@@ -172,8 +183,9 @@ static void stop(Ffmpeg *ffmpeg)
     child_stop(&ffmpeg->child);
 }
 
-/* The samples come as WAV, which has no timestamps, so the first frame is also listed in the format
- * "framecrc". Without -copyts, ffmpeg would choose the origin, differently in each version. */
+/* The samples come as WAV, which has no timestamps, so the first frame, and the first after a gap,
+ * are also listed in the format "framecrc". Without -copyts, ffmpeg would choose the origin,
+ * differently in each version. */
 static bool launch(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
 {
     char from[32], track[32];
@@ -182,10 +194,11 @@ static bool launch(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
     /* Even "-ss 0" changes where some formats begin. */
     /* clang-format off */
     const char *const before[] = {
-        "ffmpeg", "-nostdin", "-nostats", "-copyts", seconds ? "-ss" : NULL, from, NULL};
+        "ffmpeg", "-nostdin", "-nostats", "-copyts", "-max_error_rate", "0",
+        seconds ? "-ss" : NULL, from, NULL};
     const char *const after[] = {
-        "-map", track, "-frames:a", "1", "-c:a", "pcm_u8", "-flush_packets", "1",
-        "-f", "framecrc", "pipe:3",
+        "-map", track, "-af", FIRST_AND_GAPS, "-frames:a", "2", "-c:a", "pcm_u8",
+        "-flush_packets", "1", "-f", "framecrc", "pipe:3",
         "-map", track, "-af", FOLLOW_TIMESTAMPS, "-map_metadata", "-1", "-c:a", "pcm_f32le",
         "-f", "wav", "pipe:1", NULL};
     /* clang-format on */
@@ -193,8 +206,8 @@ static bool launch(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
     return run(ffmpeg, &ffmpeg->child, before, after, ffmpeg->is_trial, error);
 }
 
-/* From "#tb 0: 1/48000" and then "0, DTS, PTS, ..."; NAN if there is no frame. */
-static double read_first_time(Source *notes)
+/* From "#tb 0: 1/48000" and then "0, DTS, PTS, ..."; NAN if fewer frames are listed. */
+static double read_time(Source *notes, int index)
 {
     enum { MOST_BYTES = 1 << 12 };
     static const char label[] = "#tb 0:";
@@ -211,7 +224,8 @@ static double read_first_time(Source *notes)
         if (strncmp(line, label, strlen(label)) == 0) {
             double numerator = (double)strtoll(line + strlen(label), &at, 10);
             if (*at == '/') unit = numerator / (double)strtoll(at + 1, NULL, 10);
-        } else if (*line != '#' && (at = strchr(line, ',')) && (at = strchr(at + 1, ','))) {
+        } else if (*line != '#' && (at = strchr(line, ',')) && (at = strchr(at + 1, ',')) &&
+                   !index--) {
             return unit * (double)strtoll(at + 1, NULL, 10);
         }
     }
@@ -223,7 +237,8 @@ static bool await_audio(Ffmpeg *ffmpeg, double *time, Error *error)
 {
     Child *child = &ffmpeg->child;
     Source *output = &child->output;
-    if (!source_reaches(output, 1) && !(source_check(output, error) && check_exit(child, error)))
+    if (!source_reaches(output, 1) &&
+        !(source_check(output, error) && check_exit(child, false, error)))
         return false;
     Container container;
     if (!container_identify(output, 0, &container, error)) return false;
@@ -234,7 +249,7 @@ static bool await_audio(Ffmpeg *ffmpeg, double *time, Error *error)
     if (!ffmpeg->wav) return false;
     ffmpeg->decoder.rate = ffmpeg->wav->rate;
     ffmpeg->decoder.channels = ffmpeg->wav->channels;
-    *time = source_reaches(output, container.start + 1) ? read_first_time(&child->notes) : NAN;
+    *time = source_reaches(output, container.start + 1) ? read_time(&child->notes, 0) : NAN;
     return source_check(output, error) && source_check(&child->notes, error);
 }
 
@@ -243,6 +258,7 @@ static bool begin(Ffmpeg *ffmpeg, Error *error)
     double time = NAN;
     if (!await_audio(ffmpeg, &time, error)) return false;
     double delay = time - ffmpeg->probe.origin;
+    ffmpeg->frame = 0;
     ffmpeg->starts_wildly = delay > LONGEST_GAP_SECONDS;
     bool is_believable = delay > SHORTEST_GAP_SECONDS && delay <= LONGEST_GAP_SECONDS;
     ffmpeg->silence = is_believable ? (size_t)llround(delay * ffmpeg->decoder.rate) : 0;
@@ -275,6 +291,17 @@ static bool is_cut(const Ffmpeg *ffmpeg)
            part->end > ffmpeg->source->size;
 }
 
+/* AVI has no timestamps, so damage just leaves a track shorter. Good files too may overstate its
+ * length, or have junk between chunks, but hardly both. */
+static bool has_hole(const Ffmpeg *ffmpeg)
+{
+    Source *source = ffmpeg->source;
+    double length = (double)ffmpeg->frame / ffmpeg->decoder.rate;
+    return !source->is_pipe && ffmpeg->probe.counted[ffmpeg->track] > length + 0.5 &&
+           container_has_hole(source, ffmpeg->start,
+                              ffmpeg->part.next ? ffmpeg->part.next : source->size);
+}
+
 static Decoded ffmpeg_read(AudioDecoder *decoder, float *frames, size_t wanted, size_t *count,
                            Error *error)
 {
@@ -285,13 +312,15 @@ static Decoded ffmpeg_read(AudioDecoder *decoder, float *frames, size_t wanted, 
     ffmpeg->silence -= silent;
     Decoded result = ffmpeg->wav->read(ffmpeg->wav, frames + zeros, wanted - silent, count, error);
     *count += silent;
+    ffmpeg->frame += (int64_t)*count;
     if (result != DECODED_END) return result;
-    if (!check_exit(&ffmpeg->child, error)) return DECODED_BREAK;
+    bool has_gap = !isnan(read_time(&ffmpeg->child.notes, 1));
+    if (!check_exit(&ffmpeg->child, has_gap, error)) return DECODED_BREAK;
     if (ffmpeg->is_trial) return DECODED_END;
     Source *source = ffmpeg->source;
     decoder->next = part_finish(&ffmpeg->part, source);
     if (!source_check(source, error)) return DECODED_BREAK;
-    if (!is_cut(ffmpeg)) return DECODED_END;
+    if (!is_cut(ffmpeg) && !has_hole(ffmpeg)) return DECODED_END;
     error_set(error, ASR_ERROR_FORMAT, "the file is cut short or damaged");
     return DECODED_BREAK;
 }
@@ -313,7 +342,7 @@ static bool ffmpeg_seek(AudioDecoder *decoder, int64_t *frame, Error *error)
     if (!moved && error->status != ASR_ERROR_FORMAT) return false;
     if (moved && decoder->rate == rate && decoder->channels == channels &&
         fabs(time - ffmpeg->probe.origin - (double)seconds) < SHORTEST_GAP_SECONDS) {
-        *frame = seconds * rate;
+        *frame = ffmpeg->frame = seconds * rate;
         ffmpeg->silence = 0;
         return true;
     }

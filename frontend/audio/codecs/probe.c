@@ -61,8 +61,8 @@ bool probe_read(Source *output, Probe *probe, Error *error)
     if (!root) return false;
     json_t *format = json_object_get(root, "format"), *streams = json_object_get(root, "streams");
     probe->origin = seconds_of(json_object_get(format, "start_time"));
-    if (states_duration(json_string_value(json_object_get(format, "format_name"))))
-        probe->duration = seconds_of(json_object_get(format, "duration"));
+    const char *name = json_string_value(json_object_get(format, "format_name"));
+    if (states_duration(name)) probe->duration = seconds_of(json_object_get(format, "duration"));
     size_t count = json_array_size(streams);
     for (size_t i = 0; i < count && i < MAX_TRACKS; i++) {
         json_t *stream = json_array_get(streams, i);
@@ -71,6 +71,8 @@ bool probe_read(Source *output, Probe *probe, Error *error)
         track->is_default =
             json_integer_value(json_object_get(json_object_get(stream, "disposition"), "default"));
         copy_language(json_object_get(stream, "tags"), track);
+        if (name && strcmp(name, "avi") == 0)
+            probe->counted[i] = seconds_of(json_object_get(stream, "duration"));
         probe->unheard |= !track->channels;
     }
     json_decref(root);

@@ -86,6 +86,7 @@ TEST(only_lost_audio_is_a_break)
     assert_refused(hear_with_ending("kill -9 $$"), "at 2.00 s: ffmpeg ended with status 137");
     assert_refused(hear_with_ending("echo '[fatal] No memory' >&2; exit 1"), "ffmpeg: No memory");
     assert_refused(hear_with_ending("echo '[mov @ 0x1] [error] partial file' >&2"), "cut short");
+    assert_refused(hear_with_ending("exit 69"), "some audio is cut short or damaged");
     assert_tone("chatter",
                 hear_with_ending("echo '[mov @ 0x1] [error] Referenced QT chapter track not found\n"
                                  "[info]   title: [error] partial file' >&2"),
@@ -135,6 +136,29 @@ TEST(neither_name_nor_content_opens_anything_else)
     close(server);
 }
 
+TEST(damage_in_the_middle_is_an_error_in_any_container)
+{
+    static const char *const names[] = {"b.wma", "b.flv", "b.avi", "b.aac"};
+    shell("ffmpeg -v error -i long.wav -t 16 b.wma -t 16 -c:a aac b.flv -t 16 -c:a mp2 b.avi "
+          "-t 16 b.aac");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        Heard heard = hear(names[i], FROM_FILE);
+        assert_ok(heard.ok, heard.error);
+        free(heard.samples);
+        Buffer bytes = load(names[i]);
+        memset(bytes.data + bytes.size / 2, 0, bytes.size / 6);
+        heard = hear(save("holed", bytes), FROM_FILE);
+        assert_true(heard.count > (size_t)12 * RATE);
+        assert_refused(heard, "damaged");
+    }
+    /* Its header counts the empty chunks before the audio. */
+    shell("ffmpeg -v error -f lavfi -i color=size=16x16:duration=4 -itsoffset 2 -i tone.wav "
+          "-c:a mp2 late.avi");
+    Heard late = hear("late.avi", FROM_FILE);
+    assert_ok(late.ok, late.error);
+    free(late.samples);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +168,7 @@ int main(void)
         cmocka_unit_test(only_lost_audio_is_a_break),
         cmocka_unit_test(closing_early_reaps_the_child),
         cmocka_unit_test(neither_name_nor_content_opens_anything_else),
+        cmocka_unit_test(damage_in_the_middle_is_an_error_in_any_container),
     };
     return cmocka_run_group_tests(tests, encode_all, NULL);
 }
