@@ -38,6 +38,22 @@ uint64_t fingerprint_place(const char *path)
     return hash;
 }
 
+/* A folder's number is used again once it is deleted, so its time of birth counts too. */
+uint64_t fingerprint_entry(const char *path)
+{
+    Error ignored;
+    struct statx folder;
+    const unsigned wanted = STATX_INO | STATX_BTIME;
+    char *parent = text_format(&ignored, "%.*s.", (int)(path_name(path) - path), path);
+    bool known = parent && statx(AT_FDCWD, parent, 0, wanted, &folder) == 0 &&
+                 (folder.stx_mask & wanted) == wanted && folder.stx_btime.tv_sec;
+    free(parent);
+    if (!known) return 0;
+    const uint64_t identity[] = {folder.stx_ino, (uint64_t)folder.stx_btime.tv_sec,
+                                 folder.stx_btime.tv_nsec};
+    return fingerprint_text(fingerprint_bytes(0, identity, sizeof identity), path_name(path));
+}
+
 /* -1 unless it is a regular file. Opening a named pipe would take its writer's data. */
 static int open_regular(const char *path, struct stat *status)
 {

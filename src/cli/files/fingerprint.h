@@ -13,6 +13,9 @@ uint64_t fingerprint_text(uint64_t seed, const char *text);
 /* Of where a path leads, whether or not the file exists. */
 uint64_t fingerprint_place(const char *path);
 
+/* Of a name in a folder, wherever that is moved on its disk. 0 if the file system cannot tell. */
+uint64_t fingerprint_entry(const char *path);
+
 /* Of a file's size, its time and samples of its content, which is quick and survives a move. Like
  * the next, it is 0 for what is not a regular file that can be read. */
 uint64_t fingerprint_stamp(const char *path);

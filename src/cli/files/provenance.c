@@ -79,7 +79,7 @@ static void index_log(MappedFile *log, Buffer *lines)
     free(path);
 }
 
-static const char *find_in_log(const char *path)
+static const char *find_in_log(uint64_t place)
 {
     static MappedFile log;
     static Buffer lines;
@@ -87,8 +87,8 @@ static const char *find_in_log(const char *path)
     if (!indexed) index_log(&log, &lines);
     indexed = true;
     size_t count = lines.size / sizeof(LogLine);
-    if (!count) return NULL;
-    const LogLine *all = (const LogLine *)lines.data, wanted = {.place = fingerprint_place(path)};
+    if (!count || !place) return NULL;
+    const LogLine *all = (const LogLine *)lines.data, wanted = {.place = place};
     const LogLine *line = bsearch(&wanted, all, count, sizeof *all, compare_places);
     while (line && line + 1 < all + count && line[1].place == wanted.place) line++;
     return line ? line->fields : NULL;
@@ -99,7 +99,8 @@ bool provenance_load(const char *path, Provenance *provenance)
     char attribute[FIELDS * FIELD_BYTES];
     const char *fields = getxattr(path, ATTRIBUTE, attribute, sizeof attribute) == sizeof attribute
                              ? attribute
-                             : find_in_log(path);
+                             : find_in_log(fingerprint_entry(path));
+    if (!fields) fields = find_in_log(fingerprint_place(path));
     uint64_t values[FIELDS];
     if (!fields || !parse_fields(fields, FIELDS, values)) return false;
     memcpy(provenance, values, sizeof values);
@@ -130,15 +131,24 @@ static void append_to_log(const char *line)
     free(path);
 }
 
-void provenance_save(const char *path, const Provenance *provenance)
+static void format_line(uint64_t place, const Provenance *provenance, char line[LINE_BYTES + 1])
 {
-    uint64_t values[1 + FIELDS] = {fingerprint_place(path)};
+    uint64_t values[1 + FIELDS] = {place};
     memcpy(values + 1, provenance, sizeof *provenance);
-    char line[LINE_BYTES + 1];
     for (size_t i = 0; i <= FIELDS; i++) {
         snprintf(line + i * FIELD_BYTES, FIELD_BYTES + 1, "%016" PRIx64 "%c", values[i],
                  i < FIELDS ? ' ' : '\n');
     }
+}
+
+/* Logged twice, since its folder may be renamed, or restored under the same name. */
+void provenance_save(const char *path, const Provenance *provenance)
+{
+    char line[LINE_BYTES + 1];
+    format_line(fingerprint_place(path), provenance, line);
     setxattr(path, ATTRIBUTE, line + FIELD_BYTES, LINE_BYTES - FIELD_BYTES, 0);
     append_to_log(line);
+    uint64_t entry = fingerprint_entry(path);
+    format_line(entry, provenance, line);
+    if (entry) append_to_log(line);
 }

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "base/text/utf8.h"
+#include "base/text/text_file.h"
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
 
@@ -109,29 +109,34 @@ static bool is_superseded(const Earlier *partial, const MappedFile *text, const 
            (is_unedited(partial) && same_input && then->stamp && now->stamp);
 }
 
-static size_t without_last_breaks(const uint8_t *text, size_t size)
+static size_t without_last_breaks(const char *text, size_t size)
 {
     while (size && (text[size - 1] == '\n' || text[size - 1] == '\r')) size--;
     return size;
 }
 
-static bool can_carry_over(const Earlier *partial, const MappedFile *text)
+/* False unless the partial file has corrections that the new text can take over. */
+static bool read_corrections(const char *path, const Earlier *partial, const MappedFile *text,
+                             Buffer *corrected)
 {
-    const char *edited = (const char *)partial->text.data;
+    Error ignored;
     return !is_unedited(partial) && !begins_with(text, partial) &&
-           begins_as_written(text, partial) && utf8_valid(edited, partial->text.size) &&
-           !memchr(edited, '\0', partial->text.size);
+           begins_as_written(text, partial) &&
+           text_file_read(path, partial->text.size, corrected, &ignored);
 }
 
-/* Replaces `file` with one that begins with the corrected text. Editors add and drop line breaks at
- * the end, so those are the new text's. */
-static bool carry_over(NewFile *file, const Earlier *partial, const MappedFile *text, Error *error)
+/* Replaces `file` with one that begins with the corrected text. Editors change the form of line
+ * breaks, and add and drop them at the end, so those are the new text's. */
+static bool carry_over(NewFile *file, const Buffer *corrected, size_t replaced,
+                       const MappedFile *text, Error *error)
 {
     NewFile merged;
     if (!new_file_open(&merged, file->target, error)) return false;
-    size_t rest = without_last_breaks(text->data, partial->provenance.text_size);
-    fwrite(partial->text.data, 1, without_last_breaks(partial->text.data, partial->text.size),
-           merged.stream);
+    const char *at = corrected->data, *end = at + without_last_breaks(at, corrected->size);
+    for (; at < end; at++) {
+        if (at[0] != '\r' || at[1] != '\n') putc(*at, merged.stream);
+    }
+    size_t rest = without_last_breaks((const char *)text->data, replaced);
     fwrite(text->data + rest, 1, text->size - rest, merged.stream);
     new_file_discard(file);
     *file = merged;
@@ -167,7 +172,8 @@ static bool commit(NewFile *file, const char *path, const char *partial_path, bo
     how.provenance.text_hash = fingerprint_bytes(0, text.data, text.size);
     Earlier whole = *is_partial ? (Earlier){0} : find_earlier(path);
     Earlier partial = find_earlier(partial_path);
-    bool carries = !how.force && can_carry_over(&partial, &text);
+    Buffer corrected = {0};
+    bool carries = !how.force && read_corrections(partial_path, &partial, &text, &corrected);
     bool differs =
         whole.exists && (carries || whole.text.size != text.size || !begins_with(&text, &whole));
     bool is_worse = differs && how.provenance.failures > whole.provenance.failures;
@@ -176,11 +182,12 @@ static bool commit(NewFile *file, const char *path, const char *partial_path, bo
     bool keeps_partial = partial.exists && !carries && !(is_final && how.force) &&
                          !is_superseded(&partial, &text, &how.provenance);
 
-    bool ok = (!is_final || replace_check(path, error)) &&
-              (!carries || carry_over(file, &partial, &text, error)) &&
-              (!keeps_partial || back_up(partial_path, error)) &&
-              (!is_final || !differs || how.force || back_up(path, error)) &&
-              take_name(file, is_final ? path : partial_path, partial_path, &how.provenance, error);
+    bool ok =
+        (!is_final || replace_check(path, error)) &&
+        (!carries || carry_over(file, &corrected, partial.provenance.text_size, &text, error)) &&
+        (!keeps_partial || back_up(partial_path, error)) &&
+        (!is_final || !differs || how.force || back_up(path, error)) &&
+        take_name(file, is_final ? path : partial_path, partial_path, &how.provenance, error);
     int cause = errno;
     if (ok && is_final && partial.exists) unlink(partial_path);
     if (ok && carries && is_final)
@@ -189,6 +196,7 @@ static bool commit(NewFile *file, const char *path, const char *partial_path, bo
         report_notice("%s: left as it was, since some inputs failed; this run's results are in %s",
                       path, partial_path);
     }
+    buffer_free(&corrected);
     file_unmap(&partial.text);
     file_unmap(&whole.text);
     file_unmap(&text);

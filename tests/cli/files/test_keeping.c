@@ -189,6 +189,17 @@ TEST(an_empty_transcript_is_explained)
                         "asr: hush.wav: no speech was found, so its transcript is empty\n");
 }
 
+TEST(a_corrected_output_is_known_after_its_folder_is_renamed)
+{
+    if (!strcmp(SUCCEED("stat -c %%W .").out, "0\n")) SKIP("folders have no time of birth here");
+    SUCCEED("mkdir may june && cp one.wav may/rec.wav && cp two.wav june/rec.wav && "
+            "touch -d 2001-01-01 may/rec.wav june/rec.wav && " TRANSCRIBE "may -o draft && "
+            "echo corrected >saved && mv saved draft/rec.txt && mv draft final");
+    assert_contains(with_status(1, run_shell(TRANSCRIBE "june -o final")).err, "of another");
+    assert_contains(SUCCEED(TRANSCRIBE "may -o final").err, DONE);
+    assert_contains(SUCCEED(TRANSCRIBE "may -o final -l de").err, "kept as final/rec.txt.~1~");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +215,7 @@ int main(void)
         cmocka_unit_test(a_pipe_is_never_done),
         cmocka_unit_test(a_failed_run_does_not_replace_a_good_table),
         cmocka_unit_test(an_empty_transcript_is_explained),
+        cmocka_unit_test(a_corrected_output_is_known_after_its_folder_is_renamed),
     };
     return cmocka_run_group_tests(tests, prepare_scratch, NULL);
 }

@@ -75,6 +75,17 @@ TEST(separate_channels_and_the_rows_of_a_table_go_on_too)
     assert_string_equal(files_in("rows"), "a.json ");
 }
 
+TEST(corrections_saved_on_windows_are_taken_over_as_plain_utf8)
+{
+    stop_early("INT", 2, "windows", "-f txt,srt -o windows/ long.wav");
+    SUCCEED("(cd windows && sed -i -e '1s/^/\ufeffDear /' -e 's/$/\\r/' long.txt.partial && "
+            "sed -e '3s/^/Dear /' -e 's/$/\\r/' long.srt.partial | iconv -f UTF-8 -t UTF-16 >saved "
+            "&& mv saved long.srt.partial) && " TRANSCRIBE "-f txt,srt -o windows/ long.wav && "
+            "sed '1s/^/Dear /' whole/long.txt | cmp - windows/long.txt && "
+            "sed '3s/^/Dear /' whole/long.srt | cmp - windows/long.srt");
+    assert_string_equal(files_in("windows"), "long.srt long.txt ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -83,6 +94,7 @@ int main(void)
         cmocka_unit_test(corrections_to_a_partial_file_are_not_lost),
         cmocka_unit_test(other_options_or_audio_start_afresh),
         cmocka_unit_test(separate_channels_and_the_rows_of_a_table_go_on_too),
+        cmocka_unit_test(corrections_saved_on_windows_are_taken_over_as_plain_utf8),
     };
     return cmocka_run_group_tests(tests, set_up, NULL);
 }
