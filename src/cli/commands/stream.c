@@ -16,6 +16,10 @@ enum { FORMAT_TXT, FORMAT_JSON };
 /* Always pushed whole, so that "audio_seconds" does not depend on how the pipe is fed. */
 enum { BLOCK_SAMPLES = ASR_SAMPLE_RATE / 50 };
 
+#define LEAST_LOGPROB                                                                              \
+    (-0.8) /* tiny gives about -0.3 on clear speech, and -1 at twice its speed                     \
+            */
+
 typedef struct {
     int format;
     double interval;
@@ -40,6 +44,7 @@ typedef struct {
     uint64_t samples;
     SoundMeter meter;
     size_t printed; /* bytes of text */
+    double logprob; /* the sum, over those bytes, of their window's average */
     bool line_begun, warned;
     Error input; /* why it broke off, if it did */
 } Stream;
@@ -116,6 +121,7 @@ static bool show(Stream *stream, Error *error)
 {
     for (const asr_segment *segment; (segment = asr_job_poll(stream->job));) {
         stream->printed += strlen(segment->text);
+        stream->logprob += segment->avg_logprob * (double)strlen(segment->text);
         if (stream->flags->format == FORMAT_TXT) {
             print_text(stream, segment);
         } else if (!print_json(stream, segment, error)) {
@@ -126,20 +132,33 @@ static bool show(Stream *stream, Error *error)
     return true;
 }
 
-/* Raw samples do not say their format, so speech in another one is only sound. The model may make
- * a stray word of it, but far from the 15 bytes that a second of speech gives. */
-static void warn_if_no_speech(Stream *stream, bool ended)
+/* Speech in another format is often only sound. The model may make a stray word of it, but far from
+ * the 15 bytes that a second of speech gives. At another rate it may make fluent text, unsurely. */
+static const char *sign_of_another_format(const Stream *stream, bool ended)
 {
     double sound = stream->meter.seconds, heard = (double)stream->samples / ASR_SAMPLE_RATE;
-    bool judged = asr_job_position(stream->job) > heard / 2;
-    bool overdue = (ended || judged) && sound > 4 + stream->flags->interval &&
-                   (double)stream->printed < 2 * sound;
-    if (stream->warned || !(overdue || (ended && !stream->printed && sound > 0.2))) return;
+    double printed = (double)stream->printed;
+    if (sound_meter_is_garbled(&stream->meter)) return "the samples look garbled";
+    bool judged = ended || asr_job_position(stream->job) > heard / 2;
+    if ((judged && sound > 4 + stream->flags->interval && printed < 2 * sound) ||
+        (ended && !stream->printed && sound > 0.2))
+        return "there is sound, but hardly any speech in it";
+    if ((ended || printed > 80) && stream->logprob < LEAST_LOGPROB * printed)
+        return "the model is unsure of this text, perhaps because of the audio's format";
+    return NULL;
+}
+
+/* Raw samples do not say their format. */
+static void warn_of_format(Stream *stream, bool ended)
+{
+    const char *sign = stream->warned ? NULL : sign_of_another_format(stream, ended);
+    if (!sign) return;
     stream->warned = true;
-    fputs("asr: warning: there is sound, but hardly any speech in it; standard input must be raw "
-          "16 kHz mono, in signed 16-bit little-endian samples, as from 'arecord -t raw -f S16_LE "
-          "-r 16000' or 'ffmpeg -i FILE -ar 16000 -ac 1 -f s16le -'\n",
-          stderr);
+    fprintf(stderr,
+            "asr: warning: %s; standard input must be raw 16 kHz mono, in signed 16-bit "
+            "little-endian samples, as from 'arecord -t raw -f S16_LE -r 16000' or 'ffmpeg -i FILE "
+            "-ar 16000 -ac 1 -f s16le -'\n",
+            sign);
 }
 
 static bool transcribe_to_the_end(Stream *stream, Error *error)
@@ -150,10 +169,10 @@ static bool transcribe_to_the_end(Stream *stream, Error *error)
         ok = asr_job_wants_audio(stream->job)
                  ? feed(stream, error)
                  : asr_recognizer_step(stream->recognizer, error) == ASR_OK && show(stream, error);
-        warn_if_no_speech(stream, false);
+        warn_of_format(stream, false);
     }
     if (stream->line_begun) putchar('\n');
-    if (ok) warn_if_no_speech(stream, true);
+    if (ok) warn_of_format(stream, true);
     if (stream->input.status != ASR_OK) *error = stream->input;
     return ok && stream->input.status == ASR_OK && asr_job_status(stream->job, error) == ASR_OK;
 }

@@ -132,6 +132,20 @@ TEST(sound_with_no_speech_names_the_format_and_a_quiet_room_does_not)
                         "");
 }
 
+TEST(text_invented_from_another_format_comes_with_a_warning)
+{
+    if (!has_model) SKIP("whisper-tiny is not cached, and there is no network");
+    static const char *const wrong[][2] = {{"-t 6 -f u8", "garbled"},
+                                           {"-t 2 -f s32le", "garbled"},
+                                           {"-t 2 -ac 2 -f s16le", "garbled"},
+                                           {"-t 7 -ar 8000 -f s16le", "must be raw 16 kHz"}};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        Run run =
+            SUCCEED("ffmpeg -v error -f s16le -ar 16000 -i speech.pcm %s - | " STREAM, wrong[i][0]);
+        assert_contains(run.err, wrong[i][1]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +156,7 @@ int main(void)
         cmocka_unit_test(a_model_of_our_own_hears_each_stretch_once),
         cmocka_unit_test(a_file_with_a_header_and_options_that_cannot_apply_are_refused),
         cmocka_unit_test(sound_with_no_speech_names_the_format_and_a_quiet_room_does_not),
+        cmocka_unit_test(text_invented_from_another_format_comes_with_a_warning),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);
 }
