@@ -208,11 +208,22 @@ static bool require_weights(Snapshot *snapshot, Error *error)
            require(snapshot, ADAPTER_CONFIG_FILE, "", error);
 }
 
+/* These can only refuse a model, so one that is in use already is not held up to ask for them. */
+static bool settle_features(Snapshot *snapshot, Error *error)
+{
+    static const char *const files[] = {"preprocessor_config.json", "processor_config.json"};
+    const HubRequest *request = &snapshot->request;
+    bool asks = request->weights && snapshot->client && !listed_weights(snapshot), ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(files); i++)
+        ok = !(asks || lists(snapshot, files[i])) || settle(snapshot, files[i], error);
+    return ok;
+}
+
 /* The weights come last, so that a snapshot that has them has the rest. */
 static bool walk(Snapshot *snapshot, Error *error)
 {
     return settle_config(snapshot, error) && settle(snapshot, "generation_config.json", error) &&
-           settle_tokenizer(snapshot, error) &&
+           settle_tokenizer(snapshot, error) && settle_features(snapshot, error) &&
            (!snapshot->request.weights || require_weights(snapshot, error));
 }
 

@@ -116,7 +116,7 @@ TEST(shards_are_fetched_and_an_absent_file_is_remembered)
         const char *folder = locate("owner/sharded");
         assert_int_equal(fake_hub.requests, direct); /* a bare 404 is not believed for good */
         assert_string_equal(run_shell("find home -path '*/.no_exist/*' -type f | wc -l").out,
-                            direct ? "0\n" : "2\n");
+                            direct ? "0\n" : "4\n");
         setenv("HF_HUB_OFFLINE", "1", 1);
         locate("owner/sharded");
         assert_int_equal(fake_hub.requests, direct);
@@ -446,18 +446,18 @@ TEST(a_stray_404_leaves_no_marker_and_a_wrong_marker_is_removed)
 {
     fake_hub = (FakeHub){.status = 404, .only = "generation_config"};
     assert_fetches();
-    assert_false(path_exists(TINY "/.no_exist"));
+    assert_false(path_exists(MARKERS "/generation_config.json"));
     fake_hub = (FakeHub){0};
     scratch_text(MARKERS "/generation_config.json", "");
     scratch_text(MARKERS "/model.safetensors", "");
     assert_fetches();
     assert_string_equal(read_text(SNAPSHOT "/generation_config.json"), "{\"generation\": 1}");
-    assert_string_equal(run_shell("ls " MARKERS).out, "");
+    assert_string_equal(run_shell("ls " MARKERS " | grep -v processor_config").out, "");
 
     fail_with(404, 0, "X-Error-Code", "RevisionNotFound");
     fake_hub.only = "generation_config";
     assert_fails("tiny", ASR_ERROR_FILE, "no such branch");
-    assert_false(path_exists(TINY "/.no_exist"));
+    assert_false(path_exists(MARKERS "/generation_config.json"));
 }
 
 TEST(a_revision_is_pinned_as_python_pins_it)
@@ -669,6 +669,21 @@ TEST(variables_outrank_each_other_and_timeouts_are_clamped)
     }
 }
 
+TEST(a_first_download_brings_the_settings_of_the_features)
+{
+    static const char *const files[] = {"config.json", "model.safetensors",
+                                        "preprocessor_config.json"};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        fake_hub_publish("owner/features", files[i], scratch_text("content", files[i]));
+    const char *folder = locate("owner/features");
+    assert_string_equal(run_shell("cat '%s'/pre*", folder).out, files[2]);
+    /* A cache that was filled without them costs no request. */
+    run_shell("rm '%s'/pre*", folder);
+    fake_hub.requests = 0;
+    locate("owner/features");
+    assert_int_equal(fake_hub.requests, 0);
+}
+
 #define HUB_TEST(name) cmocka_unit_test_setup(name, reset)
 
 int main(void)
@@ -676,6 +691,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         HUB_TEST(a_download_fills_the_standard_layout_and_is_not_repeated),
         HUB_TEST(shards_are_fetched_and_an_absent_file_is_remembered),
+        HUB_TEST(a_first_download_brings_the_settings_of_the_features),
         HUB_TEST(the_token_goes_to_the_hub_and_nowhere_else),
         HUB_TEST(a_partial_download_resumes_or_starts_again),
         HUB_TEST(broken_connections_are_resumed_while_they_make_headway),
