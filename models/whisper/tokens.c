@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text/text_file.h"
 #include "models/whisper/languages.h"
 #include "store/hub/hub.h"
 #include "store/hub/snapshot.h"
@@ -81,7 +82,7 @@ bool whisper_tokenizer_json(const char *folder, int vocabulary, Buffer *json, Er
 {
     if (folder_holds(folder, TOKENIZER_NAME)) {
         char *path = text_format(error, "%s/" TOKENIZER_NAME, folder);
-        bool ok = path && file_read(path, JSON_MAX_BYTES, json, error);
+        bool ok = path && text_file_read(path, JSON_MAX_BYTES, json, error);
         free(path);
         return ok;
     }

@@ -135,10 +135,9 @@ bool tokenizer_file_parse(TokenizerFile *file, const char *json, size_t size, co
                           Error *error)
 {
     *file = (TokenizerFile){0};
-    size_t mark = size >= 3 && memcmp(json, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    char *text = buffer_extend(&file->content, size - mark);
+    char *text = buffer_extend(&file->content, size);
     if (!text) return FAIL_MEMORY(error);
-    memcpy(text, json + mark, size - mark);
+    memcpy(text, json, size);
     Buffer rest = {0};
     if (extract_tables(file, text, &rest)) {
         file->root = json_parse_object(buffer_text(&rest), rest.size, path, error);
@@ -146,7 +145,7 @@ bool tokenizer_file_parse(TokenizerFile *file, const char *json, size_t size, co
     bool ok = buffer_check(&rest, error) && buffer_check(&file->vocabulary, error) &&
               buffer_check(&file->merges, error);
     buffer_free(&rest);
-    if (ok && !file->root) explain_fault(json + mark, size - mark, path, error);
+    if (ok && !file->root) explain_fault(json, size, path, error);
     return ok && file->root;
 }
 

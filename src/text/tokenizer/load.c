@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/random.h"
+#include "base/text/text_file.h"
 #include "base/text/utf8.h"
 #include "text/tokenizer/file.h"
 #include "text/tokenizer/kind.h"
@@ -239,7 +239,7 @@ Tokenizer *tokenizer_parse(const char *json, size_t size, const char *name, Erro
 Tokenizer *tokenizer_load(const char *path, Error *error)
 {
     Buffer json = {0};
-    Tokenizer *tokenizer = file_read(path, JSON_MAX_BYTES, &json, error)
+    Tokenizer *tokenizer = text_file_read(path, JSON_MAX_BYTES, &json, error)
                                ? tokenizer_parse(buffer_text(&json), json.size, path, error)
                                : NULL;
     buffer_free(&json);

@@ -97,6 +97,8 @@ TEST(merges_as_strings_escapes_and_any_layout_read_the_same)
     buffer_append_text(&saved, "\xef\xbb\xbf");
     for (const char *c = text; *c; c++) buffer_printf(&saved, "%s%c", *c == '\n' ? "\r" : "", *c);
     assert_cases(scratch_text("resaved.json", saved.data), CASES);
+    assert_int_equal(run_shell("tail -c +4 resaved.json | iconv -t UTF-16 >wide.json").status, 0);
+    assert_cases(scratch_path("wide.json"), CASES);
     buffer_free(&saved);
     free(text);
     json_decref(root);
