@@ -56,10 +56,24 @@ static bool is_long_list(const json_t *value)
             json_is_object(json_array_get(value, 0)));
 }
 
+/* As in "segment": {"start": 1, "end": 2}. */
+static bool nests_times(const json_t *value)
+{
+    json_t *object = (json_t *)value;
+    bool has[ROLE_COUNT] = {0};
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const char *key = json_object_iter_key(at);
+        TimeName name = time_named((TextSpan){(char *)key, strlen(key)});
+        has[name.role] |= time_is_known(name) && json_is_number(json_object_iter_value(at));
+    }
+    return (has[ROLE_START] || has[ROLE_OFFSET]) && (has[ROLE_END] || has[ROLE_DURATION]);
+}
+
 static bool take_other_key(Builder *builder, TextSpan key, const json_t *value, TextSpan *room,
                            Row *row, TimeCell *times, Error *error)
 {
     TimeName name = time_named(key);
+    if (!name.role && nests_times(value)) name.role = ROLE_UNKNOWN;
     row->has_unknown_columns |= !time_is_known(name);
     if (!name.role || (name.role == ROLE_UNKNOWN && is_long_list(value))) return true;
     if (row->time_count == ROW_MAX_TIMES) {

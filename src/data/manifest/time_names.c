@@ -45,10 +45,10 @@ static const char *const units[] = {
 };
 static const char telling_words[] =
     " start begin onset offset offsets end stop tmin tmax starttime "
-    "endtime debut début fin anfang beginn ende inicio início fim ";
+    "endtime started ended begins stops debut début fin anfang beginn ende inicio início fim ";
 static const char telling_names[] = " time times timestamp timestamps timecode timerange timespan "
                                     "span range interval seek t t0 t1 t2 in out inpoint "
-                                    "outpoint timein timeout tcin tcout st et s e ";
+                                    "outpoint timein timeout tcin tcout st et ts te s e ";
 
 static bool is_listed(const char *list, const char *word, size_t size)
 {

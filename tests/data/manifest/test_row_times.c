@@ -94,6 +94,7 @@ TEST(doubt_is_an_error_that_names_the_column)
         {"start,duration_frames", "6,640", "'duration_frames' is in a unit that is not read"},
         {"vadStart,vadEnd", "6.1,12.5", "what part of the recording 'vadStart' picks"},
         {"timestamp", "6.1-12.5", "what part of the recording 'timestamp' picks"},
+        {"started,ended", "6.1,12.5", "what part of the recording 'started' picks"},
         {"time,duration", "6.1,6.4", "what part of the recording 'time' picks"},
         {"start_ms,end_ms", "0:06,12500", "cannot read the start_ms '0:06'"},
         {"start,duration", "6.1,0", "is not after the start"},
@@ -105,6 +106,8 @@ TEST(doubt_is_an_error_that_names_the_column)
     }
     scratch_text("m", "{\"audio\": \"a\", \"timestamp\": [6.1, 12.5]}\n");
     assert_bad_manifest("m", NEED_AUDIO, "m:1: cannot tell what part of the recording 'timestamp'");
+    scratch_text("m", "{\"audio\": \"a\", \"segment\": {\"start\": 6.1, \"end\": 12.5}}\n");
+    assert_bad_manifest("m", NEED_AUDIO, "m:1: cannot tell what part of the recording 'segment'");
     scratch_text("m", "{\"audio\": \"a\", \"timestamps\": [[0, 1], [1, 2]]}\n");
     assert_manifest("m", NEED_AUDIO, "a|a|~\n");
 }
