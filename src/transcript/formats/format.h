@@ -37,9 +37,9 @@ EACH_FORMAT(FORMAT_DECLARATION)
 #define FORMAT_INDEX(name) FORMAT_INDEX_##name,
 enum { EACH_FORMAT(FORMAT_INDEX) FORMAT_COUNT };
 
-/* The names with commas between them, and then the literal `tail`, as a constant. */
+/* The names with commas between them, and then a string literal, as a constant. */
 #define FORMAT_AFTER_COMMA(name) ", " #name
-#define FORMAT_NAMES_WITH(tail) (&(EACH_FORMAT(FORMAT_AFTER_COMMA) tail)[sizeof ", " - 1])
+#define FORMAT_NAMES_WITH(...) (&(EACH_FORMAT(FORMAT_AFTER_COMMA) __VA_ARGS__)[sizeof ", " - 1])
 
 /* One row of the table that a manifest gives, which begins with ROWS_HEADER. */
 extern const Format format_row;
