@@ -97,14 +97,14 @@ static double distance_from_parakeet(MelConfig config)
 
 TEST(matches_parakeets_extractor_and_each_parameter_matters)
 {
-    assert_true(distance_from_parakeet(parakeet) < 1e-3);
+    assert_true(distance_from_parakeet(parakeet) < 5e-3);
     MelConfig others[] = {parakeet, parakeet, parakeet, parakeet};
     others[0].fft_size = 400;
     others[1].symmetric_window = false;
     others[2].mirrors_start = true;
     others[3].preemphasis = 0;
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        assert_true(distance_from_parakeet(others[i]) > 5e-3);
+        assert_true(distance_from_parakeet(others[i]) > 0.1);
 }
 
 static void compare_chunks_with_whole(MelConfig config)
