@@ -1,4 +1,4 @@
-/* Which windows a job offers, given hand-made readings of the earlier ones. */
+/* Which windows a job offers, given hand-made results of the earlier ones. */
 #include "tests/transcribe/results.h"
 #include "transcribe/scheduler/job.h"
 #include "transcribe/segments/segments.h"

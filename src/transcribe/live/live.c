@@ -49,20 +49,20 @@ static void take_in(Live *live, int count, Context *context, const Transformer *
     frames_drop(frames, count);
     context_require_memory(context,
                            !live->before.failed && !live->mel.failed && !live->marks.failed);
-    int heard = (int)(live->before.size / ROW), kept = held(live, 0).count;
+    int judged = (int)(live->before.size / ROW), kept = held(live, 0).count;
     ArenaMark mark = context->arena.top;
-    bool *spoken = context_push(context, heard * sizeof *spoken);
+    bool *spoken = context_push(context, judged * sizeof *spoken);
     const float *chances =
-        spoken ? vad_probabilities(context, vad, (const float *)live->before.data, heard) : NULL;
+        spoken ? vad_probabilities(context, vad, (const float *)live->before.data, judged) : NULL;
     if (!chances) return;
-    vad_decide(chances, heard, spoken);
+    vad_decide(chances, judged, spoken);
     FrameMark *marks = (FrameMark *)live->marks.data;
-    for (int back = MIN(count + VAD_MEMORY / 3, MIN(heard, kept)); back > 0; back--) {
-        marks[kept - back].spoken = spoken[heard - back];
-        marks[kept - back].chance = chances[heard - back];
+    for (int back = MIN(count + VAD_MEMORY / 3, MIN(judged, kept)); back > 0; back--) {
+        marks[kept - back].spoken = spoken[judged - back];
+        marks[kept - back].chance = chances[judged - back];
     }
     arena_pop_to(&context->arena, mark);
-    buffer_consume(&live->before, (size_t)MAX(heard - VAD_MEMORY, 0) * ROW);
+    buffer_consume(&live->before, (size_t)MAX(judged - VAD_MEMORY, 0) * ROW);
 }
 
 static int most_committed(const Model *model)

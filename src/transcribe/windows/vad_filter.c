@@ -42,19 +42,19 @@ void vad_filter_take(VadFilter *vad_filter, Context *context, const Transformer 
     enum { ROW = VAD_BINS * sizeof(float) };
     int before = (int)(vad_filter->before.size / ROW),
         queued = MIN(frames_queued(frames), BLOCK + MARGIN);
-    int count = queued < BLOCK + MARGIN ? queued : BLOCK, heard = before + queued;
+    int count = queued < BLOCK + MARGIN ? queued : BLOCK, judged = before + queued;
     buffer_append(&vad_filter->before, frames->vad_queue.data, (size_t)queued * ROW);
     context_require_memory(context, !vad_filter->before.failed);
     ArenaMark mark = context->arena.top;
-    bool *spoken = context_push(context, heard * sizeof *spoken);
+    bool *spoken = context_push(context, judged * sizeof *spoken);
     const float *probabilities =
-        vad_probabilities(context, vad, (const float *)vad_filter->before.data, heard);
+        vad_probabilities(context, vad, (const float *)vad_filter->before.data, judged);
     if (!probabilities) return;
-    vad_decide(probabilities, heard, spoken);
+    vad_decide(probabilities, judged, spoken);
 
     size_t size = frames->settings.mel.bins * sizeof(float);
     for (int t = 0; t < count; t++) {
-        if (!is_near_speech(spoken, heard, before + t)) continue;
+        if (!is_near_speech(spoken, judged, before + t)) continue;
         buffer_append(&vad_filter->mel, frames->queue.data + t * size, size);
         buffer_append(
             &vad_filter->marks,

@@ -137,7 +137,7 @@ TEST(options_that_cannot_apply_are_refused_with_the_reason)
         {"--decoder attention --ctc-weight 0.3", "is for the joint decoder"},
         {"--decoder ctc --ctc-weight 0.3", "is for the joint decoder"},
         {"--decoder joint --temperature 1", "is for the attention decoder"},
-        {"--decoder ctc --nbest 2", "one reading"},
+        {"--decoder ctc --nbest 2", "one hypothesis"},
         {"-m plain --decoder joint", "no CTC head"},
         {"-m whisper --decoder joint", "no CTC head"},
         {"-m whisper --decoder ctc", "no CTC head"},

@@ -181,9 +181,9 @@ TEST(an_english_model_is_prompted_with_the_start_token_alone)
 TEST(a_fine_tuned_model_names_its_language)
 {
     const char *folder = write_variant("tuned", (Variant){0});
-    assert_int_equal(reopen(folder, false)->language, -1);
+    assert_null(reopen(folder, false)->language);
     set_json(folder, GENERATION, "forced_decoder_ids", "[[1, null], [2, 362]]");
-    assert_int_equal(reopen(folder, false)->language, -1);
+    assert_null(reopen(folder, false)->language);
     set_json(folder, GENERATION, "forced_decoder_ids", "[[1, 264], [2, 362]]");
     assert_string_equal(reopen(folder, false)->language->code, "de");
     const char *spellings[] = {"\"hi\"", "\"Hindi\"", "\"<|hi|>\""};
