@@ -1,4 +1,4 @@
-/* Blocks of 0.1 s go from a decoder through the level guard, the downmix and the resampler. */
+/* Blocks of 0.1 s go from a decoder through the level guard, the resampler and a channel filter. */
 #include "frontend/audio/audio.h"
 
 #include <math.h>
@@ -6,11 +6,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "frontend/audio/channels/bleed.h"
+#include "frontend/audio/channels/downmix.h"
 #include "frontend/audio/codecs/ffmpeg.h"
 #include "frontend/audio/codecs/mpeg.h"
 #include "frontend/audio/codecs/ogg_opus.h"
 #include "frontend/audio/codecs/sound_file.h"
-#include "frontend/audio/downmix.h"
 #include "frontend/audio/resampler.h"
 
 enum { BLOCKS_PER_SECOND = 10 };
@@ -33,13 +34,18 @@ struct AudioReader {
     /* A stretch is a part of the recording with one rate and channel count. */
     double stretch_start; /* in seconds */
     int64_t frame;        /* the next of the stretch */
-    int rate;
+    int rate, channels;
+    ChannelLayout layout;
     float gain;
     int channel; /* the only one wanted, from 1; or 0 */
-    Downmix mix;
-    soxr_t resampler; /* NULL at 16 kHz */
-    float *block;     /* [block_frames][channels] */
+    bool removes_bleed;
+    int original;          /* of which that was a copy in the last stretch, from 1; or 0 */
+    bool is_converting;    /* the next two are made once a stretch's samples are first wanted */
+    ChannelFilter *filter; /* NULL if only one channel matters */
+    soxr_t resampler;      /* NULL at 16 kHz */
+    float *block;          /* [block_frames][channels] */
     size_t block_frames;
+    size_t filtered; /* samples of each channel, so far */
 
     Buffer output; /* of floats */
 };
@@ -83,43 +89,82 @@ static bool begin_stretch(AudioReader *reader, Error *error)
     reader->frame = 0;
     reader->rate = rate;
     reader->gain = 1;
-    reader->mix = (Downmix){.channels = channels};
+    reader->channels = channels;
+    reader->layout = reader->decoder->layout;
     reader->block_frames = (size_t)rate / BLOCKS_PER_SECOND;
     free(reader->block);
     reader->block = allocate(reader->block_frames * (size_t)channels, sizeof(float), error);
-    if (!reader->block) return false;
-    if (rate == ASR_SAMPLE_RATE) return true;
-    reader->resampler = resampler_create(rate);
-    return reader->resampler || FAIL_MEMORY(error);
+    return reader->block;
+}
+
+static bool needs_all_channels(const AudioReader *reader)
+{
+    return reader->channels > 1 &&
+           (!reader->channel || (reader->removes_bleed && reader->channel <= reader->channels));
+}
+
+static bool start_converting(AudioReader *reader)
+{
+    int channels = needs_all_channels(reader) ? reader->channels : 1;
+    reader->is_converting = true;
+    if (channels > 1) {
+        reader->filter = reader->channel ? bleed_open(channels, reader->channel - 1)
+                                         : downmix_open(channels, &reader->layout);
+        if (!reader->filter) return false;
+    }
+    if (reader->rate == ASR_SAMPLE_RATE) return true;
+    reader->resampler = resampler_create(reader->rate, channels);
+    return reader->resampler;
+}
+
+static void stop_converting(AudioReader *reader)
+{
+    if (reader->resampler) soxr_delete(reader->resampler);
+    if (reader->filter) reader->filter->close(reader->filter);
+    reader->resampler = NULL;
+    reader->filter = NULL;
+    reader->is_converting = false;
+    reader->filtered = 0;
+}
+
+static void filter(AudioReader *reader, const float *samples, size_t count)
+{
+    reader->filtered += count;
+    if (reader->filter) {
+        reader->filter->push(reader->filter, samples, count, &reader->output);
+    } else {
+        buffer_append(&reader->output, samples, count * sizeof *samples);
+    }
 }
 
 /* NULL samples flush the resampler. */
 static void resample(AudioReader *reader, const float *samples, size_t count)
 {
     if (!reader->resampler) {
-        buffer_append(&reader->output, samples, count * sizeof *samples);
+        filter(reader, samples, count);
         return;
     }
     float made[4096];
+    size_t channels = reader->filter ? (size_t)reader->channels : 1;
     for (size_t made_count = 1; count || made_count;) {
         size_t used = 0;
-        if (soxr_process(reader->resampler, samples, count, &used, made, COUNT_OF(made),
+        if (soxr_process(reader->resampler, samples, count, &used, made, COUNT_OF(made) / channels,
                          &made_count)) {
             reader->output.failed = true;
             return;
         }
-        buffer_append(&reader->output, made, made_count * sizeof *made);
-        if (samples) samples += used;
+        filter(reader, made, made_count);
+        if (samples) samples += used * channels;
         count -= used;
     }
 }
 
 static void end_stretch(AudioReader *reader)
 {
-    if (!reader->resampler) return;
-    resample(reader, NULL, 0);
-    soxr_delete(reader->resampler);
-    reader->resampler = NULL;
+    if (reader->resampler) resample(reader, NULL, 0);
+    if (reader->filter) reader->filter->finish(reader->filter, &reader->output);
+    if (reader->filter && reader->channel) reader->original = bleed_original(reader->filter) + 1;
+    stop_converting(reader);
 }
 
 /* Returns how many frames come before the first that is not finite, and brings them within the
@@ -128,7 +173,7 @@ static void end_stretch(AudioReader *reader)
 static size_t guard_level(AudioReader *reader, size_t frames)
 {
     float *samples = reader->block, peak = 0;
-    size_t channels = (size_t)reader->mix.channels, count = 0, loud = 0;
+    size_t channels = (size_t)reader->channels, count = 0, loud = 0;
     for (; count < frames * channels && isfinite(samples[count]); count++) {
         float size = fabsf(samples[count]);
         peak = size > peak ? size : peak;
@@ -143,7 +188,7 @@ static size_t guard_level(AudioReader *reader, size_t frames)
 /* A later stretch may lack it. */
 static void pick_channel(AudioReader *reader, size_t frames)
 {
-    size_t channels = (size_t)reader->mix.channels, wanted = (size_t)reader->channel - 1;
+    size_t channels = (size_t)reader->channels, wanted = (size_t)reader->channel - 1;
     for (size_t i = 0; i < frames; i++)
         reader->block[i] = wanted < channels ? reader->block[i * channels + wanted] : 0;
 }
@@ -188,12 +233,12 @@ static void advance(AudioReader *reader, size_t wanted, bool keep)
             result = DECODED_BREAK;
         }
         count = finite;
-        if (reader->channel) {
-            pick_channel(reader, count);
+        if (reader->channel && !needs_all_channels(reader)) pick_channel(reader, count);
+        if (reader->is_converting || start_converting(reader)) {
+            resample(reader, reader->block, count);
         } else {
-            downmix_block(&reader->mix, reader->block, count);
+            reader->output.failed = true;
         }
-        resample(reader, reader->block, count);
     }
     reader->frame += (int64_t)count;
     if (result != DECODED_MORE) end_stretch(reader);
@@ -210,8 +255,7 @@ static void advance(AudioReader *reader, size_t wanted, bool keep)
 
 static bool start_track(AudioReader *reader, int track, bool is_trial, Error *error)
 {
-    if (reader->resampler) soxr_delete(reader->resampler);
-    reader->resampler = NULL;
+    stop_converting(reader);
     buffer_truncate(&reader->output, 0);
     reader->started = reader->ended = false;
     reader->failure.status = ASR_OK;
@@ -299,15 +343,15 @@ const char *audio_notice(const AudioReader *reader)
 
 int audio_channels(const AudioReader *reader)
 {
-    return reader->mix.channels;
+    return reader->channels;
 }
 
 bool audio_select_channel(AudioReader *reader, int channel, Error *error)
 {
     reader->channel = channel;
-    return channel <= reader->mix.channels ||
+    return channel <= reader->channels ||
            FAIL(error, ASR_ERROR_FORMAT, "%s: has no channel %d, but only %d", reader->name,
-                channel, reader->mix.channels);
+                channel, reader->channels);
 }
 
 static int64_t frames_until(const AudioReader *reader, double seconds)
@@ -355,10 +399,28 @@ bool audio_seek(AudioReader *reader, double seconds, Error *error)
     return check_failure(reader, error);
 }
 
+bool audio_remove_bleed(AudioReader *reader, Error *error)
+{
+    reader->removes_bleed = reader->started = true;
+    if (!reader->channel || !needs_all_channels(reader)) return true;
+    while (!reader->ended && !reader->output.size) advance(reader, reader->block_frames, true);
+    int original = reader->filter ? bleed_original(reader->filter) + 1 : reader->original;
+    if (!original) return true;
+    free(reader->notice);
+    reader->notice =
+        text_format(error, "channel %d is the same as channel %d, which gets their words",
+                    reader->channel, original);
+    return reader->notice;
+}
+
 static bool block_ready(const AudioReader *reader)
 {
-    return reader->ended || !reader->source.is_pipe ||
-           reader->decoder->ready(reader->decoder, reader->block_frames);
+    if (reader->ended || !reader->source.is_pipe) return true;
+    bool is_filling = reader->channels > 1 && !reader->channel && reader->filtered < DOWNMIX_DELAY;
+    size_t ahead = is_filling
+                       ? (DOWNMIX_DELAY - reader->filtered) * (size_t)reader->rate / ASR_SAMPLE_RATE
+                       : 0;
+    return reader->decoder->ready(reader->decoder, reader->block_frames + ahead);
 }
 
 bool audio_ready(const AudioReader *reader)
@@ -397,7 +459,7 @@ void audio_close(AudioReader *reader)
 {
     if (!reader) return;
     if (reader->decoder) reader->decoder->close(reader->decoder);
-    if (reader->resampler) soxr_delete(reader->resampler);
+    stop_converting(reader);
     source_close(&reader->source);
     buffer_free(&reader->output);
     free(reader->block);

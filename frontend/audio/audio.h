@@ -45,6 +45,11 @@ bool audio_select_channel(AudioReader *reader, int channel, Error *error);
  * beyond the end is an error. */
 bool audio_seek(AudioReader *reader, double seconds, Error *error);
 
+/* Only before the first read, and after any seek. Silences the selected channel where it holds only
+ * what leaks in from the others. This reads a minute ahead. If it is a copy of an earlier channel,
+ * the notice then says that instead. */
+bool audio_remove_bleed(AudioReader *reader, Error *error);
+
 /* Gives up to `capacity` > 0 finite samples, with full scale at 1; *count is 0 at the end. Only a
  * pipe gives fewer before the end, when more would mean waiting. A recording that breaks off gives
  * every sample before the break, and then the next call fails with the time and the cause. */

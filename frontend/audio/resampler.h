@@ -4,7 +4,8 @@
 
 #include <soxr.h>
 
-/* For mono floats, from `rate` to 16 kHz. NULL if memory has run out. End it with soxr_delete. */
-soxr_t resampler_create(double rate);
+/* For interleaved floats, from `rate` to 16 kHz. NULL if memory has run out. End it with
+ * soxr_delete. */
+soxr_t resampler_create(double rate, int channels);
 
 #endif

@@ -16,7 +16,7 @@ size_t augment_speed_length(size_t count, double factor)
 bool augment_speed(const float *samples, size_t count, double factor, float *out, Error *error)
 {
     /* A whole rate is a ratio that soxr has a quicker path for. */
-    soxr_t resampler = resampler_create(round(ASR_SAMPLE_RATE * factor));
+    soxr_t resampler = resampler_create(round(ASR_SAMPLE_RATE * factor), 1);
     size_t length = augment_speed_length(count, factor), made = 0, flushed = 0;
     /* soxr keeps copies of the samples, and does not check its allocations. */
     bool ok = resampler && pages_have_room(4 * count * sizeof *samples) &&

@@ -1,10 +1,10 @@
 #include "frontend/features/log_mel.h"
 
-#include <fftw3.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "frontend/audio/fft.h"
 
 enum {
     WINDOW = 400,
@@ -28,9 +28,7 @@ struct LogMel {
     MelFilter filters[MEL_MAX_BINS];
     float weights[2 * MOST_FREQUENCIES]; /* of each filter in turn; at most two share a frequency */
     float hann[WINDOW];
-    fftwf_plan plan;
-    float *windowed;
-    fftwf_complex *spectrum;
+    Fft fft;
 
     /* The next frame's samples. The first frame is centred on sample 0, and waits for one more
      * than the others, because its left half mirrors samples 1 to HALF. */
@@ -39,9 +37,6 @@ struct LogMel {
     float last_sample;
     uint64_t samples_seen, frames_made;
 };
-
-/* FFTW's planner is not thread-safe. */
-static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Slaney's scale is linear up to 1 kHz, which is 15 mels, and logarithmic above. */
 static double hertz_of_mel(double mel)
@@ -100,17 +95,7 @@ LogMel *log_mel_create(MelConfig config, Error *error)
         mel->hann[i] = (float)(0.5 - 0.5 * cos(2 * M_PI * i / (WINDOW - config.symmetric_window)));
     restart(mel);
 
-    pthread_mutex_lock(&planner_lock);
-    mel->windowed = fftwf_alloc_real(size);
-    mel->spectrum = fftwf_alloc_complex(mel->frequencies);
-    /* A measured plan could change the low bits from run to run. */
-    if (mel->windowed && mel->spectrum)
-        mel->plan = fftwf_plan_dft_r2c_1d(size, mel->windowed, mel->spectrum, FFTW_ESTIMATE);
-    pthread_mutex_unlock(&planner_lock);
-    if (mel->plan) {
-        memset(mel->windowed, 0, size * sizeof *mel->windowed);
-        return mel;
-    }
+    if (fft_open(&mel->fft, size)) return mel;
     log_mel_free(mel);
     error_set(error, ASR_ERROR_MEMORY, "out of memory");
     return NULL;
@@ -118,13 +103,10 @@ LogMel *log_mel_create(MelConfig config, Error *error)
 
 static void transform(LogMel *mel, float *frame)
 {
-    for (int i = 0; i < WINDOW; i++) mel->windowed[i] = mel->held[i] * mel->hann[i];
-    fftwf_execute(mel->plan);
+    for (int i = 0; i < WINDOW; i++) mel->fft.input[i] = mel->held[i] * mel->hann[i];
+    fft_run(&mel->fft);
     float power[MOST_FREQUENCIES];
-    for (int i = 0; i < mel->frequencies; i++) {
-        const float *parts = mel->spectrum[i];
-        power[i] = parts[0] * parts[0] + parts[1] * parts[1];
-    }
+    for (int i = 0; i < mel->frequencies; i++) power[i] = fft_power(&mel->fft, i);
     const float *weight = mel->weights;
     for (int bin = 0; bin < mel->config.bins; bin++) {
         MelFilter filter = mel->filters[bin];
@@ -187,11 +169,7 @@ void log_mel_finish(LogMel *mel, Buffer *frames)
 void log_mel_free(LogMel *mel)
 {
     if (!mel) return;
-    pthread_mutex_lock(&planner_lock);
-    if (mel->plan) fftwf_destroy_plan(mel->plan);
-    fftwf_free(mel->windowed);
-    fftwf_free(mel->spectrum);
-    pthread_mutex_unlock(&planner_lock);
+    fft_close(&mel->fft);
     free(mel);
 }
 

@@ -19,6 +19,7 @@ static const struct {
     {"stream", "end", NULL, NOT_LIVE},
     {"stream", "lm", NULL, NOT_LIVE},
     {"stream", "channel", "1", "needs a file, and stream reads 16 kHz mono samples"},
+    {"stream", "no-bleed", "false", "needs a file, and stream reads 16 kHz mono samples"},
     {"stream", "track", "1", "needs a file, and stream reads 16 kHz mono samples"},
     {"stream", "batch", "1", "needs several windows, and stream decodes one at a time"},
     {"align", "nbest", "1", "is for transcribe, since align writes the text that it is given"},
@@ -34,6 +35,7 @@ static const struct {
     {"generate", "end", NULL, FOR_AUDIO},
     {"generate", "track", NULL, FOR_AUDIO},
     {"generate", "channel", NULL, FOR_AUDIO},
+    {"generate", "no-bleed", "false", FOR_AUDIO},
 };
 
 bool unused_options_check(const Command *command, const Arguments *arguments, Error *error)

@@ -62,6 +62,7 @@ bool idle_options_check(const Settings *s, Error *error)
     const OptionRule rules[] = {
         {"lm-weight", !s->lm, "needs lm, a language model to weigh"},
         {"word-bonus", !s->lm, "needs lm, a language model"},
+        {"no-bleed", s->no_bleed && !s->channel, "needs channel, the one to hear"},
         {"phrase-bonus", !s->phrases, "needs phrases, a file of names to favour"},
         {"seed", !may_sample(s, true), "needs a temperature where there is no fallback"},
         {"temperature", s->temperature > 0 && s->ctc_weight > 0,

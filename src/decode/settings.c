@@ -144,6 +144,8 @@ static const Option options[] = {
     {{"channel", 0, "N", NULL, "hear only this one, from 1 (default their mix)"},
      FIELD(OPTION_INT, channel),
      RANGE(1, AUDIO_MAX_CHANNELS)},
+    {{"no-bleed", 0, NULL, NULL, "with --channel, leave out what leaks in from the others"},
+     FIELD(OPTION_SWITCH, no_bleed)},
     {{"reference", 0, NULL, NULL, "OpenAI's sequential algorithm, for comparisons"},
      FIELD(OPTION_SWITCH, reference)},
     {{"precision", 0, "int8|f32", "int8", "of the weights and products; a GPU takes bf16 for int8"},

@@ -31,6 +31,7 @@ typedef struct asr_options {
     double start, end;
     char *track;
     int channel;
+    bool no_bleed;
 
     /* These are no options. */
     int live_frames;        /* between the rounds of a live job; else 0 */

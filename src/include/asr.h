@@ -220,8 +220,9 @@ ASR_API double asr_job_duration(const asr_job *job);
 /* How many channels its file begins with; 1 for pushed audio. The option "channel" picks one. */
 ASR_API int asr_job_channels(const asr_job *job);
 
-/* One line that its user should see, or NULL: which of a file's several audio tracks is heard. It
- * is there once the job is submitted, and lasts as long as the job. */
+/* One line that its user should see, or NULL: which of a file's several audio tracks is heard, or,
+ * with "no-bleed", that its channel is a copy of another. It is there once the job is submitted,
+ * and lasts as long as the job. */
 ASR_API const char *asr_job_notice(const asr_job *job);
 
 /* How much of that duration has been transcribed, without a gap. */

@@ -32,7 +32,7 @@ behind_asr_h="frontend models src/kernels src/device src/ops src/search src/deco
 # Jansson and utf8proc serve as the C library does, and have no home.
 declare -A home=(
     [sndfile.h]=frontend/audio [soxr.h]=frontend/audio [mpg123.h]=frontend/audio
-    [opusfile.h]=frontend/audio [ogg/]=frontend/audio [fftw3.h]=frontend/features
+    [opusfile.h]=frontend/audio [ogg/]=frontend/audio [fftw3.h]=frontend/audio
     [iconv.h]=src/base [pcre2.h]=src/text [opencc.h]=src/text
     [curl/]=src/store [openssl/]=src/store [zip.h]=src/store [xxhash.h]="src/store src/cli/files"
     [mpi.h]=src/comm [immintrin.h]=src/kernels [arm_neon.h]=src/kernels

@@ -4,6 +4,7 @@
 #include <sndfile.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "frontend/audio/codecs/mpeg.h"
 #include "frontend/audio/codecs/ogg_link.h"
@@ -158,6 +159,8 @@ static bool identify_wav(Source *source, Container *container, Error *error)
     int valid_bits = bits;
     if (tag == WAV_EXTENSIBLE && format.size >= 40) {
         valid_bits = (int)source_integer(source, format.start + 18, 2, big);
+        container->has_channel_mask = true;
+        container->channel_mask = (uint32_t)source_integer(source, format.start + 20, 4, big);
         tag = (int)(source_integer(source, format.start + 24, 4, big) & 0xffff);
     }
     if (tag == WAV_MP2 || tag == WAV_MP3) {
@@ -181,6 +184,32 @@ static bool identify_wav(Source *source, Container *container, Error *error)
            FAIL(error, ASR_ERROR_FORMAT,
                 "%d-bit %s samples are not supported; save it with 16, 24 or 32 bits", bits,
                 tag == WAV_FLOAT ? "floating-point" : "integer");
+}
+
+/* A comment gives it where the channels are not in FLAC's usual order. */
+static void find_flac_mask(Source *source, Container *container)
+{
+    enum { COMMENTS = 4, LAST = 0x80, MOST_BLOCKS = 64, MOST_COMMENTS = 1024 };
+    static const char key[] = "WAVEFORMATEXTENSIBLE_CHANNEL_MASK=";
+    int64_t at = container->start + 4, end = at;
+    int channels = (int)(source_integer(source, at + 16, 1, true) >> 1 & 7) + 1, type = 0;
+    if (channels <= 2) return;
+    for (int i = 0; (type & ~LAST) != COMMENTS; i++) {
+        if (type & LAST || i == MOST_BLOCKS) return;
+        type = (int)source_integer(source, end, 1, true);
+        at = end + 4;
+        end = at + (int64_t)source_integer(source, end + 1, 3, true);
+    }
+    at += 8 + (int64_t)source_integer(source, at, 4, false); /* the vendor, and the count */
+    for (int i = 0; i < MOST_COMMENTS && at + 4 < end; i++) {
+        char text[sizeof key + 16] = "";
+        size_t size = source_integer(source, at, 4, false);
+        source_read(source, at + 4, text, size < sizeof text ? size : 0);
+        at += 4 + (int64_t)size;
+        if (strncasecmp(text, key, strlen(key)) != 0) continue;
+        container->has_channel_mask = true;
+        container->channel_mask = (uint32_t)strtoul(text + strlen(key), NULL, 16);
+    }
 }
 
 static int64_t sphere_field(const char *header, const char *name, int64_t otherwise)
@@ -274,6 +303,7 @@ bool container_identify(Source *source, int64_t offset, Container *container, Er
         ok = identify_wav(source, container, error);
     } else if (source_matches(source, start, "fLaC")) {
         container->kind = CONTAINER_FLAC;
+        find_flac_mask(source, container);
     } else if (source_matches(source, start, "OggS")) {
         bool is_opus = source_matches(source, start + 28, "OpusHead");
         if (ogg_link_count_audio(source, start) <= 1)

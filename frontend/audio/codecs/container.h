@@ -25,6 +25,8 @@ typedef struct {
     int64_t size_field; /* of the audio's chunk in a WAV or AIFF file */
     int64_t outer_end;  /* of that whole file, as its header has it */
     bool big_endian;
+    bool has_channel_mask; /* WAV and FLAC may */
+    uint32_t channel_mask;
     bool is_alone; /* set by a caller who knows that nothing is joined to it */
 
     /* For CONTAINER_SAMPLES, and for raw GSM. */

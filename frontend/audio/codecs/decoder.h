@@ -4,6 +4,7 @@
 #define ASR_FRONTEND_AUDIO_CODECS_DECODER_H
 
 #include "frontend/audio/audio.h"
+#include "frontend/audio/channels/layout.h"
 #include "frontend/audio/codecs/container.h"
 #include "frontend/audio/tracks.h"
 
@@ -19,6 +20,7 @@ typedef struct AudioDecoder AudioDecoder;
 
 struct AudioDecoder {
     int rate, channels;
+    ChannelLayout layout;
     double duration; /* as the header claims, or 0 */
     int64_t next;    /* after DECODED_END, the offset of a recording joined to this one, or 0 */
 

@@ -194,7 +194,9 @@ static bool launch(Ffmpeg *ffmpeg, int64_t seconds, Error *error)
     /* Even "-ss 0" changes where some formats begin. */
     /* clang-format off */
     const char *const before[] = {
-        "ffmpeg", "-nostdin", "-nostats", "-copyts", "-max_error_rate", "0",
+        "ffmpeg", "-nostdin", "-nostats", "-copyts",
+        "-guess_layout_max", "2", /* six microphones are not 5.1 */
+        "-max_error_rate", "0",
         seconds ? "-ss" : NULL, from, NULL};
     const char *const after[] = {
         "-map", track, "-af", FIRST_AND_GAPS, "-frames:a", "2", "-c:a", "pcm_u8",
@@ -249,6 +251,7 @@ static bool await_audio(Ffmpeg *ffmpeg, double *time, Error *error)
     if (!ffmpeg->wav) return false;
     ffmpeg->decoder.rate = ffmpeg->wav->rate;
     ffmpeg->decoder.channels = ffmpeg->wav->channels;
+    ffmpeg->decoder.layout = ffmpeg->wav->layout;
     *time = source_reaches(output, container.start + 1) ? read_time(&child->notes, 0) : NAN;
     return source_check(output, error) && source_check(&child->notes, error);
 }

@@ -106,6 +106,7 @@ AudioDecoder *ogg_opus_open(Source *source, const Container *container, Error *e
     }
     opus->decoder.rate = OPUS_RATE;
     opus->decoder.channels = op_channel_count(opus->file, -1);
+    opus->decoder.layout = layout_of_vorbis(opus->decoder.channels);
     if (opus->link.state == OGG_ENDED && !source->is_pipe)
         opus->decoder.duration = (double)op_pcm_total(opus->file, -1) / OPUS_RATE;
     return &opus->decoder;

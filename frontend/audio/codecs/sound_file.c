@@ -100,6 +100,40 @@ static sf_count_t view_read(void *bytes, sf_count_t size, void *user)
     return size;
 }
 
+static ChannelRole role_in_map(int position)
+{
+    switch (position) {
+    case SF_CHANNEL_MAP_CENTER:
+    case SF_CHANNEL_MAP_FRONT_CENTER:
+        return ROLE_CENTRE;
+    case SF_CHANNEL_MAP_LFE:
+        return ROLE_LFE;
+    case SF_CHANNEL_MAP_REAR_CENTER:
+    case SF_CHANNEL_MAP_REAR_LEFT:
+    case SF_CHANNEL_MAP_REAR_RIGHT:
+    case SF_CHANNEL_MAP_SIDE_LEFT:
+    case SF_CHANNEL_MAP_SIDE_RIGHT:
+        return ROLE_SURROUND;
+    default:
+        return ROLE_FRONT;
+    }
+}
+
+static ChannelLayout find_layout(const SoundFile *sound, const SF_INFO *info)
+{
+    ChannelLayout layout = {0};
+    int channels = info->channels, map[AUDIO_MAX_CHANNELS];
+    if (channels > AUDIO_MAX_CHANNELS) return layout;
+    if (sound->container.has_channel_mask)
+        return layout_of_mask(sound->container.channel_mask, channels);
+    if (sound->container.kind == CONTAINER_FLAC) return layout_of_flac(channels);
+    if ((info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_VORBIS) return layout_of_vorbis(channels);
+    if (!sf_command(sound->file, SFC_GET_CHANNEL_MAP_INFO, map, channels * (int)sizeof *map))
+        return layout;
+    for (int c = 0; c < channels; c++) layout.roles[c] = role_in_map(map[c]);
+    return layout;
+}
+
 static bool open_file(SoundFile *sound, Error *error)
 {
     const Container *container = &sound->container;
@@ -124,6 +158,7 @@ static bool open_file(SoundFile *sound, Error *error)
     pthread_mutex_unlock(&open_lock);
     sound->decoder.rate = info.samplerate;
     sound->decoder.channels = info.channels;
+    if (sound->file) sound->decoder.layout = find_layout(sound, &info);
     sound->frames = info.frames > 0 && info.frames < (int64_t)1 << 40 ? info.frames : 0;
     return source_check(sound->source, error) && sound->file;
 }

@@ -23,7 +23,8 @@ static bool submit_channel(asr_recognizer *recognizer, asr_options *options, con
 {
     char number[16];
     snprintf(number, sizeof number, "%d", channel);
-    return (!channel || asr_options_set(options, "channel", number, error) == ASR_OK) &&
+    return (!channel || (asr_options_set(options, "channel", number, error) == ASR_OK &&
+                         asr_options_set(options, "no-bleed", "true", error) == ASR_OK)) &&
            asr_job_submit_file(recognizer, options, path, job, error) == ASR_OK;
 }
 

@@ -15,7 +15,7 @@ typedef struct {
 /* Fails with ASR_ERROR_USAGE for a pipe, since each job reads the recording for itself. */
 bool channels_check_separable(const char *path, Error *error);
 
-/* If they are `separate`, this changes the option "channel". */
+/* If they are `separate`, this changes the options "channel" and "no-bleed". */
 Channels *channels_submit(asr_recognizer *recognizer, asr_options *options, const char *path,
                           bool separate, Error *error);
 

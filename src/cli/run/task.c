@@ -108,9 +108,16 @@ static void resume(Task *task)
 static void report_choices(const Task *task)
 {
     static uint64_t last;
-    const char *notice = asr_job_notice(task->jobs->items[0].channel.job);
-    uint64_t hash = fingerprint_text(fingerprint_text(0, notice), task->input->audio);
-    if (notice && hash != last) report_notice("%s: %s", task->input->audio, notice);
+    const Channels *jobs = task->jobs;
+    const char *first = asr_job_notice(jobs->items[0].channel.job);
+    uint64_t hash = fingerprint_text(0, task->input->audio);
+    for (int i = 0; i < jobs->count; i++)
+        hash = fingerprint_text(hash, asr_job_notice(jobs->items[i].channel.job));
+    for (int i = 0; hash != last && i < jobs->count; i++) {
+        const char *notice = asr_job_notice(jobs->items[i].channel.job);
+        if (notice && !(i && first && strcmp(notice, first) == 0))
+            report_notice("%s: %s", task->input->audio, notice);
+    }
     last = hash;
 }
 

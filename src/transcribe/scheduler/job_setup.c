@@ -107,6 +107,7 @@ bool job_set_up(Job *job, JobInput input, Error *error)
                             settings->no_vad && !settings->live_frames ? 0 : VAD_BINS,
                             {settings->track,
                              settings->language ? settings->language : input.language,
-                             input.interrupted}};
+                             input.interrupted},
+                            settings->no_bleed};
     return frames_open(&job->frames, frames, input.path, error);
 }

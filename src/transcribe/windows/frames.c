@@ -30,7 +30,8 @@ bool frames_open(Frames *frames, FrameSettings settings, const char *path, Error
     if (path) {
         frames->reader = track_open(path, settings.track, error);
         if (!frames->reader || !audio_select_channel(frames->reader, settings.channel, error) ||
-            (start && !audio_seek(frames->reader, settings.start, error)))
+            (start && !audio_seek(frames->reader, settings.start, error)) ||
+            (settings.no_bleed && !audio_remove_bleed(frames->reader, error)))
             return false;
         const char *notice = audio_notice(frames->reader);
         if (notice && !(frames->notice = text_format(error, "%s", notice))) return false;

@@ -12,6 +12,7 @@ typedef struct {
     int channel;        /* of a file, from 1; 0 for their mix */
     int vad_bins;       /* of a second queue, or 0; not with two passes */
     TrackRequest track; /* for a file; read only by frames_open */
+    bool no_bleed;      /* see audio_remove_bleed */
 } FrameSettings;
 
 typedef struct {

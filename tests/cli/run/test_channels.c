@@ -32,6 +32,16 @@ TEST(the_sides_are_merged_in_order_whatever_the_batch)
     }
 }
 
+TEST(identical_channels_give_their_words_once)
+{
+    SUCCEED("ffmpeg -v error -i mono.wav -af 'pan=stereo|c0=c0|c1=c0' -c:a pcm_f32le twice.wav");
+    Run run = SUCCEED(SEPARATE "twice.wav");
+    assert_string_equal(run.out, "Channel 1: e dd\n");
+    assert_contains(run.err, "twice.wav: channel 2 is the same as channel 1");
+    assert_string_equal(SUCCEED(HEAR "--channel 2 twice.wav").out, "e dd\n");
+    assert_contains(with_status(2, run_shell(HEAR "--no-bleed twice.wav")).err, "needs channel");
+}
+
 TEST(every_format_names_the_channel)
 {
     SUCCEED(SEPARATE "-f json,srt,vtt,tsv,ctm,textgrid -o all call.wav");
@@ -80,6 +90,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_channel_can_be_heard_alone),
         cmocka_unit_test(the_sides_are_merged_in_order_whatever_the_batch),
+        cmocka_unit_test(identical_channels_give_their_words_once),
         cmocka_unit_test(every_format_names_the_channel),
         cmocka_unit_test(a_pipe_is_refused_before_the_model_is_loaded),
         cmocka_unit_test(a_manifest_names_the_channel_of_each_row),
