@@ -41,13 +41,14 @@ bool vad_open(Transformer *vad, Error *error)
 void vad_features(const float *mel, int frames, float *peaks, float *out)
 {
     enum { RADIUS = 50, RANGE = 7, FAINTEST_PEAK = -7 };
-    for (int t = 0; t < frames; t++) peaks[t] = log_mel_peak(mel + t * VAD_BINS, VAD_BINS);
+    for (int t = 0; t < frames; t++)
+        peaks[t] = log_mel_peak(mel + t * VAD_BINS + VAD_LOWEST_BIN, VAD_BINS - VAD_LOWEST_BIN);
     for (int t = 0; t < frames; t++) {
         float peak = FAINTEST_PEAK;
         for (int near = MAX(t - RADIUS, 0); near < MIN(t + RADIUS, frames); near++)
             peak = MAX(peak, peaks[near]);
         for (int i = t * VAD_BINS; i < (t + 1) * VAD_BINS; i++)
-            out[i] = (MAX(mel[i] - peak, -RANGE) + 3) / 2;
+            out[i] = (MIN(MAX(mel[i] - peak, -RANGE), 0) + 3) / 2;
     }
 }
 
@@ -57,8 +58,7 @@ Tensor vad_logits(Context *context, const Transformer *vad, Tensor features, Seq
                                   transformer_encode(context, vad, features, sequences, NULL));
 }
 
-const float *vad_probabilities(Context *context, const Transformer *vad, const float *mel,
-                               int frames)
+float *vad_probabilities(Context *context, const Transformer *vad, const float *mel, int frames)
 {
     float *speech = context_push(context, sizeof *speech * frames);
     float *features = context_push(context, sizeof *features * frames * VAD_BINS);
