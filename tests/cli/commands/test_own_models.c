@@ -48,6 +48,17 @@ TEST(long_audio_is_cut_at_pauses_into_a_segment_each)
     assert_contains(SUCCEED(HEAR "-f tsv short.wav").out, "\n0\t1920\t" SHORT "\n");
 }
 
+/* The tones model writes something for any sound, so its times show what it was given. */
+TEST(with_vad_only_the_speech_is_heard_and_keeps_its_time)
+{
+    if (run_shell("command -v ffmpeg").status) SKIP("ffmpeg is not installed");
+    SUCCEED("ffmpeg -v error -i /usr/share/pocketsphinx/test/data/librivox/"
+            "sense_and_sensibility_01_austen_64kb-0880.wav -af adelay=20000 late.wav");
+    const char *rows = SUCCEED(HEAR "--vad -f tsv late.wav").out;
+    assert_in_range(strtol(strchr(rows, '\n'), NULL, 10), 20000, 21000);
+    assert_string_not_equal(rows, SUCCEED(HEAR "-f tsv late.wav").out);
+}
+
 /* A slot then holds windows of several lengths, one after another. */
 TEST(results_do_not_depend_on_the_batch)
 {
@@ -190,6 +201,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_decoder_hears_the_text_in_both_precisions),
         cmocka_unit_test(long_audio_is_cut_at_pauses_into_a_segment_each),
+        cmocka_unit_test(with_vad_only_the_speech_is_heard_and_keeps_its_time),
         cmocka_unit_test(results_do_not_depend_on_the_batch),
         cmocka_unit_test(the_default_is_joint_and_a_weight_of_zero_is_attention),
         cmocka_unit_test(words_are_timed_by_ctc_or_by_attention),
