@@ -137,6 +137,12 @@ double asr_job_position(const asr_job *job)
     return (double)job_frames_done(job) / MEL_FRAMES_PER_SECOND;
 }
 
+const asr_range *asr_job_left_out(const asr_job *job, size_t *count)
+{
+    *count = job->left_out.size / sizeof(asr_range);
+    return (const asr_range *)job->left_out.data;
+}
+
 void asr_job_resume(asr_job *job, double position)
 {
     if (position > 0) job->resume_frame = llround(fmin(position, 1e9) * MEL_FRAMES_PER_SECOND);

@@ -15,9 +15,17 @@ typedef struct {
     bool long_text; /* which may have more tokens than speech of this length gives */
 } Attempt;
 
+enum { LIKELIEST_LANGUAGES = 8 };
+
+/* The likeliest first. */
+typedef struct {
+    const ModelLanguage *languages[LIKELIEST_LANGUAGES];
+    float probabilities[LIKELIEST_LANGUAGES];
+} LanguageScores;
+
 /* The state of a search that goes a token at a time. */
 typedef struct {
-    enum { PHASE_DETECTING, PHASE_PROMPTING, PHASE_SEARCHING } phase;
+    enum { PHASE_PROMPTING, PHASE_SEARCHING } phase;
     Prompt prompt;
     Search search;
     const Query *answers; /* in the batch, to the queries of this step */
@@ -31,6 +39,8 @@ typedef struct {
     bool searching;
     double no_speech_prob; /* NAN until the model has been asked */
     DecodeResult result;   /* once it is not searching */
+    /* If it was detected: of the window, and then of each of its passages. */
+    LanguageScores languages[1 + MAX_PASSAGES];
 
     /* For the decoders. Their storage is kept from one window to the next. */
     DecoderState state; /* the KV cache */

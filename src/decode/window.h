@@ -6,17 +6,25 @@
 #include "decode/settings.h"
 #include "decode/text_source.h"
 #include "frontend/features/pauses.h"
+#include "frontend/features/speech_range.h"
 
 /* What a round of live text goes on from. */
 typedef struct {
     const int32_t *tokens; /* that have been committed of its audio, and are forced */
     int token_count;
     int committed_frames; /* where that text ends */
-    int most_tokens;      /* new ones */
     bool may_end;         /* with no new token */
     ChunkStream *stream;  /* for a decoder that streams chunks */
     bool closing;         /* no more audio will join that stream */
 } LivePrefix;
+
+enum { MAX_PASSAGES = 8 };
+
+/* Parts of a window whose languages are identified one by one. */
+typedef struct {
+    FrameRange ranges[MAX_PASSAGES];
+    int count;
+} Passages;
 
 /* What it points to must last while it is in a slot. */
 typedef struct {
@@ -27,10 +35,12 @@ typedef struct {
     bool pad_with_zeros;
     const ModelLanguage *language;         /* NULL to detect it */
     const LanguageChoice *language_choice; /* for that */
+    Passages passages;                     /* too */
     const int32_t *earlier;
     size_t earlier_count;
     const PhraseTree *phrases; /* optional, like the next */
     const NgramModel *lm;
+    int most_tokens;          /* 0 for as many as the model can write */
     int failures;             /* how many windows have failed on its audio */
     LivePrefix live;          /* zeroed unless the text is live */
     const TextSource *source; /* in place of audio; `mel` then has only its count */

@@ -228,6 +228,15 @@ ASR_API const char *asr_job_notice(const asr_job *job);
 /* How much of that duration has been transcribed, without a gap. */
 ASR_API double asr_job_position(const asr_job *job);
 
+/* Its layout is fixed. */
+typedef struct asr_range {
+    double start, end;
+} asr_range;
+
+/* The stretches so far, in order, that have no text although they may be speech: the model wrote
+ * nothing there that could be trusted. They last until the recogniser's next step. */
+ASR_API const asr_range *asr_job_left_out(const asr_job *job, size_t *count);
+
 /* Before a job's first step: goes on from the `position` that a job with the same audio, model and
  * options had reached without a fault. It delivers just the segments that the other had not. The
  * audio before that is read again, but not recognised, except with the option "reference". */

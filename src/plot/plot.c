@@ -17,7 +17,7 @@ static bool find_window(Job *job, Scheduler *scheduler, const char *path, Window
 {
     Context *context = &scheduler->context;
     while (job_running(job) && check_context(context, error)) {
-        if (job_next_window(job, scheduler_vad(scheduler), true, window)) return true;
+        if (job_next_window(job, scheduler_tools(scheduler), true, window)) return true;
     }
     return check_context(context, error) && job_succeeded(job, error) &&
            FAIL(error, ASR_ERROR_FORMAT, "%s: there is no sound, or no speech, to plot", path);

@@ -58,8 +58,9 @@ static void end_answer(Order *order)
 {
     const asr_job *job = order->job;
     TranscriptSummary summary = {asr_job_task(job), asr_job_language_name(job),
-                                 asr_job_duration(job), NULL};
+                                 .duration = asr_job_duration(job)};
     /* OpenAI gives the language of the text, not of the speech. */
+    summary.left_out = asr_job_left_out(job, &summary.left_out_count);
     if (strcmp(summary.task, "translate") == 0) summary.language = "english";
     Error error;
     if (asr_job_status(job, &error) != ASR_OK || !answer_end(&order->answer, &summary, &error))

@@ -25,6 +25,12 @@ bool transcript_end(Transcript *transcript, const TranscriptSummary *summary, Er
 {
     TranscriptSummary *own = &transcript->summary;
     own->duration = summary->duration;
+    asr_range *left_out = allocate(summary->left_out_count, sizeof *left_out, error);
+    if (!left_out) return false;
+    for (size_t i = 0; i < summary->left_out_count; i++) left_out[i] = summary->left_out[i];
+    free((asr_range *)own->left_out);
+    own->left_out = left_out;
+    own->left_out_count = summary->left_out_count;
     return replace_text(&own->task, summary->task, error) &&
            replace_text(&own->language, summary->language, error) &&
            replace_text(&own->fault, summary->fault, error);
@@ -36,5 +42,6 @@ void transcript_free(Transcript *transcript)
     free((char *)transcript->summary.task);
     free((char *)transcript->summary.language);
     free((char *)transcript->summary.fault);
+    free((asr_range *)transcript->summary.left_out);
     *transcript = (Transcript){0};
 }

@@ -9,7 +9,9 @@
 typedef struct {
     const char *task, *language; /* NULL where unknown */
     double duration;
-    const char *fault; /* why the transcript is incomplete, or NULL */
+    const char *fault;         /* why the transcript is incomplete, or NULL */
+    const asr_range *left_out; /* see asr_job_left_out */
+    size_t left_out_count;
 } TranscriptSummary;
 
 /* Owns its segments and strings. Start from {0}, and call transcript_free even after a failure. */

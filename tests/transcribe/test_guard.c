@@ -1,42 +1,23 @@
-/* The guard, the vad_filter's decisions, levelling and word edges, on drawn speech and attention.
+/* The guard, the VAD's decisions, levelling and word edges, on drawn speech and attention.
  */
-#include "tests/transcribe/results.h"
+#include "tests/transcribe/drawn.h"
 #include "transcribe/review/guard.h"
 #include "transcribe/timing/word_edges.h"
 #include "transcribe/windows/span.h"
 #include "transcribe/windows/vad_filter.h"
 
-enum { MOST_FRAMES = 3000, FRAMES_PER_MARK = 10 };
-
-static float values[MOST_FRAMES];
-
-/* Each character is 0.1 s: '#' is speech, '-' is speech 30 dB down, '?' is doubtful speech, and a
- * space is a pause. */
-static MelFrames draw(const char *picture)
-{
-    static FrameMark marks[MOST_FRAMES];
-    int count = (int)strlen(picture) * FRAMES_PER_MARK;
-    for (int t = 0; t < count; t++) {
-        char mark = picture[t / FRAMES_PER_MARK];
-        marks[t] = (FrameMark){t, mark != ' ', mark == '?' ? 0.7f : 1};
-        values[t] = (float)(mark == '#') * 7 + (float)(mark == '-') * 4 - 6;
-    }
-    return (MelFrames){values, count, 1, marks};
-}
-
-/* Appends tokens whose attention moves from one frame to another. */
-static void attend(Alignment *alignment, int count, int from, int to, float focus)
-{
-    for (int i = 0; i < count; i++) {
-        alignment->peaks[alignment->count] = from + (to - from) * i / MAX(count - 1, 1);
-        alignment->frames[alignment->count] = alignment->peaks[alignment->count];
-        alignment->focus[alignment->count++] = focus;
-    }
-}
-
 /* Speech from 0.3 to 3.3 s, from 3.7 to 6.7 s and from 7.1 to 10.1 s. */
 #define SENTENCE "############################## "
 #define THREE_SENTENCES "   " SENTENCE "   " SENTENCE "   " SENTENCE "  "
+
+static Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob,
+                            int failures)
+{
+    int places[MAX_HYPOTHESIS_LENGTH] = {0}, count = guard_find_loop(alignment, 0, places);
+    if (!count || guard_doubts(alignment, count, mel, no_speech_prob))
+        return (Coverage){.frames = mel.count};
+    return guard_cover(alignment, count, places, mel, 130, failures);
+}
 
 static Coverage check(const Alignment *alignment, double no_speech_prob, bool may_retry)
 {
@@ -242,12 +223,28 @@ TEST(pauses_move_out_of_words_and_a_distant_breath_stays_out)
                     {.start_frame = 90, .end_frame = 124},
                     {.start_frame = 124, .end_frame = 240},
                     {.start_frame = 240, .end_frame = 400}};
-    words_fit_to_speech(draw("     ########       ########        #   "), words, COUNT_OF(words));
+    words_fit_to_speech(draw("     ########       ########        #   "), &(Alignment){0}, words,
+                        COUNT_OF(words));
     static const int expected[][2] = {{50, 90}, {90, 130}, {200, 240}, {240, 280}};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         assert_int_equal(words[i].start_frame, expected[i][0]);
         assert_int_equal(words[i].end_frame, expected[i][1]);
     }
+}
+
+/* Warping gave the second word a cough, and the first all that came before. */
+TEST(a_word_goes_where_it_attends_and_a_first_word_goes_before_the_second)
+{
+    Alignment alignment = {.has_peaks = true, .count = 3, .peaks = {5, 165, 245}};
+    Word words[] = {
+        {.end = 1, .spoken_end = 1, .start_frame = 0, .end_frame = 70},
+        {.first = 1, .end = 2, .spoken = 1, .spoken_end = 2, .start_frame = 70, .end_frame = 175},
+        {.first = 2, .end = 3, .spoken = 2, .spoken_end = 3, .start_frame = 175, .end_frame = 260}};
+    words_fit_to_speech(draw("####    ####  ###### ## ###  "), &alignment, words, 3);
+    assert_int_equal(words[0].start_frame, 140);
+    assert_in_range(words[0].end_frame, 150, 165);
+    assert_int_equal(words[1].start_frame, words[0].end_frame);
+    assert_int_equal(words[2].start_frame, 240);
 }
 
 int main(void)
@@ -271,6 +268,7 @@ int main(void)
         cmocka_unit_test(a_quiet_sentence_is_raised_and_its_neighbours_are_not),
         cmocka_unit_test(a_turn_ends_at_the_first_long_pause_after_some_speech),
         cmocka_unit_test(pauses_move_out_of_words_and_a_distant_breath_stays_out),
+        cmocka_unit_test(a_word_goes_where_it_attends_and_a_first_word_goes_before_the_second),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

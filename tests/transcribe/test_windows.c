@@ -27,7 +27,7 @@ typedef struct {
 static Offer next_offer(Job *job)
 {
     Offer offer = {0};
-    offer.span = job_next_window(job, (VadRunner){0}, true, &offer.window);
+    offer.span = job_next_window(job, (JobTools){&(Prober){0}, NULL}, true, &offer.window);
     return offer;
 }
 
@@ -72,13 +72,12 @@ TEST(the_reference_goes_on_from_each_result_and_is_prompted_by_it)
     job_free(job);
 }
 
-TEST(independent_windows_wait_for_the_language_and_are_delivered_in_order)
+TEST(independent_windows_keep_the_language_of_speech_and_are_delivered_in_order)
 {
     Job *job = start_job("prompt=x");
     Offer first = next_offer(job);
-    assert_null(next_offer(job).span);
     assert_true(job_learn_language(job, first.span, random_language("ko"), false));
-    assert_null(next_offer(job).span);
+    assert_null(job->language);
     assert_true(job_learn_language(job, first.span, random_language("de"), true));
     Offer second = next_offer(job);
     assert_string_equal(second.window.language->code, "de");
@@ -101,7 +100,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_goes_on_from_each_result_and_is_prompted_by_it),
-        cmocka_unit_test(independent_windows_wait_for_the_language_and_are_delivered_in_order),
+        cmocka_unit_test(
+            independent_windows_keep_the_language_of_speech_and_are_delivered_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -31,7 +31,7 @@ static const char *render(const Format *format, const asr_segment *list, size_t 
     TranscriptWriter writer = {.format = format, .audio = "talks/my talk\xff.v2.wav"};
     if (format == &format_row) writer.id = "my id";
     for (size_t i = 0; i < count; i++) writer_add(&writer, &list[i], 0);
-    writer_end(&writer, &(TranscriptSummary){"transcribe", "english", 3700, NULL});
+    writer_end(&writer, &(TranscriptSummary){"transcribe", "english", .duration = 3700});
     assert_ok(writer_check(&writer, &error), error);
     assert_true(utf8_valid(buffer_text(&writer.out), writer.out.size));
     const char *path = scratch_text(format->name, buffer_text(&writer.out));

@@ -43,7 +43,8 @@ TEST(a_whole_transcript_is_written_as_its_stream_is)
         {.start = 0, .end = 1, .text = " Hello.", .words = &words[0], .language = "en"},
         {.start = 0.5, .end = 2, .text = " Yes?", .words = &words[1]},
     };
-    static const TranscriptSummary summary = {"transcribe", "english", 3, "cut short"};
+    static const asr_range left_out[] = {{2.5, 3}};
+    static const TranscriptSummary summary = {"transcribe", "english", 3, "cut short", left_out, 1};
     Error error;
     Transcript transcript = {0};
     for (int i = 0; i < 2; i++)

@@ -34,10 +34,11 @@ enum {
 #define SAME_LEVEL 2
 #define LEVEL_BIN 4
 #define CLUSTER_WIDTH 6
-#define TALKERS_APART 8   /* one talker's levels vary by less; bleed at -6 dB each way gives 12 */
-#define MOST_IMBALANCE 15 /* by which a leak may be louder than its source, through unequal gains  \
-                           */
-#define DECISIVE_LEVEL 6  /* within this, the channel that has a sound first is its source */
+#define TALKERS_APART 8 /* one talker's levels vary by less; bleed at -6 dB each way gives 12 */
+#define MOST_IMBALANCE                                                                             \
+    15                   /* by which a leak may be louder than its source, through unequal gains   \
+                          */
+#define DECISIVE_LEVEL 6 /* within this, the channel that has a sound first is its source */
 #define WIDEST_MARGIN 10
 
 void fine_structure_add(FineStructure *fine, const BandMeter *meter, int channel)

@@ -4,6 +4,7 @@
 
 #include "cli/process/interrupt.h"
 #include "cli/resume/saved_segment.h"
+#include "transcript/ranges.h"
 
 /* All of them or none. */
 static bool enqueue_saved(Channel *channel, const json_t *saved)
@@ -22,6 +23,39 @@ static bool enqueue_saved(Channel *channel, const json_t *saved)
     return json_is_array(saved);
 }
 
+static void restore_left_out(Channel *channel, json_t *saved)
+{
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        asr_range range;
+        if (json_unpack(json_array_get(saved, i), "[FF]", &range.start, &range.end) == 0)
+            ranges_add(&channel->left_out, range);
+    }
+}
+
+/* Those that the journal lacks, or NULL if there are none. */
+static json_t *save_left_out(Channel *channel)
+{
+    size_t count = 0;
+    const asr_range *ranges = asr_job_left_out(channel->job, &count);
+    json_t *saved = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (ranges_hold(&channel->left_out, ranges[i])) continue;
+        ranges_add(&channel->left_out, ranges[i]);
+        if (!saved) saved = json_array();
+        json_array_append_new(saved, json_pack("[ff]", ranges[i].start, ranges[i].end));
+    }
+    return saved;
+}
+
+void channel_add_left_out(const Channel *channel, Buffer *ranges)
+{
+    size_t count = 0;
+    const asr_range *own = channel->job ? asr_job_left_out(channel->job, &count) : NULL;
+    for (size_t i = 0; i < count; i++) ranges_add(ranges, own[i]);
+    for (size_t i = 0; i < ranges_count(&channel->left_out); i++)
+        ranges_add(ranges, ((const asr_range *)channel->left_out.data)[i]);
+}
+
 void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool saves_end)
 {
     channel->journal = journal;
@@ -37,6 +71,7 @@ void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool
                         &position, "segments", &segments, "end", &end) != 0 ||
             (size_t)first != channel->count || !enqueue_saved(channel, segments))
             continue;
+        restore_left_out(channel, json_object_get(json_array_get(entries, i), "left_out"));
         channel->resumed = position;
         channel->end = json_incref(end);
     }
@@ -73,8 +108,9 @@ static void save(Channel *channel, const SegmentQueue *segments)
     json_t *end = running ? NULL
                           : json_pack("{sf ss* ss}", "duration", asr_job_duration(job), "language",
                                       asr_job_language_name(job), "task", asr_job_task(job));
-    json_t *entry = json_pack("{sI sf so so*}", "first", (json_int_t)channel->count, "position",
-                              asr_job_position(job), "segments", save_all(segments), "end", end);
+    json_t *entry = json_pack("{sI sf so so* so*}", "first", (json_int_t)channel->count, "position",
+                              asr_job_position(job), "segments", save_all(segments), "end", end,
+                              "left_out", save_left_out(channel));
     if (entry) journal_append(channel->journal, channel->key, entry);
     json_decref(entry);
     if (!running) channel->journal = NULL;
@@ -143,4 +179,5 @@ void channel_free(Channel *channel)
     json_decref(channel->end);
     segments_free(&channel->queue);
     segment_free(channel->current);
+    buffer_free(&channel->left_out);
 }

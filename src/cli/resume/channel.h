@@ -17,6 +17,7 @@ typedef struct {
     SegmentQueue queue; /* what has not been taken yet */
     size_t count;       /* of the segments since the recording began */
     Segment *current;   /* the last that was taken */
+    Buffer left_out;    /* of asr_range: what is in the journal */
     bool out_of_memory;
 } Channel;
 
@@ -36,6 +37,9 @@ double channel_position(const Channel *channel);
 double channel_duration(const Channel *channel);
 const char *channel_language_name(const Channel *channel);
 const char *channel_task(const Channel *channel);
+
+/* Adds to a list of asr_range. */
+void channel_add_left_out(const Channel *channel, Buffer *ranges);
 
 void channel_free(Channel *channel);
 

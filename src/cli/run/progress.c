@@ -27,6 +27,27 @@ void run_progress_advance(RunProgress *progress, const Task *task)
     if (progress->bar.enabled) progress->ended_weight += weight_of(task->input);
 }
 
+void run_progress_note_left_out(RunProgress *progress, const Task *task)
+{
+    enum { MOST_NAMED = 50 };
+    const LeftOutNote *note = &task->left_out;
+    progress->left_out_seconds += note->seconds;
+    if (!note->count || ++progress->with_left_out > MOST_NAMED) return;
+    Buffer times = {0};
+    size_t shown = note->count < COUNT_OF(note->first) ? note->count : COUNT_OF(note->first);
+    for (size_t i = 0; i < shown; i++) {
+        buffer_printf(&times, "%s%s-%s", i ? ", " : "",
+                      clock_text(floor(note->first[i].start)).text,
+                      clock_text(ceil(note->first[i].end)).text);
+    }
+    if (shown < note->count)
+        buffer_printf(&times, " and %zu more, which -f json lists", note->count - shown);
+    report_notice("%s: what may be speech was left out at %s",
+                  task->input->row ? task->input->row->id : task->input->audio,
+                  buffer_text(&times));
+    buffer_free(&times);
+}
+
 void run_progress_show(RunProgress *progress, const Task *tasks)
 {
     if (!progress_bar_due(&progress->bar)) return;
@@ -63,6 +84,10 @@ void run_progress_finish(RunProgress *progress)
                 clock_text(seconds_now() - progress->start_time).text);
     }
     if (progress->silent) fprintf(stderr, ", %zu of them without speech", progress->silent);
+    if (progress->with_left_out) {
+        fprintf(stderr, ", %zu with possible speech left out (%s in all)", progress->with_left_out,
+                clock_text(ceil(progress->left_out_seconds)).text);
+    }
     if (kept) fprintf(stderr, ", %zu already done (--force redoes them)", kept);
     if (failed) fprintf(stderr, ", %zu failed", failed);
     size_t left = plan_work(progress->plan) - progress->transcribed - progress->failed;

@@ -10,7 +10,8 @@ typedef struct {
     ProgressBar bar;
     double start_time;
     size_t transcribed, silent, failed; /* the silent are among the transcribed */
-    double audio_seconds;
+    size_t with_left_out;               /* recordings */
+    double audio_seconds, left_out_seconds;
     double total_weight, ended_weight; /* only while the bar is enabled */
 } RunProgress;
 
@@ -18,6 +19,9 @@ RunProgress run_progress_begin(const Plan *plan);
 
 /* Counts a task whose job has just ended. */
 void run_progress_advance(RunProgress *progress, const Task *task);
+
+/* Gives the times of what a task that has ended left out, for the first few that did. */
+void run_progress_note_left_out(RunProgress *progress, const Task *task);
 
 /* Redraws the bar if that is due. `tasks` is the list of those under way. */
 void run_progress_show(RunProgress *progress, const Task *tasks);

@@ -18,6 +18,7 @@ typedef struct {
     Error fault;
     double seconds;
     bool silent;
+    LeftOutNote left_out;
     size_t sizes[FORMAT_COUNT];
 } Result;
 
@@ -50,6 +51,7 @@ bool ranks_take_result(const News *news, Task *task, Error *fault)
     task->away = false;
     task->seconds = result.seconds;
     task->silent = result.silent;
+    task->left_out = result.left_out;
     task->damaged = fault->status == ASR_ERROR_FORMAT;
     task->complete = fault->status == ASR_OK;
     return task->complete;
@@ -73,7 +75,7 @@ static bool send_result(const Worker *worker, Task *task, Error *fault, Error *e
     if (fault) task_locate(task, fault);
     task_end(task, fault, !worker->plan->destination->is_folder && task->input->row);
     Result result = {(size_t)(task->input - worker->plan->inputs->items), .seconds = task->seconds,
-                     .silent = task->silent};
+                     .silent = task->silent, .left_out = task->left_out};
     if (fault) result.fault = *fault;
     for (size_t i = 0; i < task->count; i++) result.sizes[i] = task->parts[i].writer.out.size;
     Buffer message = {0};

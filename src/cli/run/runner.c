@@ -205,10 +205,11 @@ static void deliver(Runner *runner)
         }
         if (task->complete && !task->unwritten) runner->progress.transcribed++;
         if (task->complete && task->unwritten && !runner->stopped) runner->progress.failed++;
-        if (task->silent && !task->input->row)
+        if (task->silent && !task->input->row && !task->left_out.count)
             report_notice("%s: no speech was found, so its transcript is empty",
                           task->input->audio);
         runner->progress.silent += task->silent;
+        run_progress_note_left_out(&runner->progress, task);
         bool could_go_on = task->unwritten || !(task->complete || task->damaged);
         if (!could_go_on) journal_remove(&task->journal);
         runner->could_go_on |= could_go_on;

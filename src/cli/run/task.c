@@ -187,11 +187,26 @@ static void end_writers(Task *task, const TranscriptSummary *summary, bool even_
     }
 }
 
+static void note_left_out(Task *task, Buffer *ranges, TranscriptSummary *summary)
+{
+    for (int i = 0; i < task->jobs->count; i++)
+        channel_add_left_out(&task->jobs->items[i].channel, ranges);
+    summary->left_out = (const asr_range *)ranges->data;
+    summary->left_out_count = task->left_out.count = ranges->size / sizeof(asr_range);
+    for (size_t i = 0; i < summary->left_out_count; i++) {
+        task->left_out.seconds += summary->left_out[i].end - summary->left_out[i].start;
+        if (i < COUNT_OF(task->left_out.first)) task->left_out.first[i] = summary->left_out[i];
+    }
+}
+
 void task_end(Task *task, const Error *fault, bool always_write)
 {
     TranscriptSummary summary = {.fault = fault ? fault->message : NULL};
+    Buffer left_out = {0};
     if (task->jobs) {
         take_segments(task, true);
+        /* An aligned text is whole, whatever was recognised. */
+        if (!task->options->reference) note_left_out(task, &left_out, &summary);
         summary.task = channel_task(&task->jobs->items[0].channel);
         summary.language = channels_language_name(task->jobs);
         summary.duration = channels_duration(task->jobs);
@@ -203,6 +218,7 @@ void task_end(Task *task, const Error *fault, bool always_write)
     } else {
         end_writers(task, &summary, !fault || always_write);
     }
+    buffer_free(&left_out);
     task->complete = !fault;
     task->damaged = fault && fault->status == ASR_ERROR_FORMAT;
     task->silent = !fault && !task->parts[0].writer.segment_count;

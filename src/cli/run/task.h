@@ -15,19 +15,27 @@ typedef struct {
     const Journal *journal; /* of an output file that is not in a folder, or NULL */
 } JobOptions;
 
+/* What may be speech, and has no text. */
+typedef struct {
+    size_t count;
+    double seconds;
+    asr_range first[4];
+} LeftOutNote;
+
 typedef struct Task {
     struct Task *next;
     const Plan *plan;
     const Input *input;
     const JobOptions *options;
-    Channels *jobs;  /* NULL once the task has ended */
-    bool away;       /* another rank has it */
-    bool complete;   /* it ended with all its audio transcribed */
-    bool unwritten;  /* an output failed */
-    bool damaged;    /* its audio is, so that another run would get no further */
-    bool silent;     /* it is complete, and has no words */
-    Journal journal; /* of its outputs in a folder */
-    double seconds;  /* of audio transcribed, once it has ended */
+    Channels *jobs;       /* NULL once the task has ended */
+    bool away;            /* another rank has it */
+    bool complete;        /* it ended with all its audio transcribed */
+    bool unwritten;       /* an output failed */
+    bool damaged;         /* its audio is, so that another run would get no further */
+    LeftOutNote left_out; /* once it has ended */
+    bool silent;          /* it is complete, and has no words */
+    Journal journal;      /* of its outputs in a folder */
+    double seconds;       /* of audio transcribed, once it has ended */
     size_t count;
     struct {
         TranscriptWriter writer;

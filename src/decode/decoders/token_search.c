@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "decode/encoder.h"
+#include "decode/language_id.h"
 
 /* After forced text, the end may come at once. */
 static void filter_continuation(const void *rules, const int32_t *tokens, int length, Bans *bans)
@@ -45,7 +46,7 @@ static Filter make_prompt(Slot *slot, int *most_tokens)
     if (!window->settings->guarded) return (Filter){model->family->filter, model};
     prompt->tokens[prompt->length++] = model->tokens.no_timestamps;
     if (live) force_committed(prompt, live);
-    if (live) *most_tokens = MIN(*most_tokens, live->most_tokens);
+    if (window->most_tokens) *most_tokens = MIN(*most_tokens, window->most_tokens);
     if (!live || !live->token_count) return (Filter){model->family->untimed_filter, model};
     return (Filter){live->may_end ? filter_continuation : filter_sequel, model};
 }
@@ -94,10 +95,10 @@ static void start_search(Slot *slot)
 bool token_search_begin(Slot *slot, Context *context, const Encoding *encoding)
 {
     if (encoding) slot_cache_audio(slot, context, *encoding, NULL, 0);
-    slot->searching = true;
-    slot->tokens.phase = PHASE_DETECTING;
-    decoder_state_rewind(&slot->state);
-    if (slot->window.language) start_search(slot);
+    if (encoding && !slot->window.language && !language_identify(slot, context, encoding))
+        return false;
+    slot->searching = context_ok(context);
+    if (slot->searching) start_search(slot);
     return true;
 }
 
@@ -106,26 +107,11 @@ static bool asks_for_no_speech(const Slot *slot)
     return slot->tokens.phase == PHASE_PROMPTING && slot->model->tokens.no_speech != NO_TOKEN;
 }
 
-static void ask_language(Slot *slot, Batch *batch)
-{
-    const LanguageChoice *choice = slot->window.language_choice;
-    Query *query = batch_add_query(batch, batch_add_token(batch, 0, 0, slot->model->tokens.start));
-    query->wanted = 1;
-    query->bans.tokens = (const int32_t *)choice->banned.data;
-    query->bans.token_count = (int)(choice->banned.size / sizeof(int32_t));
-    bans_add_range(&query->bans, 0, choice->first);
-    bans_add_range(&query->bans, choice->end, INT32_MAX);
-}
-
 void token_search_ask(Slot *slot, Batch *batch)
 {
     TokenSearch *own = &slot->tokens;
     batch_add_window(batch, &slot->state, slot->constraint);
     own->answers = batch->queries + batch->query_count;
-    if (own->phase == PHASE_DETECTING) {
-        ask_language(slot, batch);
-        return;
-    }
     int rows[MAX_HYPOTHESES] = {0};
     if (own->phase == PHASE_PROMPTING) {
         for (int i = 0; i < own->prompt.length; i++) {
@@ -159,11 +145,6 @@ bool token_search_step(Slot *slot, Context *context)
     if (own->phase == PHASE_PROMPTING)
         slot->no_speech_prob = asks_for_no_speech(slot) ? expf(answers++->watched_logprob) : 0;
     if (answers->wanted && !answers->count) return false;
-    if (own->phase == PHASE_DETECTING) {
-        slot->window.language = model_language_of_token(slot->model, answers->candidates[0].token);
-        if (slot->window.language) start_search(slot);
-        return slot->window.language;
-    }
     Search *search = &own->search;
     search_advance(search, answers);
     own->phase = PHASE_SEARCHING;

@@ -40,8 +40,8 @@ void warp_path(float *gains, int rows, int columns, int *entries)
     entries[0] = 0;
 }
 
-/* Returns the row that predicts the first token of the text. */
-static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
+/* Asks about the tokens from `first_scored` on. Returns the row that predicts the first token. */
+static int feed_scored(Slot *slot, Batch *batch, const int32_t *tokens, int count, int first_scored)
 {
     const Model *model = slot->model;
     const SpecialTokens *special = &model->tokens;
@@ -55,7 +55,7 @@ static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
     int row = 0;
     for (int i = 0; i < prompt.length; i++) row = batch_add_token(batch, 0, i, prompt.tokens[i]);
     for (int i = 0; i < count; i++) {
-        if (slot->window.settings->word_times) {
+        if (i >= first_scored) {
             Query *query = batch_add_query(batch, row);
             *query = (Query){.watching = true, .watched = tokens[i]};
             bans_add_range(&query->bans, special->text_end, special->first_added);
@@ -64,6 +64,20 @@ static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
     }
     if (row + 1 < slot->state.positions) batch_add_token(batch, 0, row + 1, special->end);
     return prompt.length - 1;
+}
+
+static int feed_text(Slot *slot, Batch *batch, const int32_t *tokens, int count)
+{
+    return feed_scored(slot, batch, tokens, count, slot->window.settings->word_times ? 0 : count);
+}
+
+void score_tokens(Slot *slot, Batch *batch, Context *context, const int32_t *tokens, int count,
+                  int first, float *logprobs)
+{
+    feed_scored(slot, batch, tokens, count, first);
+    batch_run(batch, context, slot->model->network, NULL);
+    for (int i = first; i < count; i++)
+        logprobs[i - first] = batch->queries[i - first].watched_logprob;
 }
 
 /* Of a token of that text; 0 without word times, which alone ask for it. */
@@ -112,8 +126,10 @@ void alignment_part(const Alignment *whole, int first, int end, FrameRange frame
         part->tokens[i] = whole->tokens[first + i];
         part->probabilities[i] = whole->probabilities[first + i];
         part->gaps[i] = 0;
+        part->peaks[i] = whole->peaks[first + i] - frames.begin;
     }
     part->count = count;
+    part->has_peaks = true;
 }
 
 static void align_by_attention(Slot *slot, Batch *batch, Context *context, Alignment *alignment)

@@ -16,17 +16,25 @@ typedef struct {
     /* Only from cross-attention: the frame that each attends to most, and its share on the speech
      * there.
      */
+    bool has_peaks;
     int peaks[MAX_HYPOTHESIS_LENGTH];
     float focus[MAX_HYPOTHESIS_LENGTH];
-    bool continues_word[MAX_HYPOTHESIS_LENGTH]; /* set by the guard's caller, as is the next */
-    bool unfinished;                            /* the text ran out of tokens */
-    const float *gains;                         /* [count + 1][columns], in the context's arena */
+    bool continues_word[MAX_HYPOTHESIS_LENGTH]; /* set by the guard's caller, like the next two */
+    int lengths[MAX_HYPOTHESIS_LENGTH]; /* the frames that each may take to say; 0 for punctuation
+                                         */
+    bool unfinished;                    /* the text ran out of tokens */
+    const float *gains;                 /* [count + 1][columns], in the context's arena */
     int columns, stride;
 } Alignment;
 
 /* Fills in the rest from the tokens, in a slot whose search is over. Overwrites the batch, and
  * leaves the arena for the caller to pop. */
 void align_tokens(Slot *slot, Batch *batch, Context *context, Alignment *alignment);
+
+/* The log-probability, among text tokens, of each from `first` on, as the attention decoder is fed
+ * them. Overwrites the batch. */
+void score_tokens(Slot *slot, Batch *batch, Context *context, const int32_t *tokens, int count,
+                  int first, float *logprobs);
 
 /* A decoder's own ways to do that: by feeding the text to it again, or by the slot's emissions. */
 void align_by_decoder(Slot *slot, Batch *batch, Context *context, Alignment *alignment);

@@ -130,14 +130,15 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
 
 LivePrefix live_prefix(Live *live)
 {
-    return (LivePrefix){live->tokens,  live->token_count, live->committed_frames, live->most_tokens,
+    return (LivePrefix){live->tokens,  live->token_count, live->committed_frames,
                         live->may_end, &live->stream,     live->closing};
 }
 
 int live_choose(const Live *live, const Alignment *alignment, MelFrames mel, double no_speech_prob)
 {
     int places[MAX_HYPOTHESIS_LENGTH], count = live->token_count;
-    int trusted = guard_trust(alignment, count, mel, no_speech_prob, places);
+    int trusted = guard_find_loop(alignment, count, places);
+    if (guard_doubts(alignment, trusted, mel, no_speech_prob)) trusted = 0;
     int limit = live->paused ? mel.count : mel.count - CLEARANCE;
     while (count < trusted && places[count] < limit) count++;
     /* A word is whole only once the next has begun. */

@@ -2,16 +2,15 @@
 
 #include <math.h>
 
-/* In frames: the most speech between two tokens, the least that LOOP_TOKENS must move on, where to
+/* In frames: the least that LOOP_TOKENS must move on, where to
  * look for a pause beside a token, and how long a usual word, a lone one and a sentence are. */
-enum { LONGEST_SKIP = 130, LOOP_TOKENS = 14, LEAST_PROGRESS = 20 };
+enum { LOOP_TOKENS = 14, LEAST_PROGRESS = 20 };
 enum { NEAREST_CUT = 15, FURTHEST_CUT = 90, USUAL_WORD = 30, LONE_WORD = 80, LONG_SPEECH = 400 };
 
 /* Credibility is the focus of attention times the model's expectation of speech. With base, lone
  * letters have 0.12 and up, and sentences over 0.3. */
 #define LEAST_CREDIBILITY 0.06
 #define ENOUGH_CREDIBILITY 0.22
-#define RETRY_CREDIBILITY 0.1
 #define LITTLE_DOUBT 0.05 /* over LONG_SPEECH, it outweighs the model's */
 
 static int median_of_three(int a, int b, int c)
@@ -38,26 +37,29 @@ static int find_loop(const int *places, int first, int count)
     return count;
 }
 
-static double detector_doubt(MelFrames mel)
+double guard_vad_doubt(MelFrames mel)
 {
     double doubt = 0;
     for (int t = 0; t < mel.count; t++) doubt += mel.marks[t].spoken ? 1 - mel.marks[t].chance : 0;
     return doubt / MAX(frames_spoken(mel, 0, mel.count), 1);
 }
 
-/* No one signal tells a single word from a noise, so the model must be the more credible the more
- * the detector doubts, and if it has passed over this audio once already. */
-static bool is_invented(const Alignment *alignment, int count, MelFrames mel, double no_speech_prob,
-                        int failures)
+double guard_focus(const Alignment *alignment, int count)
 {
     double focus = 0;
     for (int i = 0; i < count; i++) focus += alignment->focus[i] / (float)count;
+    return focus;
+}
+
+/* No one signal tells a single word from a noise, so the model must be the more credible the more
+ * the detector doubts. */
+bool guard_doubts(const Alignment *alignment, int count, MelFrames mel, double no_speech_prob)
+{
     int speech = frames_spoken(mel, 0, mel.count);
-    double doubt = detector_doubt(mel), weight = speech <= LONE_WORD ? 0.6 : 2;
+    double doubt = guard_vad_doubt(mel), weight = speech <= LONE_WORD ? 0.6 : 2;
     double needed = fmin(LEAST_CREDIBILITY + weight * doubt, ENOUGH_CREDIBILITY);
-    if (failures) needed += RETRY_CREDIBILITY;
     if (speech >= LONG_SPEECH && doubt <= LITTLE_DOUBT) needed = LEAST_CREDIBILITY;
-    return (1 - no_speech_prob) * focus < needed;
+    return (1 - no_speech_prob) * guard_focus(alignment, count) < needed;
 }
 
 /* The speech that the warped path gives to the tokens around a boundary. Where a phrase is said
@@ -87,26 +89,17 @@ static Coverage cut_unfinished(const Alignment *alignment, const int *places, Me
     return coverage;
 }
 
-static int trust(const Alignment *alignment, int first, MelFrames mel, double no_speech_prob,
-                 int failures, int *places)
+int guard_find_loop(const Alignment *alignment, int first, int *places)
 {
     follow_peaks(alignment, places);
     int count = find_loop(places, first, alignment->count);
     while (count < alignment->count && alignment->continues_word[count]) count--;
-    return is_invented(alignment, count, mel, no_speech_prob, failures) ? 0 : count;
+    return count;
 }
 
-int guard_trust(const Alignment *alignment, int first, MelFrames mel, double no_speech_prob,
-                int *places)
+Coverage guard_cover(const Alignment *alignment, int count, const int *places, MelFrames mel,
+                     int longest_skip, int failures)
 {
-    return trust(alignment, first, mel, no_speech_prob, 0, places);
-}
-
-Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob, int failures)
-{
-    int places[MAX_HYPOTHESIS_LENGTH] = {0},
-        count = trust(alignment, 0, mel, no_speech_prob, failures, places);
-    if (!count) return (Coverage){.frames = mel.count};
     Coverage coverage = {count, .frames = mel.count};
     if (alignment->unfinished && count == alignment->count && failures < GUARD_MOST_FAILURES)
         coverage = cut_unfinished(alignment, places, mel);
@@ -117,7 +110,7 @@ Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech
         int begin = opening ? 0 : places[i - 1], end = i < count ? places[i] : mel.count;
         if (opening) end -= USUAL_WORD; /* for that token's word */
         int unheard = frames_spoken(mel, begin, end);
-        if (unheard <= LONGEST_SKIP || speech_on_path(alignment, mel, i, count) < unheard) continue;
+        if (unheard <= longest_skip || speech_on_path(alignment, mel, i, count) < unheard) continue;
         while (!opening && i < count && alignment->continues_word[i]) i++;
         int cut = opening ? 0 : pause_within(mel, begin + NEAREST_CUT, begin + FURTHEST_CUT);
         if (i >= coverage.tokens || coverage.skipped.end) {

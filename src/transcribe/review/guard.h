@@ -8,15 +8,25 @@
 
 enum { GUARD_MOST_FAILURES = 4 };
 
-/* How much of a result to trust. It ends before a loop, an early end or a second skip, and is
- * empty if the result was invented. The frames must have marks. `failures` is the window's; at the
- * last, all of it counts as covered. */
-Coverage guard_check(const Alignment *alignment, MelFrames mel, double no_speech_prob,
-                     int failures);
+/* The alignment's words must be marked, and the frames must have marks. */
 
-/* The tokens before any loop that begins at `first` or later, or 0 if they were invented. `places`
- * gets how far into the audio each token has come. */
-int guard_trust(const Alignment *alignment, int first, MelFrames mel, double no_speech_prob,
-                int *places);
+/* The tokens before any loop that begins at `first` or later. `places` gets how far into the audio
+ * each token has come. */
+int guard_find_loop(const Alignment *alignment, int first, int *places);
+
+/* The mean, over the first `count` tokens, of the share of attention in its best half second. */
+double guard_focus(const Alignment *alignment, int count);
+
+/* Whether that makes them look like a hallucination. */
+bool guard_doubts(const Alignment *alignment, int count, MelFrames mel, double no_speech_prob);
+
+/* The mean probability that the frames marked as speech are not. */
+double guard_vad_doubt(MelFrames mel);
+
+/* How much of the window those tokens account for, where more than `longest_skip` frames of speech
+ * with no token are a skip. It ends before an early end or a second skip. After the most failures,
+ * all of it counts as covered. */
+Coverage guard_cover(const Alignment *alignment, int count, const int *places, MelFrames mel,
+                     int longest_skip, int failures);
 
 #endif

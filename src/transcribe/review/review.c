@@ -3,11 +3,13 @@
 #include <string.h>
 
 #include "decode/decoder.h"
+#include "transcribe/review/credibility.h"
 #include "transcribe/review/fallback.h"
 #include "transcribe/review/guard.h"
-#include "transcribe/timing/words.h"
 
 enum { GOOD_PROGRESS = 300 }; /* frames */
+
+#define MOST_VAD_DOUBT 0.25 /* beyond it, the detector too thinks little of a window */
 
 /* What a model with no timestamps cannot write whole, even in halves, is an error. */
 static bool check_whole(const Slot *slot, Coverage coverage, Error *error)
@@ -22,23 +24,8 @@ static bool check_whole(const Slot *slot, Coverage coverage, Error *error)
                 window->source ? "split the text, or " : "");
 }
 
-static bool mark_words(const Model *model, Alignment *alignment, Error *error)
-{
-    Word words[MAX_HYPOTHESIS_LENGTH];
-    Buffer bytes = {0};
-    int count =
-        words_split(model, alignment->tokens, (Word){.end = alignment->count}, words, 0, &bytes);
-    for (const Word *word = words; word < words + count; word++) {
-        for (int i = word->first; i < word->end; i++)
-            alignment->continues_word[i] = i > word->first;
-    }
-    bool ok = buffer_check(&bytes, error);
-    buffer_free(&bytes);
-    return ok;
-}
-
 /* Any committed tokens, and then those of the result. */
-static bool align_text(const Review *review, Alignment *alignment, Error *error)
+static bool align_text(const Review *review, Alignment *alignment)
 {
     Slot *slot = review->slot;
     const LivePrefix *live = &slot->window.live;
@@ -48,8 +35,7 @@ static bool align_text(const Review *review, Alignment *alignment, Error *error)
                              .unfinished = slot->result.unfinished};
     if (before) memcpy(alignment->tokens, live->tokens, before * sizeof(int32_t));
     memcpy(alignment->tokens + before, best->tokens, (alignment->count - before) * sizeof(int32_t));
-    align_tokens(slot, review->batch, review->context, alignment);
-    return !context_ok(review->context) || mark_words(slot->model, alignment, error);
+    return probe_align(review->prober, slot, alignment);
 }
 
 static void accept(Verdict *verdict, int first, int end, FrameRange frames)
@@ -57,29 +43,70 @@ static void accept(Verdict *verdict, int first, int end, FrameRange frames)
     if (first < end) verdict->parts[verdict->part_count++] = (TextPart){first, end, frames};
 }
 
-static bool review_by_guard(const Review *review, Verdict *verdict, Error *error)
+/* Returns the new count of tokens before any loop. Later gaps come first, so that the places of the
+ * earlier ones hold. */
+static int fill_gaps(const Review *review, Verdict *verdict, int count, int *places)
+{
+    Alignment *alignment = &verdict->alignment;
+    Gap gaps[MAX_GAPS];
+    int before = alignment->count;
+    bool ends = count < before || !alignment->unfinished;
+    for (int i = gaps_find(alignment, count, ends, places, review->slot->window.mel, gaps);
+         i-- > 0;) {
+        if (gap_fill(review->prober, review->slot, gaps[i], alignment) == GAP_UNCLEAR)
+            verdict->left_out[verdict->left_out_count++] = gaps[i].frames;
+    }
+    if (alignment->count == before || !probe_align(review->prober, review->slot, alignment))
+        return count;
+    /* The new words may be placed badly, which is no sign of a loop. */
+    guard_find_loop(alignment, 0, places);
+    return count + alignment->count - before;
+}
+
+/* What the detector or the model takes for speech gets another chance in halves, and is reported
+ * after that. */
+static void drop_text(const Slot *slot, Verdict *verdict)
+{
+    enum { SHORTEST_HALVED = 200, MOST_HALVINGS = 2 };
+    const Window *window = &slot->window;
+    MelFrames mel = window->mel;
+    if (guard_vad_doubt(mel) > MOST_VAD_DOUBT && slot->result.no_speech_prob > DOUBTING_NO_SPEECH)
+        return;
+    if (window->failures < MOST_HALVINGS && frames_spoken(mel, 0, mel.count) >= SHORTEST_HALVED) {
+        int half = pause_within(mel, mel.count / 3, mel.count * 2 / 3);
+        verdict->coverage = (Coverage){.frames = half, .skipped = {0, half}};
+    } else {
+        verdict->left_out[verdict->left_out_count++] = (FrameRange){0, mel.count};
+    }
+}
+
+static void review_by_guard(const Review *review, Verdict *verdict)
 {
     const Window *window = &review->slot->window;
-    const DecodeResult *result = &review->slot->result;
-    if (!result->hypotheses[0].length || result_is_silence(result)) return true;
-    if (!align_text(review, &verdict->alignment, error)) return false;
-    if (!context_ok(review->context)) return true;
+    Alignment *alignment = &verdict->alignment;
+    int places[MAX_HYPOTHESIS_LENGTH] = {0};
+    if (!align_text(review, alignment)) return;
+    int count = guard_find_loop(alignment, 0, places);
+    if (!count || !text_is_credible(review->prober, review->slot, alignment, count)) {
+        drop_text(review->slot, verdict);
+        return;
+    }
+    count = fill_gaps(review, verdict, count, places);
+    if (!context_ok(review->prober->context)) return;
     Coverage coverage = verdict->coverage =
-        guard_check(&verdict->alignment, window->mel, result->no_speech_prob, window->failures);
+        guard_cover(alignment, count, places, window->mel, LONGEST_GAP, window->failures);
     accept(verdict, 0, coverage.tokens_before_skip, (FrameRange){0, coverage.skipped.begin});
     accept(verdict, coverage.tokens_before_skip, coverage.tokens,
            (FrameRange){coverage.skipped.end, coverage.frames});
-    return true;
 }
 
-static bool review_live_round(const Review *review, Verdict *verdict, Error *error)
+static void review_live_round(const Review *review, Verdict *verdict)
 {
     const Slot *slot = review->slot;
     const Live *live = review->live;
     const Alignment *alignment = &verdict->alignment;
     MelFrames mel = slot->window.mel;
-    if (!align_text(review, &verdict->alignment, error)) return false;
-    if (!context_ok(review->context)) return true;
+    if (!align_text(review, &verdict->alignment)) return;
     int before = live->token_count, count = 0;
     FrameRange frames = {MIN(live->committed_frames, mel.count - 1), mel.count};
     if (verdict->kind == VERDICT_STREAMED) {
@@ -93,7 +120,6 @@ static bool review_live_round(const Review *review, Verdict *verdict, Error *err
     }
     verdict->coverage.tokens = count;
     accept(verdict, before, count, frames);
-    return true;
 }
 
 bool review_window(const Review *review, Verdict *verdict, Error *error)
@@ -105,13 +131,13 @@ bool review_window(const Review *review, Verdict *verdict, Error *error)
                     : window->settings->guarded                             ? VERDICT_CHECKED
                                                                             : VERDICT_UNCHECKED;
     verdict->coverage = (Coverage){.frames = window->mel.count};
-    verdict->part_count = 0;
+    verdict->part_count = verdict->left_out_count = 0;
     bool ok = true;
     if (verdict->kind == VERDICT_UNCHECKED) {
         verdict->coverage = result_coverage(slot->model, window, &slot->result);
         ok = check_whole(slot, verdict->coverage, error);
     } else if (verdict->kind != VERDICT_RETRY) {
-        ok = (review->live ? review_live_round : review_by_guard)(review, verdict, error);
+        (review->live ? review_live_round : review_by_guard)(review, verdict);
     }
     /* A window that only ran out of tokens, as in scripts that take many, is no failure. */
     verdict->failed = verdict->coverage.skipped.end || verdict->coverage.frames < GOOD_PROGRESS;

@@ -4,6 +4,7 @@
 
 #include "transcribe/live/live.h"
 #include "transcribe/review/coverage.h"
+#include "transcribe/review/gaps.h"
 
 /* Tokens `first` to `end` - 1 of an alignment, which lie in these frames. */
 typedef struct {
@@ -26,14 +27,15 @@ typedef struct {
     Alignment alignment;
     TextPart parts[2];
     int part_count;
+    FrameRange left_out[MAX_GAPS + 1]; /* covered, with no text, although it may be speech */
+    int left_out_count;
 } Verdict;
 
 typedef struct {
     Slot *slot;         /* which is not searching */
     DecodeResult *kept; /* see fallback_retries */
     const Live *live;   /* NULL unless the text is live */
-    Batch *batch;       /* is overwritten */
-    Context *context;   /* whose arena the verdict's alignment uses */
+    Prober *prober;     /* whose context's arena the verdict's alignment uses */
 } Review;
 
 /* Failures of the context are left there. */

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "transcribe/review/fallback.h"
+#include "transcribe/review/left_out.h"
+#include "transcribe/review/rejected.h"
 #include "transcribe/scheduler/job_setup.h"
 
 /* Above this, a result is too wild to prompt the next window. */
@@ -36,6 +38,7 @@ void job_free(Job *job)
     segments_free(&job->finished);
     segment_free(job->polled);
     buffer_free(&job->earlier);
+    buffer_free(&job->left_out);
     buffer_free(&job->language_choice.banned);
     frames_close(&job->frames);
     vad_filter_free(&job->vad_filter);
@@ -102,8 +105,33 @@ static bool has_enough_speech(const Job *job)
                             (frames_complete(frames) && !frames_queued(frames)));
 }
 
+void job_leave_out(Job *job, MelFrames mel)
+{
+    left_out_add(&job->left_out, mel, job->settings.start);
+    buffer_check(&job->left_out, &job->error);
+}
+
+typedef struct {
+    Job *job;
+    Prober *prober;
+} SecondLook;
+
+/* With no language given, it detects its own: the job's may depend on what has been decoded. */
+static void look_again(void *user, MelFrames rejected, bool *spoken)
+{
+    const SecondLook *look = user;
+    Job *job = look->job;
+    Window like = {&job->settings, .language = job->language_choice.end ? NULL : job->language,
+                   .language_choice = &job->language_choice};
+    if (rejected_judge(look->prober, &like, rejected, spoken) != SOUND_UNCLEAR) return;
+    for (int t = 0; t < rejected.count; t++) {
+        if (spoken[t]) job_leave_out(job, mel_part(rejected, t, t + 1));
+        spoken[t] = false;
+    }
+}
+
 /* Reads a little. The result is empty unless a span can be cut from it. */
-static MelFrames gather(Job *job, VadRunner vad, bool may_wait)
+static MelFrames gather(Job *job, JobTools tools, bool may_wait)
 {
     enum { MOST_BLOCKS = 4 }; /* so that a long silence holds up no other job */
     Frames *frames = &job->frames;
@@ -114,7 +142,10 @@ static MelFrames gather(Job *job, VadRunner vad, bool may_wait)
         if (job->settings.no_vad)
             return (MelFrames){(const float *)frames->queue.data, frames_queued(frames),
                                frames->settings.mel.bins, NULL};
-        vad_filter_take(&job->vad_filter, vad.context, vad.network, frames);
+        VadRunner vad = {tools.prober->context, tools.vad,
+                         job->model->family->guarded ? look_again : NULL,
+                         &(SecondLook){job, tools.prober}};
+        vad_filter_take(&job->vad_filter, vad, frames);
     }
     return has_enough_speech(job) ? speech_queued(job) : (MelFrames){0};
 }
@@ -128,23 +159,23 @@ static int span_length(const Job *job, MelFrames queued)
                                                          : count;
 }
 
-static AudioSpan *begin_round(Job *job, VadRunner vad)
+static AudioSpan *begin_round(Job *job, JobTools tools)
 {
     if (job->spans || !job_running(job) || !frames_fill(&job->frames, frames_needed(job), false))
         return NULL;
     MelFrames mel = live_begin_round(&job->live, job->model, &job->settings, job->language_settled,
-                                     vad.context, vad.network, &job->frames);
+                                     tools.prober->context, tools.vad, &job->frames);
     job->spans = mel.count ? span_create(mel, 0, &job->error) : NULL;
     if (job->spans && job->model->family->skips_quiet_speech)
         frames_level(span_window(job->spans), job->spans->mel);
     return job->spans;
 }
 
-static AudioSpan *cut_span(Job *job, VadRunner vad, bool may_wait)
+static AudioSpan *cut_span(Job *job, JobTools tools, bool may_wait)
 {
-    if (job->settings.live_frames) return begin_round(job, vad);
+    if (job->settings.live_frames) return begin_round(job, tools);
     if (job->settings.reference && job->spans) return NULL;
-    MelFrames queued = gather(job, vad, may_wait);
+    MelFrames queued = gather(job, tools, may_wait);
     if (!queued.count) return NULL;
     int count = queued.count = span_length(job, queued);
     AudioSpan *span = span_create(queued, job->frames.first, &job->error), **link = &job->spans;
@@ -187,29 +218,28 @@ static void advance(Job *job, AudioSpan *span, Coverage coverage, bool failed,
     deliver(job);
 }
 
-static bool any_span_is_busy(const Job *job)
-{
-    const AudioSpan *span = job->spans;
-    while (span && !span->busy) span = span->next;
-    return span;
-}
-
 /* The language is found again in the way that it was the first time. */
 static bool may_skip(const Job *job, const AudioSpan *span)
 {
     const Settings *settings = &job->settings;
-    return span_frame_after(span, span->frames) <= job->resume_frame && !settings->reference &&
-           !settings->live_frames &&
-           (job->language_settled || (settings->mixed_languages && job->language));
+    int64_t lead = job->follows_language ? job->model->window_frames : 0;
+    return span_frame_after(span, span->frames) + lead <= job->resume_frame &&
+           !settings->reference && !settings->live_frames &&
+           (job->language_settled ||
+            ((settings->mixed_languages || job->follows_language) && job->language));
 }
 
-AudioSpan *job_next_window(Job *job, VadRunner vad, bool may_wait, Window *window)
+static const ModelLanguage *language_of_window(const Job *job, const AudioSpan *span)
 {
-    /* Later windows wait until one has shown the language. */
-    bool waits = !job->language_settled && !job->settings.mixed_languages && any_span_is_busy(job);
-    if (job->error.status != ASR_OK || waits) return NULL;
+    if (job->follows_language) return span->needs_language_check ? NULL : span->language;
+    return job->language_settled ? job->language : NULL;
+}
+
+AudioSpan *job_next_window(Job *job, JobTools tools, bool may_wait, Window *window)
+{
+    if (job->error.status != ASR_OK) return NULL;
     AudioSpan *span = waiting_span(job);
-    if (!span) span = cut_span(job, vad, may_wait);
+    if (!span) span = cut_span(job, tools, may_wait);
     if (!span) return NULL;
 
     bool reference = job->settings.reference;
@@ -226,16 +256,18 @@ AudioSpan *job_next_window(Job *job, VadRunner vad, bool may_wait, Window *windo
         .peak =
             reference ? job->frames.peak : log_mel_peak(mel.values, (size_t)mel.count * mel.bins),
         .pad_with_zeros = reference && job->language,
-        .language = job->language_settled ? job->language : NULL,
+        .language = language_of_window(job, span),
         .language_choice = &job->language_choice,
         .earlier = (const int32_t *)job->earlier.data,
         .earlier_count = job->earlier.size / sizeof(int32_t),
         .phrases = job->phrases,
         .lm = job->lm,
+        .most_tokens = job->live.most_tokens,
         .failures = span->failures,
         .live = live_prefix(&job->live),
         .source = job->source.count ? &job->source : NULL,
     };
+    if (job->follows_language && !window->language) window->passages = language_passages(mel);
     span->busy = true;
     return span;
 }
@@ -251,6 +283,21 @@ bool job_learn_language(Job *job, AudioSpan *span, const ModelLanguage *language
     job->language = language;
     job->language_settled = true;
     span->busy = !settings->reference || span->frames == job->model->window_frames;
+    return span->busy;
+}
+
+bool job_assign_languages(Job *job, AudioSpan *span, const LanguageRuns *runs, bool like_speech)
+{
+    /* Audio that comes back may do so after later windows, and says nothing of what follows them.
+     */
+    if (!span->language && (job->current_language || like_speech))
+        job->current_language = runs->items[runs->count - 1].language;
+    span->needs_language_check = false;
+    for (int i = runs->count - 1; i >= 0; i--) {
+        span->language = runs->items[i].language;
+        if (i && !span_split(span, runs->items[i].begin, &job->error)) return false;
+    }
+    span->busy = runs->count == 1;
     return span->busy;
 }
 
@@ -290,7 +337,9 @@ Language job_language(const Job *job)
 {
     const char *given = settings_language(&job->settings);
     bool is_label = job->language && !*job->language->code && given;
-    return is_label ? (Language){given, given} : model_language_label(job->model, job->language);
+    return is_label ? (Language){given, given}
+                    : model_language_label(job->model,
+                                           job->language ? job->language : job->current_language);
 }
 
 bool job_has_more_windows(const Job *job)

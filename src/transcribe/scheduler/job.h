@@ -6,6 +6,7 @@
 #ifndef ASR_TRANSCRIBE_SCHEDULER_JOB_H
 #define ASR_TRANSCRIBE_SCHEDULER_JOB_H
 
+#include "transcribe/language/follow.h"
 #include "transcribe/live/live.h"
 #include "transcribe/windows/span.h"
 #include "transcribe/windows/vad_filter.h"
@@ -20,14 +21,17 @@ typedef struct asr_job {
     Live live;            /* in its place, for live text */
     TextSource source;    /* in place of all three, for a text model */
     AudioSpan *spans;
-    const ModelLanguage *language; /* NULL until it is known */
-    bool language_settled;         /* else each window detects its own */
+    const ModelLanguage *language;         /* NULL until it is known */
+    bool language_settled;                 /* else each window detects its own */
+    bool follows_language;                 /* from one passage to the next */
+    const ModelLanguage *current_language; /* of the last speech, if it does */
     LanguageChoice language_choice;
     const PhraseTree *phrases; /* set by its scheduler, like the next */
     const NgramModel *lm;
     Buffer earlier;       /* int32_t: the prompt */
     int64_t frames_done;  /* when it failed */
     int64_t resume_frame; /* an earlier job has delivered what lies before it */
+    Buffer left_out;      /* of asr_range, in order and apart */
     SegmentQueue finished;
     Segment *polled;
     int polled_count;
@@ -45,17 +49,23 @@ typedef struct {
 Job *job_create(const Model *model, const Settings *settings, JobInput input, Error *error);
 void job_free(Job *job);
 
-/* What finds the speech for a job, unless it has `no_vad`. */
+/* What a job borrows from its scheduler to find the speech. */
 typedef struct {
-    Context *context;
-    const Transformer *network;
-} VadRunner;
+    Prober *prober;
+    const Transformer *vad;
+} JobTools;
 
 /* Reads on, and returns the span of the next window, or NULL if none is ready. */
-AudioSpan *job_next_window(Job *job, VadRunner vad, bool may_wait, Window *window);
+AudioSpan *job_next_window(Job *job, JobTools tools, bool may_wait, Window *window);
 
 /* Notes a detected language. False if the window was only for detecting it, and is given back. */
 bool job_learn_language(Job *job, AudioSpan *span, const ModelLanguage *language, bool like_speech);
+
+/* The same in a job that follows the language. False if the span had to be divided, or failed. */
+bool job_assign_languages(Job *job, AudioSpan *span, const LanguageRuns *runs, bool like_speech);
+
+/* Notes that the speech among these frames, which have marks, has no text. */
+void job_leave_out(Job *job, MelFrames mel);
 
 /* Takes over the segments. */
 void job_finish_window(Job *job, AudioSpan *span, const DecodeResult *result, Coverage coverage,

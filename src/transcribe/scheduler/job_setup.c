@@ -48,7 +48,10 @@ static bool suit_model(Job *job, Error *error)
     if (!limit_languages(job, error) || !settings_choose_decoder(settings, job->model, error))
         return false;
     suit_live(job);
-    return settings_choose_guard(settings, job->model, error);
+    if (!settings_choose_guard(settings, job->model, error)) return false;
+    job->follows_language =
+        !job->language && !settings->no_vad && !settings->mixed_languages && !settings->live_frames;
+    return true;
 }
 
 static bool encode_prompt(Job *job, Error *error)

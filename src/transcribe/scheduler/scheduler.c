@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/pages.h"
-#include "transcribe/review/fallback.h"
 
 /* More slots read the weights less often, and beyond eight the step is bound by arithmetic. They
  * get this much memory, or as much as the weights, for a usual number of cached tokens. */
@@ -77,6 +76,8 @@ Scheduler *scheduler_create_on(const Model *model, DeviceChoice choice, int slot
     bool ok = vad_open(&scheduler->vad, error) && place_networks(scheduler, model, error) &&
               create_slots(scheduler, may_shrink, error) &&
               batch_init(&scheduler->batch, slots, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, error);
+    scheduler->prober =
+        (Prober){scheduler->model, &scheduler->batch, .context = &scheduler->context};
     if (ok) return scheduler;
     scheduler_free(scheduler);
     return NULL;
@@ -86,6 +87,7 @@ void scheduler_free(Scheduler *scheduler)
 {
     if (!scheduler) return;
     for (int i = 0; i < scheduler->lane_count; i++) slot_free(&scheduler->lanes[i].slot);
+    prober_free(&scheduler->prober);
     batch_free(&scheduler->batch);
     placement_free(&scheduler->placement);
     placement_free(&scheduler->vad_placement);
@@ -176,7 +178,7 @@ static void review_if_done(Scheduler *scheduler, Lane *lane)
 {
     if (!lane->job || lane->slot.searching || !context_ok(&scheduler->context)) return;
     Error error;
-    Workspace workspace = {&scheduler->batch, &scheduler->context, &scheduler->chinese};
+    Workspace workspace = {&scheduler->prober, &scheduler->chinese};
     if (!stages_run(lane, workspace, &error)) fail_job(scheduler, lane->job, &error);
     if (!lane->slot.searching) lane->job = NULL;
 }
@@ -189,14 +191,13 @@ static bool fill_lane(Scheduler *scheduler, bool may_wait)
     for (Job *job = scheduler->jobs; job; job = job->next) {
         Window window;
         Error error;
-        lane->span = job_next_window(job, scheduler_vad(scheduler), may_wait, &window);
+        lane->span = job_next_window(job, scheduler_tools(scheduler), may_wait, &window);
         if (!lane->span) continue;
         lane->job = job;
         /* To the back of the line, so that a long recording holds up no other. */
         unlink_job(scheduler, job);
         scheduler_add(scheduler, job);
-        if (!slot_start(&lane->slot, &scheduler->context, &window,
-                        fallback_first_attempt(scheduler->model, &window), &error))
+        if (!stages_start(lane, &window, &scheduler->prober, &error))
             fail_job(scheduler, job, &error);
         review_if_done(scheduler, lane);
         return true;
@@ -217,13 +218,8 @@ static bool decode_one_token(Scheduler *scheduler)
 
     Error error;
     for (Lane *lane = lanes; lane < end && context_ok(&scheduler->context); lane++) {
-        if (!lane->job) continue;
-        if (!slot_step(&lane->slot, &scheduler->context, &error)) {
+        if (lane->job && !slot_step(&lane->slot, &scheduler->context, &error))
             fail_job(scheduler, lane->job, &error);
-        } else if (!job_learn_language(lane->job, lane->span, lane->slot.window.language,
-                                       slot_expects_speech(&lane->slot))) {
-            lane->job = NULL;
-        }
     }
     /* Only now, since timing the words overwrites the batch's answers. */
     for (Lane *lane = lanes; lane < end; lane++) review_if_done(scheduler, lane);

@@ -14,6 +14,7 @@ typedef struct asr_recognizer {
     Placement placement, vad_placement;
     Context context;
     Batch batch;
+    Prober prober;
     Transformer vad;
     const Transformer *placed_vad;
     PhraseList *phrase_lists;
@@ -41,9 +42,9 @@ Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, JobInp
 
 void scheduler_add(Scheduler *scheduler, Job *job);
 
-static inline VadRunner scheduler_vad(Scheduler *scheduler)
+static inline JobTools scheduler_tools(Scheduler *scheduler)
 {
-    return (VadRunner){&scheduler->context, scheduler->placed_vad};
+    return (JobTools){&scheduler->prober, scheduler->placed_vad};
 }
 
 /* Also empties the job's slots. */

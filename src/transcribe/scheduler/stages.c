@@ -1,8 +1,34 @@
 #include "transcribe/scheduler/stages.h"
 
+#include "transcribe/review/fallback.h"
 #include "transcribe/review/review.h"
 #include "transcribe/segments/chinese_script.h"
 #include "transcribe/segments/sentences.h"
+
+bool stages_start(Lane *lane, const Window *window, Prober *prober, Error *error)
+{
+    Slot *slot = &lane->slot;
+    Job *job = lane->job;
+    Context *context = prober->context;
+    Attempt attempt = fallback_first_attempt(slot->model, window);
+    if (!slot_start(slot, context, window, attempt, error)) return false;
+    if (window->language || !context_ok(context)) return true;
+    bool like_speech = slot_expects_speech(slot), kept = false;
+    if (job->follows_language) {
+        const ModelLanguage *before =
+            lane->span->language ? lane->span->language : job->current_language;
+        LanguageRuns runs = language_follow(prober, slot, before);
+        kept = job_assign_languages(job, lane->span, &runs, like_speech);
+        if (kept && slot->window.language != lane->span->language) {
+            slot->window.language = lane->span->language;
+            return slot_retry(slot, context, attempt, error);
+        }
+    } else {
+        kept = job_learn_language(job, lane->span, slot->window.language, like_speech);
+    }
+    if (!kept) lane->job = NULL;
+    return true;
+}
 
 /* Its own timestamps divide the text, and words are timed only if they are wanted. */
 static bool segment_unchecked(Slot *slot, Coverage coverage, Workspace workspace,
@@ -12,10 +38,10 @@ static bool segment_unchecked(Slot *slot, Coverage coverage, Workspace workspace
     if (!segments_from_result(model, &slot->window, &slot->result, coverage, segments, error))
         return false;
     if (!segments->first || !slot->window.settings->word_times) return true;
-    Alignment alignment;
+    Alignment alignment = {0};
     words_list_tokens(model, segments, &alignment);
-    align_tokens(slot, workspace.batch, workspace.context, &alignment);
-    return !context_ok(workspace.context) ||
+    align_tokens(slot, workspace.prober->batch, workspace.prober->context, &alignment);
+    return !context_ok(workspace.prober->context) ||
            words_attach(model, &slot->window, &alignment, segments, error);
 }
 
@@ -81,7 +107,7 @@ static bool make_segments(Slot *slot, const Verdict *verdict, Live *live, Worksp
         if (live) live_end_round(live, model, NULL, 0, slot->window.mel);
         break;
     case VERDICT_CHECKED:
-        ok = segment_checked(slot, verdict, workspace.context, segments, error);
+        ok = segment_checked(slot, verdict, workspace.prober->context, segments, error);
         if (live)
             live_end_round(live, model, alignment, verdict->coverage.tokens, slot->window.mel);
         break;
@@ -99,16 +125,18 @@ static bool make_segments(Slot *slot, const Verdict *verdict, Live *live, Worksp
 bool stages_run(Lane *lane, Workspace workspace, Error *error)
 {
     Slot *slot = &lane->slot;
-    Context *context = workspace.context;
+    Context *context = workspace.prober->context;
     Live *live = slot->window.settings->live_frames ? &lane->job->live : NULL;
     Verdict verdict;
     ArenaMark mark = context->arena.top;
-    bool ok = review_window(&(Review){slot, &lane->kept, live, workspace.batch, context}, &verdict,
-                            error);
+    bool ok = review_window(&(Review){slot, &lane->kept, live, workspace.prober}, &verdict, error);
     if (ok && verdict.kind == VERDICT_RETRY) return slot_retry(slot, context, verdict.next, error);
     SegmentQueue segments = {0};
     ok = ok &&
          (!context_ok(context) || make_segments(slot, &verdict, live, workspace, &segments, error));
+    for (int i = 0; ok && i < verdict.left_out_count; i++)
+        job_leave_out(lane->job, mel_part(slot->window.mel, verdict.left_out[i].begin,
+                                          verdict.left_out[i].end));
     if (ok && context_ok(context))
         job_finish_window(lane->job, lane->span, &slot->result, verdict.coverage, verdict.failed,
                           &segments);

@@ -16,10 +16,13 @@ typedef struct {
 
 /* What the stages borrow from the scheduler. */
 typedef struct {
-    Batch *batch; /* is overwritten */
-    Context *context;
+    Prober *prober;
     ChineseConverter *chinese;
 } Workspace;
+
+/* Starts the lane's slot on a window of its job, and settles the language. The lane is free again
+ * if the window was given back. */
+bool stages_start(Lane *lane, const Window *window, Prober *prober, Error *error);
 
 /* For a lane whose slot is not searching. Either the slot is searching again afterwards, or the
  * job has its segments. Failures of the context are left there. */

@@ -4,8 +4,9 @@
 
 #include "transcribe/timing/words.h"
 
-/* Warping must spend each pause in some word. This puts the pause between two words instead, and
- * brings their edges to it. The frames must have marks. */
-void words_fit_to_speech(MelFrames mel, Word *words, int count);
+/* Warping must spend each pause in some word. This puts each word on the speech that it attends to,
+ * and each pause between two words, whose edges it brings to the pause. The frames must have marks.
+ */
+void words_fit_to_speech(MelFrames mel, const Alignment *alignment, Word *words, int count);
 
 #endif

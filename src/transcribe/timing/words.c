@@ -88,6 +88,37 @@ int words_split(const Model *model, const int32_t *tokens, Word whole, Word *wor
     return (int)(word - words) + 1;
 }
 
+/* A digit stands for a whole word. */
+static int frames_to_say(const Model *model, int32_t token)
+{
+    enum { USUAL_TOKEN = 30, USUAL_DIGIT = 45 };
+    size_t size = 0;
+    const char *bytes = tokenizer_bytes(model->tokenizer, token, &size);
+    int digits = 0;
+    for (size_t i = 0; i < size; i++) digits += bytes[i] >= '0' && bytes[i] <= '9';
+    return digits ? digits * USUAL_DIGIT : USUAL_TOKEN;
+}
+
+bool words_mark(const Model *model, Alignment *alignment, Error *error)
+{
+    if (!alignment->count) return true;
+    Word words[MAX_HYPOTHESIS_LENGTH];
+    Buffer bytes = {0};
+    int count =
+        words_split(model, alignment->tokens, (Word){.end = alignment->count}, words, 0, &bytes);
+    for (const Word *word = words; word < words + count; word++) {
+        for (int i = word->first; i < word->end; i++) {
+            alignment->continues_word[i] = i > word->first;
+            alignment->lengths[i] = i >= word->spoken && i < word->spoken_end
+                                        ? frames_to_say(model, alignment->tokens[i])
+                                        : 0;
+        }
+    }
+    bool ok = buffer_check(&bytes, error);
+    buffer_free(&bytes);
+    return ok;
+}
+
 static int compare_ints(const void *a, const void *b)
 {
     return *(const int *)a - *(const int *)b;
@@ -121,7 +152,7 @@ void words_time(const Window *window, const Alignment *alignment, Word *words, i
             alignment->frames[words[i].spoken_end] - alignment->gaps[words[i].spoken_end - 1];
     }
     if (window->mel.marks) {
-        words_fit_to_speech(window->mel, words, count);
+        words_fit_to_speech(window->mel, alignment, words, count);
     } else {
         shorten_at_boundaries(words, count);
     }

@@ -17,6 +17,9 @@ typedef struct {
 int words_split(const Model *model, const int32_t *tokens, Word whole, Word *words, int count,
                 Buffer *bytes);
 
+/* Fills in `continues_word` and `lengths`. */
+bool words_mark(const Model *model, Alignment *alignment, Error *error);
+
 void words_time(const Window *window, const Alignment *alignment, Word *words, int count);
 
 /* Puts a word before the others of its segment. */

@@ -44,14 +44,15 @@ int64_t span_frame_after(const AudioSpan *span, int count)
     return (span->marks ? span->marks[last].source : span->first_frame + last) + 1;
 }
 
-/* Moves its window's frames from `first` on to a new span, which follows it. */
-static bool split(AudioSpan *span, int first, Error *error)
+bool span_split(AudioSpan *span, int first, Error *error)
 {
     MelFrames mel = span_window(span);
     AudioSpan *rest =
         span_create(mel_part(mel, first, mel.count), span->first_frame + span->done + first, error);
     if (!rest) return false;
     rest->failures = span->failures;
+    rest->language = span->language;
+    rest->needs_language_check = span->needs_language_check;
     rest->next = span->next;
     span->next = rest;
     span->frames = span->done + first;
@@ -62,10 +63,11 @@ bool span_finish_window(AudioSpan *span, Coverage coverage, bool failed, Segment
                         Error *error)
 {
     span->busy = false;
+    span->needs_language_check = true;
     span->failures += failed;
     if (coverage.skipped.end) {
-        if (!split(span, coverage.skipped.end, error) ||
-            !split(span, coverage.skipped.begin, error))
+        if (!span_split(span, coverage.skipped.end, error) ||
+            !span_split(span, coverage.skipped.begin, error))
             return false;
         for (int tokens = 0; segments->first && tokens < coverage.tokens_before_skip;) {
             Segment *segment = segments_pop(segments);

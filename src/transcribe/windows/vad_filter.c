@@ -1,5 +1,6 @@
 #include "transcribe/windows/vad_filter.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* In frames. The detector sees MARGIN on each side of a block, and PADDING is kept around speech.
@@ -9,6 +10,13 @@ enum { BLOCK = 1600, MARGIN = 160, PADDING = 32, SHORTEST_PAUSE = 12, LEAST_SURE
 /* A run of possible speech counts if enough of it is sure. */
 #define POSSIBLE 0.4f
 #define SURE 0.65f
+
+/* Rejected sound gets a second look if a block has so many frames of it. The rest are in log10 of
+ * power, and only save time: they pass over hiss, hum and what is 15 dB under the speech. */
+enum { SHORTEST_LOOK = 80 };
+#define FAINTEST_LEVEL (-5.5f)
+#define FAINTER_THAN_SPEECH 1.5f
+#define LEAST_MODULATION 0.8f
 
 int vad_filter_lookahead(void)
 {
@@ -36,9 +44,71 @@ static bool is_near_speech(const bool *spoken, int count, int frame)
     return memchr(spoken + first, true, MIN(frame + PADDING + 1, count) - first);
 }
 
-void vad_filter_take(VadFilter *vad_filter, Context *context, const Transformer *vad,
-                     Frames *frames)
+/* Of the frames before a block, the block, and those after it. */
+typedef struct {
+    bool *spoken;
+    float *probabilities;
+    int before, count;
+} Decisions;
+
+/* In log10 of power, between about 200 Hz and 4 kHz. */
+static float speech_band_level(const float *frame)
 {
+    enum { END_BIN = 31 };
+    return log_mel_peak(frame + VAD_LOWEST_BIN, END_BIN - VAD_LOWEST_BIN);
+}
+
+static int compare_levels(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* Steady noise is no speech, and nor is what is faint beside the speech of this recording. */
+static bool is_worth_a_look(float *levels, int count, float speech_level)
+{
+    if (count < SHORTEST_LOOK) return false;
+    qsort(levels, count, sizeof *levels, compare_levels);
+    float loud = levels[count - SHORTEST_LOOK / 2];
+    return loud > MAX(speech_level - FAINTER_THAN_SPEECH, FAINTEST_LEVEL) &&
+           loud - levels[count / 10] > LEAST_MODULATION;
+}
+
+static void look_again(VadFilter *filter, VadRunner vad, const Frames *frames, int count,
+                       Decisions decisions)
+{
+    int bins = frames->settings.mel.bins, rejected = 0, spoken = 0;
+    float *mel = context_push(vad.context, sizeof *mel * count * bins);
+    float *levels = context_push(vad.context, sizeof *levels * count), sum = 0;
+    FrameMark *marks = context_push(vad.context, sizeof *marks * count);
+    bool *found = context_push(vad.context, count);
+    if (!mel || !levels || !marks || !found) return;
+    for (int t = 0; t < count; t++) {
+        float level = speech_band_level((const float *)frames->vad_queue.data + t * VAD_BINS);
+        if (decisions.spoken[decisions.before + t]) {
+            sum += level;
+            spoken++;
+        }
+        if (is_near_speech(decisions.spoken, decisions.count, decisions.before + t)) continue;
+        memcpy(mel + rejected * bins, (const float *)frames->queue.data + t * bins,
+               sizeof *mel * bins);
+        levels[rejected] = level;
+        marks[rejected++] = (FrameMark){frames->first + t, true, 1};
+    }
+    if (spoken >= SHORTEST_LOOK) filter->speech_level = sum / (float)spoken - FAINTEST_LEVEL;
+    if (!is_worth_a_look(levels, rejected, filter->speech_level + FAINTEST_LEVEL)) return;
+    memset(found, 0, rejected);
+    vad.look_again(vad.user, (MelFrames){mel, rejected, bins, marks}, found);
+    for (int i = 0; i < rejected; i++) {
+        if (!found[i]) continue;
+        int64_t at = decisions.before + marks[i].source - frames->first;
+        decisions.spoken[at] = true;
+        decisions.probabilities[at] = SURE;
+    }
+}
+
+void vad_filter_take(VadFilter *vad_filter, VadRunner vad, Frames *frames)
+{
+    Context *context = vad.context;
     enum { ROW = VAD_BINS * sizeof(float) };
     int before = (int)(vad_filter->before.size / ROW),
         queued = MIN(frames_queued(frames), BLOCK + MARGIN);
@@ -47,10 +117,13 @@ void vad_filter_take(VadFilter *vad_filter, Context *context, const Transformer 
     context_require_memory(context, !vad_filter->before.failed);
     ArenaMark mark = context->arena.top;
     bool *spoken = context_push(context, judged * sizeof *spoken);
-    const float *probabilities =
-        vad_probabilities(context, vad, (const float *)vad_filter->before.data, judged);
+    float *probabilities =
+        vad_probabilities(context, vad.network, (const float *)vad_filter->before.data, judged);
     if (!probabilities) return;
     vad_decide(probabilities, judged, spoken);
+    if (vad.look_again)
+        look_again(vad_filter, vad, frames, count,
+                   (Decisions){spoken, probabilities, before, judged});
 
     size_t size = frames->settings.mel.bins * sizeof(float);
     for (int t = 0; t < count; t++) {

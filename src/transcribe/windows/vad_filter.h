@@ -8,17 +8,26 @@
 
 /* Start from {0}. */
 typedef struct {
-    Buffer mel, marks; /* of the frames that were kept */
-    Buffer before;     /* the detector's view of the last frames that were judged */
+    Buffer mel, marks;  /* of the frames that were kept */
+    Buffer before;      /* the detector's view of the last frames that were judged */
+    float speech_level; /* of the last speech, above the faintest that counts */
 } VadFilter;
 
 /* The frames to have queued, unless the recording ends sooner, for vad_filter_take. */
 int vad_filter_lookahead(void);
 
+/* What finds the speech. */
+typedef struct {
+    Context *context;
+    const Transformer *network;
+    /* Optional: is shown the sound that the network has rejected, and marks any speech in it. */
+    void (*look_again)(void *user, MelFrames rejected, bool *spoken);
+    void *user;
+} VadRunner;
+
 /* Judges a block of the queued frames and drops it from the queue. Blocks lie at fixed places, so
  * the result depends on the recording alone. Failures go to the context. */
-void vad_filter_take(VadFilter *vad_filter, Context *context, const Transformer *vad,
-                     Frames *frames);
+void vad_filter_take(VadFilter *vad_filter, VadRunner vad, Frames *frames);
 
 MelFrames vad_filter_kept(const VadFilter *vad_filter, int bins);
 void vad_filter_drop(VadFilter *vad_filter, int count, int bins);

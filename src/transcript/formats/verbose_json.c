@@ -123,6 +123,12 @@ static void verbose_end(TranscriptWriter *writer, const TranscriptSummary *summa
     if (summary->task) append_string(out, ",\"task\":", summary->task);
     append_string(out, ",\"language\":", summary->language ? summary->language : "unknown");
     append_time(out, ",\"duration\":", summary->duration);
+    for (size_t i = 0; i < summary->left_out_count; i++) {
+        append_time(out,
+                    i ? ",{\"start\":" : ",\"left_out\":[{\"start\":", summary->left_out[i].start);
+        append_time(out, ",\"end\":", summary->left_out[i].end);
+        buffer_append_text(out, i + 1 < summary->left_out_count ? "}" : "}]");
+    }
     if (summary->fault) append_string(out, ",\"error\":", summary->fault);
     buffer_append_text(out, "}\n");
 }

@@ -200,6 +200,17 @@ TEST(a_corrected_output_is_known_after_its_folder_is_renamed)
     assert_contains(SUCCEED(TRANSCRIBE "may -o final -l de").err, "kept as final/rec.txt.~1~");
 }
 
+/* The random model's gibberish has no evidence. */
+TEST(speech_that_gets_no_text_is_reported_with_its_times)
+{
+    Run run = SUCCEED("ffmpeg -v error -i one.wav -af adelay=62000 late.wav && " ASR
+                      "transcribe -m model -l en --beam 1 --no-fallback -f json late.wav late.wav");
+    assert_contains(run.out, "\"segments\":[],");
+    assert_contains(run.out, "\"left_out\":[{\"start\":62.");
+    assert_contains(run.err, "asr: late.wav: what may be speech was left out at 1:02-1:0");
+    assert_contains(run.err, "2 with possible speech left out");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -216,6 +227,7 @@ int main(void)
         cmocka_unit_test(a_failed_run_does_not_replace_a_good_table),
         cmocka_unit_test(an_empty_transcript_is_explained),
         cmocka_unit_test(a_corrected_output_is_known_after_its_folder_is_renamed),
+        cmocka_unit_test(speech_that_gets_no_text_is_reported_with_its_times),
     };
     return cmocka_run_group_tests(tests, prepare_scratch, NULL);
 }

@@ -1,0 +1,41 @@
+#include "transcribe/review/rejected.h"
+
+#include <string.h>
+
+#include "transcribe/review/credibility.h"
+#include "transcribe/review/guard.h"
+
+enum { AROUND_WORD = 80 }; /* frames */
+
+#define LEAST_FOCUS 0.2 /* see guard_focus */
+
+/* In nats. The detector is already against this sound, so it needs far more than a window does.
+ * Chosen with base: lines of songs exceed the second, and music and ESC-10 stay under the first. */
+#define UNCLEAR_SURPLUS 9.0
+#define SURE_SURPLUS 13.0
+
+SoundKind rejected_judge(Prober *prober, const Window *like, MelFrames mel, bool *spoken)
+{
+    Settings settings = *like->settings;
+    settings.guarded = true;
+    settings.task = TASK_TRANSCRIBE;
+    settings.beam = settings.nbest = 1;
+    settings.temperature = 0;
+    settings.word_times = settings.full_context = false;
+    Window window = {&settings, .language = like->language,
+                     .language_choice = like->language_choice};
+    Alignment found;
+    Slot *trial = probe_start(prober, &window, mel);
+    if (!trial || !probe_expects_speech(prober) || !probe_decode(prober, &found))
+        return SOUND_OTHER;
+    int places[MAX_HYPOTHESIS_LENGTH], count = guard_find_loop(&found, 0, places);
+    if (guard_focus(&found, count) < LEAST_FOCUS) return SOUND_OTHER;
+    double surplus = text_surplus(prober, trial, found.tokens, count);
+    if (surplus < UNCLEAR_SURPLUS) return SOUND_OTHER;
+    /* A first token looks to the start of the audio. */
+    for (int i = count > 1; i < count; i++) {
+        int first = MAX(places[i] - AROUND_WORD, 0), end = MIN(places[i] + AROUND_WORD, mel.count);
+        memset(spoken + first, true, MAX(end - first, 0));
+    }
+    return surplus < SURE_SURPLUS ? SOUND_UNCLEAR : SOUND_SPEECH;
+}
