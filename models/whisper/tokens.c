@@ -65,7 +65,7 @@ static bool add_usual_tokens(json_t *root, int vocabulary, Error *error)
               tokenizer_parts_add(root, id++, "<|startoftranscript|>", true, error);
     for (int i = 0; ok && i < languages + (int)COUNT_OF(last); i++) {
         char content[24];
-        snprintf(content, sizeof content, "<|%s|>",
+        snprintf(content, sizeof content, "<|%.19s|>",
                  i < languages ? whisper_language_codes[i] : last[i - languages]);
         ok = tokenizer_parts_add(root, id++, content, true, error);
     }

@@ -87,7 +87,7 @@ bool cpu_cross_entropy(Device *device, const CrossEntropyCall *call);
 bool cpu_ctc(Device *device, const CtcCall *call);
 double cpu_sum_of_squares(Device *device, const float *values, size_t count);
 void cpu_adam(Device *device, const AdamCall *call);
-size_t cpu_cross_kv_size(const CrossKv *memory);
+size_t cpu_cross_kv_size(const CrossKv *kv);
 bool cpu_cross_kv_store(Device *device, const CrossKv *memory, Tensor keys, Tensor values);
 bool cpu_cross_kv_attention(Device *device, const CrossKvAttentionCall *call);
 bool cpu_cross_kv_scores(Device *device, const CrossKv *memory, Tensor queries, int head,
