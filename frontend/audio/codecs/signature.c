@@ -176,8 +176,9 @@ static bool matches(Source *source, int64_t at, const Pattern *pattern)
            starts_run(source, at, pattern->signature);
 }
 
-/* For each of a few places and each byte there, a bit for every pattern that allows it. */
-static const size_t PLACES[] = {0, 1, 4};
+/* For each of a few places and each byte there, a bit for every pattern that allows it. The places
+ * rule out every pattern in a run of zeros, which is then skipped quickly. */
+static const size_t PLACES[] = {0, 1, 2, 4};
 static uint64_t allowing[COUNT_OF(PLACES)][256];
 static pthread_once_t allowing_once = PTHREAD_ONCE_INIT;
 _Static_assert(COUNT_OF(PATTERNS) <= 64, "a bit for each");
