@@ -162,7 +162,15 @@ typedef struct asr_segment {
     /* With "nbest" above 1, on a window's first segment: the best readings, best first. */
     const asr_alternative *alternatives;
     const char *language; /* the code of its window's; NULL if that is not one of Whisper's */
+    const char *speaker;  /* the name or label of who says it; NULL unless speakers are labelled */
 } asr_segment;
+
+/* A stretch in which one person speaks. Those of different people may overlap. Its layout is
+ * fixed. */
+typedef struct asr_turn {
+    double start, end;
+    const char *speaker;
+} asr_turn;
 
 /* Starts on a file, or on standard input for "-". It is read as the work proceeds. */
 ASR_API asr_status asr_job_submit_file(asr_recognizer *recognizer, const asr_options *options,

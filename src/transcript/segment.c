@@ -46,6 +46,7 @@ Segment *segment_copy(const asr_segment *source, Error *error)
     *copy = *source;
     copy->words = NULL;
     copy->alternatives = NULL;
+    copy->speaker = NULL;
     copy->tokens = segment->tokens;
     if (token_bytes) memcpy(segment->tokens, source->tokens, token_bytes);
     if (source->language)
@@ -53,10 +54,20 @@ Segment *segment_copy(const asr_segment *source, Error *error)
             memcpy((char *)segment->tokens + token_bytes, source->language, language_bytes);
     copy->text = text_format(error, "%s", source->text);
     if (copy->text && copy_words(source->words, &copy->words, error) &&
-        copy_alternatives(source->alternatives, &copy->alternatives, error))
+        copy_alternatives(source->alternatives, &copy->alternatives, error) &&
+        segment_set_speaker(segment, source->speaker, error))
         return segment;
     segment_free(segment);
     return NULL;
+}
+
+bool segment_set_speaker(Segment *segment, const char *speaker, Error *error)
+{
+    char *copy = speaker ? text_format(error, "%s", speaker) : NULL;
+    if (speaker && !copy) return false;
+    free((void *)segment->public.speaker);
+    segment->public.speaker = copy;
+    return true;
 }
 
 void segments_push(SegmentQueue *queue, Segment *segment)
@@ -95,6 +106,7 @@ void segment_free(Segment *segment)
         free((void *)other);
     }
     free((void *)segment->public.text);
+    free((void *)segment->public.speaker);
     free(segment);
 }
 

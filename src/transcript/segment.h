@@ -8,8 +8,8 @@
 typedef struct Segment {
     asr_segment public;
     struct Segment *next;
-    int64_t window_end;   /* the frame of the recording after the audio that it was finished with */
-    int channel, speaker; /* from 1 in a transcript that labels them, and otherwise 0 */
+    int64_t window_end; /* the frame of the recording after the audio that it was finished with */
+    int channel;        /* from 1 in a transcript that labels them, and otherwise 0 */
     int32_t tokens[];
 } Segment;
 
@@ -20,6 +20,9 @@ typedef struct {
 
 /* Of any segment, whose words and strings may then go away. */
 Segment *segment_copy(const asr_segment *source, Error *error);
+
+/* Gives it a copy of the name, which may be NULL. */
+bool segment_set_speaker(Segment *segment, const char *speaker, Error *error);
 
 /* The queue takes these over. */
 void segments_push(SegmentQueue *queue, Segment *segment);

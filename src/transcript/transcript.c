@@ -21,6 +21,32 @@ static bool replace_text(const char **owned, const char *text, Error *error)
     return true;
 }
 
+static void free_turns(TranscriptSummary *own)
+{
+    for (size_t i = 0; i < own->turn_count; i++) free((char *)own->turns[i].speaker);
+    free((asr_turn *)own->turns);
+    own->turns = NULL;
+    own->turn_count = 0;
+}
+
+static bool replace_turns(TranscriptSummary *own, const TranscriptSummary *summary, Error *error)
+{
+    TranscriptSummary copy = {.turn_count = summary->turn_count};
+    asr_turn *turns = allocate(copy.turn_count, sizeof *turns, error);
+    if (!turns) return false;
+    copy.turns = turns;
+    bool ok = true;
+    for (size_t i = 0; ok && i < copy.turn_count; i++) {
+        turns[i] = (asr_turn){.start = summary->turns[i].start, .end = summary->turns[i].end};
+        ok = replace_text(&turns[i].speaker, summary->turns[i].speaker, error);
+    }
+    free_turns(ok ? own : &copy);
+    if (!ok) return false;
+    own->turns = turns;
+    own->turn_count = copy.turn_count;
+    return true;
+}
+
 bool transcript_end(Transcript *transcript, const TranscriptSummary *summary, Error *error)
 {
     TranscriptSummary *own = &transcript->summary;
@@ -33,7 +59,8 @@ bool transcript_end(Transcript *transcript, const TranscriptSummary *summary, Er
     own->left_out_count = summary->left_out_count;
     return replace_text(&own->task, summary->task, error) &&
            replace_text(&own->language, summary->language, error) &&
-           replace_text(&own->fault, summary->fault, error);
+           replace_text(&own->fault, summary->fault, error) &&
+           replace_text(&own->model, summary->model, error) && replace_turns(own, summary, error);
 }
 
 void transcript_free(Transcript *transcript)
@@ -42,6 +69,8 @@ void transcript_free(Transcript *transcript)
     free((char *)transcript->summary.task);
     free((char *)transcript->summary.language);
     free((char *)transcript->summary.fault);
+    free((char *)transcript->summary.model);
     free((asr_range *)transcript->summary.left_out);
+    free_turns(&transcript->summary);
     *transcript = (Transcript){0};
 }
