@@ -4,9 +4,6 @@
 
 #include "transcript/formats/fields.h"
 
-/* The defaults of `asr transcribe`. */
-static const CueLimits CUE_LIMITS = {.line_length = 42, .line_count = 2};
-
 static bool wants_srt(const ResponseShape *shape)
 {
     return shape->format == RESPONSE_SRT || shape->with_srt;
@@ -35,8 +32,8 @@ Answer answer_create(ResponseShape shape, const char *file_name)
     bool verbose = shape.format == RESPONSE_VERBOSE_JSON && !shape.stream;
     return (Answer){
         .shape = shape,
-        .srt = {.format = wants_srt(&shape) ? &format_srt : NULL, .limits = CUE_LIMITS},
-        .vtt = {.format = wants_vtt(&shape) ? &format_vtt : NULL, .limits = CUE_LIMITS},
+        .srt = {.format = wants_srt(&shape) ? &format_srt : NULL, .layout = DEFAULT_LAYOUT},
+        .vtt = {.format = wants_vtt(&shape) ? &format_vtt : NULL, .layout = DEFAULT_LAYOUT},
         .verbose = {.format = verbose ? &format_json : NULL, .audio = file_name},
     };
 }

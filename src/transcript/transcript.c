@@ -63,8 +63,16 @@ bool transcript_end(Transcript *transcript, const TranscriptSummary *summary, Er
            replace_text(&own->model, summary->model, error) && replace_turns(own, summary, error);
 }
 
+bool transcript_set_source(Transcript *transcript, const char *audio, const char *id, Error *error)
+{
+    return replace_text(&transcript->audio, audio, error) &&
+           replace_text(&transcript->id, id, error);
+}
+
 void transcript_free(Transcript *transcript)
 {
+    free((char *)transcript->audio);
+    free((char *)transcript->id);
     segments_free(&transcript->segments);
     free((char *)transcript->summary.task);
     free((char *)transcript->summary.language);

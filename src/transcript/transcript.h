@@ -5,6 +5,8 @@
 
 #include "transcript/segment.h"
 
+#define CHANNEL_NAME "Channel %d"
+
 /* What is known of a recording only at its end. */
 typedef struct {
     const char *task, *language; /* NULL where unknown */
@@ -22,11 +24,16 @@ typedef struct {
     SegmentQueue segments; /* in order of their starts */
     int channel_count;     /* 0 unless they are labelled */
     TranscriptSummary summary;
+    const char *audio, *id; /* its recording's path and id in a manifest; NULL where unknown */
+    bool is_subtitles;      /* its segments were read from cues */
 } Transcript;
 
 /* Both copy what they are given. `channel` counts from 1, and is 0 if they are not labelled. */
 bool transcript_add(Transcript *transcript, const asr_segment *segment, int channel, Error *error);
 bool transcript_end(Transcript *transcript, const TranscriptSummary *summary, Error *error);
+
+/* Copies them. Either may be NULL. */
+bool transcript_set_source(Transcript *transcript, const char *audio, const char *id, Error *error);
 
 void transcript_free(Transcript *transcript);
 

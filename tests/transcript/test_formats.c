@@ -19,9 +19,9 @@ static const asr_word words[] = {
 };
 static const int32_t tokens[] = {7, 8, 9};
 static const asr_segment segments[] = {
-    {0, 0, 0.5, 2.25, " Hello there.", tokens, 3, 0, -0.25, 1.5, 0.01, &words[0], NULL, "en"},
+    {0, 0, 0.5, 2.25, " Hello there.", tokens, 3, 0, -0.25, 1.5, 0.01, &words[0], NULL, "en", NULL},
     {1, 366000, 3661.4, 3661.9996, " " AWKWARD, tokens, 1, 0.2, -INFINITY, 1, 0, &words[2], NULL,
-     NULL},
+     NULL, NULL},
 };
 
 /* The path of a file that holds the rendering. */

@@ -30,7 +30,7 @@ static const char *finish(TranscriptWriter *writer)
 
 static const char *cues(int length, int count, const char *text)
 {
-    TranscriptWriter writer = {.format = &format_srt, .limits = {length, count}};
+    TranscriptWriter writer = {.format = &format_srt, .layout = {length, count}};
     add_words(&writer, 0, 0, text);
     return finish(&writer);
 }
@@ -70,7 +70,7 @@ TEST(channels_interleave_their_cues_and_only_a_visible_label_takes_room)
         "00-02\n<v Channel 1>one two\n03-04\n<v Channel 2>yes\n05-06\n<v Channel 1>six\n"};
     for (int i = 0; i < 2; i++) {
         TranscriptWriter writer = {
-            .format = i ? &format_vtt : &format_srt, .limits = {16, 2}, .channel_count = 2};
+            .format = i ? &format_vtt : &format_srt, .layout = {16, 2}, .channel_count = 2};
         add_words(&writer, 1, 0, " one| two|||| six");
         add_words(&writer, 2, 3, " yes");
         assert_string_equal(finish(&writer), expected[i]);

@@ -44,7 +44,8 @@ TEST(a_whole_transcript_is_written_as_its_stream_is)
         {.start = 0.5, .end = 2, .text = " Yes?", .words = &words[1]},
     };
     static const asr_range left_out[] = {{2.5, 3}};
-    static const TranscriptSummary summary = {"transcribe", "english", 3, "cut short", left_out, 1};
+    static const TranscriptSummary summary = {"transcribe", "english", 3,
+                                              "cut short",  left_out,  .left_out_count = 1};
     Error error;
     Transcript transcript = {0};
     for (int i = 0; i < 2; i++)
@@ -57,8 +58,9 @@ TEST(a_whole_transcript_is_written_as_its_stream_is)
         writer_write(&whole, &transcript);
         for (int i = 0; i < 2; i++) writer_add(&streamed, &segments[i], i + 1);
         writer_end(&streamed, &summary);
-        assert_contains(buffer_text(&whole.out), "Yes?");
-        assert_string_equal(whole.out.data, streamed.out.data);
+        assert_true(whole.out.size > strlen("Hello. Yes?"));
+        assert_int_equal(whole.out.size, streamed.out.size);
+        assert_memory_equal(whole.out.data, streamed.out.data, whole.out.size);
         writer_free(&whole);
         writer_free(&streamed);
     }

@@ -66,7 +66,7 @@ static InputKind input_kind_of(const Arguments *arguments)
 static bool settle_word_times(const Arguments *arguments, Destination *destination, Error *error)
 {
     const char *reference = arguments_typed(arguments, "reference");
-    if (reference && strcmp(reference, "true") == 0) destination->limits = (CueLimits){0};
+    if (reference && strcmp(reference, "true") == 0) destination->layout = (Layout){0};
     return !destination_needs_word_times(destination) ||
            asr_options_set(arguments->library, "word-times", "true", error) == ASR_OK;
 }

@@ -81,7 +81,7 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, InputK
 {
     const char *formats = flags->format;
     *destination = (Destination){.path = flags->output ? flags->output : "-",
-                                 .limits = flags->limits,
+                                 .layout = flags->layout,
                                  .force = flags->force};
     if (formats && !parse_formats(destination, formats, error)) return false;
     if (!choose_file_or_folder(destination, kind, error)) return false;
@@ -107,7 +107,7 @@ bool destination_needs_word_times(const Destination *destination)
     for (size_t i = 0; i < destination->format_count; i++) {
         const Format *format = destination->formats[i];
         if (format->needs_word_times) return true;
-        if (format->has_cues && cue_limits_apply(destination->limits)) return true;
+        if (format->has_cues && layout_makes_cues(&destination->layout)) return true;
     }
     return false;
 }

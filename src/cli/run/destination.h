@@ -12,7 +12,7 @@ typedef struct {
     bool is_folder;   /* otherwise there is one format, and every input shares the output */
     const Format *formats[FORMAT_COUNT];
     size_t format_count;
-    CueLimits limits;
+    Layout layout;
     bool force;
 } Destination;
 
@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     char *output, *format;
     bool force;
-    CueLimits limits;
+    Layout layout;
 } OutputFlags;
 
 /* `fallback` is the name of the format for which neither --format nor --output asks. */
@@ -35,9 +35,9 @@ typedef struct {
     {{"force", 0, NULL, NULL, "redo outputs that are done, and keep no backups"},                  \
      OUTPUT_FLAG(OPTION_SWITCH, force)},                                                           \
     {{"line-length", 0, "N", "42", "most columns in a line of subtitles; 0 is no limit"},          \
-     OUTPUT_FLAG(OPTION_INT, limits.line_length), .most = 1000},                                   \
+     OUTPUT_FLAG(OPTION_INT, layout.line_length), .most = 1000},                                   \
     {{"line-count", 0, "N", "2", "most lines in a subtitle; 0 is no limit"},                       \
-     OUTPUT_FLAG(OPTION_INT, limits.line_count), .most = 100}
+     OUTPUT_FLAG(OPTION_INT, layout.line_count), .most = 100}
 /* clang-format on */
 
 /* Borrows the flags' output. Fails with ASR_ERROR_USAGE. */

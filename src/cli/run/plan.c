@@ -66,8 +66,8 @@ static uint64_t options_of_output(const Plan *plan, const Input *input, size_t f
     uint64_t options =
         fingerprint_text(plan_options(plan, input), destination->formats[format]->name);
     if (!destination->formats[format]->has_cues) return options;
-    return random_mix(random_mix(options, destination->limits.line_length),
-                      destination->limits.line_count);
+    return random_mix(random_mix(options, destination->layout.line_length),
+                      destination->layout.line_count);
 }
 
 Provenance plan_provenance(const Plan *plan, const Input *input, size_t format)

@@ -18,7 +18,7 @@ static bool add_part(Task *task, size_t format, Error *error)
     task->parts[part].writer = (TranscriptWriter){.format = destination->formats[format],
                                                   .audio = input->audio,
                                                   .id = input->row ? input->row->id : NULL,
-                                                  .limits = destination->limits};
+                                                  .layout = destination->layout};
     if (!destination->is_folder) return true;
     char *path = destination_path(destination, input, format, error);
     Output *output = &task->parts[part].output;

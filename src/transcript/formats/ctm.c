@@ -1,40 +1,34 @@
 /* NIST's CTM: "recording channel start duration word confidence". */
-#include "base/path.h"
+#include <math.h>
+
+#include "transcript/fit_words.h"
 #include "transcript/formats/fields.h"
 #include "transcript/formats/writer.h"
 
-/* Spaces separate fields, and two semicolons begin a comment. */
-static const Escape escapes[] = {{" ", "_"}, {";;", "__"}, {0}};
-
-static void append_recording(Buffer *out, const TranscriptWriter *writer)
-{
-    Buffer name = {0};
-    if (writer->id) {
-        buffer_append_text(&name, writer->id);
-    } else {
-        const char *file = path_name(writer->audio);
-        buffer_append(&name, file, path_stem_length(file));
-    }
-    const char *text = buffer_text(&name);
-    field_append_text(out, field_is_blank(text) ? "_" : text, escapes);
-    out->failed |= name.failed;
-    buffer_free(&name);
-}
-
 /* sclite wants the channels one after another, so all but the first wait for the end. */
-static void ctm_add(TranscriptWriter *writer, const asr_segment *segment)
+static void add_words(TranscriptWriter *writer, const asr_word *words)
 {
     int channel = writer->channel ? writer->channel : 1;
     Buffer *out = channel == 1 ? &writer->out : &writer_channel(writer)->words.text;
-    for (const asr_word *word = segment->words; word; word = word->next) {
+    for (const asr_word *word = words; word; word = word->next) {
         if (field_is_blank(word->text)) continue;
         int64_t start = field_milliseconds(word->start), end = field_milliseconds(word->end);
-        append_recording(out, writer);
+        field_append_recording(out, writer->id, writer->audio);
         buffer_printf(out, " %d %.3f %.3f ", channel, (double)start / 1000,
                       end > start ? (double)(end - start) / 1000 : 0);
-        field_append_text(out, word->text, escapes);
-        buffer_printf(out, " %.3f\n", word->probability);
+        field_append_token(out, word->text);
+        if (!isnan(word->probability)) buffer_printf(out, " %.3f", word->probability);
+        buffer_append_text(out, "\n");
     }
+}
+
+static void ctm_add(TranscriptWriter *writer, const asr_segment *segment)
+{
+    Error ignored;
+    Segment *timed = segment_copy_with_words(segment, &ignored);
+    writer->out.failed |= !timed;
+    if (timed) add_words(writer, timed->public.words);
+    segment_free(timed);
 }
 
 static void ctm_end(TranscriptWriter *writer, const TranscriptSummary *summary)

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/path.h"
 #include "base/text/cell.h"
 #include "base/text/utf8.h"
 
@@ -66,6 +67,24 @@ void field_append_cell(Buffer *out, const char *text)
     cell_append(out, buffer_text(&line));
     out->failed |= line.failed;
     buffer_free(&line);
+}
+
+void field_append_token(Buffer *out, const char *text)
+{
+    /* Two semicolons begin a comment. */
+    static const Escape escapes[] = {
+        {" ", "_"}, {"\u00a0", "_"}, {"\u3000", "_"}, {";;", "__"}, {0}};
+    field_append_text(out, field_is_blank(text) ? "_" : text, escapes);
+}
+
+void field_append_recording(Buffer *out, const char *id, const char *path)
+{
+    Buffer name = {0};
+    const char *file = id ? id : path_name(path);
+    buffer_append(&name, file, id ? strlen(id) : path_stem_length(file));
+    field_append_token(out, buffer_text(&name));
+    out->failed |= name.failed;
+    buffer_free(&name);
 }
 
 bool field_is_blank(const char *text)

@@ -16,6 +16,12 @@ void field_append_text(Buffer *out, const char *text, const Escape *escapes);
 /* The same as a table's cell, which a spreadsheet takes for text. */
 void field_append_cell(Buffer *out, const char *text);
 
+/* The same as a field of NIST's formats, which has no spaces. */
+void field_append_token(Buffer *out, const char *text);
+
+/* What those formats call a recording: its id if it has one, else its file's bare name. */
+void field_append_recording(Buffer *out, const char *id, const char *path);
+
 bool field_is_blank(const char *text);
 bool field_starts_with_gap(const char *text);
 

@@ -10,6 +10,7 @@ typedef struct {
     const char *name;
     const char *extension;
     bool needs_word_times;
+    bool needs_speakers;                     /* or channels in their place */
     bool has_cues;                           /* which need word times if they have limits */
     bool stands_alone;                       /* two recordings in it do not make one document */
     bool lists_failures;                     /* a recording that failed still has its entry */
@@ -28,7 +29,8 @@ typedef struct {
     X(vtt)                                                                                         \
     X(tsv)                                                                                         \
     X(ctm)                                                                                         \
-    X(textgrid)
+    X(textgrid)                                                                                    \
+    X(rttm)
 /* clang-format on */
 
 #define FORMAT_DECLARATION(name) extern const Format format_##name;

@@ -77,7 +77,7 @@ static bool offer_words(TranscriptWriter *writer, const Dialect *dialect, const 
                         const char *label)
 {
     size_t count = 0, indent = dialect->has_voices ? 0 : strlen(label);
-    PlacedWord *placed = cue_layout(words, writer->limits, indent, &count);
+    PlacedWord *placed = cue_layout(words, writer->layout, indent, &count);
     Buffer line = {0}, lines = {0};
     for (size_t first = 0, i = 0; placed && i < count; i++) {
         if (placed[i].is_spaced) buffer_append_text(&line, " ");
@@ -99,17 +99,25 @@ static bool offer_words(TranscriptWriter *writer, const Dialect *dialect, const 
 static void add_segment(TranscriptWriter *writer, const Dialect *dialect,
                         const asr_segment *segment)
 {
-    char label[32] = "";
-    if (writer->channel) {
-        snprintf(label, sizeof label,
-                 dialect->has_voices ? "<v " CHANNEL_NAME ">" : CHANNEL_NAME ": ", writer->channel);
+    Buffer label = {0}, lines = {0};
+    if (writer->label) {
+        buffer_append_text(&label, dialect->has_voices ? "<v " : "");
+        field_append_text(&label, writer->label, dialect->escapes);
+        buffer_append_text(&label, dialect->has_voices ? ">" : ": ");
     }
-    if (!cue_limits_apply(writer->limits) || !offer_words(writer, dialect, segment->words, label)) {
-        Buffer lines = {0};
-        add_line(&lines, segment->text, dialect);
-        offer_cue(writer, dialect, segment->start, segment->end, label, &lines);
-        buffer_free(&lines);
+    if (!layout_makes_cues(&writer->layout) ||
+        !offer_words(writer, dialect, segment->words, buffer_text(&label))) {
+        char *text = strdup(segment->text), *rest = text;
+        for (char *line; (line = strsep(&rest, writer->layout.keeps_cues ? "\n" : ""));) {
+            if (!field_is_blank(line)) add_line(&lines, line, dialect);
+        }
+        writer->out.failed |= !text;
+        free(text);
+        offer_cue(writer, dialect, segment->start, segment->end, buffer_text(&label), &lines);
     }
+    writer->out.failed |= label.failed;
+    buffer_free(&label);
+    buffer_free(&lines);
     release_cues(writer, dialect, field_milliseconds(segment->start));
 }
 

@@ -65,18 +65,28 @@ static void append_alternatives(Buffer *out, const asr_alternative *first)
     }
 }
 
-static void append_channel(Buffer *out, int channel)
+static void append_voice(Buffer *out, int channel, const char *speaker)
 {
     if (channel) buffer_printf(out, ",\"channel\":%d", channel);
+    if (speaker) append_string(out, ",\"speaker\":", speaker);
 }
 
-static void defer_word(DeferredText *words, const asr_word *word, int channel)
+static void defer_word(DeferredText *words, const asr_word *word, int channel, const char *speaker)
 {
     append_trimmed(&words->text, words->count++ ? ",{\"word\":" : "{\"word\":", word->text);
     append_span(&words->text, word->start, word->end);
     append_number(&words->text, ",\"probability\":", word->probability);
-    append_channel(&words->text, channel);
+    append_voice(&words->text, channel, speaker);
     buffer_append_text(&words->text, "}");
+}
+
+static void append_turns(Buffer *out, const asr_turn *turns, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        append_string(out, i ? ",{\"speaker\":" : ",\"turns\":[{\"speaker\":", turns[i].speaker);
+        append_span(out, turns[i].start, turns[i].end);
+        buffer_append_text(out, i + 1 < count ? "}" : "}]");
+    }
 }
 
 static void verbose_begin(TranscriptWriter *writer)
@@ -92,7 +102,7 @@ static void verbose_add(TranscriptWriter *writer, const asr_segment *segment)
     buffer_printf(out, "%s{\"id\":%zu,\"seek\":%" PRId64, writer->segment_count ? "," : "",
                   writer->segment_count, segment->seek);
     append_span(out, segment->start, segment->end);
-    append_channel(out, writer->channel);
+    append_voice(out, writer->channel, segment->speaker);
     append_string(out, ",\"text\":", segment->text);
     buffer_append_text(out, ",\"tokens\":[");
     for (size_t i = 0; i < segment->token_count; i++) {
@@ -108,10 +118,11 @@ static void verbose_add(TranscriptWriter *writer, const asr_segment *segment)
 
     /* The channels share one text and one list of words. */
     WriterChannel *all = writer->channels;
-    if (writer->channel != writer->previous_channel) buffer_append_text(&all->segments.text, " ");
+    if (writer->is_new_voice) buffer_append_text(&all->segments.text, " ");
     buffer_append_text(&all->segments.text, segment->text);
     for (const asr_word *word = segment->words; word; word = word->next) {
-        if (!field_is_blank(word->text)) defer_word(&all->words, word, writer->channel);
+        if (!field_is_blank(word->text))
+            defer_word(&all->words, word, writer->channel, segment->speaker);
     }
 }
 
@@ -123,6 +134,8 @@ static void verbose_end(TranscriptWriter *writer, const TranscriptSummary *summa
     if (summary->task) append_string(out, ",\"task\":", summary->task);
     append_string(out, ",\"language\":", summary->language ? summary->language : "unknown");
     append_time(out, ",\"duration\":", summary->duration);
+    if (summary->model) append_string(out, ",\"model\":", summary->model);
+    append_turns(out, summary->turns, summary->turn_count);
     for (size_t i = 0; i < summary->left_out_count; i++) {
         append_time(out,
                     i ? ",{\"start\":" : ",\"left_out\":[{\"start\":", summary->left_out[i].start);

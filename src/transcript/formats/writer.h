@@ -3,6 +3,7 @@
 #ifndef ASR_TRANSCRIPT_FORMATS_WRITER_H
 #define ASR_TRANSCRIPT_FORMATS_WRITER_H
 
+#include "text/interner.h"
 #include "transcript/formats/format.h"
 #include "transcript/subtitles/cue_layout.h"
 
@@ -27,21 +28,25 @@ typedef struct WaitingCue {
     char text[];
 } WaitingCue;
 
-#define CHANNEL_NAME "Channel %d"
-
 /* Start from the first five fields. The strings are borrowed. */
 struct TranscriptWriter {
     const Format *format;
     const char *audio; /* the recording's path */
     const char *id;    /* its id, as manifest_read gives it, or NULL */
-    CueLimits limits;
+    Layout layout;
     int channel_count; /* 0 unless they are labelled */
 
-    Buffer out;                    /* what is ready; the caller may consume it at any time */
-    size_t segment_count;          /* before the one being added */
-    int channel, previous_channel; /* of that one, and of the one before it */
-    WriterChannel *channels;       /* one, or one for each channel */
-    WaitingCue *waiting;           /* in order of their starts */
+    Buffer out;           /* what is ready; the caller may consume it at any time */
+    size_t segment_count; /* before the one being added */
+    int channel;          /* of that one */
+    const char *label;    /* its speaker, else its channel's name, else NULL */
+    bool is_new_voice;    /* its label or channel is not that of the one before it */
+    bool has_speakers;    /* as far as is known at the beginning */
+    Buffer last_label;
+    Interner voices;         /* for a format that keeps something for each label */
+    Buffer kept_voices;      /* of WriterChannel, by their numbers */
+    WriterChannel *channels; /* one, or one for each channel */
+    WaitingCue *waiting;     /* in order of their starts */
     size_t cue_count;
     int64_t cue_start; /* of the last that was written */
 };
@@ -49,6 +54,10 @@ struct TranscriptWriter {
 /* How many there are, and that of the segment being added. */
 int writer_channel_count(const TranscriptWriter *writer);
 WriterChannel *writer_channel(TranscriptWriter *writer);
+
+/* What is kept for a label, which may be NULL. It lasts until the next call, and is NULL if memory
+ * ran out. */
+WriterChannel *writer_voice(TranscriptWriter *writer, const char *label);
 
 /* `channel` counts from 1, and is 0 if they are not labelled. Segments come in order of their
  * starts. */
@@ -61,5 +70,10 @@ void writer_write(TranscriptWriter *writer, const Transcript *transcript);
 /* Fails if memory ran out at any point. */
 bool writer_check(const TranscriptWriter *writer, Error *error);
 void writer_free(TranscriptWriter *writer);
+
+/* Appends a whole document. Without a layout it has the default one, and subtitles that were read
+ * keep their cues. */
+bool transcript_write(const Transcript *transcript, const Format *format, const Layout *layout,
+                      Buffer *out, Error *error);
 
 #endif

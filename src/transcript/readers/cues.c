@@ -45,6 +45,12 @@ void cues_free(Cues *cues)
     *cues = (Cues){0};
 }
 
+bool cue_check_order(const Cue *cue, const char *path, Error *error)
+{
+    return cue->end >= cue->start ||
+           FAIL_LINE(error, path, cue->line, "this text ends before it starts; correct its times");
+}
+
 /* Pasting leaves no-break spaces, where the formats expect plain ones. */
 static void append_line(Buffer *text, TextSpan line)
 {
@@ -56,19 +62,27 @@ static void append_line(Buffer *text, TextSpan line)
     buffer_append(text, at, (size_t)(end - at));
 }
 
-char *cues_load_text(const char *path, Error *error)
+char *cues_clean_text(const char *content, Error *error)
 {
-    Buffer content = {0}, text = {0};
-    bool ok = text_file_read(path, CUES_MAX_FILE_BYTES, &content, error);
-    Lines lines = {.path = path, .rest = content.data};
-    for (TextSpan line; ok && lines_next(&lines, &line);) {
+    Buffer text = {0};
+    Lines lines = {.rest = (char *)content};
+    for (TextSpan line; lines_next(&lines, &line);) {
         append_line(&text, line);
         buffer_append_text(&text, "\n");
     }
-    char *loaded = ok ? buffer_take(&text, error) : NULL;
-    buffer_free(&content);
+    char *clean = buffer_take(&text, error);
     buffer_free(&text);
-    return loaded;
+    return clean;
+}
+
+char *cues_load_text(const char *path, Error *error)
+{
+    Buffer content = {0};
+    char *text = text_file_read(path, CUES_MAX_FILE_BYTES, &content, error)
+                     ? cues_clean_text(content.data, error)
+                     : NULL;
+    buffer_free(&content);
+    return text;
 }
 
 bool cues_read_plain(const char *path, Cues *cues, Error *error)

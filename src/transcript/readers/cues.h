@@ -27,8 +27,12 @@ bool cues_add(Cues *cues, Cue cue, Error *error);
 void cue_free(Cue *cue);
 void cues_free(Cues *cues);
 
-/* A text file, with "\n" after every line and plain spaces for no-break ones. The caller frees it.
- */
+/* Refuses a cue of the file at `path` that ends before it starts. */
+bool cue_check_order(const Cue *cue, const char *path, Error *error);
+
+/* A text, or a text file, with "\n" after every line and plain spaces for no-break ones. The caller
+ * frees it. */
+char *cues_clean_text(const char *content, Error *error);
 char *cues_load_text(const char *path, Error *error);
 
 /* An untimed cue for each line that is not blank. */
@@ -36,6 +40,9 @@ bool cues_read_plain(const char *path, Cues *cues, Error *error);
 
 /* SubRip or WebVTT, whatever the file is called. */
 bool cues_read_subtitles(const char *path, Cues *cues, Error *error);
+
+/* The same from a cleaned text, which is overwritten. */
+bool cues_parse_subtitles(char *text, const char *path, Cues *cues, Error *error);
 
 /* Names, or numbers from 1, with commas between them. */
 typedef struct {

@@ -127,11 +127,9 @@ static bool take_line(SubtitleReader *reader, TextSpan line, Error *error)
     return true;
 }
 
-bool cues_read_subtitles(const char *path, Cues *cues, Error *error)
+bool cues_parse_subtitles(char *text, const char *path, Cues *cues, Error *error)
 {
-    char *content = cues_load_text(path, error);
-    if (!content) return false;
-    SubtitleReader reader = {.lines = {.path = path, .rest = content}, .cues = cues};
+    SubtitleReader reader = {.lines = {.path = path, .rest = text}, .cues = cues};
     bool ok = true;
     for (TextSpan line; ok && lines_next_filled(&reader.lines, &line);)
         ok = take_line(&reader, line, error);
@@ -143,6 +141,13 @@ bool cues_read_subtitles(const char *path, Cues *cues, Error *error)
     }
     ok = ok && end_cue(&reader, error);
     buffer_free(&reader.text);
+    return ok;
+}
+
+bool cues_read_subtitles(const char *path, Cues *cues, Error *error)
+{
+    char *content = cues_load_text(path, error);
+    bool ok = content && cues_parse_subtitles(content, path, cues, error);
     free(content);
     return ok;
 }

@@ -1,31 +1,18 @@
 /* Praat's TextGrid. Its long and short forms are the same series of numbers, strings and flags, and
  * all the rest is comment. */
+#include "transcript/readers/textgrid.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text/seconds.h"
-#include "transcript/readers/cues.h"
-
-enum { MAX_TIERS = 1000 };
 
 typedef struct {
     const char *path;
     char *at;
     size_t line;
 } Scanner;
-
-typedef struct {
-    char *name; /* in the file's text */
-    bool has_intervals, is_text, is_translation;
-    Cues cues;
-} Tier;
-
-typedef struct {
-    const char *path;
-    Tier tiers[MAX_TIERS];
-    size_t count;
-} Grid;
 
 /* Moves to the next value and returns its first byte, or 0 at the end. */
 static char find_value(Scanner *scanner)
@@ -143,9 +130,9 @@ static bool take_grid(Scanner *scanner, Grid *grid, Error *error)
                     "%s: not a TextGrid in Praat's long or short form; use 'Save as text file'",
                     grid->path);
     }
-    double start = 0, end = 0;
+    double start = 0;
     size_t count = 0;
-    if (!take_times(scanner, &start, &end, error)) return false;
+    if (!take_times(scanner, &start, &grid->end, error)) return false;
     find_value(scanner);
     if (strncmp(scanner->at, "<exists>", 8) != 0) return fail_expecting(scanner, "<exists>", error);
     scanner->at += 8;
@@ -158,6 +145,22 @@ static bool take_grid(Scanner *scanner, Grid *grid, Error *error)
         if (!take_tier(scanner, &grid->tiers[grid->count++], error)) return false;
     }
     return !find_value(scanner) || fail_expecting(scanner, "the end of the file", error);
+}
+
+Grid *grid_parse(char *text, const char *path, Error *error)
+{
+    Grid *grid = allocate(1, sizeof *grid, error);
+    if (!grid) return NULL;
+    grid->path = path;
+    if (take_grid(&(Scanner){path, text, 1}, grid, error)) return grid;
+    grid_free(grid);
+    return NULL;
+}
+
+void grid_free(Grid *grid)
+{
+    for (size_t i = 0; grid && i < grid->count; i++) cues_free(&grid->tiers[i].cues);
+    free(grid);
 }
 
 static bool fail_choice(const Grid *grid, const char *cause, const char *option, Error *error)
@@ -259,18 +262,12 @@ bool cues_read_textgrid(const char *path, TierChoice choice, Cues *texts, Cues *
                         Error *error)
 {
     char *content = cues_load_text(path, error);
-    Grid *grid = content ? allocate(1, sizeof *grid, error) : NULL;
-    bool ok = grid != NULL;
-    if (ok) {
-        grid->path = path;
-        ok = take_grid(&(Scanner){path, content, 1}, grid, error) &&
-             (!choice.translation || choose_listed(grid, choice.translation, true, error)) &&
-             (choice.text ? choose_listed(grid, choice.text, false, error)
-                          : choose_only(grid, error)) &&
-             copy_chosen(grid, texts, translations, error);
-        for (size_t i = 0; i < grid->count; i++) cues_free(&grid->tiers[i].cues);
-    }
-    free(grid);
+    Grid *grid = content ? grid_parse(content, path, error) : NULL;
+    bool ok =
+        grid && (!choice.translation || choose_listed(grid, choice.translation, true, error)) &&
+        (choice.text ? choose_listed(grid, choice.text, false, error) : choose_only(grid, error)) &&
+        copy_chosen(grid, texts, translations, error);
+    grid_free(grid);
     free(content);
     return ok;
 }

@@ -24,10 +24,10 @@ typedef struct {
 } Division;
 
 typedef struct {
-    CueLimits limits;
+    Layout limits;
     size_t indent;
     Division *best; /* scratch, with one more than there are words */
-} Layout;
+} Divider;
 
 static size_t measure(const char *text, bool *failed)
 {
@@ -56,7 +56,7 @@ static double break_cost(const PlacedWord *before, const PlacedWord *after)
 }
 
 /* Tries each part of up to `lines` lines that starts at `first`. */
-static void offer_parts(const Layout *layout, const PlacedWord *words, size_t count, size_t first,
+static void offer_parts(const Divider *layout, const PlacedWord *words, size_t count, size_t first,
                         bool of_cues)
 {
     size_t length = (size_t)layout->limits.line_length;
@@ -79,7 +79,7 @@ static void offer_parts(const Layout *layout, const PlacedWord *words, size_t co
 }
 
 /* Marks the end of each cue, or of each line. */
-static void divide(const Layout *layout, PlacedWord *words, size_t count, bool of_cues)
+static void divide(const Divider *layout, PlacedWord *words, size_t count, bool of_cues)
 {
     for (size_t i = 0; i <= count; i++) layout->best[i] = (Division){.cost = i ? INFINITY : 0};
     for (size_t first = 0; first < count; first++)
@@ -91,7 +91,7 @@ static void divide(const Layout *layout, PlacedWord *words, size_t count, bool o
 }
 
 /* Divides each stretch of words that has been marked as a cue. */
-static void divide_each(const Layout *layout, PlacedWord *words, size_t count, bool of_cues)
+static void divide_each(const Divider *layout, PlacedWord *words, size_t count, bool of_cues)
 {
     for (size_t first = 0, i = 0; i < count; i++) {
         if (!words[i].ends_cue) continue;
@@ -100,13 +100,13 @@ static void divide_each(const Layout *layout, PlacedWord *words, size_t count, b
     }
 }
 
-PlacedWord *cue_layout(const asr_word *words, CueLimits limits, size_t indent, size_t *count)
+PlacedWord *cue_layout(const asr_word *words, Layout limits, size_t indent, size_t *count)
 {
     Error ignored;
     size_t most = 0;
     for (const asr_word *word = words; word; word = word->next) most++;
     PlacedWord *placed = allocate(most, sizeof *placed, &ignored);
-    Layout layout = {limits, indent, allocate(most + 1, sizeof(Division), &ignored)};
+    Divider layout = {limits, indent, allocate(most + 1, sizeof(Division), &ignored)};
     bool failed = !placed || !layout.best, after_blank = false;
     *count = 0;
     for (const asr_word *word = words; word && !failed; word = word->next) {

@@ -3,18 +3,7 @@
 #define ASR_TRANSCRIPT_SUBTITLES_CUE_LAYOUT_H
 
 #include "base/buffer.h"
-
-/* 0 is no limit. */
-typedef struct {
-    int line_length; /* in columns */
-    int line_count;
-} CueLimits;
-
-/* Otherwise each segment is one cue. */
-static inline bool cue_limits_apply(CueLimits limits)
-{
-    return limits.line_length || limits.line_count;
-}
+#include "transcript/layout.h"
 
 typedef struct {
     const asr_word *word; /* never blank */
@@ -25,6 +14,6 @@ typedef struct {
 
 /* Leaves `indent` columns free on each cue's first line. The caller frees the result, which is NULL
  * if memory ran out. */
-PlacedWord *cue_layout(const asr_word *words, CueLimits limits, size_t indent, size_t *count);
+PlacedWord *cue_layout(const asr_word *words, Layout limits, size_t indent, size_t *count);
 
 #endif

@@ -2,9 +2,15 @@
 #ifndef ASR_TRANSCRIPT_SUBTITLES_PUNCTUATION_H
 #define ASR_TRANSCRIPT_SUBTITLES_PUNCTUATION_H
 
+#include <stdbool.h>
+
 typedef enum { ENDS_NOTHING, ENDS_CLAUSE, ENDS_SENTENCE } Closure;
 
 /* Looks through closing quotes and brackets. The stop of an initial or a title ends nothing. */
 Closure punctuation_after(const char *word);
+
+/* Whether a segment ends with this word. It would last `length` seconds, and the next word comes
+ * after a `pause`. */
+bool ends_segment(const char *word, const char *next, double pause, double length);
 
 #endif
