@@ -14,11 +14,13 @@ typedef struct {
 
 typedef enum {
     ROLE_MATRIX,
-    ROLE_TOKENS, /* may be held in int8 */
+    ROLE_TOKENS,       /* may be held in int8 */
+    ROLE_EXACT_MATRIX, /* whose inputs range too widely for that */
     ROLE_POSITIONS,
     ROLE_FILTERS,
     ROLE_BIAS,
     ROLE_GAIN,
+    ROLE_STATISTIC, /* of a batch norm, which no gradient changes */
 } Role;
 
 typedef struct {

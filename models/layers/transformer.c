@@ -3,8 +3,10 @@
 
 #include <math.h>
 
+#include "models/layers/conformer.h"
 #include "models/layers/cross_attention.h"
 #include "models/layers/padding.h"
+#include "models/layers/separable_stem.h"
 #include "models/layers/views.h"
 
 /* What the blocks of one stack share. */
@@ -129,6 +131,7 @@ static Tensor add_positions(Context *context, const TransformerConfig *config, T
         then.residual = op_sinusoids(context, positions, x.rows, x.cols);
         break;
     case POSITIONS_ROTARY:
+    case POSITIONS_RELATIVE:
         break; /* which self-attention applies */
     }
     return op_pointwise(context, x, (Tensor){0}, then);
@@ -136,14 +139,16 @@ static Tensor add_positions(Context *context, const TransformerConfig *config, T
 
 typedef struct {
     StackPass pass;
+    ConformerPass conformer;
     const Transformer *model;
     int index;
 } EncoderTurn;
 
 static Tensor encode_block(Context *context, const void *call, Tensor x)
 {
-    (void)context;
     const EncoderTurn *turn = call;
+    if (is_conformer(&turn->model->config))
+        return conformer_block(context, turn->model, turn->conformer, turn->index, x);
     const Block *block = &turn->model->encoder.blocks[turn->index];
     x = attend_self(&turn->pass, x, &block->self, turn->index);
     if (turn->model->config.convolution_taps)
@@ -164,19 +169,21 @@ static Encoding encode(Context *context, const Transformer *model, Tensor x, Seq
     Chunks *chunks = config->chunk ? context_push(context, sizeof *chunks) : NULL;
     if (chunks) *chunks = chunks_cut(context, sequences, config->chunk, cache);
     pass.chunks = chunks;
+    ConformerPass conformer =
+        is_conformer(config) ? conformer_start(context, model, sequences) : (ConformerPass){0};
     Tensor *earlier = views_reserve(context, config, x.rows);
     ArenaMark mark = context->arena.top;
     x = add_positions(context, config, x, config->encoder.position_kind, &model->encoder.positions,
                       positions);
     for (int i = 0; i < config->encoder.layers; i++) {
         views_keep(context, config, i, x, earlier);
-        EncoderTurn turn = {pass, model, i};
+        EncoderTurn turn = {pass, conformer, model, i};
         x = op_recompute(context, encode_block, &turn, sizeof turn,
                          context_keep_only(context, mark, x));
         context_milestone(context, x, i + 1);
     }
-    return (Encoding){pass.pre_norm ? op_norm(context, x, &model->encoder.norm) : x, sequences,
-                      earlier};
+    if (pass.pre_norm && !is_conformer(config)) x = op_norm(context, x, &model->encoder.norm);
+    return (Encoding){x, sequences, earlier};
 }
 
 static Tensor run_stem(Context *context, const Transformer *model, Tensor x, Sequences *sequences)
@@ -186,6 +193,9 @@ static Tensor run_stem(Context *context, const Transformer *model, Tensor x, Seq
     switch (model->config.stem) {
     case STEM_2D:
         x = project(context, x, &model->stem_output);
+        break;
+    case STEM_SEPARABLE:
+        x = separable_stem_run(context, model, x, sequences);
         break;
     case STEM_1D:
         break;

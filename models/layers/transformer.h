@@ -11,8 +11,13 @@ enum { STEM_STRIDE = 2 }; /* mel frames in one encoder position of Whisper */
 
 /* Switches over these name every case, and transformer_init refuses any other value. Tables of
  * options set their fields as ints. */
-typedef enum { POSITIONS_LEARNED, POSITIONS_SINUSOIDAL, POSITIONS_ROTARY } PositionKind;
-typedef enum { STEM_1D, STEM_2D } StemKind;
+typedef enum {
+    POSITIONS_LEARNED,
+    POSITIONS_SINUSOIDAL,
+    POSITIONS_ROTARY,
+    POSITIONS_RELATIVE
+} PositionKind;
+typedef enum { STEM_1D, STEM_2D, STEM_SEPARABLE } StemKind;
 typedef enum { NORM_PRE, NORM_POST } NormKind;
 typedef enum {
     ATTENTION_ORDINARY,
@@ -23,9 +28,17 @@ typedef enum {
 } CrossKind;
 typedef enum { SOURCE_AUDIO, SOURCE_TEXT } SourceKind;
 typedef enum { VIEWS_NONE, VIEWS_CONSISTENT, VIEWS_PARALLEL, VIEWS_FINE } ViewsKind;
-typedef enum { HEAD_ATTENTION, HEAD_TRANSDUCER, HEAD_CMLM, HEAD_ONE_PASS, HEAD_MASK_CTC } HeadKind;
+typedef enum {
+    HEAD_ATTENTION,
+    HEAD_TRANSDUCER,
+    HEAD_CMLM,
+    HEAD_ONE_PASS,
+    HEAD_MASK_CTC,
+    HEAD_TDT, /* a transducer with an LSTM for its predictor, and with durations or none */
+    HEAD_NONE /* but CTC */
+} HeadKind;
 
-enum { HEAD_COUNT = HEAD_MASK_CTC + 1 };
+enum { TRAINED_HEAD_COUNT = HEAD_MASK_CTC + 1 }; /* the kinds that can be trained from scratch */
 _Static_assert(sizeof(HeadKind) == sizeof(int), "tables of options set these as ints");
 
 enum { MAX_STEM_HALVINGS = 3 };
@@ -61,6 +74,20 @@ static inline bool cross_has_stops(const CrossConfig *cross)
     return false;
 }
 
+/* Of an encoder with relative positions, whose blocks are Conformer's. */
+typedef struct {
+    bool batch_norm; /* by stored statistics, in the convolution module; else a layer norm */
+    bool unbiased_linears, unbiased_convolutions;
+} ConformerConfig;
+
+enum { MAX_PREDICTOR_LAYERS = 4, MAX_DURATIONS = 16 };
+
+typedef struct {
+    int layers, width;
+    int duration_count;           /* 0 for RNN-T */
+    int durations[MAX_DURATIONS]; /* in positions */
+} TdtConfig;
+
 /* With the later fields at zero, this is Whisper. */
 typedef struct {
     int mel_bins, width, vocabulary;
@@ -82,7 +109,15 @@ typedef struct {
     HeadKind head;   /* what makes the text */
     int row_length;  /* of a one-pass decoder, with at least one EOS */
     bool copies;     /* from its source if that is text, and else from a list of phrases */
+
+    ConformerConfig conformer;
+    TdtConfig tdt;
 } TransformerConfig;
+
+static inline bool is_conformer(const TransformerConfig *config)
+{
+    return config->encoder.position_kind == POSITIONS_RELATIVE;
+}
 
 /* Mel frames in one encoder position. A sequence's positions are its frames over this, rounded up.
  */
@@ -101,6 +136,8 @@ static inline bool writes_at_once(const TransformerConfig *config)
         return true;
     case HEAD_ATTENTION:
     case HEAD_TRANSDUCER:
+    case HEAD_TDT:
+    case HEAD_NONE:
         break;
     }
     return false;
@@ -139,6 +176,34 @@ typedef struct {
     FeedForward feed_forward;
 } Block;
 
+/* In the layout of Parakeet's checkpoints. */
+typedef struct {
+    FeedForward first, last;
+    Attention self;
+    Linear distance_key;
+    Weight content_bias, distance_bias; /* of the queries */
+    struct {
+        Norm norm, inner_norm;
+        Linear gated, filters, output; /* the filters are [channels][taps] */
+        Weight mean, variance;         /* of a batch norm */
+    } convolution;
+    Norm norm;
+} ConformerBlock;
+
+/* Each halving of a separable stem after its first. The filters are [channels][taps][taps]. */
+typedef struct {
+    Linear filters, mix;
+} SeparableLayer;
+
+typedef struct {
+    Linear input, recurrent; /* to the input, forget, cell and output gates */
+} LstmLayer;
+
+typedef struct {
+    LstmLayer layers[MAX_PREDICTOR_LAYERS];
+    Linear text, audio, output;
+} Tdt;
+
 typedef struct {
     Weight positions; /* if they are learned */
     Block *blocks;
@@ -159,11 +224,14 @@ typedef struct {
     Convolution stem[MAX_STEM_HALVINGS + 1];
     int stem_depth;
     Linear stem_output; /* of a 2-D stem */
+    SeparableLayer separable[MAX_STEM_HALVINGS - 1];
     Stack encoder, decoder;
+    ConformerBlock *conformer; /* in place of the encoder's blocks */
     Weight tokens, output;
     Weight source_tokens; /* in place of the stem */
     Linear ctc, counter;
     Transducer transducer;
+    Tdt tdt;
     Pointer pointer;
     ParameterList parameters; /* points into this struct, which therefore must not move */
 } Transformer;

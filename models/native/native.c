@@ -19,7 +19,7 @@ static const ModelLanguage *find_label(const Model *model, const char *text)
 {
     const Language *named = text ? language_find(text, &(Error){0}) : NULL;
     return named ? model_find_language(model, named->code, &(Error){0})
-                 : &model->languages[model->language_count - 1];
+                 : model_unnamed_language(model);
 }
 
 static bool read_language(Model *model, const char *text, Error *error)
@@ -38,7 +38,7 @@ static void list_decoders(Model *model)
         [HEAD_CMLM] = &cmlm_decoder,           [HEAD_ONE_PASS] = &one_pass_decoder,
         [HEAD_MASK_CTC] = &mask_ctc_decoder,
     };
-    _Static_assert(COUNT_OF(of_head) == HEAD_COUNT, "each head needs its decoder");
+    _Static_assert(COUNT_OF(of_head) == TRAINED_HEAD_COUNT, "each head needs its decoder");
     const TransformerConfig *shape = &model->network->config;
     model->default_decoder = model->decoders[0] = of_head[shape->head];
     if (shape->ctc) model->decoders[1] = &ctc_decoder;
@@ -59,7 +59,8 @@ static bool describe(Model *model, const NativeConfig *config, Error *error)
                                     .no_timestamps = NO_TOKEN,
                                     .first_time = NO_TOKEN,
                                     .first_added = NO_TOKEN,
-                                    .text_end = shape->vocabulary};
+                                    .text_end = shape->vocabulary,
+                                    .blank = TOKEN_PAD};
     int longest = (int)MIN(lround(config->longest_seconds * MEL_FRAMES_PER_SECOND), LONGEST_WINDOW);
     model->window_frames = MIN(longest, shape->encoder.positions * transformer_stride(shape));
     if (shape->source == SOURCE_TEXT) model->window_frames = shape->encoder.positions;

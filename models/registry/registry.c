@@ -4,12 +4,13 @@
 #include <string.h>
 
 #include "models/native/native.h"
+#include "models/parakeet/parakeet.h"
 #include "models/registry/locate.h"
 #include "models/whisper/whisper.h"
 
 static const Family *const families[] = {
-    &whisper_family,
-    &native_family,
+    &whisper_family,      &parakeet_tdt_family, &parakeet_rnnt_family,
+    &parakeet_ctc_family, &native_family,
 };
 
 const Family *model_family_of(const json_t *config, Error *error)

@@ -85,19 +85,12 @@ static bool check_features(const json_t *features, Error *error)
            FAIL(error, ASR_ERROR_FORMAT, "padding_side is %s, and only right is supported", side);
 }
 
-/* transformers 5 nests it in the processor's file. */
 bool whisper_check_features(const char *folder, Error *error)
 {
-    json_t *processor = NULL, *separate = NULL;
-    bool ok = json_read_optional(folder, "processor_config.json", &processor, error);
-    const json_t *nested = json_object_get(processor, "feature_extractor");
-    if (nested) {
-        ok = in_model_file(folder, "processor_config.json", check_features(nested, error), error);
-    } else {
-        ok = ok && json_read_optional(folder, PREPROCESSOR_CONFIG, &separate, error) &&
-             in_model_file(folder, PREPROCESSOR_CONFIG, check_features(separate, error), error);
-    }
-    json_decref(processor);
-    json_decref(separate);
+    json_t *features = NULL;
+    const char *file = NULL;
+    bool ok = model_read_processor(folder, &features, &file, error) &&
+              in_model_file(folder, file, check_features(features, error), error);
+    json_decref(features);
     return ok;
 }

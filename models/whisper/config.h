@@ -35,10 +35,4 @@ bool whisper_read_shape(const json_t *config, TransformerConfig *shape, Error *e
 /* Refuses a preprocessor_config.json that asks for other features than Whisper's. */
 bool whisper_check_features(const char *folder, Error *error);
 
-static inline bool json_in_range(const json_t *value, json_int_t least, json_int_t most)
-{
-    return json_is_integer(value) && json_integer_value(value) >= least &&
-           json_integer_value(value) <= most;
-}
-
 #endif

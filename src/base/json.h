@@ -24,4 +24,10 @@ bool json_read_optional(const char *folder, const char *name, json_t **object, E
 /* Replaces a file with an indented value. A NULL one counts as lack of memory. */
 bool json_write(const char *path, const json_t *value, Error *error);
 
+static inline bool json_in_range(const json_t *value, json_int_t least, json_int_t most)
+{
+    return json_is_integer(value) && json_integer_value(value) >= least &&
+           json_integer_value(value) <= most;
+}
+
 #endif

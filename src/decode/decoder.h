@@ -20,6 +20,9 @@ struct Decoder {
     /* `encoding` lasts for this call, and is NULL for another attempt at the same one. */
     bool (*begin)(Slot *slot, Context *context, const Encoding *encoding);
 
+    /* Optional: the same for several slots at once, whose sequences are in that order. */
+    bool (*begin_batch)(Slot *const *slots, Context *context, const Encoding *encoding);
+
     /* These two are for a decoder that goes a token at a time in the scheduler's batch. They are
      * called, around batch_run, while it leaves `slot->searching` set. */
     void (*ask)(Slot *slot, Batch *batch);
@@ -39,7 +42,8 @@ struct Decoder {
     X(transducer_decoder, "transducer")                                                            \
     X(cmlm_decoder, "cmlm")                                                                        \
     X(one_pass_decoder, "one-pass")                                                                \
-    X(mask_ctc_decoder, "mask-ctc")
+    X(mask_ctc_decoder, "mask-ctc")                                                                \
+    X(tdt_decoder, "tdt")
 
 #define DECODER_DECLARATION(symbol, name) extern const Decoder symbol;
 DECODER_LIST(DECODER_DECLARATION)

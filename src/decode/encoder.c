@@ -37,6 +37,28 @@ Encoding slot_encode(Slot *slot, Context *context)
                                    (Sequences){1, (int[]){0, window->source->count}});
 }
 
+Encoding slots_encode(Slot *const *slots, int count, Context *context)
+{
+    const Model *model = slots[0]->model;
+    int bins = model->mel.bins, *offsets = context_push(context, (count + 1) * sizeof *offsets);
+    if (!offsets) return (Encoding){0};
+    offsets[0] = 0;
+    for (int i = 0; i < count; i++) offsets[i + 1] = offsets[i] + slots[i]->window.mel.count;
+    Tensor input = context_tensor(context, offsets[count], bins, false);
+    for (int i = 0; i < count; i++) {
+        const Window *window = &slots[i]->window;
+        RawFrames raw = {window->mel.values, window->mel.count, .peak = window->peak};
+        ArenaMark mark = context->arena.top;
+        float *values = context_push(context, sizeof *values * raw.count * bins);
+        if (values) model->family->features(model, raw, values);
+        op_copy(context, tensor_part(input, offsets[i], raw.count),
+                op_input(context, values, raw.count, bins));
+        arena_pop_to(&context->arena, mark);
+    }
+    return transformer_encode_audio(context, model->network, input, (Sequences){count, offsets},
+                                    NULL);
+}
+
 TokenCount slot_cache_audio(Slot *slot, Context *context, Encoding encoding, const CtcSpan *spans,
                             int span_count)
 {

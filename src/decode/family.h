@@ -67,6 +67,8 @@ typedef struct {
     /* For text without timestamps, in a family that has them. */
     void (*untimed_filter)(const void *model, const int32_t *tokens, int length, Bans *bans);
 
+    const char *credit; /* for its published weights, with their licence; optional */
+
     const Finetuning *finetuning; /* NULL if its models cannot be fine-tuned */
 
     bool pads_windows;       /* to their full length, as in its training */
@@ -76,6 +78,9 @@ typedef struct {
     /* Its cross-attention shows where each token was spoken, so the review checks a finished text
      * by it. Otherwise "monotonic" constrains the attention during the search. */
     bool guarded;
+    /* Its decoder says when each token was spoken, and the review checks the text by that. It
+     * decodes a window at once, so the scheduler encodes several together. */
+    bool places_tokens;
     bool falls_back;        /* a doubtful window is tried again at a higher temperature */
     bool searches_to_proof; /* see SearchSettings.proven */
     bool mixes_scripts;     /* of Chinese */

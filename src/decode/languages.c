@@ -40,6 +40,11 @@ const ModelLanguage *model_find_language(const Model *model, const char *text, E
     return named ? &all[named - language_at(0)] : NULL;
 }
 
+const ModelLanguage *model_unnamed_language(const Model *model)
+{
+    return &model->languages[model->language_count - 1];
+}
+
 /* Of two with one token, the model's own is the one that it was taught last. */
 const ModelLanguage *model_language_of_token(const Model *model, int32_t token)
 {
@@ -81,6 +86,7 @@ int model_count_languages(const Model *model)
         const ModelLanguage *language = &model->languages[i];
         count += language->detected && model_language_of_token(model, language->token) == language;
     }
+    for (int i = 0; i < model->language_count; i++) count += model->languages[i].written;
     return MAX(count, 1);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     const char *name;                 /* NULL for one of the model's own */
     int32_t token;                    /* that asks for it; NO_TOKEN if there is none */
     bool detected;                    /* unless it is used only when it is asked for */
+    bool written; /* by a model that knows some languages, but has no tokens for them */
 } ModelLanguage;
 
 /* For a family's `read`: lists those known by name, with no tokens, and leaves room for more. */
@@ -24,6 +25,9 @@ bool language_unwrap(const char *text, size_t size, char code[MAX_LANGUAGE_CODE 
 
 /* As language_find, with the model's own first. Any may be written as its token is. */
 const ModelLanguage *model_find_language(const Model *model, const char *text, Error *error);
+
+/* In a model that takes any language as a label: the last, which stands for none. */
+const ModelLanguage *model_unnamed_language(const Model *model);
 
 /* NULL if there is none. */
 const ModelLanguage *model_language_of_token(const Model *model, int32_t token);

@@ -42,6 +42,20 @@ bool model_create_parts(Model *model, const char *folder, const TransformerConfi
     return model->tokenizer;
 }
 
+/* transformers 5 nests them in the processor's file. */
+bool model_read_processor(const char *folder, json_t **features, const char **file, Error *error)
+{
+    json_t *processor = NULL;
+    *features = NULL;
+    *file = "processor_config.json";
+    if (!json_read_optional(folder, *file, &processor, error)) return false;
+    *features = json_incref(json_object_get(processor, "feature_extractor"));
+    json_decref(processor);
+    if (*features) return true;
+    *file = "preprocessor_config.json";
+    return json_read_optional(folder, *file, features, error);
+}
+
 bool model_guess_alignment_heads(Model *model, Error *error)
 {
     model->guessed_heads = true;

@@ -17,6 +17,8 @@ enum { NO_TOKEN = INT32_MAX };
 typedef struct {
     int32_t end, start, translate, transcribe, previous, no_speech, no_timestamps, first_time;
     int32_t text_end, first_added;
+    int32_t blank;       /* of CTC or a transducer */
+    int32_t final_sigma; /* 0, or what the unknown token means after a Greek letter */
 } SpecialTokens;
 
 enum { MAX_MODEL_DECODERS = 4 };
@@ -34,6 +36,7 @@ struct Model {
     Repeats repeats;
     bool *alignment_heads; /* [decoder layers][heads] */
     bool guessed_heads;    /* since it lists none */
+    int most_in_a_frame;   /* tokens of a TDT or RNN-T */
     int window_frames;     /* the most mel frames in one window, or tokens in a source */
     double ctc_weight;     /* its own, in joint decoding */
     double length_scale;   /* its own, of a predicted length */
@@ -86,6 +89,10 @@ bool model_create_network(Model *model, const TransformerConfig *shape, Error *e
 /* The same, and loads the folder's tokenizer. */
 bool model_create_parts(Model *model, const char *folder, const TransformerConfig *shape,
                         Error *error);
+
+/* The frontend's settings, and the name of their file. They are NULL if the folder has none. The
+ * caller releases them. */
+bool model_read_processor(const char *folder, json_t **features, const char **file, Error *error);
 
 /* All the heads in the upper half of the decoder. */
 bool model_guess_alignment_heads(Model *model, Error *error);

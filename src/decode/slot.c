@@ -26,7 +26,7 @@ static bool make_room(Slot *slot, Device *device, int beam, Error *error)
 {
     const Model *model = slot->model;
     int capacity = MAX_PROMPT_LENGTH + beam * slot_longest_text(model);
-    if (capacity <= slot->state.capacity) return true;
+    if (capacity <= slot->state.capacity || !model->network->config.decoder.layers) return true;
     DecoderState wider;
     bool ok = decoder_state_init(&wider, device, &model->network->config,
                                  model_attends_in_int8(model), capacity, error);
@@ -49,6 +49,7 @@ void slot_free(Slot *slot)
     buffer_free(&slot->constraint_storage);
     buffer_free(&slot->copy_source.keys);
     buffer_free(&slot->scratch);
+    frame_search_free(&slot->frames);
 }
 
 static bool fail_damaged(Error *error)
@@ -74,13 +75,10 @@ static bool needs_ctc(const Slot *slot)
             (settings->word_times && !settings_stream_chunks(settings, slot->model)));
 }
 
-static bool encode_and_begin(Slot *slot, Context *context)
+static bool begin_encoded(Slot *slot, Context *context, Encoding encoding)
 {
     const Window *window = &slot->window;
     const Decoder *decoder = window->settings->decoder;
-    slot->padding =
-        padding_plan(&slot->model->network->config, slot->attempt.padding, window->mel.count);
-    Encoding encoding = slot_encode(slot, context);
     if (needs_ctc(slot) &&
         !ctc_head_run(&slot->ctc, context, slot->model, encoding.states, window->settings->beam))
         return false;
@@ -89,13 +87,25 @@ static bool encode_and_begin(Slot *slot, Context *context)
     return !context_ok(context) || decoder->begin(slot, context, &encoding);
 }
 
-static bool begin(Slot *slot, Context *context, Attempt attempt, bool encodes, Error *error)
+static bool encode_and_begin(Slot *slot, Context *context)
+{
+    slot->padding =
+        padding_plan(&slot->model->network->config, slot->attempt.padding, slot->window.mel.count);
+    return begin_encoded(slot, context, slot_encode(slot, context));
+}
+
+static void reset(Slot *slot, Attempt attempt)
 {
     slot->attempt = attempt;
     slot->searching = false;
     slot->result.count = 0;
     slot->result.unfinished = false;
     slot->result.temperature = slot->result.no_speech_prob = 0;
+}
+
+static bool begin(Slot *slot, Context *context, Attempt attempt, bool encodes, Error *error)
+{
+    reset(slot, attempt);
     ArenaMark mark = context->arena.top;
     bool finite = encodes ? encode_and_begin(slot, context)
                           : slot->window.settings->decoder->begin(slot, context, NULL);
@@ -110,6 +120,26 @@ bool slot_start(Slot *slot, Context *context, const Window *window, Attempt atte
     slot->no_speech_prob = NAN;
     return make_room(slot, context->device, window->settings->beam, error) &&
            begin(slot, context, attempt, true, error);
+}
+
+bool slots_start(Slot *const *slots, int count, Context *context, Error *error)
+{
+    for (int i = 0; i < count; i++) reset(slots[i], (Attempt){0});
+    const Decoder *decoder = slots[0]->window.settings->decoder;
+    ArenaMark mark = context->arena.top;
+    Encoding all = slots_encode(slots, count, context);
+    bool finite =
+        !context_ok(context) || !decoder->begin_batch || decoder->begin_batch(slots, context, &all);
+    for (int i = 0; finite && !decoder->begin_batch && context_ok(context) && i < count; i++) {
+        int length = sequence_length(all.sequences, i);
+        finite = begin_encoded(
+            slots[i], context,
+            (Encoding){.states = tensor_part(all.states, all.sequences.offsets[i], length)});
+    }
+    arena_pop_to(&context->arena, mark);
+    bool ok = finite || fail_damaged(error);
+    for (int i = 0; ok && context_ok(context) && i < count; i++) ok = finish(slots[i], error);
+    return ok;
 }
 
 bool slot_retry(Slot *slot, Context *context, Attempt attempt, Error *error)

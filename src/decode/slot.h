@@ -7,7 +7,7 @@
 #include "decode/decoders/ctc_head.h"
 #include "decode/result.h"
 #include "decode/window.h"
-#include "search/transducer_search.h"
+#include "search/frame_search.h"
 
 typedef struct {
     PaddingKind padding;
@@ -49,6 +49,7 @@ typedef struct {
     Buffer constraint_storage;
     CopySource copy_source;
     TokenSearch tokens;
+    FrameSearch frames;
     Emissions emissions; /* of a decoder that places its tokens itself, in encoder positions */
     Buffer scratch;
 } Slot;
@@ -62,6 +63,10 @@ void slot_free(Slot *slot);
 
 /* Encodes the window, which is all that some decoders need: the slot is then not searching. */
 bool slot_start(Slot *slot, Context *context, const Window *window, Attempt attempt, Error *error);
+
+/* The same for several slots of one model, whose family places its tokens. Each must have been
+ * given its window. */
+bool slots_start(Slot *const *slots, int count, Context *context, Error *error);
 
 /* Begins another attempt at the same window. It is encoded again only for other padding. */
 bool slot_retry(Slot *slot, Context *context, Attempt attempt, Error *error);

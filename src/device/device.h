@@ -42,6 +42,14 @@ typedef struct {
     Sequences sequences;
 } DepthwiseCall;
 
+/* The same over time and frequency, with a stride of 2 in both. A row of x or of `out` is
+ * [bins][channels], and the weight is [PLANAR_TAPS in time][PLANAR_TAPS][channels]. */
+enum { PLANAR_TAPS = 3 };
+typedef struct {
+    Tensor x, weight, bias, out;
+    Sequences x_sequences, out_sequences;
+} Depthwise2dCall;
+
 typedef struct {
     Tensor x, gain, bias, out;
     float epsilon;
@@ -66,6 +74,13 @@ typedef struct {
     int bins; /* 0 over time alone */
 } UnfoldCall;
 
+/* Transformer-XL's relative positions, in self-attention. Before it is scaled, the score of query i
+ * and key j gains queries[i] . distances[distances.rows / 2 + j - i], head by head. */
+typedef struct {
+    Tensor queries;
+    Tensor distances; /* 2n - 1 rows, where no sequence is longer than n */
+} RelativePositions;
+
 /* For each sequence and head, out = softmax(queries keys^T / sqrt(head size)) values. */
 typedef struct {
     Tensor queries, keys, values, out;
@@ -77,6 +92,7 @@ typedef struct {
     Guide guide;
     Tensor charges;             /* [query rows][guide.heads] */
     const SampledKeys *sampled; /* of each sequence; optional */
+    RelativePositions relative; /* optional */
 } AttentionCall;
 
 /* The same, where sequence i attends to cross_kvs[i][layer]. */
@@ -151,6 +167,7 @@ typedef struct {
     void (*rotate_backward)(Device *, const RotateCall *);
     void (*depthwise)(Device *, const DepthwiseCall *);
     void (*depthwise_backward)(Device *, const DepthwiseCall *);
+    void (*depthwise_2d)(Device *, const Depthwise2dCall *);
     void (*norm)(Device *, const NormCall *);
     bool (*norm_backward)(Device *, const NormCall *);
     void (*embed)(Device *, const EmbedCall *);

@@ -12,7 +12,8 @@
      sizeof(CrossKvAttentionCall) + sizeof(CacheAttentionCall) + sizeof(CrossEntropyCall) +        \
      sizeof(CtcCall) + sizeof(AdamCall) + sizeof(ScoreCall) + sizeof(MixCall) +                    \
      sizeof(LocateCall) + sizeof(StopCall) + sizeof(ChunkCall) + sizeof(MapGuideCall) +            \
-     sizeof(TrackCall) + sizeof(CrossKv) + sizeof(KvCache) + sizeof(CacheView) + sizeof(Query))
+     sizeof(TrackCall) + sizeof(Depthwise2dCall) + sizeof(CrossKv) + sizeof(KvCache) +             \
+     sizeof(CacheView) + sizeof(Query))
 
 typedef struct {
     size_t layout;

@@ -13,7 +13,14 @@
 
 /* Every switch over these names them all, so that the compiler finds each place that a new one
  * needs. Ops refuse any other value, and kernels make NaN of it. */
-typedef enum { ACTIVATION_NONE, ACTIVATION_GELU, ACTIVATION_SIGMOID } Activation;
+typedef enum {
+    ACTIVATION_NONE,
+    ACTIVATION_GELU,
+    ACTIVATION_RELU,
+    ACTIVATION_SILU,
+    ACTIVATION_TANH,
+    ACTIVATION_SIGMOID
+} Activation;
 
 /* Element i is dropped if DROPOUT_HASH(key + i) < threshold, so a mask needs no storage. The others
  * are multiplied by `scale`. A scale of 0 turns all this off. */

@@ -5,18 +5,24 @@ static void unfold_backward(Context *context, const void *call)
     context->device->table->unfold_backward(context->device, call);
 }
 
+int *strided_offsets(Context *context, Sequences sequences, int stride)
+{
+    int *offsets = context_push(context, (sequences.count + 1) * sizeof *offsets);
+    if (!offsets) return NULL;
+    offsets[0] = 0;
+    for (int s = 0; s < sequences.count; s++)
+        offsets[s + 1] = offsets[s] + howmany(sequence_length(sequences, s), stride);
+    return offsets;
+}
+
 /* An unfolding and a linear layer, so that it shares that layer's kernels. */
 Tensor op_convolve(Context *context, Tensor x, Sequences *sequences, const Convolution *convolution,
                    Activation activation)
 {
     Tensor weight = convolution->linear.weight.values;
     int bins = convolution->bins ? howmany(convolution->bins, convolution->stride) : 1;
-    int *offsets = context_push(context, (sequences->count + 1) * sizeof *offsets);
+    int *offsets = strided_offsets(context, *sequences, convolution->stride);
     if (!offsets) return (Tensor){.rows = x.rows, .cols = bins * weight.rows};
-    offsets[0] = 0;
-    for (int s = 0; s < sequences->count; s++) {
-        offsets[s + 1] = offsets[s] + howmany(sequence_length(*sequences, s), convolution->stride);
-    }
     ArenaMark mark = context->arena.top;
     int times = offsets[sequences->count];
     UnfoldCall call = {x,
@@ -49,5 +55,20 @@ Tensor op_depthwise(Context *context, Tensor x, Sequences sequences, const Linea
     if (!context_ok(context)) return call.out;
     context->device->table->depthwise(context->device, &call);
     context_record(context, call.out, depthwise_backward, &call, sizeof call);
+    return call.out;
+}
+
+Tensor op_depthwise_2d(Context *context, Tensor x, Sequences *sequences, const Linear *filters)
+{
+    Tensor weight = filters->weight.values, bias = filters->bias.values;
+    int cols = howmany(x.cols / weight.cols, 2) * weight.cols;
+    int *offsets = strided_offsets(context, *sequences, 2);
+    if (!offsets) return (Tensor){.rows = x.rows, .cols = cols};
+    Depthwise2dCall call = {
+        x,          weight,
+        bias,       context_tensor(context, offsets[sequences->count], cols, false),
+        *sequences, {sequences->count, offsets}};
+    *sequences = call.out_sequences;
+    if (context_ok(context)) context->device->table->depthwise_2d(context->device, &call);
     return call.out;
 }

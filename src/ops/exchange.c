@@ -8,6 +8,19 @@ Tensor op_input(Context *context, const float *values, int rows, int cols)
     return out;
 }
 
+Tensor op_zeros(Context *context, int rows, int cols)
+{
+    Tensor out = context_tensor(context, rows, cols, false);
+    if (out.data) context->device->table->clear(context->device, out.data, tensor_size(out));
+    return out;
+}
+
+void op_copy(Context *context, Tensor to, Tensor from)
+{
+    if (context_ok(context))
+        context->device->table->copy(context->device, to.data, from.data, tensor_size(to));
+}
+
 float *op_output(Context *context, Tensor tensor)
 {
     float *values = context_push(context, tensor_size(tensor));

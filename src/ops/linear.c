@@ -8,6 +8,9 @@ static bool is_activation(Activation activation)
     switch (activation) {
     case ACTIVATION_NONE:
     case ACTIVATION_GELU:
+    case ACTIVATION_RELU:
+    case ACTIVATION_SILU:
+    case ACTIVATION_TANH:
     case ACTIVATION_SIGMOID:
         return true;
     }

@@ -46,6 +46,11 @@ static inline Tensor tensor_part(Tensor x, int first, int count)
 /* Copies values[rows][cols] to the device. */
 Tensor op_input(Context *context, const float *values, int rows, int cols);
 
+Tensor op_zeros(Context *context, int rows, int cols);
+
+/* Overwrites a tensor with another of its size. There is no backward pass. */
+void op_copy(Context *context, Tensor to, Tensor from);
+
 /* A copy in ordinary memory, or NULL after an error. */
 float *op_output(Context *context, Tensor tensor);
 
@@ -61,6 +66,10 @@ Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int w
 /* The same between whole positions. */
 Tensor op_sinusoids_at(Context *context, const float *positions, int count, int width);
 
+/* For RelativePositions: row r is for the distance d = longest - 1 - r from key to query, and has
+ * the sine and the cosine of each d / 10000^(2i / width) in turn. */
+Tensor op_distance_sinusoids(Context *context, int longest, int width);
+
 /* Rotary positions: turns each head of x by the sinusoids of its row, which are one head wide. */
 Tensor op_rotate(Context *context, Tensor x, Tensor sinusoids);
 
@@ -69,6 +78,9 @@ Tensor op_pointwise(Context *context, Tensor x, Tensor factor, Then then);
 
 /* A convolution over time of each channel alone. The weight is [taps][channels]. */
 Tensor op_depthwise(Context *context, Tensor x, Sequences sequences, const Linear *filters);
+
+/* The same over time and frequency: see Depthwise2dCall. Replaces `sequences` with the result's. */
+Tensor op_depthwise_2d(Context *context, Tensor x, Sequences *sequences, const Linear *filters);
 
 /* Rows `indices` of the table, plus the optional addend. */
 Tensor op_embed(Context *context, const Weight *table, const int32_t *indices, int count,
@@ -80,10 +92,28 @@ static inline Tensor op_gather(Context *context, Tensor x, const int32_t *rows, 
     return op_embed(context, &(Weight){.values = x}, rows, count, (Tensor){0});
 }
 
+/* The same values, in rows of another length. */
+static inline Tensor tensor_reshape(Tensor x, int cols)
+{
+    return (Tensor){x.data, x.grad, (int)((size_t)x.rows * (size_t)x.cols / (size_t)cols), cols};
+}
+
+/* Part `index` of each row, which is cut into so many equal parts. */
+Tensor op_split(Context *context, Tensor x, int parts, int index);
+
+/* A value at a time, so it is for small matrices. */
+Tensor op_transpose(Context *context, Tensor x);
+
+/* Adds all the values of `row` to each row of x. */
+Tensor op_add_row(Context *context, Tensor x, Tensor row);
+
 /* The product is x weight^T + bias. */
 Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then);
 
 Tensor op_norm(Context *context, Tensor x, const Norm *norm);
+
+/* The offsets of the sequences after a convolution of that stride, or NULL after an error. */
+int *strided_offsets(Context *context, Sequences sequences, int stride);
 
 /* Replaces `sequences` with those of the result. */
 Tensor op_convolve(Context *context, Tensor x, Sequences *sequences, const Convolution *convolution,
@@ -98,6 +128,7 @@ typedef struct {
     Guide guide;    /* optional */
     double *charge; /* the guide's charges are added to this, unweighted */
     const SampledKeys *sampled; /* of each sequence; optional */
+    RelativePositions relative; /* optional, and never in int8 */
 } AttentionScope;
 
 Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values,

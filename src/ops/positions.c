@@ -24,6 +24,23 @@ Tensor op_sinusoids(Context *context, const int32_t *positions, int count, int w
                   : (Tensor){.rows = count, .cols = width};
 }
 
+Tensor op_distance_sinusoids(Context *context, int longest, int width)
+{
+    int count = 2 * longest - 1, half = width / 2;
+    float *values = context_push(context, sizeof *values * count * width);
+    for (int i = 0; values && i < half; i++) {
+        float frequency = powf(10000, -(float)i / (float)half);
+        for (int distance = 0; distance < longest; distance++) {
+            float *behind = values + (size_t)(longest - 1 - distance) * width + 2 * i;
+            float *ahead = values + (size_t)(longest - 1 + distance) * width + 2 * i;
+            sincosf((float)distance * frequency, &behind[0], &behind[1]);
+            ahead[0] = -behind[0];
+            ahead[1] = behind[1];
+        }
+    }
+    return op_input(context, values, count, width);
+}
+
 static void rotate_backward(Context *context, const void *call)
 {
     context->device->table->rotate_backward(context->device, call);

@@ -20,6 +20,9 @@ TEST(exponentials_over_their_sum_are_the_softmax)
 static double exact_activation(double x, Activation activation)
 {
     if (activation == ACTIVATION_GELU) return x * (1 + erf(x / sqrt(2))) / 2;
+    if (activation == ACTIVATION_RELU) return fmax(x, 0);
+    if (activation == ACTIVATION_SILU) return x / (1 + exp(-x));
+    if (activation == ACTIVATION_TANH) return tanh(x);
     return activation == ACTIVATION_SIGMOID ? (1 + tanh(x / 2)) / 2 : x;
 }
 
@@ -29,7 +32,7 @@ TEST(the_epilogue_is_bias_then_activation_then_residual)
     fill_uniform(sums, COUNT, -7, 7);
     fill_uniform(bias, COUNT, -1, 1);
     fill_uniform(residual, COUNT, -1, 1);
-    for (int parts = 0; parts < 12; parts++) {
+    for (int parts = 0; parts < 4 * (ACTIVATION_SIGMOID + 1); parts++) {
         Epilogue epilogue = {parts & 1 ? bias : NULL, parts & 2 ? residual : NULL,
                              .activation = (Activation)(parts / 4)};
         portable().finish(sums, COUNT, epilogue, out);
@@ -43,22 +46,23 @@ TEST(the_epilogue_is_bias_then_activation_then_residual)
 
 TEST(the_gradient_is_the_slope_of_what_dropout_kept)
 {
-    float x[COUNT], out[COUNT], above[COUNT], gradient[COUNT];
+    float x[COUNT], out[COUNT], kept[COUNT], above[COUNT], gradient[COUNT];
     fill_uniform(x, COUNT, -4, 4);
     fill_uniform(above, COUNT, -1, 1);
     for (Activation activation = ACTIVATION_NONE; activation <= ACTIVATION_SIGMOID; activation++) {
         Epilogue epilogue = {.activation = activation, .dropout = {1.25f, 9, UINT32_MAX / 5}};
         memcpy(gradient, above, sizeof above);
+        portable().finish(x, COUNT, (Epilogue){.dropout = epilogue.dropout}, kept);
         portable().finish(x, COUNT, epilogue, out);
         portable().finish_backward(gradient, x, COUNT, epilogue);
         int dropped = 0;
         for (int i = 0; i < COUNT; i++) {
-            double factor = out[i] == 0 ? 0 : 1.25;
+            double factor = kept[i] == 0 ? 0 : 1.25;
             double rise = exact_activation(x[i] + 1e-5, activation) -
                           exact_activation(x[i] - 1e-5, activation);
             assert_within(out[i], factor * exact_activation(x[i], activation), 2e-6);
             assert_within(gradient[i], factor * above[i] * rise / 2e-5, 2e-6);
-            dropped += out[i] == 0;
+            dropped += kept[i] == 0;
         }
         assert_within(dropped, COUNT * 0.2, 3 * sqrt(COUNT * 0.2 * 0.8));
     }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "kernels/scalar/log_add.h"
-#include "text/tokenizer/vocabulary.h"
 
 static bool log_softmax(const float *logits, int count, float *out)
 {
@@ -31,9 +30,12 @@ bool ctc_head_run(CtcHead *head, Context *context, const Model *model, Tensor en
     for (size_t t = 0; ready && t < (size_t)logits.rows; t++) {
         float *row = logprobs + t * logits.cols;
         finite &= log_softmax(values + t * logits.cols, logits.cols, row);
-        row[TOKEN_UNK] = row[TOKEN_BOS] = row[TOKEN_EOS] = -INFINITY;
+        float blank = row[model->tokens.blank];
+        for (int i = 0; i < model->suppressed_count; i++) row[model->suppressed[i]] = -INFINITY;
+        if (model->tokens.end != NO_TOKEN) row[model->tokens.end] = -INFINITY;
+        row[model->tokens.blank] = blank;
     }
-    head->output = (CtcOutput){logprobs, ready ? logits.rows : 0, logits.cols, TOKEN_PAD};
+    head->output = (CtcOutput){logprobs, ready ? logits.rows : 0, logits.cols, model->tokens.blank};
     if (ready) ctc_prefixes_start(&head->prefixes, head->output, width, scratch);
     arena_pop_to(&context->arena, mark);
     return finite;

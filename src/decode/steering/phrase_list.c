@@ -37,6 +37,19 @@ static bool add_spelling(Spellings *all, bool spaced, int32_t first, const char 
     return buffer_check(&all->phrases, error);
 }
 
+/* For a vocabulary that lacks some of its letters: in lower case, and without accents. */
+static bool add_plain(Spellings *all, const char *text, Error *error)
+{
+    uint8_t *plain = NULL;
+    if (utf8proc_map((const uint8_t *)text, 0, &plain,
+                     UTF8PROC_NULLTERM | UTF8PROC_CASEFOLD | UTF8PROC_DECOMPOSE |
+                         UTF8PROC_STRIPMARK) < 0)
+        return FAIL_MEMORY(error);
+    bool ok = add_spelling(all, false, ' ', (const char *)plain, error);
+    free(plain);
+    return ok;
+}
+
 /* With either case of its first letter. A script without case may have no spaces either. */
 static bool add_phrase(Spellings *all, const char *text, Error *error)
 {
@@ -44,8 +57,14 @@ static bool add_phrase(Spellings *all, const char *text, Error *error)
     const char *rest = text + utf8_next(text, strlen(text), &first);
     int32_t other = utf8proc_islower(first) ? utf8proc_toupper(first) : utf8proc_tolower(first);
     bool caseless = other == first && utf8proc_category(first) == UTF8PROC_CATEGORY_LO;
-    return add_spelling(all, true, first, rest, error) &&
-           add_spelling(all, !caseless, other, rest, error);
+    size_t before = all->tokens.size / sizeof(int32_t);
+    if (!add_spelling(all, true, first, rest, error)) return false;
+    bool is_spelt = true;
+    for (size_t i = before; i < all->tokens.size / sizeof(int32_t); i++)
+        is_spelt &=
+            ((const int32_t *)all->tokens.data)[i] != tokenizer_unknown(all->model->tokenizer);
+    return add_spelling(all, !caseless, other, rest, error) &&
+           (is_spelt || add_plain(all, text, error));
 }
 
 static bool read_phrases(Spellings *all, const char *path, Error *error)

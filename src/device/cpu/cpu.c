@@ -127,6 +127,7 @@ static const DeviceTable table = {
     .rotate_backward = cpu_rotate_backward,
     .depthwise = cpu_depthwise,
     .depthwise_backward = cpu_depthwise_backward,
+    .depthwise_2d = cpu_depthwise_2d,
     .norm = cpu_norm,
     .norm_backward = cpu_norm_backward,
     .embed = cpu_embed,

@@ -39,6 +39,12 @@ static inline void add_floats(float *restrict out, const float *restrict x, int 
     for (int i = 0; i < count; i++) out[i] += x[i];
 }
 
+static inline void add_float_products(float *restrict out, const float *a, const float *b,
+                                      int count)
+{
+    for (int i = 0; i < count; i++) out[i] += a[i] * b[i];
+}
+
 /* Short runs far apart defeat the hardware's own prefetching.  */
 static inline void fetch_rows(View view, int rows, int columns)
 {
@@ -63,6 +69,7 @@ void cpu_rotate(Device *device, const RotateCall *call);
 void cpu_rotate_backward(Device *device, const RotateCall *call);
 void cpu_depthwise(Device *device, const DepthwiseCall *call);
 void cpu_depthwise_backward(Device *device, const DepthwiseCall *call);
+void cpu_depthwise_2d(Device *device, const Depthwise2dCall *call);
 void cpu_norm(Device *device, const NormCall *call);
 bool cpu_norm_backward(Device *device, const NormCall *call);
 void cpu_embed(Device *device, const EmbedCall *call);

@@ -14,31 +14,26 @@ static TapRows reach_of(const DepthwiseCall *call, int sequence, int tap)
     return (TapRows){rows[0] + MAX(0, -shift), rows[1] - MAX(0, shift), shift};
 }
 
-static void add_products(float *restrict out, const float *a, const float *b, int count)
-{
-    for (int i = 0; i < count; i++) out[i] += a[i] * b[i];
-}
-
-static void filter_sequence(const Cpu *cpu, const void *argument, int sequence, void *scratch)
+static void filter_rows(const Cpu *cpu, const void *argument, int task, void *scratch)
 {
     (void)cpu, (void)scratch;
     const DepthwiseCall *call = argument;
-    const int *rows = call->sequences.offsets + sequence;
-    for (int r = rows[0]; r < rows[1]; r++) {
+    for (int r = task * ROWS_PER_TASK, sequence = 0; r < task_end(task, call->x.rows); r++) {
+        while (r >= call->sequences.offsets[sequence + 1]) sequence++;
         float *out = tensor_row(call->out, r);
         memcpy(out, call->bias.data, tensor_size(call->bias));
         for (int tap = 0; tap < call->weight.rows; tap++) {
             TapRows reach = reach_of(call, sequence, tap);
             if (r < reach.first || r >= reach.end) continue;
-            add_products(out, tensor_row(call->weight, tap), tensor_row(call->x, r + reach.shift),
-                         call->x.cols);
+            add_float_products(out, tensor_row(call->weight, tap),
+                               tensor_row(call->x, r + reach.shift), call->x.cols);
         }
     }
 }
 
 void cpu_depthwise(Device *device, const DepthwiseCall *call)
 {
-    cpu_run(device, filter_sequence, call, call->sequences.count);
+    cpu_run(device, filter_rows, call, howmany(call->x.rows, ROWS_PER_TASK));
 }
 
 /* dx[t + shift] += weight[tap] dout[t] */
@@ -51,8 +46,9 @@ static void input_gradient(const Cpu *cpu, const void *argument, int sequence, v
         for (int tap = 0; tap < call->weight.rows; tap++) {
             TapRows reach = reach_of(call, sequence, tap);
             if (r < reach.first || r >= reach.end) continue;
-            add_products(tensor_grad_row(call->x, r + reach.shift), tensor_row(call->weight, tap),
-                         tensor_grad_row(call->out, r), call->x.cols);
+            add_float_products(tensor_grad_row(call->x, r + reach.shift),
+                               tensor_row(call->weight, tap), tensor_grad_row(call->out, r),
+                               call->x.cols);
         }
     }
 }
@@ -70,8 +66,9 @@ static void parameter_gradient(const Cpu *cpu, const void *argument, int tap, vo
     for (int s = 0; call->weight.grad && s < call->sequences.count; s++) {
         TapRows reach = reach_of(call, s, tap);
         for (int r = reach.first; r < reach.end; r++) {
-            add_products(tensor_grad_row(call->weight, tap), tensor_row(call->x, r + reach.shift),
-                         tensor_grad_row(call->out, r), call->x.cols);
+            add_float_products(tensor_grad_row(call->weight, tap),
+                               tensor_row(call->x, r + reach.shift), tensor_grad_row(call->out, r),
+                               call->x.cols);
         }
     }
 }

@@ -23,6 +23,12 @@ ON_GPU float activate(float x, Activation activation)
         return x;
     case ACTIVATION_GELU:
         return x * normal_below(x);
+    case ACTIVATION_RELU:
+        return x < 0 ? 0 : x;
+    case ACTIVATION_SILU:
+        return x * sigmoid(x);
+    case ACTIVATION_TANH:
+        return tanhf(x);
     case ACTIVATION_SIGMOID:
         return sigmoid(x);
     }
@@ -36,6 +42,12 @@ ON_GPU float activation_slope(float x, Activation activation)
         return 1;
     case ACTIVATION_GELU:
         return normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK;
+    case ACTIVATION_RELU:
+        return x > 0 ? 1 : 0;
+    case ACTIVATION_SILU:
+        return sigmoid(x) * (1 + x * sigmoid(-x));
+    case ACTIVATION_TANH:
+        return 4 * sigmoid(2 * x) * sigmoid(-2 * x);
     case ACTIVATION_SIGMOID:
         return sigmoid(x) * sigmoid(-x);
     }

@@ -79,6 +79,12 @@ INLINE Floats activate(Floats x, Activation activation)
         return x;
     case ACTIVATION_GELU:
         return gelu(x);
+    case ACTIVATION_RELU:
+        return choose((Ints)(x < 0), splat(0), x);
+    case ACTIVATION_SILU:
+        return x * sigmoid(x);
+    case ACTIVATION_TANH:
+        return 2 * sigmoid(2 * x) - 1;
     case ACTIVATION_SIGMOID:
         return sigmoid(x);
     }
@@ -92,6 +98,12 @@ INLINE Floats activation_slope(Floats x, Activation activation)
         return splat(1);
     case ACTIVATION_GELU:
         return gelu_slope(x);
+    case ACTIVATION_RELU:
+        return choose((Ints)(x > 0), splat(1), splat(0));
+    case ACTIVATION_SILU:
+        return sigmoid(x) + x * sigmoid_slope(x);
+    case ACTIVATION_TANH:
+        return 4 * sigmoid_slope(2 * x);
     case ACTIVATION_SIGMOID:
         return sigmoid_slope(x);
     }

@@ -23,7 +23,7 @@ Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values
                     const AttentionScope *scope)
 {
     assert(scope->queries.count == scope->keys.count && queries.cols % scope->heads == 0);
-    if (context->quantized && !scope->causal) {
+    if (context->quantized && !scope->causal && !scope->relative.distances.rows) {
         assert(scope->keys.count == 1 && !scope->context && !context->recording);
         return attend_quantized(context, queries, keys, values, scope);
     }
@@ -39,7 +39,8 @@ Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values
                           scope->causal,
                           scope->context,
                           .guide = scope->guide,
-                          .sampled = scope->sampled};
+                          .sampled = scope->sampled,
+                          .relative = scope->relative};
     if (out.grad) call.log_sums = context_tensor(context, queries.rows, scope->heads, false);
     if (call.guide.heads)
         call.charges = context_tensor(context, queries.rows, call.guide.heads, false);

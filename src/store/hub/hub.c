@@ -12,13 +12,22 @@ enum { LONGEST_NAME_PART = 96, LONGEST_REVISION = 255 };
 static const struct {
     const char *name, *repository;
 } sizes[] = {
-    {"tiny", "openai/whisper-tiny"},         {"base", "openai/whisper-base"},
-    {"small", "openai/whisper-small"},       {"medium", "openai/whisper-medium"},
-    {"large", "openai/whisper-large-v3"},    {"turbo", "openai/whisper-large-v3-turbo"},
-    {"large-v3", "openai/whisper-large-v3"}, {"large-v2", "openai/whisper-large-v2"},
-    {"large-v1", "openai/whisper-large"},    {"large-v3-turbo", "openai/whisper-large-v3-turbo"},
-    {"tiny.en", "openai/whisper-tiny.en"},   {"base.en", "openai/whisper-base.en"},
-    {"small.en", "openai/whisper-small.en"}, {"medium.en", "openai/whisper-medium.en"},
+    {"tiny", "openai/whisper-tiny"},
+    {"base", "openai/whisper-base"},
+    {"small", "openai/whisper-small"},
+    {"medium", "openai/whisper-medium"},
+    {"large", "openai/whisper-large-v3"},
+    {"turbo", "openai/whisper-large-v3-turbo"},
+    {"large-v3", "openai/whisper-large-v3"},
+    {"large-v2", "openai/whisper-large-v2"},
+    {"large-v1", "openai/whisper-large"},
+    {"large-v3-turbo", "openai/whisper-large-v3-turbo"},
+    {"tiny.en", "openai/whisper-tiny.en"},
+    {"base.en", "openai/whisper-base.en"},
+    {"small.en", "openai/whisper-small.en"},
+    {"medium.en", "openai/whisper-medium.en"},
+    {"parakeet", "nvidia/parakeet-tdt-0.6b-v3"},
+    {"parakeet-ctc", "nvidia/parakeet-ctc-0.6b"},
 };
 
 static const char *repository_of_size(const char *name)
@@ -126,7 +135,8 @@ static void explain_unknown(const char *name, Error *error)
                   suggestion.nearest);
     } else {
         error_set(error, ASR_ERROR_FILE,
-                  "there is no model '%s'; give a size (tiny, base, small, medium, large, turbo), "
+                  "there is no model '%s'; give parakeet, a size of Whisper (tiny, base, small, "
+                  "medium, large, turbo), "
                   "a hub name (owner/name) or a folder",
                   name);
     }

@@ -53,7 +53,7 @@ static bool check_over_characters(const json_t *root, const json_t *model, Error
            refuse_setting(model, "byte_fallback", error);
 }
 
-bool tokenizer_kind_check(const json_t *root, bool *over_characters, Error *error)
+bool tokenizer_kind_check(const json_t *root, TokenizerKind *kind, Error *error)
 {
     static const char *const unsupported[] = {"dropout", "continuing_subword_prefix",
                                               "end_of_word_suffix", "ignore_merges"};
@@ -61,9 +61,13 @@ bool tokenizer_kind_check(const json_t *root, bool *over_characters, Error *erro
     /* Early files do not name the model's type. */
     bool untyped_bpe = !json_object_get(model, "type") && json_object_get(model, "merges");
     if (!untyped_bpe && !require_type(root, "model", "BPE", error)) return false;
-    *over_characters = strcmp(type_of(root, "pre_tokenizer"), "Metaspace") == 0;
-    if (!(*over_characters ? check_over_characters(root, model, error)
-                           : check_over_bytes(root, error)))
+    const char *mark =
+        json_string_value(json_object_get(json_object_get(root, "pre_tokenizer"), "replacement"));
+    *kind = strcmp(type_of(root, "pre_tokenizer"), "Metaspace") != 0 ? TOKENS_OF_BYTES
+            : mark && strcmp(mark, SENTENCEPIECE_SPACE) == 0         ? TOKENS_OF_SENTENCEPIECE
+                                                                     : TOKENS_OF_CHARACTERS;
+    if ((*kind == TOKENS_OF_BYTES && !check_over_bytes(root, error)) ||
+        (*kind == TOKENS_OF_CHARACTERS && !check_over_characters(root, model, error)))
         return false;
     if (!json_is_array(json_object_get(model, "merges")))
         return FAIL(error, ASR_ERROR_FORMAT, "it has no 'merges'");

@@ -4,7 +4,13 @@
 
 #include "base/json.h"
 
-/* Tells BPE over characters from BPE over bytes, and refuses anything else by name. */
-bool tokenizer_kind_check(const json_t *root, bool *over_characters, Error *error);
+/* U+2581, which stands for a space. */
+#define SENTENCEPIECE_SPACE "\xe2\x96\x81"
+
+/* What its BPE begins from. SentencePiece's is over characters too. */
+typedef enum { TOKENS_OF_BYTES, TOKENS_OF_CHARACTERS, TOKENS_OF_SENTENCEPIECE } TokenizerKind;
+
+/* Refuses any other kind by name. */
+bool tokenizer_kind_check(const json_t *root, TokenizerKind *kind, Error *error);
 
 #endif

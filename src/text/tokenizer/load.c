@@ -57,12 +57,32 @@ static TokenEntry *token_entry(Tokenizer *tokenizer, int64_t id, TokenSpelling n
     return &tokenizer->tokens[id];
 }
 
-static bool index_character(Tokenizer *tokenizer, const VocabularyEntry *entry, Error *error)
+static void append_spaced(Buffer *out, TokenSpelling spelling)
 {
-    TokenSpelling spelling = entry->spelling;
-    int32_t code = 0, id = (int32_t)entry->id;
+    size_t mark = strlen(SENTENCEPIECE_SPACE);
+    for (size_t at = 0; at < spelling.size;) {
+        bool is_space = spelling.size - at >= mark &&
+                        memcmp(spelling.text + at, SENTENCEPIECE_SPACE, mark) == 0;
+        buffer_append(out, is_space ? " " : spelling.text + at, 1);
+        at += is_space ? mark : 1;
+    }
+}
+
+/* SentencePiece's control tokens, such as <|nospeech|>, are often not flagged as special. */
+static bool is_control(const Tokenizer *tokenizer, TokenSpelling spelling)
+{
+    return tokenizer->kind == TOKENS_OF_SENTENCEPIECE && spelling.size > 2 &&
+           spelling.text[0] == '<' && spelling.text[spelling.size - 1] == '>';
+}
+
+static bool index_character(Tokenizer *tokenizer, int32_t id, Error *error)
+{
+    const TokenEntry *token = &tokenizer->tokens[id];
+    TokenSpelling spelling = {buffer_text(&tokenizer->bytes) + token->start, token->size};
+    int32_t code = 0;
     if (!spelling.size || utf8_next(spelling.text, spelling.size, &code) < spelling.size)
         return true;
+    if (interner_find(&tokenizer->characters, spelling.text, spelling.size) >= 0) return true;
     buffer_append(&tokenizer->character_ids, &id, sizeof id);
     return buffer_check(&tokenizer->character_ids, error) &&
            interner_add(&tokenizer->characters, spelling.text, spelling.size, error) >= 0;
@@ -79,17 +99,20 @@ static bool load_token(Tokenizer *tokenizer, const VocabularyEntry *entry, Error
     }
     Buffer *bytes = &tokenizer->bytes;
     size_t start = bytes->size;
-    if (!tokenizer->over_characters && append_unspelled(bytes, spelling)) {
+    if (tokenizer->kind == TOKENS_OF_BYTES && append_unspelled(bytes, spelling)) {
         if (bytes->size == start + 1)
             tokenizer->byte_ids[(uint8_t)bytes->data[start]] = (int32_t)entry->id;
-    } else if (utf8_valid(spelling.text, spelling.size)) {
-        buffer_append(bytes, spelling.text, spelling.size);
-    } else {
+    } else if (!utf8_valid(spelling.text, spelling.size)) {
         return FAIL(error, ASR_ERROR_FORMAT, "token %d is not UTF-8", (int)entry->id);
+    } else if (tokenizer->kind == TOKENS_OF_SENTENCEPIECE) {
+        append_spaced(bytes, spelling);
+    } else {
+        buffer_append(bytes, spelling.text, spelling.size);
     }
-    *token = (TokenEntry){(uint32_t)start, (uint32_t)(bytes->size - start), .in_vocabulary = true};
-    return buffer_check(bytes, error) &&
-           (!tokenizer->over_characters || index_character(tokenizer, entry, error));
+    *token = (TokenEntry){(uint32_t)start, (uint32_t)(bytes->size - start), .in_vocabulary = true,
+                          .special = is_control(tokenizer, spelling)};
+    return buffer_check(bytes, error) && (tokenizer->kind == TOKENS_OF_BYTES ||
+                                          index_character(tokenizer, (int32_t)entry->id, error));
 }
 
 static bool load_added_tokens(Tokenizer *tokenizer, const json_t *list, Error *error)
@@ -105,7 +128,8 @@ static bool load_added_tokens(Tokenizer *tokenizer, const json_t *list, Error *e
         if (!token) return false;
         int32_t id = (int32_t)(token - tokenizer->tokens);
         buffer_append(&tokenizer->added, &id, sizeof id);
-        token->special = json_is_true(json_object_get(entry, "special"));
+        token->special = json_is_true(json_object_get(entry, "special")) ||
+                         is_control(tokenizer, (TokenSpelling){content, strlen(content)});
         /* An ordinary token that is also listed here is still made by merges, from its bytes. */
         if (token->in_vocabulary && !token->special) continue;
         token->start = (uint32_t)tokenizer->bytes.size;
@@ -211,12 +235,13 @@ static bool create_splitter(Tokenizer *tokenizer, const json_t *root, Error *err
 static bool load_parts(Tokenizer *tokenizer, const TokenizerFile *file, Error *error)
 {
     SpellingIndex index = {0};
-    bool ok = tokenizer_kind_check(file->root, &tokenizer->over_characters, error) &&
-              load_vocabulary(tokenizer, &file->vocabulary, &index, error) &&
-              load_added_tokens(tokenizer, json_object_get(file->root, "added_tokens"), error) &&
-              load_merges(tokenizer, &file->merges, &index, error) &&
-              (tokenizer->over_characters ? find_unknown(tokenizer, file->root, &index, error)
-                                          : create_splitter(tokenizer, file->root, error));
+    bool ok =
+        tokenizer_kind_check(file->root, &tokenizer->kind, error) &&
+        load_vocabulary(tokenizer, &file->vocabulary, &index, error) &&
+        load_added_tokens(tokenizer, json_object_get(file->root, "added_tokens"), error) &&
+        load_merges(tokenizer, &file->merges, &index, error) &&
+        (tokenizer->kind != TOKENS_OF_BYTES ? find_unknown(tokenizer, file->root, &index, error)
+                                            : create_splitter(tokenizer, file->root, error));
     free(index.slots);
     return ok;
 }
@@ -244,6 +269,18 @@ Tokenizer *tokenizer_load(const char *path, Error *error)
                                : NULL;
     buffer_free(&json);
     return tokenizer;
+}
+
+int32_t tokenizer_add(Tokenizer *tokenizer, const char *text, Error *error)
+{
+    int32_t id = (int32_t)tokenizer->size;
+    TokenSpelling spelling = {text, strlen(text)};
+    TokenEntry *token = token_entry(tokenizer, id, spelling, error);
+    if (!token) return -1;
+    *token =
+        (TokenEntry){.start = (uint32_t)tokenizer->bytes.size, .size = (uint32_t)spelling.size};
+    buffer_append_text(&tokenizer->bytes, text);
+    return buffer_check(&tokenizer->bytes, error) ? id : -1;
 }
 
 void tokenizer_free(Tokenizer *tokenizer)

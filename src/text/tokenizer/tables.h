@@ -5,6 +5,7 @@
 #include "text/interner.h"
 #include "text/tokenizer/bpe_merges.h"
 #include "text/tokenizer/bpe_words.h"
+#include "text/tokenizer/kind.h"
 #include "text/tokenizer/tokenizer.h"
 
 typedef struct {
@@ -18,7 +19,7 @@ struct Tokenizer {
     Buffer bytes;
     Buffer added; /* of int32_t ids */
     BpeMerges merges;
-    bool over_characters;
+    TokenizerKind kind;
 
     /* Over bytes. */
     int32_t byte_ids[256]; /* -1 where the vocabulary lacks the byte */

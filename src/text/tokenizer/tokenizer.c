@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/text/utf8.h"
 #include "text/tokenizer/spaced_words.h"
@@ -10,6 +11,11 @@
 int tokenizer_size(const Tokenizer *tokenizer)
 {
     return (int)tokenizer->size;
+}
+
+int32_t tokenizer_unknown(const Tokenizer *tokenizer)
+{
+    return tokenizer->kind == TOKENS_OF_BYTES ? -1 : tokenizer->unknown;
 }
 
 int tokenizer_find_added(const Tokenizer *tokenizer, const char *content)
@@ -79,7 +85,7 @@ static bool encode_word(void *user, const char *word, size_t size, Error *error)
     size_t start = encoding->ids->size;
     int32_t *ids = buffer_extend(encoding->ids, size * sizeof *ids);
     if (!ids) return FAIL_MEMORY(error);
-    if (tokenizer->over_characters) {
+    if (tokenizer->kind != TOKENS_OF_BYTES) {
         size = spell_characters(tokenizer, word, size, ids);
     } else if (!spell_bytes(tokenizer, word, size, ids, error)) {
         return false;
@@ -100,12 +106,22 @@ static bool encode_bytes(Tokenizing *encoding, const char *text, Error *error)
     return ok;
 }
 
+static bool encode_characters(Tokenizing *encoding, const char *text, Error *error)
+{
+    char *plain = encoding->tokenizer->kind == TOKENS_OF_SENTENCEPIECE
+                      ? (char *)utf8proc_NFKC((const uint8_t *)text)
+                      : NULL;
+    bool ok = spaced_words_run(plain ? plain : text, encode_word, encoding, error);
+    free(plain);
+    return ok;
+}
+
 bool tokenizer_encode(const Tokenizer *tokenizer, const char *text, Buffer *ids, Error *error)
 {
     Tokenizing encoding = {tokenizer, ids};
     size_t start = ids->size;
-    bool ok = tokenizer->over_characters ? spaced_words_run(text, encode_word, &encoding, error)
-                                         : encode_bytes(&encoding, text, error);
+    bool ok = tokenizer->kind != TOKENS_OF_BYTES ? encode_characters(&encoding, text, error)
+                                                 : encode_bytes(&encoding, text, error);
     if (!ok) buffer_truncate(ids, start);
     return ok;
 }

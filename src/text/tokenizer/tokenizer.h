@@ -1,5 +1,5 @@
 /* BPE from a tokenizer.json: over bytes, as Whisper has it, or over characters, as vocabulary.h
- * writes it. Read-only once loaded, so threads may share it. */
+ * or SentencePiece writes it. Read-only once loaded, so threads may share it. */
 #ifndef ASR_TEXT_TOKENIZER_TOKENIZER_H
 #define ASR_TEXT_TOKENIZER_TOKENIZER_H
 
@@ -9,17 +9,24 @@
 
 typedef struct Tokenizer Tokenizer;
 
-/* Refuses, by name, any setting that would give other ids than the `tokenizers` library does. */
+/* Refuses, by name, any setting that would give other ids than the `tokenizers` library does.
+ * SentencePiece's normaliser is taken to be NFKC. */
 Tokenizer *tokenizer_load(const char *path, Error *error);
 
 /* The same for the content of such a file. Errors begin with `name`. */
 Tokenizer *tokenizer_parse(const char *json, size_t size, const char *name, Error *error);
+
+/* Before it is shared: makes a token that can be decoded, and returns its id, or -1. */
+int32_t tokenizer_add(Tokenizer *tokenizer, const char *text, Error *error);
 
 /* Accepts NULL. */
 void tokenizer_free(Tokenizer *tokenizer);
 
 /* The highest id + 1. */
 int tokenizer_size(const Tokenizer *tokenizer);
+
+/* What a character that it lacks becomes; -1 over bytes. */
+int32_t tokenizer_unknown(const Tokenizer *tokenizer);
 
 /* The id of an added token such as "<|notimestamps|>", or -1. */
 int tokenizer_find_added(const Tokenizer *tokenizer, const char *content);

@@ -44,6 +44,8 @@ static bool suit_model(Job *job, Error *error)
                           .prompt = settings->prompt && *settings->prompt,
                           .reference = settings->reference};
     if (!job->model->family->admit(job->model, &request, &job->language, error)) return false;
+    if (!job->language && !job->model->multilingual)
+        job->language = model_unnamed_language(job->model);
     job->language_settled = job->language;
     if (!limit_languages(job, error) || !settings_choose_decoder(settings, job->model, error))
         return false;

@@ -18,6 +18,7 @@ bool placement_check_ops(const Device *device, const TransformerConfig *config, 
     } ops[] = {
         {"rotate", rotates, table->rotate && table->rotate_backward},
         {"depthwise", config->convolution_taps, table->depthwise && table->depthwise_backward},
+        {"depthwise_2d", config->stem == STEM_SEPARABLE, table->depthwise_2d},
         {"ctc", config->ctc, table->ctc},
         {"score", has_maps, table->score && table->score_backward},
         {"mix", has_maps, table->mix && table->mix_backward},

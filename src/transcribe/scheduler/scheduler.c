@@ -15,7 +15,7 @@ static int choose_slot_count(const Model *model, const Device *device)
         decoder_state_size(device, config, model_attends_in_int8(model), USUAL_CACHE_ENTRIES);
     int positions = model->window_frames / transformer_stride(config);
     if (config->ctc) each += sizeof(float) * positions * config->vocabulary;
-    return (int)MAX(2, MIN(MOST_SLOTS, MAX(SLOT_BUDGET, model->weights.size) / each));
+    return (int)MAX(2, MIN(MOST_SLOTS, MAX(SLOT_BUDGET, model->weights.size) / MAX(each, 1)));
 }
 
 /* A GPU commits a slot's memory at once. Its slots leave as much again for the work of a step.
@@ -176,7 +176,8 @@ static void fail_job(Scheduler *scheduler, Job *job, const Error *error)
 
 static void review_if_done(Scheduler *scheduler, Lane *lane)
 {
-    if (!lane->job || lane->slot.searching || !context_ok(&scheduler->context)) return;
+    if (!lane->job || lane->waiting || lane->slot.searching || !context_ok(&scheduler->context))
+        return;
     Error error;
     Workspace workspace = {&scheduler->prober, &scheduler->chinese};
     if (!stages_run(lane, workspace, &error)) fail_job(scheduler, lane->job, &error);
@@ -205,6 +206,29 @@ static bool fill_lane(Scheduler *scheduler, bool may_wait)
     return false;
 }
 
+/* False unless windows wait, with at least so many frames in all. */
+static bool encode_waiting(Scheduler *scheduler, int least_frames)
+{
+    Lane *lanes[MAX_BATCH];
+    Slot *slots[MAX_BATCH];
+    int count = 0, frames = 0;
+    for (Lane *lane = scheduler->lanes; lane < scheduler->lanes + scheduler->lane_count; lane++) {
+        if (!lane->job || !lane->waiting) continue;
+        frames += lane->slot.window.mel.count;
+        slots[count] = &lane->slot;
+        lanes[count++] = lane;
+    }
+    if (!count || frames < least_frames) return false;
+    Error error;
+    bool ok = slots_start(slots, count, &scheduler->context, &error);
+    for (int i = 0; i < count; i++) {
+        lanes[i]->waiting = false;
+        if (!ok && lanes[i]->job) fail_job(scheduler, lanes[i]->job, &error);
+        review_if_done(scheduler, lanes[i]);
+    }
+    return true;
+}
+
 /* False if no slot has a window. */
 static bool decode_one_token(Scheduler *scheduler)
 {
@@ -230,7 +254,8 @@ bool scheduler_step(Scheduler *scheduler, Error *error)
 {
     Context *context = &scheduler->context;
     /* It waits for a slow pipe only when there is nothing else to do. */
-    if (context_ok(context) && !fill_lane(scheduler, false) && !decode_one_token(scheduler))
+    if (context_ok(context) && !encode_waiting(scheduler, 6000) && !fill_lane(scheduler, false) &&
+        !encode_waiting(scheduler, 0) && !decode_one_token(scheduler))
         fill_lane(scheduler, true);
     if (context_ok(context)) return true;
     *error = context->error;

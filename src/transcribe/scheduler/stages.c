@@ -10,6 +10,11 @@ bool stages_start(Lane *lane, const Window *window, Prober *prober, Error *error
     Slot *slot = &lane->slot;
     Job *job = lane->job;
     Context *context = prober->context;
+    lane->waiting = slot->model->family->places_tokens;
+    if (lane->waiting) {
+        slot->window = *window;
+        return true;
+    }
     Attempt attempt = fallback_first_attempt(slot->model, window);
     if (!slot_start(slot, context, window, attempt, error)) return false;
     if (window->language || !context_ok(context)) return true;

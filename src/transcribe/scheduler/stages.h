@@ -12,6 +12,7 @@ typedef struct {
     DecodeResult kept; /* the review's */
     Job *job;          /* NULL while it is free */
     AudioSpan *span;
+    bool waiting; /* to be encoded with others */
 } Lane;
 
 /* What the stages borrow from the scheduler. */

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "device/cpu/attention/maps.h"
 
 int tile_count(Sequences sequences, int heads)
@@ -39,11 +40,28 @@ void weigh_samples(SampledKeys sampled, float scale, float *scores, int length)
     for (int t = sampled.first; t < length; t++) scores[t] += gain;
 }
 
+static void add_relative_scores(const Kernels *kernels, const HeadTile *tile, float *scores)
+{
+    View spare = view_of(scores + (size_t)tile->rows * tile->length, tile->length + RELATIVE_ROWS);
+    for (int first = 0; first < tile->rows; first += RELATIVE_ROWS) {
+        int rows = MIN(RELATIVE_ROWS, tile->rows - first);
+        View distances = view_from(tile->distances, tile->rows - first - rows, 0);
+        kernels->multiply_floats(
+            &(Product){view_from(tile->relative_queries, first, 0), view_transpose(distances),
+                       spare, rows, tile->length + rows - 1, tile->size, score_scale(tile), false});
+        for (int r = 0; r < rows; r++) {
+            add_floats(scores + (size_t)(first + r) * tile->length,
+                       view_from(spare, r, rows - 1 - r).data, tile->length);
+        }
+    }
+}
+
 void head_tile_score(const Kernels *kernels, const HeadTile *tile, float *scores)
 {
     kernels->multiply_floats(&(Product){tile->queries, view_transpose(tile->keys),
                                         view_of(scores, tile->length), tile->rows, tile->length,
                                         tile->size, score_scale(tile), false});
+    if (tile->distances.data) add_relative_scores(kernels, tile, scores);
     for (int r = 0; r < tile->rows; r++)
         weigh_samples(tile->sampled, 1, scores + (size_t)r * tile->length, tile->length);
 }
@@ -93,12 +111,24 @@ static HeadTile locate(const AttentionCall *call, TilePlace place, bool gradient
     tile.first_end = call->context ? position + 1 + call->context : tile.length;
     if (call->causal) tile.first_end = position + 1;
     if (call->sampled) tile.sampled = call->sampled[place.sequence];
-    const Tensor tensors[] = {call->queries, call->out, call->keys, call->values};
-    View *const views[] = {&tile.queries, &tile.out, &tile.keys, &tile.values};
-    for (int i = 0; i < 4; i++) {
-        View whole = view_of(gradients ? tensors[i].grad : tensors[i].data, tensors[i].cols);
-        if (whole.data)
-            *views[i] = view_from(whole, i < 2 ? place.first_row : first_key, place.head * size);
+    const RelativePositions *relative = &call->relative;
+    const struct {
+        Tensor tensor;
+        View *view;
+        int row;
+    } parts[] = {
+        {call->queries, &tile.queries, place.first_row},
+        {call->out, &tile.out, place.first_row},
+        {call->keys, &tile.keys, first_key},
+        {call->values, &tile.values, first_key},
+        {relative->queries, &tile.relative_queries, place.first_row},
+        {relative->distances, &tile.distances,
+         relative->distances.rows / 2 - (position + place.rows - 1)},
+    };
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        Tensor tensor = parts[i].tensor;
+        View whole = view_of(gradients ? tensor.grad : tensor.data, tensor.cols);
+        if (whole.data) *parts[i].view = view_from(whole, parts[i].row, place.head * size);
     }
     return tile;
 }
@@ -114,7 +144,7 @@ static size_t scores_size(const AttentionCall *call)
     int longest = 0;
     for (int s = 0; s < call->key_sequences.count; s++)
         longest = MAX(longest, sequence_length(call->key_sequences, s));
-    return sizeof(float) * (QUERY_TILE + 1) * longest;
+    return sizeof(float) * (QUERY_TILE + 1) * longest + relative_scratch(longest);
 }
 
 /* `weights` are a tile's, not yet divided by their sums, and have a spare row after them. */

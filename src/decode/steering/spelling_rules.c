@@ -1,0 +1,53 @@
+#include "decode/steering/spelling_rules.h"
+
+#include "text/alphabet.h"
+
+static Alphabet alphabet_of_token(const Model *model, int32_t token)
+{
+    size_t size = 0;
+    const char *bytes = tokenizer_bytes(model->tokenizer, token, &size);
+    return alphabet_of_text(bytes, size);
+}
+
+void spelling_tidy(const Model *model, Hypothesis *text, Emissions *emissions)
+{
+    int kept = 0;
+    for (int i = 0; i < text->length; i++) {
+        int32_t token = text->tokens[i];
+        if (token == tokenizer_unknown(model->tokenizer) && model->tokens.final_sigma && kept &&
+            alphabet_of_token(model, text->tokens[kept - 1]) == ALPHABET_GREEK &&
+            text->tokens[kept - 1] != model->tokens.final_sigma)
+            token = model->tokens.final_sigma;
+        size_t size = 0;
+        tokenizer_bytes(model->tokenizer, token, &size);
+        if (!size) continue;
+        text->tokens[kept] = token;
+        emissions->frames[kept] = emissions->frames[i];
+        emissions->probabilities[kept++] = emissions->probabilities[i];
+    }
+    text->length = kept;
+}
+
+static bool is_foreign(const Model *model, int32_t token, Alphabet wanted)
+{
+    Alphabet own = alphabet_of_token(model, token);
+    return own != ALPHABET_NONE && own != wanted;
+}
+
+Bans spelling_bans(Context *context, const Slot *slot)
+{
+    const Model *model = slot->model;
+    const Hypothesis *text = &slot->result.hypotheses[0];
+    Alphabet wanted =
+        slot->window.language ? alphabet_of_language(slot->window.language->code) : ALPHABET_NONE;
+    int excess = 0, vocabulary = model->network->config.vocabulary;
+    for (int i = 0; wanted != ALPHABET_NONE && i < text->length; i++)
+        excess += is_foreign(model, text->tokens[i], wanted) -
+                  (alphabet_of_token(model, text->tokens[i]) == wanted);
+    int32_t *tokens = excess > 0 ? context_push(context, vocabulary * sizeof *tokens) : NULL;
+    Bans bans = {.tokens = tokens};
+    for (int32_t token = 0; tokens && token < vocabulary; token++) {
+        if (is_foreign(model, token, wanted)) tokens[bans.token_count++] = token;
+    }
+    return bans;
+}
