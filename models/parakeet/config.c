@@ -37,12 +37,12 @@ static bool read_sizes(const json_t *object, const ParakeetSize *sizes, size_t c
     return true;
 }
 
-static bool require_activation(const json_t *object, const char *wanted, Error *error)
+static bool require_activation(const json_t *object, const char *key, const char *wanted,
+                               Error *error)
 {
-    const char *name = json_string_value(json_object_get(object, "hidden_act"));
+    const char *name = json_string_value(json_object_get(object, key));
     return !name || strcmp(name, wanted) == 0 ||
-           FAIL(error, ASR_ERROR_FORMAT, "hidden_act is %s, and only %s is supported", name,
-                wanted);
+           FAIL(error, ASR_ERROR_FORMAT, "%s is %s, and only %s is supported", key, name, wanted);
 }
 
 static bool read_encoder(const json_t *json, TransformerConfig *shape, Error *error)
@@ -62,7 +62,8 @@ static bool read_encoder(const json_t *json, TransformerConfig *shape, Error *er
         {"subsampling_factor", &factor, 2, 2 << (MAX_STEM_HALVINGS - 1), 8},
     };
     if (!read_sizes(json, sizes, COUNT_OF(sizes), error) ||
-        !require_activation(json, "silu", error))
+        !require_activation(json, "hidden_act", "silu", error) ||
+        !require_activation(json, "subsampler_hidden_act", "relu", error))
         return false;
     while (transformer_stride(shape) < factor) shape->extra_halvings++;
     if (transformer_stride(shape) != factor)
@@ -111,7 +112,7 @@ static bool read_head(const json_t *json, ParakeetConfig *config, Error *error)
     };
     if (shape->ctc) return read_sizes(json, sizes, 1, error);
     return read_sizes(json, sizes, COUNT_OF(sizes), error) &&
-           require_activation(json, "relu", error) &&
+           require_activation(json, "hidden_act", "relu", error) &&
            (strcmp(type, "parakeet_tdt") != 0 ||
             read_durations(json_object_get(json, "durations"), &shape->tdt, error));
 }

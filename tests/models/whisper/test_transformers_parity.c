@@ -1,41 +1,17 @@
 /* In f32, against what tests/reference/whisper_random.py stored from transformers and PyTorch. */
 #include "frontend/features/log_mel.h"
 #include "tests/support/checkpoints.h"
+#include "tests/support/expected.h"
 
-enum { KEPT_EVERY = 7, MOST_STORED = 10000, TEXT_LENGTH = 9 };
+enum { TEXT_LENGTH = 9 };
 
 static const int32_t texts[] = {40, 3, 77, 200, 41, 41, 9, 256, 12, 5, 130, 64, 5};
-static float expected[MOST_STORED];
 static const char *expected_path = RANDOM_MODEL "-expected.safetensors";
 
-/* Fills `expected`, and returns the count. */
-static size_t read_expected(const char *name)
-{
-    Error error;
-    SafetensorsFile file;
-    assert_ok(safetensors_open(&file, expected_path, &error), error);
-    const StoredTensor *tensor = safetensors_find(&file, name);
-    if (!tensor) fail_msg("%s is not stored", name);
-    size_t count = tensor->count;
-    assert_in_range(count, 1, MOST_STORED);
-    assert_true(stored_tensor_read(tensor, 0, count, expected));
-    safetensors_close(&file);
-    return count;
-}
-
-/* Within `absolute`, plus `relative` times the largest stored value. */
 static void assert_stored(const char *name, const float *values, int count, double absolute,
                           double relative)
 {
-    size_t stored = read_expected(name);
-    assert_int_equal(stored, howmany(count, KEPT_EVERY));
-    float largest = 0; /* gcc 12 for Arm crashes on this loop with a double and fmax */
-    for (size_t i = 0; i < stored; i++) largest = MAX(largest, fabsf(expected[i]));
-    for (size_t i = 0; i < stored; i++) {
-        float value = values[i * KEPT_EVERY];
-        if (!(fabsf(value - expected[i]) <= absolute + relative * largest))
-            fail_msg("%s[%zu] is %g, not %g", name, i * KEPT_EVERY, value, expected[i]);
-    }
+    assert_expected(expected_path, name, values, count, absolute, relative);
 }
 
 TEST(frames_encoder_output_and_logits_match)
@@ -121,7 +97,9 @@ static const Slot *decode_signal(Window window)
 /* transformers lists the prompt too, and the end token if there was one. */
 static void assert_tokens_stored(const char *name, const Slot *slot)
 {
-    int count = (int)read_expected(name), prompted = slot->tokens.prompt.length;
+    ExpectedValues stored = read_expected(expected_path, name);
+    const float *expected = stored.values;
+    int count = stored.count, prompted = slot->tokens.prompt.length;
     count -= (int32_t)expected[count - 1] == slot->model->tokens.end;
     const Hypothesis *best = &slot->result.hypotheses[0];
     assert_int_equal(prompted + best->length, count);
@@ -151,7 +129,7 @@ TEST(the_detected_language_is_the_same)
 {
     const Slot *slot = decode_signal(
         (Window){.settings = options_of("beam=1 no-fallback full-context"), .language = NULL});
-    read_expected("language");
+    const float *expected = read_expected(expected_path, "language").values;
     assert_int_equal(slot->tokens.prompt.tokens[1], (int32_t)expected[0]);
     char name[40];
     snprintf(name, sizeof name, "<|%s|>", slot->window.language->code);
