@@ -22,6 +22,7 @@ build            libfftw3-dev           module   fftw3f
 build            libjansson-dev         module   jansson
 build            libpcre2-dev           module   libpcre2-8
 build            libutf8proc-dev        module   libutf8proc
+build            libicu-dev             module   icu-uc
 build            libcurl4-openssl-dev   module   libcurl
 build            libssl-dev             module   libcrypto
 build            zlib1g-dev             module   zlib

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/options/suggest.h"
 #include "cli/console/progress_bar.h"
+#include "cli/help.h"
 #include "cli/process/memory_limit.h"
 #include "cli/unused_options.h"
 #include "comm/comm.h"
@@ -79,32 +80,10 @@ const char *arguments_typed(const Arguments *arguments, const char *name)
     for (size_t i = 0; (option = asr_option_at(i)); i++) {
         if (strcmp(option->name, name) == 0) return arguments->typed[i];
     }
-    return NULL;
-}
-
-static void print_option(const asr_option_info *option)
-{
-    enum { HELP_COLUMN = 28 };
-    int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
-    width += printf("--%s %s", option->name, option->argument ? option->argument : "");
-    if (width >= HELP_COLUMN) {
-        putchar('\n');
-        width = 0;
+    for (size_t i = 0; i < arguments->own->count; i++) {
+        if (strcmp(arguments->own->options[i].info.name, name) == 0) return arguments->typed_own[i];
     }
-    printf("%*s%s", HELP_COLUMN - width, "", option->help);
-    if (option->preset) printf(" (default %s)", option->preset);
-    putchar('\n');
-}
-
-static int print_help(const Command *command)
-{
-    printf("usage: asr %s [OPTIONS] %s\n\n%s\n\n", command->name, command->operands,
-           command->summary);
-    const asr_option_info *option = NULL;
-    for (size_t i = 0; (option = command_option_at(command, i)); i++) print_option(option);
-    print_option(&help_option);
-    printf("\n%s\n", command->details);
-    return EXIT_SUCCESS;
+    return NULL;
 }
 
 /* `flag` is "--name" or "-x". */
@@ -146,7 +125,9 @@ static bool parse_option(const Command *command, Arguments *arguments, int count
         value = words[*at];
     }
     if (!value) value = "true";
-    if (index >= command->options.count) arguments->typed[index - command->options.count] = value;
+    size_t own_count = command->options.count;
+    *(index < own_count ? &arguments->typed_own[index] : &arguments->typed[index - own_count]) =
+        value;
     Error cause;
     bool ok = index < command->options.count
                   ? options_set(&command->options, arguments->values, option->name, value, &cause)
@@ -165,7 +146,8 @@ static int parse_and_run(const Command *command, Arguments *arguments, int count
         } else if (strcmp(word, "--") == 0) {
             options_ended = true;
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
-            return comm_leads() ? print_help(command) : EXIT_SUCCESS;
+            if (comm_leads()) help_print(command);
+            return EXIT_SUCCESS;
         } else if (!parse_option(command, arguments, count, words, &at, &error)) {
             return report_error(&error);
         }
@@ -179,11 +161,14 @@ int command_run(const Command *command, int count, char **words)
     Error error;
     /* Operands are gathered at the front of `words`, behind the word being read. */
     Arguments arguments = {.values = allocate(command->options.struct_size, 1, &error),
-                           .operands = words};
+                           .operands = words,
+                           .own = &command->options};
     if (!arguments.values) return report_error(&error);
     size_t library_count = 0;
     while (asr_option_at(library_count)) library_count++;
-    arguments.typed = allocate(library_count, sizeof *arguments.typed, &error);
+    arguments.typed =
+        allocate(library_count + command->options.count, sizeof *arguments.typed, &error);
+    if (arguments.typed) arguments.typed_own = arguments.typed + library_count;
     bool ready = arguments.typed && options_init(&command->options, arguments.values, &error) &&
                  (!command->takes_library_options ||
                   asr_options_create(&arguments.library, &error) == ASR_OK);

@@ -13,6 +13,8 @@ typedef struct {
     char **operands;
     int operand_count;
     const char **typed; /* the value given for each of the library's options, or NULL */
+    const OptionTable *own;
+    const char **typed_own; /* the same for the command's own */
 } Arguments;
 
 typedef struct {
@@ -39,7 +41,7 @@ int command_run(const Command *command, int count, char **words);
 /* The same as one of several ranks, if it is one. */
 int command_run_ranked(const Command *command, int count, char **words);
 
-/* The value that was given for one of the library's options, or NULL. A switch's is "true". */
+/* The value that was given for an option, or NULL. A switch's is "true". */
 const char *arguments_typed(const Arguments *arguments, const char *name);
 
 /* Prints "asr: MESSAGE" on standard error and returns the exit status that suits the error. */

@@ -41,7 +41,7 @@ TEST(documents_are_those_of_the_command_line)
     assert_string_equal(body_of(POST("file=@long.wav", "response_format=vtt")),
                         SUCCEED(HEAR "-f vtt long.wav").out);
     assert_string_equal(body_of(POST("file=@long.wav", "response_format=verbose_json")),
-                        SUCCEED(HEAR "-f json long.wav").out);
+                        SUCCEED(HEAR "-f json --word-times=false long.wav").out);
     assert_string_equal(
         body_of(POST("timestamp_granularities[]=word", "file=@long.wav",
                      "timestamp_granularities[]=segment", "response_format=verbose_json")),

@@ -7,6 +7,7 @@
 
 #include "base/buffer.h"
 #include "base/options/suggest.h"
+#include "base/text/seconds.h"
 
 static void *field_of(const Option *option, void *values)
 {
@@ -31,7 +32,16 @@ static bool set_number(const Option *option, void *field, const char *text, Erro
     if (!plain) return FAIL_MEMORY(error);
     char *end = NULL;
     double value = strtod_l(text, &end, plain);
+    if (option->is_time && *end) {
+        locale_t host = uselocale(plain);
+        bool is_read = seconds_parse((TextSpan){(char *)text, strlen(text)}, false, &value);
+        uselocale(host);
+        if (is_read) end = strchr(end, '\0');
+    }
     freelocale(plain);
+    if (option->is_time && (end == text || *end))
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "'%s' is not a time; write seconds, or 1:02.5, or 1:02:03", text);
     bool whole = option->type == OPTION_INT;
     if (end == text || *end || !(value >= option->least && value <= option->most) ||
         (whole && value != floor(value))) {

@@ -18,6 +18,7 @@ typedef struct {
     OptionType type;
     size_t offset;
     double least, most;
+    bool is_time; /* an OPTION_REAL of seconds, which may also be written as 1:02.5 */
     bool (*check)(const char *text, Error *error); /* optional, for OPTION_TEXT */
 } Option;
 

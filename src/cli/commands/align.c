@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "align/align.h"
+#include "base/text/seconds.h"
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
 #include "cli/process/interrupt.h"
@@ -53,7 +54,9 @@ static int run(const Arguments *arguments)
     const OutputFlags *flags = arguments->values;
     const char *audio = arguments->operands[0], *text = arguments->operands[1];
     const char *start = arguments_typed(arguments, "start");
-    Reference reference = {.audio_start = start ? strtod(start, NULL) : 0};
+    Reference reference = {0};
+    if (start)
+        seconds_parse((TextSpan){(char *)start, strlen(start)}, false, &reference.audio_start);
     Destination destination;
     Inputs inputs = {0};
     Plan plan = {&inputs, &destination, .text = text};

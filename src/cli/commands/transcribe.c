@@ -63,10 +63,36 @@ static InputKind input_kind_of(const Arguments *arguments)
     return many ? INPUT_MANY_FILES : INPUT_ONE_FILE;
 }
 
+static bool was_typed_as(const Arguments *arguments, const char *name, const char *value)
+{
+    const char *typed = arguments_typed(arguments, name);
+    return typed && strcmp(typed, value) == 0;
+}
+
+/* The review has aligned the text already, unless one of these turns it off. */
+static bool words_are_free(const Arguments *arguments)
+{
+    return !was_typed_as(arguments, "reference", "true") &&
+           !was_typed_as(arguments, "no-vad", "true") &&
+           !was_typed_as(arguments, "task", "translate") &&
+           !was_typed_as(arguments, "attention", "free");
+}
+
 static bool settle_word_times(const Arguments *arguments, Destination *destination, Error *error)
 {
-    const char *reference = arguments_typed(arguments, "reference");
-    if (reference && strcmp(reference, "true") == 0) destination->layout = (Layout){0};
+    Layout *layout = &destination->layout;
+    if (was_typed_as(arguments, "reference", "true")) {
+        Layout as_heard = *layout;
+        as_heard.keeps_cues = true;
+        if (!layout_check(&as_heard, destination->formats, destination->format_count, error))
+            return false;
+        layout->line_length = layout->line_count = 0;
+    }
+    for (size_t i = 0; i < destination->format_count; i++) {
+        destination->likes_words |= destination->formats[i] == &format_json &&
+                                    words_are_free(arguments) &&
+                                    !was_typed_as(arguments, "word-times", "false");
+    }
     return !destination_needs_word_times(destination) ||
            asr_options_set(arguments->library, "word-times", "true", error) == ASR_OK;
 }

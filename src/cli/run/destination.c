@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/files/output.h"
 
@@ -76,6 +77,19 @@ static bool choose_file_or_folder(Destination *destination, InputKind kind, Erro
     return true;
 }
 
+static bool check_binary(const Destination *destination, InputKind kind, Error *error)
+{
+    const Format *format = destination->formats[0];
+    if (destination->is_folder || !format->is_binary) return true;
+    if (kind != INPUT_ONE_FILE)
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "%s holds one recording, so several need a folder: add -o FOLDER/",
+                    format->name);
+    return strcmp(destination->path, "-") != 0 || !isatty(STDOUT_FILENO) ||
+           FAIL(error, ASR_ERROR_USAGE, "%s cannot be shown on a terminal; add -o NAME.%s",
+                format->name, format->extension);
+}
+
 bool destination_choose(const OutputFlags *flags, const Format *fallback, InputKind kind,
                         Destination *destination, Error *error)
 {
@@ -94,6 +108,9 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, InputK
         if (!*first) *first = fallback;
         destination->format_count = 1;
     }
+    if (!check_binary(destination, kind, error) ||
+        !layout_check(&destination->layout, destination->formats, destination->format_count, error))
+        return false;
     if (kind != INPUT_MANIFEST || destination->is_folder) return true;
     if (*first == &format_txt || *first == &format_tsv) *first = &format_row;
     return !(*first)->stands_alone || FAIL(error, ASR_ERROR_USAGE,
@@ -109,7 +126,8 @@ bool destination_needs_word_times(const Destination *destination)
         if (format->needs_word_times) return true;
         if (format->has_cues && layout_makes_cues(&destination->layout)) return true;
     }
-    return false;
+    return destination->likes_words || destination->layout.highlight ||
+           destination->layout.doubtful > 0;
 }
 
 char *destination_path(const Destination *destination, const Input *input, size_t format,

@@ -3,6 +3,7 @@
 #define ASR_CLI_RUN_DESTINATION_H
 
 #include "cli/run/inputs.h"
+#include "cli/run/layout_options.h"
 #include "transcript/formats/writer.h"
 
 typedef enum { INPUT_ONE_FILE, INPUT_MANY_FILES, INPUT_MANIFEST } InputKind;
@@ -14,6 +15,7 @@ typedef struct {
     size_t format_count;
     Layout layout;
     bool force;
+    bool likes_words; /* although no format needs them */
 } Destination;
 
 /* The options that commands with transcripts share. They begin the command's struct of values. */
@@ -34,10 +36,7 @@ typedef struct {
      OUTPUT_FLAG(OPTION_TEXT, format)},                                                            \
     {{"force", 0, NULL, NULL, "redo outputs that are done, and keep no backups"},                  \
      OUTPUT_FLAG(OPTION_SWITCH, force)},                                                           \
-    {{"line-length", 0, "N", "42", "most columns in a line of subtitles; 0 is no limit"},          \
-     OUTPUT_FLAG(OPTION_INT, layout.line_length), .most = 1000},                                   \
-    {{"line-count", 0, "N", "2", "most lines in a subtitle; 0 is no limit"},                       \
-     OUTPUT_FLAG(OPTION_INT, layout.line_count), .most = 100}
+    LAYOUT_OPTIONS(offsetof(OutputFlags, layout))
 /* clang-format on */
 
 /* Borrows the flags' output. Fails with ASR_ERROR_USAGE. */

@@ -65,9 +65,7 @@ static uint64_t options_of_output(const Plan *plan, const Input *input, size_t f
     const Destination *destination = plan->destination;
     uint64_t options =
         fingerprint_text(plan_options(plan, input), destination->formats[format]->name);
-    if (!destination->formats[format]->has_cues) return options;
-    return random_mix(random_mix(options, destination->layout.line_length),
-                      destination->layout.line_count);
+    return layout_fingerprint(options, &destination->layout, destination->formats[format]);
 }
 
 Provenance plan_provenance(const Plan *plan, const Input *input, size_t format)

@@ -19,6 +19,7 @@ static bool add_part(Task *task, size_t format, Error *error)
                                                   .audio = input->audio,
                                                   .id = input->row ? input->row->id : NULL,
                                                   .layout = destination->layout};
+    task->parts[part].writer.layout.keeps_segments = task->options->reference != NULL;
     if (!destination->is_folder) return true;
     char *path = destination_path(destination, input, format, error);
     Output *output = &task->parts[part].output;
@@ -94,6 +95,7 @@ static void resume(Task *task)
     const Journal *shared = task->options->journal;
     uint64_t stamp = shared || task->journal.path ? fingerprint_stamp(input->audio) : 0;
     if (!stamp) return;
+    task->is_resumable = true;
     uint64_t key = random_mix(random_mix(plan_options(task->plan, input), stamp),
                               destination_needs_word_times(task->plan->destination));
     key =
@@ -216,6 +218,9 @@ void task_end(Task *task, const Error *fault, bool always_write)
     if (reference && (!fault || reference->heard.count)) {
         write_aligned(task, reference, &summary);
     } else {
+        for (size_t i = 0; i < task->count; i++)
+            task->parts[i].writer.will_resume =
+                task->is_resumable && fault && fault->status == ASR_ERROR_CANCELLED;
         end_writers(task, &summary, !fault || always_write);
     }
     buffer_free(&left_out);

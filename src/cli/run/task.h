@@ -34,6 +34,7 @@ typedef struct Task {
     bool damaged;         /* its audio is, so that another run would get no further */
     LeftOutNote left_out; /* once it has ended */
     bool silent;          /* it is complete, and has no words */
+    bool is_resumable;    /* a journal keeps its segments */
     Journal journal;      /* of its outputs in a folder */
     double seconds;       /* of audio transcribed, once it has ended */
     size_t count;

@@ -1,11 +1,13 @@
 #include "transcript/formats/fields.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/path.h"
 #include "base/text/cell.h"
 #include "base/text/utf8.h"
+#include "text/unspaced.h"
 
 static bool is_gap(int32_t code)
 {
@@ -27,6 +29,15 @@ static size_t measure_run(const char *text, size_t size, bool of_gaps)
     return at;
 }
 
+/* `gap` has text on both sides. */
+static bool is_mere_wrap(const char *gap, size_t size)
+{
+    if (size != 1 || *gap != '\n' || !(gap[-1] & 0x80)) return false;
+    int32_t next = 0;
+    utf8_next(gap + 1, strnlen(gap + 1, 4), &next);
+    return is_unspaced_script(next);
+}
+
 static void append_line(Buffer *out, const char *text)
 {
     const char *end = text + strlen(text);
@@ -35,8 +46,9 @@ static void append_line(Buffer *out, const char *text)
         size_t length = measure_run(text, (size_t)(end - text), false);
         utf8_append_repaired(out, text, length);
         text += length;
-        text += measure_run(text, (size_t)(end - text), true);
-        if (text < end) buffer_append_text(out, " ");
+        length = measure_run(text, (size_t)(end - text), true);
+        if (text + length < end && !is_mere_wrap(text, length)) buffer_append_text(out, " ");
+        text += length;
     }
 }
 
@@ -101,4 +113,11 @@ bool field_starts_with_gap(const char *text)
 int64_t field_milliseconds(double seconds)
 {
     return seconds > 0 ? llround(seconds * 1000) : 0;
+}
+
+void field_append_clock(Buffer *out, int64_t milliseconds)
+{
+    int64_t seconds = milliseconds / 1000;
+    buffer_printf(out, "%02" PRId64 ":%02d:%02d", seconds / 3600, (int)(seconds / 60 % 60),
+                  (int)(seconds % 60));
 }

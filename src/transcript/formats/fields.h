@@ -10,7 +10,8 @@ typedef struct {
 } Escape;
 
 /* Appends the text as one line of valid UTF-8: trimmed, with one space for each run of spaces,
- * control characters and line breaks, and then escaped. `escapes` may be NULL. */
+ * control characters and line breaks, and then escaped. A line break within a script that has no
+ * spaces leaves none. `escapes` may be NULL. */
 void field_append_text(Buffer *out, const char *text, const Escape *escapes);
 
 /* The same as a table's cell, which a spreadsheet takes for text. */
@@ -27,5 +28,8 @@ bool field_starts_with_gap(const char *text);
 
 /* Rounded, and never negative. */
 int64_t field_milliseconds(double seconds);
+
+/* HH:MM:SS, rounded down. */
+void field_append_clock(Buffer *out, int64_t milliseconds);
 
 #endif

@@ -10,8 +10,9 @@ typedef struct {
     const char *name;
     const char *extension;
     bool needs_word_times;
-    bool needs_speakers;                     /* or channels in their place */
-    bool has_cues;                           /* which need word times if they have limits */
+    bool needs_speakers; /* or channels in their place */
+    bool has_cues;       /* which need word times if they have limits */
+    bool has_paragraphs, is_binary;
     bool stands_alone;                       /* two recordings in it do not make one document */
     bool lists_failures;                     /* a recording that failed still has its entry */
     void (*begin)(TranscriptWriter *writer); /* optional */
@@ -27,6 +28,9 @@ typedef struct {
     X(json)                                                                                        \
     X(srt)                                                                                         \
     X(vtt)                                                                                         \
+    X(ass)                                                                                         \
+    X(md)                                                                                          \
+    X(docx)                                                                                        \
     X(tsv)                                                                                         \
     X(ctm)                                                                                         \
     X(textgrid)                                                                                    \

@@ -1,7 +1,7 @@
-/* SubRip and WebVTT. */
+/* SubRip, WebVTT and Advanced SubStation Alpha. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "transcript/formats/fields.h"
 #include "transcript/formats/writer.h"
@@ -13,124 +13,178 @@ static const Escape srt_escapes[] = {
 };
 static const Escape vtt_escapes[] = {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {0}};
 
-typedef struct {
-    bool numbers_cues;
-    char decimal_mark;
-    const Escape *escapes;
-    bool has_voices; /* a tag names the channel, and takes no room */
-} Dialect;
+/* Players agree on no escape for a brace, and hide whatever is between two. */
+static const Escape ass_escapes[] = {{"{", "｛"}, {"}", "｝"}, {"\\", "\\" JOINER}, {0}};
+static const Escape ass_name_escapes[] = {{",", ";"}, {0}};
 
-static const Dialect srt = {.numbers_cues = true, .decimal_mark = ',', .escapes = srt_escapes};
-static const Dialect vtt = {.decimal_mark = '.', .escapes = vtt_escapes, .has_voices = true};
-
-static void append_clock(Buffer *out, int64_t milliseconds, char decimal_mark)
+/* Escapes them together, since what must be escaped may lie across two. */
+static void append_pieces(Buffer *out, const Subtitle *cue, size_t first, size_t end,
+                          const Escape *escapes)
 {
-    int64_t seconds = milliseconds / 1000;
-    buffer_printf(out, "%02" PRId64 ":%02d:%02d%c%03d", seconds / 3600, (int)(seconds / 60 % 60),
-                  (int)(seconds % 60), decimal_mark, (int)(milliseconds % 1000));
+    const CuePiece *from = &cue->pieces[first], *last = &cue->pieces[end - 1];
+    Buffer text = {0};
+    buffer_append(&text, cue->text + from->offset, last->offset + last->size - from->offset);
+    field_append_text(out, buffer_text(&text), escapes);
+    out->failed |= text.failed;
+    buffer_free(&text);
 }
 
-/* Writes the waiting cues that start no later than `until`. */
-static void release_cues(TranscriptWriter *writer, const Dialect *dialect, int64_t until)
+static size_t line_end(const Subtitle *cue, size_t first)
 {
-    Buffer *out = &writer->out;
-    for (WaitingCue *cue; (cue = writer->waiting) && cue->start <= until; free(cue)) {
-        writer->waiting = cue->next;
-        /* WebVTT forbids a start before the last, and a word can begin before its segment. */
-        int64_t start = cue->start > writer->cue_start ? cue->start : writer->cue_start;
-        writer->cue_start = start;
-        if (dialect->numbers_cues) buffer_printf(out, "%zu\n", ++writer->cue_count);
-        append_clock(out, start, dialect->decimal_mark);
-        buffer_append_text(out, " --> ");
-        append_clock(out, cue->end > start ? cue->end : start + 1, dialect->decimal_mark);
-        buffer_printf(out, "\n%s\n", cue->text);
+    while (!cue->pieces[first].ends_line) first++;
+    return first + 1;
+}
+
+static bool begins_voice(const Subtitle *cue, size_t piece)
+{
+    return !piece || cue->pieces[piece].begins_turn;
+}
+
+static void append_mark(Buffer *out, const Subtitle *cue, size_t first, const Escape *escapes)
+{
+    const char *label = cue->pieces[first].voice.label;
+    if (!begins_voice(cue, first)) return;
+    if (cue->is_named && label) {
+        field_append_text(out, label, escapes);
+        buffer_append_text(out, AFTER_NAME);
+    } else if (cue->is_shared) {
+        buffer_append_text(out, SPEAKER_DASH);
     }
 }
 
-/* Empties `lines`. */
-static void offer_cue(TranscriptWriter *writer, const Dialect *dialect, double start, double end,
-                      const char *label, Buffer *lines)
+static void append_times(Buffer *out, const Subtitle *cue, char decimal_mark)
+{
+    field_append_clock(out, cue->start);
+    buffer_printf(out, "%c%03d --> ", decimal_mark, (int)(cue->start % 1000));
+    field_append_clock(out, cue->end);
+    buffer_printf(out, "%c%03d\n", decimal_mark, (int)(cue->end % 1000));
+}
+
+static void srt_take(void *user, const Subtitle *cue)
+{
+    TranscriptWriter *writer = user;
+    Buffer *out = &writer->out;
+    buffer_printf(out, "%zu\n", writer->subtitler.cue_count);
+    append_times(out, cue, ',');
+    for (size_t first = 0, end = 0; first < cue->count; first = end) {
+        end = line_end(cue, first);
+        append_mark(out, cue, first, srt_escapes);
+        append_pieces(out, cue, first, end, srt_escapes);
+        buffer_append_text(out, "\n");
+    }
+    buffer_append_text(out, "\n");
+}
+
+static void vtt_take(void *user, const Subtitle *cue)
+{
+    Buffer *out = &((TranscriptWriter *)user)->out;
+    append_times(out, cue, '.');
+    for (size_t first = 0, end = 0; first < cue->count; first = end) {
+        const char *label = cue->pieces[first].voice.label;
+        end = line_end(cue, first);
+        if (label && begins_voice(cue, first)) {
+            buffer_append_text(out, "<v ");
+            field_append_text(out, label, vtt_escapes);
+            buffer_append_text(out, ">");
+        }
+        append_mark(out, cue, first, vtt_escapes);
+        append_pieces(out, cue, first, end, vtt_escapes);
+        bool closes = label && cue->is_shared && (end == cue->count || begins_voice(cue, end));
+        buffer_append_text(out, closes ? "</v>\n" : "\n");
+    }
+    buffer_append_text(out, "\n");
+}
+
+static int64_t centiseconds(int64_t milliseconds)
+{
+    return (milliseconds + 5) / 10;
+}
+
+static void append_ass_time(Buffer *out, int64_t time)
+{
+    buffer_printf(out, "%" PRId64 ":%02d:%02d.%02d,", time / 360000, (int)(time / 6000 % 60),
+                  (int)(time / 100 % 60), (int)(time % 100));
+}
+
+/* A karaoke tag says how long it is from this word's turn to the next one's. */
+static void append_karaoke(Buffer *out, const Subtitle *cue, size_t first, size_t end, int64_t *now)
+{
+    for (size_t i = first; i < end; i++) {
+        const CuePiece *piece = &cue->pieces[i];
+        int64_t until =
+            centiseconds(MIN(i + 1 < cue->count ? piece[1].start : piece->end, cue->end));
+        buffer_printf(out, "%s{\\k%" PRId64 "}", i > first && piece->is_spaced ? " " : "",
+                      MAX(0, until - *now));
+        *now = MAX(*now, until);
+        append_pieces(out, cue, i, i + 1, ass_escapes);
+    }
+}
+
+static void ass_take(void *user, const Subtitle *cue)
+{
+    TranscriptWriter *writer = user;
+    Buffer *out = &writer->out;
+    int64_t now = centiseconds(cue->start), speech = centiseconds(cue->pieces->start);
+    buffer_append_text(out, "Dialogue: 0,");
+    append_ass_time(out, now);
+    append_ass_time(out, MAX(centiseconds(cue->end), now + 1));
+    buffer_append_text(out, "Default,");
+    for (size_t i = 0, named = 0; i < cue->count; i++) {
+        if (!begins_voice(cue, i) || !cue->pieces[i].voice.label) continue;
+        if (named++) buffer_append_text(out, " / ");
+        field_append_text(out, cue->pieces[i].voice.label, ass_name_escapes);
+    }
+    buffer_append_text(out, ",0,0,0,,");
+    if (writer->layout.highlight && speech > now)
+        buffer_printf(out, "{\\k%" PRId64 "}", speech - now);
+    now = MAX(now, speech);
+    for (size_t first = 0, end = 0; first < cue->count; first = end) {
+        end = line_end(cue, first);
+        append_mark(out, cue, first, ass_escapes);
+        if (writer->layout.highlight) {
+            append_karaoke(out, cue, first, end, &now);
+        } else {
+            append_pieces(out, cue, first, end, ass_escapes);
+        }
+        buffer_append_text(out, end < cue->count ? "\\N" : "\n");
+    }
+}
+
+/* Only SubRip has no place for a name but the text. */
+static CueSink sink_of(TranscriptWriter *writer)
+{
+    const Format *format = writer->format;
+    return (CueSink){&writer->layout, format == &format_srt && !writer->layout.no_names,
+                     format == &format_srt   ? srt_take
+                     : format == &format_vtt ? vtt_take
+                                             : ass_take,
+                     writer};
+}
+
+static void subtitles_add(TranscriptWriter *writer, const asr_segment *segment)
 {
     Error ignored;
-    WaitingCue *cue = allocate(1, sizeof *cue + strlen(label) + lines->size + 1, &ignored);
-    writer->out.failed |= !cue || lines->failed;
-    if (!cue) return;
-    cue->start = field_milliseconds(start);
-    cue->end = field_milliseconds(end);
-    stpcpy(stpcpy(cue->text, label), buffer_text(lines));
-    buffer_truncate(lines, 0);
-    WaitingCue **link = &writer->waiting;
-    while (*link && (*link)->start <= cue->start) link = &(*link)->next;
-    cue->next = *link;
-    *link = cue;
-    if (writer->channel_count <= 1) release_cues(writer, dialect, INT64_MAX);
+    CueSink sink = sink_of(writer);
+    if (!subtitler_add(&writer->subtitler, &sink, segment, writer->label, writer->channel,
+                       &ignored))
+        writer->out.failed = true;
 }
 
-static void add_line(Buffer *lines, const char *text, const Dialect *dialect)
+static void subtitles_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    field_append_text(lines, text, dialect->escapes);
-    buffer_append_text(lines, "\n");
-}
-
-/* False if it has no words to lay out. */
-static bool offer_words(TranscriptWriter *writer, const Dialect *dialect, const asr_word *words,
-                        const char *label)
-{
-    size_t count = 0, indent = dialect->has_voices ? 0 : strlen(label);
-    PlacedWord *placed = cue_layout(words, writer->layout, indent, &count);
-    Buffer line = {0}, lines = {0};
-    for (size_t first = 0, i = 0; placed && i < count; i++) {
-        if (placed[i].is_spaced) buffer_append_text(&line, " ");
-        buffer_append_text(&line, placed[i].word->text);
-        if (!placed[i].ends_line) continue;
-        add_line(&lines, buffer_text(&line), dialect);
-        buffer_truncate(&line, 0);
-        if (!placed[i].ends_cue) continue;
-        offer_cue(writer, dialect, placed[first].word->start, placed[i].word->end, label, &lines);
-        first = i + 1;
-    }
-    writer->out.failed |= !placed || line.failed;
-    buffer_free(&line);
-    buffer_free(&lines);
-    free(placed);
-    return count > 0;
-}
-
-static void add_segment(TranscriptWriter *writer, const Dialect *dialect,
-                        const asr_segment *segment)
-{
-    Buffer label = {0}, lines = {0};
-    if (writer->label) {
-        buffer_append_text(&label, dialect->has_voices ? "<v " : "");
-        field_append_text(&label, writer->label, dialect->escapes);
-        buffer_append_text(&label, dialect->has_voices ? ">" : ": ");
-    }
-    if (!layout_makes_cues(&writer->layout) ||
-        !offer_words(writer, dialect, segment->words, buffer_text(&label))) {
-        char *text = strdup(segment->text), *rest = text;
-        for (char *line; (line = strsep(&rest, writer->layout.keeps_cues ? "\n" : ""));) {
-            if (!field_is_blank(line)) add_line(&lines, line, dialect);
-        }
-        writer->out.failed |= !text;
-        free(text);
-        offer_cue(writer, dialect, segment->start, segment->end, buffer_text(&label), &lines);
-    }
-    writer->out.failed |= label.failed;
-    buffer_free(&label);
-    buffer_free(&lines);
-    release_cues(writer, dialect, field_milliseconds(segment->start));
-}
-
-static void srt_add(TranscriptWriter *writer, const asr_segment *segment)
-{
-    add_segment(writer, &srt, segment);
+    Error ignored;
+    CueSink sink = sink_of(writer);
+    if (writer->will_resume && writer->subtitler.cue_count && layout_makes_cues(&writer->layout))
+        return;
+    if (!subtitler_end(&writer->subtitler, &sink, summary->duration, &ignored))
+        writer->out.failed = true;
 }
 
 static void srt_end(TranscriptWriter *writer, const TranscriptSummary *summary)
 {
-    release_cues(writer, &srt, INT64_MAX);
+    subtitles_end(writer, summary);
     /* SubRip has no header, so programs know it only by a cue. One with no text shows nothing. */
-    if (!writer->cue_count && !summary->fault)
+    if (!writer->subtitler.cue_count && !summary->fault)
         buffer_append_text(&writer->out, "1\n00:00:00,000 --> 00:00:00,001\n\n\n");
 }
 
@@ -139,19 +193,37 @@ static void vtt_begin(TranscriptWriter *writer)
     buffer_append_text(&writer->out, "WEBVTT\n\n");
 }
 
-static void vtt_add(TranscriptWriter *writer, const asr_segment *segment)
+/* A word has the secondary colour, white, until its karaoke tag gives it the primary one. */
+static void ass_begin(TranscriptWriter *writer)
 {
-    add_segment(writer, &vtt, segment);
+    buffer_printf(
+        &writer->out,
+        "[Script Info]\nScriptType: v4.00+\nPlayResX: 1920\nPlayResY: 1080\nWrapStyle: 0\n"
+        "ScaledBorderAndShadow: yes\n\n"
+        "[V4+ Styles]\n"
+        "Format: Name, Fontname, Fontsize, PrimaryColour, SecondaryColour, OutlineColour, "
+        "BackColour, Bold, Italic, Underline, StrikeOut, ScaleX, ScaleY, Spacing, Angle, "
+        "BorderStyle, Outline, Shadow, Alignment, MarginL, MarginR, MarginV, Encoding\n"
+        "Style: Default,Arial,64,%s,&H00FFFFFF,&H00000000,&H80000000,0,0,0,0,100,100,0,0,1,3,1,2,"
+        "96,96,64,1\n\n"
+        "[Events]\n"
+        "Format: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n",
+        writer->layout.highlight ? "&H0000FFFF" : "&H00FFFFFF");
 }
 
-static void vtt_end(TranscriptWriter *writer, const TranscriptSummary *summary)
-{
-    (void)summary;
-    release_cues(writer, &vtt, INT64_MAX);
-}
-
-const Format format_srt = {"srt",          "srt",         .has_cues = true, .stands_alone = true,
-                           .add = srt_add, .end = srt_end};
-const Format format_vtt = {
-    "vtt",          "vtt",         .has_cues = true, .stands_alone = true, .begin = vtt_begin,
-    .add = vtt_add, .end = vtt_end};
+const Format format_srt = {
+    "srt", "srt", .has_cues = true, .stands_alone = true, .add = subtitles_add, .end = srt_end};
+const Format format_vtt = {"vtt",
+                           "vtt",
+                           .has_cues = true,
+                           .stands_alone = true,
+                           .begin = vtt_begin,
+                           .add = subtitles_add,
+                           .end = subtitles_end};
+const Format format_ass = {"ass",
+                           "ass",
+                           .has_cues = true,
+                           .stands_alone = true,
+                           .begin = ass_begin,
+                           .add = subtitles_add,
+                           .end = subtitles_end};

@@ -100,7 +100,7 @@ void writer_free(TranscriptWriter *writer)
     buffer_free(&writer->kept_voices);
     interner_free(&writer->voices);
     buffer_free(&writer->last_label);
-    for (WaitingCue *cue; (cue = writer->waiting); free(cue)) writer->waiting = cue->next;
+    subtitler_free(&writer->subtitler);
 }
 
 bool transcript_write(const Transcript *transcript, const Format *format, const Layout *layout,

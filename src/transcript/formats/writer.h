@@ -4,8 +4,8 @@
 #define ASR_TRANSCRIPT_FORMATS_WRITER_H
 
 #include "text/interner.h"
-#include "transcript/formats/format.h"
-#include "transcript/subtitles/cue_layout.h"
+#include "transcript/formats/paragraphs.h"
+#include "transcript/subtitles/subtitler.h"
 
 /* Part of a transcript that its format places after something that is not yet known. */
 typedef struct {
@@ -20,13 +20,6 @@ typedef struct {
     bool listed_window; /* the window at `listed_seek` was given as its alternatives */
     int64_t listed_seek;
 } WriterChannel;
-
-/* A cue that waits for any earlier one that another channel may still give. */
-typedef struct WaitingCue {
-    struct WaitingCue *next;
-    int64_t start, end; /* in milliseconds */
-    char text[];
-} WaitingCue;
 
 /* Start from the first five fields. The strings are borrowed. */
 struct TranscriptWriter {
@@ -46,9 +39,11 @@ struct TranscriptWriter {
     Interner voices;         /* for a format that keeps something for each label */
     Buffer kept_voices;      /* of WriterChannel, by their numbers */
     WriterChannel *channels; /* one, or one for each channel */
-    WaitingCue *waiting;     /* in order of their starts */
-    size_t cue_count;
-    int64_t cue_start; /* of the last that was written */
+    Subtitler subtitler;
+    Paragraph paragraph;
+    /* Set before the end if a later run will go on from here. What the rest of the recording could
+     * still change is then left out, so that the finished document begins as this one does. */
+    bool will_resume;
 };
 
 /* How many there are, and that of the segment being added. */

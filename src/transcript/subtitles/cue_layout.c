@@ -1,132 +1,238 @@
-/* Cues, and then the lines of each, are the cheapest division of the words. A part costs the square
- * of how full it is, which evens the parts out, and a break costs least after punctuation. */
+/* Cues are the cheapest division of the pieces, and a cue's cost includes that of its own cheapest
+ * lines. The costs weigh where it breaks, how full it is, and whether there is time to read it. */
 #include "transcript/subtitles/cue_layout.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
-#include <utf8proc.h>
+#include <string.h>
+#include <sys/param.h>
 
-#include "base/text/utf8.h"
-#include "transcript/formats/fields.h"
-#include "transcript/subtitles/punctuation.h"
+/* On the scale of a piece's break_cost, and set in the same way. */
+#define CUE_COST 1.0
+#define CUE_BREAK_WEIGHT 1.5 /* against a line's break */
+#define SHARED_COST 0.6
+#define INNER_SENTENCE_COST 0.4
+#define ANSWER_COST 0.8 /* text after a question, which may well be another speaker's */
+#define OWN_LINE_COST 2.0
+#define STUB_COST 0.8            /* a line under a quarter full, beside another */
+#define SPLIT_SENTENCES_COST 1.5 /* part of one sentence beside another */
+#define PAUSE_COST 0.8           /* for each second beyond the usual */
+#define HURRIED_COST 2.0         /* and twice that for each second that is lacking */
+#define FLASH_COST 6.0
+#define DELAY_COST 1.0 /* for each second after the earliest start that speech allows */
 
-#define LONGEST_PAUSE_SECONDS 1.0 /* within a cue */
+/* In milliseconds, within a cue. */
+enum { USUAL_PAUSE = 400, LONGEST_PAUSE = 3000 };
 
-/* Halving a cue saves at most 0.5, so one that fits stays whole. Lines are as few as they can be.
- */
-#define CUE_COST 0.6
-#define LINE_COST 1e6
+/* In a cue, whatever the limits, so that the time stays linear. */
+enum { MOST_PIECES = 250 };
 
-/* The cheapest division of the words before a place. */
+/* The cheapest lines of a cue's pieces before a place. They are as few as they can be. */
+typedef struct {
+    int count;
+    double cost;
+    size_t last; /* where the last begins */
+} LineChoice;
+
+/* The cheapest cues of the pieces before a place, with the earliest start of the cue after them. */
 typedef struct {
     double cost;
-    size_t last_part; /* where it starts */
-} Division;
+    size_t last;
+    int64_t next_start;
+} CueChoice;
 
 typedef struct {
-    Layout limits;
-    size_t indent;
-    Division *best; /* scratch, with one more than there are words */
+    CuePiece *pieces;
+    size_t count;
+    int line_length, line_count; /* never 0 */
+    const CueClock *clock;
+    bool shows_names;
+    CueChoice *best;
+    LineChoice lines[MOST_PIECES + 1];
 } Divider;
 
-static size_t measure(const char *text, bool *failed)
+/* A cue, as it grows by a piece at a time. */
+typedef struct {
+    const CuePiece *pieces;
+    size_t count;
+    size_t turn; /* where the second speaker begins, or 0 */
+    int widths[2], characters;
+    int sentences; /* that end within it */
+    int64_t end;
+    double cost; /* of what it joins */
+} CueDraft;
+
+bool cue_needs_name(const CuePiece *first, bool is_shared)
 {
-    Buffer line = {0};
-    field_append_text(&line, text, NULL);
-    size_t width = 0;
-    for (size_t at = 0; at < line.size;) {
-        int32_t code = 0;
-        at += utf8_next(line.data + at, line.size - at, &code);
-        width += (size_t)utf8proc_charwidth(code);
-    }
-    *failed |= line.failed;
-    buffer_free(&line);
-    return width;
+    return first->voice.label && (is_shared || first->begins_turn || first->voice.is_always_named);
 }
 
-static double break_cost(const PlacedWord *before, const PlacedWord *after)
+static int mark_width(const Divider *divider, const CuePiece *first, bool is_shared)
 {
-    static const double costs[] = {
-        [ENDS_NOTHING] = 0.35, [ENDS_CLAUSE] = 0.15, [ENDS_SENTENCE] = 0};
-    /* As in "well" and "-known", which is one word to a reader. Scripts without spaces pay too, but
-     * for every break that has no punctuation. */
-    const double unspaced = 0.3;
-    Closure closure = punctuation_after(before->word->text);
-    return costs[closure] + (closure == ENDS_NOTHING && !after->is_spaced ? unspaced : 0);
+    if (divider->shows_names && cue_needs_name(first, is_shared))
+        return first->label_width + (int)strlen(AFTER_NAME);
+    return is_shared ? (int)strlen(SPEAKER_DASH) : 0;
 }
 
-/* Tries each part of up to `lines` lines that starts at `first`. */
-static void offer_parts(const Divider *layout, const PlacedWord *words, size_t count, size_t first,
-                        bool of_cues)
+static double squared_fullness(int width, double room)
 {
-    size_t length = (size_t)layout->limits.line_length;
-    size_t lines = of_cues ? (size_t)layout->limits.line_count : 1, line = 1;
-    size_t column = of_cues || !first ? layout->indent : 0, width = column;
-    double before = layout->best[first].cost + (of_cues ? CUE_COST : LINE_COST) +
-                    (first ? break_cost(&words[first - 1], &words[first]) : 0);
-    for (size_t i = first; i < count; i++) {
-        size_t step = words[i].width + (i > first && words[i].is_spaced);
-        column += step;
-        width += step;
-        if (i > first && column > length) {
-            if (++line > lines) return;
-            column = words[i].width;
-        }
-        double fullness = fmin(1, (double)width / (double)(length * lines));
-        double cost = before + fullness * fullness;
-        if (cost < layout->best[i + 1].cost) layout->best[i + 1] = (Division){cost, first};
-    }
+    double fullness = fmin(1, width / room);
+    return fullness * fullness;
 }
 
-/* Marks the end of each cue, or of each line. */
-static void divide(const Divider *layout, PlacedWord *words, size_t count, bool of_cues)
+static void choose_lines(Divider *divider, const CueDraft *draft)
 {
-    for (size_t i = 0; i <= count; i++) layout->best[i] = (Division){.cost = i ? INFINITY : 0};
-    for (size_t first = 0; first < count; first++)
-        offer_parts(layout, words, count, first, of_cues);
-    for (size_t end = count; end; end = layout->best[end].last_part) {
-        words[end - 1].ends_line = true;
-        words[end - 1].ends_cue |= of_cues;
+    LineChoice *best = &divider->lines[draft->count];
+    *best = (LineChoice){.count = INT_MAX};
+    int width = 0;
+    for (size_t first = draft->count; first--;) {
+        const CuePiece *piece = &draft->pieces[first];
+        bool is_alone = first + 1 == draft->count;
+        width += piece->width + (!is_alone && piece[1].is_spaced);
+        int whole = width + (first ? 0 : mark_width(divider, piece, false));
+        if (whole > divider->line_length && !is_alone) break;
+        LineChoice choice = {divider->lines[first].count + 1,
+                             divider->lines[first].cost + (first ? piece[-1].break_cost : 0) +
+                                 2 * squared_fullness(whole, divider->line_length) +
+                                 STUB_COST * (whole < divider->line_length / 4),
+                             first};
+        if (choice.count < best->count || (choice.count == best->count && choice.cost < best->cost))
+            *best = choice;
     }
 }
 
-/* Divides each stretch of words that has been marked as a cue. */
-static void divide_each(const Divider *layout, PlacedWord *words, size_t count, bool of_cues)
+/* Adds the next piece, and says whether the cue still keeps the rules. One piece always does. */
+static bool grow(Divider *divider, CueDraft *draft)
 {
-    for (size_t first = 0, i = 0; i < count; i++) {
-        if (!words[i].ends_cue) continue;
-        divide(layout, words + first, i + 1 - first, of_cues);
-        first = i + 1;
+    const CuePiece *piece = &draft->pieces[draft->count];
+    bool is_first = !draft->count++;
+    if (!is_first) {
+        int64_t pause = piece->start - draft->end;
+        if (pause >= LONGEST_PAUSE || piece->end - draft->pieces->start > divider->clock->longest)
+            return false;
+        if (piece->begins_turn && (draft->turn || divider->line_count < 2)) return false;
+        if (piece->begins_turn) draft->turn = draft->count - 1;
+        draft->cost += PAUSE_COST * (double)MAX(0, pause - USUAL_PAUSE) / 1000;
+        draft->cost += ANSWER_COST * (piece[-1].asks && !piece->begins_turn);
+        draft->cost += OWN_LINE_COST * piece->begins_own_line;
+        draft->sentences += piece[-1].ends_sentence;
+    }
+    draft->end = MAX(draft->end, piece->end);
+    draft->characters += piece->characters + (!is_first && piece->is_spaced);
+    draft->widths[draft->turn > 0] +=
+        piece->width + (!is_first && !piece->begins_turn && piece->is_spaced);
+    if (draft->turn) {
+        return draft->widths[0] + mark_width(divider, draft->pieces, true) <=
+                   divider->line_length &&
+               draft->widths[1] + mark_width(divider, draft->pieces + draft->turn, true) <=
+                   divider->line_length;
+    }
+    choose_lines(divider, draft);
+    return divider->lines[draft->count].count <= divider->line_count;
+}
+
+static int64_t need_of(const Divider *divider, const CueDraft *draft)
+{
+    int characters = draft->characters + mark_width(divider, draft->pieces, draft->turn);
+    if (draft->turn) {
+        characters += mark_width(divider, draft->pieces + draft->turn, true);
+    } else {
+        /* A line's end counts, like the space that it mostly stands for. */
+        for (size_t at = draft->count; (at = divider->lines[at].last);)
+            characters += !draft->pieces[at].is_spaced;
+    }
+    return cue_need(divider->clock, characters);
+}
+
+static double cost_of_text(const Divider *divider, const CueDraft *draft, bool is_last)
+{
+    const CuePiece *first = draft->pieces, *last = first + draft->count - 1;
+    double cost = CUE_COST + draft->cost + INNER_SENTENCE_COST * draft->sentences +
+                  squared_fullness(draft->widths[0] + draft->widths[1],
+                                   (double)divider->line_length * divider->line_count);
+    if (draft->turn) {
+        cost += SHARED_COST;
+    } else if (divider->lines[draft->count].count > 1) {
+        /* Only what the lines cost beyond even ones with free breaks. */
+        const LineChoice *lines = &divider->lines[draft->count];
+        cost += lines->cost -
+                2 * lines->count *
+                    squared_fullness(draft->widths[0], (double)divider->line_length * lines->count);
+    }
+    if (draft->sentences) {
+        cost += SPLIT_SENTENCES_COST * (!is_last && !last->ends_sentence);
+        cost += SPLIT_SENTENCES_COST / 2 * (first > divider->pieces && !first[-1].ends_sentence);
+    }
+    return cost + CUE_BREAK_WEIGHT * last->break_cost;
+}
+
+static void offer(Divider *divider, const CueDraft *draft)
+{
+    const CueClock *clock = divider->clock;
+    size_t first = (size_t)(draft->pieces - divider->pieces), end = first + draft->count;
+    bool is_last = end == divider->count;
+    int64_t start = divider->best[first].next_start, need = need_of(divider, draft);
+    CueChoice choice = {divider->best[first].cost + cost_of_text(divider, draft, is_last), first,
+                        clock->not_after + clock->gap};
+    if (!is_last) {
+        int64_t speech = divider->pieces[end].start;
+        choice.next_start = cue_earliest_start(clock, speech, start, need);
+        choice.cost += DELAY_COST * (double)(choice.next_start - speech + clock->delay / 2) / 1000;
+    }
+    int64_t time = choice.next_start - clock->gap - start;
+    if (time < need) choice.cost += HURRIED_COST * (1 + 2 * (double)(need - time) / 1000);
+    if (time < MIN(need, clock->shortest)) choice.cost += FLASH_COST;
+    if (choice.cost < divider->best[end].cost) divider->best[end] = choice;
+}
+
+static Subtitle set_cue(Divider *divider, const char *text, size_t first, size_t end)
+{
+    CuePiece *pieces = divider->pieces + first;
+    CueDraft draft = {.pieces = pieces};
+    while (draft.count < end - first) {
+        pieces[draft.count].ends_line = false;
+        grow(divider, &draft);
+    }
+    pieces[draft.count - 1].ends_line = true;
+    if (draft.turn) pieces[draft.turn - 1].ends_line = true;
+    for (size_t at = draft.count; !draft.turn && (at = divider->lines[at].last);)
+        pieces[at - 1].ends_line = true;
+    return (Subtitle){text, pieces, draft.count, .need = need_of(divider, &draft),
+                      .is_shared = draft.turn > 0};
+}
+
+static void divide(Divider *divider)
+{
+    for (size_t i = 1; i <= divider->count; i++) divider->best[i].cost = INFINITY;
+    divider->best[0].next_start = cue_first_start(divider->clock, divider->pieces->start);
+    for (size_t first = 0; first < divider->count; first++) {
+        size_t most = MIN(divider->count - first, MOST_PIECES);
+        for (CueDraft draft = {.pieces = divider->pieces + first};
+             draft.count < most && grow(divider, &draft);)
+            offer(divider, &draft);
     }
 }
 
-PlacedWord *cue_layout(const asr_word *words, Layout limits, size_t indent, size_t *count)
+bool cue_layout(CuePieces *pieces, const Layout *layout, const CueClock *clock, bool shows_names,
+                Buffer *cues, Error *error)
 {
-    Error ignored;
-    size_t most = 0;
-    for (const asr_word *word = words; word; word = word->next) most++;
-    PlacedWord *placed = allocate(most, sizeof *placed, &ignored);
-    Divider layout = {limits, indent, allocate(most + 1, sizeof(Division), &ignored)};
-    bool failed = !placed || !layout.best, after_blank = false;
-    *count = 0;
-    for (const asr_word *word = words; word && !failed; word = word->next) {
-        bool is_spaced = after_blank || field_starts_with_gap(word->text);
-        after_blank = field_is_blank(word->text);
-        if (after_blank) continue;
-        placed[(*count)++] = (PlacedWord){
-            .word = word, .is_spaced = is_spaced, .width = measure(word->text, &failed)};
-    }
-    for (size_t i = 0; !failed && i < *count; i++) {
-        placed[i].ends_line = placed[i].ends_cue =
-            i + 1 == *count ||
-            placed[i + 1].word->start - placed[i].word->end > LONGEST_PAUSE_SECONDS;
-    }
-    if (!failed && limits.line_length) {
-        if (limits.line_count) divide_each(&layout, placed, *count, true);
-        divide_each(&layout, placed, *count, false);
-    }
-    free(layout.best);
-    if (!failed) return placed;
-    free(placed);
-    return NULL;
+    if (!pieces->count) return true;
+    Divider divider = {pieces->items,
+                       pieces->count,
+                       layout->line_length ? layout->line_length : INT_MAX,
+                       layout->line_count ? layout->line_count : MOST_PIECES,
+                       clock,
+                       shows_names,
+                       .best = allocate(pieces->count + 1, sizeof(CueChoice), error)};
+    if (!divider.best) return false;
+    divide(&divider);
+    size_t count = 0;
+    for (size_t end = pieces->count; end; end = divider.best[end].last) count++;
+    Subtitle *made = buffer_extend(cues, count * sizeof *made);
+    for (size_t end = pieces->count, i = count; made && end; end = divider.best[end].last)
+        made[--i] = set_cue(&divider, pieces->text.data, divider.best[end].last, end);
+    if (made) cues_time(clock, made, count);
+    free(divider.best);
+    return buffer_check(cues, error);
 }

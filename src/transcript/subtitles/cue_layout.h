@@ -1,19 +1,19 @@
-/* Divides a segment's words into the cues and lines of subtitles. */
+/* Divides pieces into the cues and lines of subtitles. */
 #ifndef ASR_TRANSCRIPT_SUBTITLES_CUE_LAYOUT_H
 #define ASR_TRANSCRIPT_SUBTITLES_CUE_LAYOUT_H
 
-#include "base/buffer.h"
-#include "transcript/layout.h"
+#include "transcript/subtitles/cue_timing.h"
 
-typedef struct {
-    const asr_word *word; /* never blank */
-    bool is_spaced;       /* from the word before it */
-    size_t width;
-    bool ends_line, ends_cue;
-} PlacedWord;
+/* What marks a line's speaker: the name and then the first, or else the second. */
+#define AFTER_NAME ": "
+#define SPEAKER_DASH "- "
 
-/* Leaves `indent` columns free on each cue's first line. The caller frees the result, which is NULL
- * if memory ran out. */
-PlacedWord *cue_layout(const asr_word *words, Layout limits, size_t indent, size_t *count);
+/* Whether a cue that begins with the piece has a name in its text, if the format shows names. */
+bool cue_needs_name(const CuePiece *first, bool is_shared);
+
+/* Marks the ends of the measured pieces' lines, and appends a timed Subtitle to `cues` for each
+ * cue. */
+bool cue_layout(CuePieces *pieces, const Layout *layout, const CueClock *clock, bool shows_names,
+                Buffer *cues, Error *error);
 
 #endif

@@ -116,7 +116,7 @@ TEST(done_means_this_content_with_these_options)
     SUCCEED("mkdir in && cp one.wav in/a.wav && " TRANSCRIBE "in -o done");
     scratch_text("done/a.txt", "corrected");
     assert_contains(SUCCEED("cp -r in later && " TRANSCRIBE "later -o done").err, DONE);
-    assert_contains(SUCCEED(TRANSCRIBE "in -o done -t 2 --temperature 0.0 --line-count 1").err,
+    assert_contains(SUCCEED(TRANSCRIBE "in -o done -t 2 --temperature 0.0 --line-count 2").err,
                     DONE);
     assert_contains(SUCCEED("cp -rL model twin && " TRANSCRIBE "-m twin in -o done").err, DONE);
     assert_string_equal(scratch_content("done/a.txt"), "corrected");

@@ -128,11 +128,11 @@ TEST(the_man_page_is_well_formed_and_has_all_that_each_help_says)
     Run lint = SUCCEED(ASR "--generate man >page && mandoc -Tlint -Wwarning page | cut -d: -f5,6");
     assert_string_equal(lint.out, " WARNING: missing date, using \"\"\n");
     const char *page = SUCCEED(PLAIN_PAGE " | tr -s ' \\n' ' '").out;
-    char *help =
-        strdup(SUCCEED("for name in $(" ASR "--help | sed -n 's/^  \\([a-z-]*\\)  .*/\\1/p'); "
-                       "do " ASR "$name --help; done | grep -v -e '-h, --help' | "
-                       "sed 's/^usage://' | tr -s ' '")
-                   .out);
+    char *help = strdup(
+        SUCCEED("for name in $(" ASR "--help | sed -n 's/^  \\([a-z-]*\\)  .*/\\1/p'); "
+                "do " ASR "$name --help; done | grep -v -e '-h, --help' -e '^[A-Z][a-z ]*:$' | "
+                "sed 's/^usage://' | tr -s ' '")
+            .out);
     assert_contains(help, "asr pull");
     for (char *rest = help, *line; (line = strsep(&rest, "\n"));) assert_contains(page, line);
     free(help);

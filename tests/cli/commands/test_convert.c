@@ -1,0 +1,84 @@
+#include "tests/cli/tones_test.h"
+
+#define CONVERT ASR "convert "
+#define CUES                                                                                       \
+    "1\n00:00:01,000 --> 00:00:01,100\nOne two six ten\none.\n\n"                                  \
+    "2\n00:00:09,000 --> 00:00:12,000\n会議は\n明日です\n\n"
+
+static void refuse(int status, const char *arguments, const char *message)
+{
+    Run run = run_shell(CONVERT "%s", arguments);
+    assert_contains(run.err, message);
+    assert_int_equal(run.status, status);
+}
+
+TEST(json_gives_what_transcribing_gives)
+{
+    SUCCEED(HEAR "-f json,txt,srt,vtt,ass,md,docx,tsv,textgrid --line-length 5 -o heard talk.wav");
+    SUCCEED(CONVERT
+            "-f json,txt,srt,vtt,ass,md,docx,tsv,textgrid --line-length 5 -o made heard/talk.json");
+    assert_contains(scratch_content("made/talk.srt"), "\ne dd\ncab a\n");
+    SUCCEED("diff -r heard made");
+}
+
+TEST(subtitles_keep_their_cues_unless_a_rule_is_given)
+{
+    scratch_text("in.srt", CUES);
+    assert_string_equal(SUCCEED(CONVERT "in.srt -f vtt | " CONVERT "- -f srt").out, CUES);
+    assert_string_equal(SUCCEED(CONVERT "in.srt").out, "One two six ten one.\n会議は明日です\n");
+    const char *anew = SUCCEED(CONVERT "in.srt -f srt --reflow").out;
+    assert_string_equal(anew, "1\n00:00:01,000 --> 00:00:02,000\nOne two six ten one.\n\n"
+                              "2\n00:00:09,000 --> 00:00:12,000\n会議は明日です\n\n");
+    assert_string_equal(SUCCEED(CONVERT "in.srt -f srt --line-length 42").out, anew);
+}
+
+TEST(nothing_is_lost_or_silently_ignored)
+{
+    scratch_text("in.srt", CUES);
+    scratch_text("other/in.vtt", "WEBVTT\n");
+    scratch_text("bad.json", "{");
+    scratch_text("old.txt", "mine");
+    refuse(2, "in.srt -o ./in.srt", "in.srt");
+    refuse(2, "in.srt other/in.vtt -o both", "would both be written to both/in.txt");
+    refuse(2, "in.srt bad.json -f docx", "docx holds one recording");
+    refuse(2, "in.srt -f srt --highlight", "--highlight is for ass");
+    refuse(2, "in.srt -f srt --min-duration 8", "cannot be more than --max-duration");
+    refuse(1, "in.srt -f rttm", "in.srt: names no speakers");
+    refuse(1, "in.srt -f md --doubtful 0.5", "in.srt: has no probabilities");
+    refuse(1, "bad.json in.srt -o some", "bad.json: invalid JSON");
+    assert_string_equal(files_in("some"), "in.txt ");
+    SUCCEED(CONVERT "in.srt -o old.txt");
+    assert_string_equal(scratch_content("old.txt.~1~"), "mine");
+    assert_string_equal(scratch_content("in.srt"), CUES);
+}
+
+TEST(times_may_have_minutes_and_help_has_groups)
+{
+    assert_string_equal(SUCCEED(HEAR "-f tsv --start 0:00.3 --end 0:00:01 talk.wav").out,
+                        SUCCEED(HEAR "-f tsv --start 0.3 --end 1 talk.wav").out);
+    assert_contains(with_status(2, run_shell(HEAR "--start 1:00 --end 59 talk.wav")).err,
+                    "after start (60)");
+    assert_contains(with_status(2, run_shell(HEAR "--start 1:75 talk.wav")).err, "is not a time");
+    assert_contains(SUCCEED(ASR "transcribe --help").out, "\nCommon options:\n  -o, --output");
+    assert_string_equal(SUCCEED(ASR "transcribe --help | grep -c -e '  --beam ' -e '  --lm '").out,
+                        "2\n");
+}
+
+static int set_up(void **state)
+{
+    (void)state;
+    link_models();
+    tones_file("talk.wav", "e dd cab a");
+    return 0;
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(json_gives_what_transcribing_gives),
+        cmocka_unit_test(subtitles_keep_their_cues_unless_a_rule_is_given),
+        cmocka_unit_test(nothing_is_lost_or_silently_ignored),
+        cmocka_unit_test(times_may_have_minutes_and_help_has_groups),
+    };
+    return cmocka_run_group_tests(tests, set_up, NULL);
+}
