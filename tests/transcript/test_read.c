@@ -92,6 +92,16 @@ TEST(speakers_and_text_survive_textgrid_and_webvtt)
                         convert(DIALOGUE, &format_txt));
 }
 
+TEST(text_that_looks_like_markup_comes_back_from_subtitles)
+{
+    const char *source =
+        json("{'segments':[{'start':0,'end':7,'text':'<i>{a}{\\\\b1}\\\\N &amp; -->'},"
+             "{'start':20,'end':27,'text':'00:00:01,000 --> 00:00:02,000'}]}");
+    const char *text = "<i>{a}{\\b1}\\N &amp; -->\n00:00:01,000 --> 00:00:02,000\n";
+    assert_string_equal(convert(convert(source, &format_srt), &format_txt), text);
+    assert_string_equal(convert(convert(source, &format_vtt), &format_txt), text);
+}
+
 TEST(a_text_that_was_corrected_by_hand_keeps_the_times_that_still_apply)
 {
     const char *edited = json("{'segments':[{'start':2,'end':6,'text':' one Two, six ten'},"
@@ -159,6 +169,7 @@ int main(void)
         cmocka_unit_test(json_comes_back_byte_for_byte),
         cmocka_unit_test(speakers_show_in_text_tables_and_rttm),
         cmocka_unit_test(speakers_and_text_survive_textgrid_and_webvtt),
+        cmocka_unit_test(text_that_looks_like_markup_comes_back_from_subtitles),
         cmocka_unit_test(a_text_that_was_corrected_by_hand_keeps_the_times_that_still_apply),
         cmocka_unit_test(words_inside_segments_are_read),
         cmocka_unit_test(a_name_in_subrip_holds_until_the_next),

@@ -1,4 +1,5 @@
 /* SubRip, WebVTT and Advanced SubStation Alpha. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
@@ -8,14 +9,38 @@
 
 /* SubRip has no escapes, so an invisible word joiner breaks up what players take for markup. */
 #define JOINER "\u2060"
+#define ENTITY(name)                                                                               \
+    {                                                                                              \
+        "&" name, "&" JOINER name                                                                  \
+    }
 static const Escape srt_escapes[] = {
-    {"-->", "--" JOINER ">"}, {"<", "<" JOINER}, {"{", "{" JOINER}, {"\\", "\\" JOINER}, {0},
+    {"-->", "--" JOINER ">"},
+    {"<", "<" JOINER},
+    {"{", "{" JOINER},
+    {"\\", "\\" JOINER},
+    ENTITY("#"),
+    ENTITY("amp;"),
+    ENTITY("lt;"),
+    ENTITY("gt;"),
+    ENTITY("quot;"),
+    ENTITY("apos;"),
+    ENTITY("nbsp;"),
+    {0},
 };
-static const Escape vtt_escapes[] = {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {0}};
+static const Escape vtt_escapes[] = {
+    {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\\", "\\" JOINER}, {0}};
 
 /* Players agree on no escape for a brace, and hide whatever is between two. */
 static const Escape ass_escapes[] = {{"{", "｛"}, {"}", "｝"}, {"\\", "\\" JOINER}, {0}};
 static const Escape ass_name_escapes[] = {{",", ";"}, {0}};
+
+/* As "02.500" does. Lenient readers take a line with such a time for the start of a cue. */
+static bool ends_like_cue_time(const char *text)
+{
+    size_t digits = strspn(text, "0123456789");
+    return digits && (text[digits] == '.' || text[digits] == ',') &&
+           isdigit((unsigned char)text[digits + 1]);
+}
 
 /* Escapes them together, since what must be escaped may lie across two. */
 static void append_pieces(Buffer *out, const Subtitle *cue, size_t first, size_t end,
@@ -23,7 +48,11 @@ static void append_pieces(Buffer *out, const Subtitle *cue, size_t first, size_t
 {
     const CuePiece *from = &cue->pieces[first], *last = &cue->pieces[end - 1];
     Buffer text = {0};
-    buffer_append(&text, cue->text + from->offset, last->offset + last->size - from->offset);
+    for (const char *at = cue->text + from->offset; at < cue->text + last->offset + last->size;
+         at++) {
+        buffer_append(&text, at, 1);
+        if (*at == ':' && ends_like_cue_time(at + 1)) buffer_append_text(&text, JOINER);
+    }
     field_append_text(out, buffer_text(&text), escapes);
     out->failed |= text.failed;
     buffer_free(&text);

@@ -63,6 +63,20 @@ static bool is_sure_name(const CueReader *reader, TextSpan name)
             span_starts_with(name, "Speaker ") || span_starts_with(name, "Channel "));
 }
 
+/* A brace is text, unless it opens a SubStation code in SubRip, and a joiner keeps it so. */
+static bool keep_braces(Cue *cue, bool is_vtt, Error *error)
+{
+    Buffer text = {0};
+    for (const char *at = cue->text; *at; at++) {
+        buffer_append(&text, at, 1);
+        if (*at == '{' && (is_vtt || at[1] != '\\')) buffer_append_text(&text, JOINER);
+    }
+    free(cue->text);
+    cue->text = buffer_take(&text, error);
+    buffer_free(&text);
+    return cue->text;
+}
+
 /* Gives a cue's lines without markup, and its `speaker` a line for each: the voice, or nothing. */
 static bool strip_cue(Cue *cue, Error *error)
 {
@@ -180,9 +194,11 @@ bool transcript_from_subtitles(char *text, const char *name, Transcript *transcr
 {
     Cues cues = {0};
     CueReader reader = {.transcript = transcript};
+    bool is_vtt = strncmp(text + strspn(text, " \t\n"), "WEBVTT", strlen("WEBVTT")) == 0;
     bool ok = cues_parse_subtitles(text, name, &cues, error);
     for (size_t i = 0; ok && i < cues.count; i++)
-        ok = cue_check_order(&cues.items[i], name, error) && strip_cue(&cues.items[i], error);
+        ok = cue_check_order(&cues.items[i], name, error) &&
+             keep_braces(&cues.items[i], is_vtt, error) && strip_cue(&cues.items[i], error);
     ok = ok && survey_names(&reader, &cues, error);
     for (size_t i = 0; ok && i < cues.count; i++) ok = add_cue(&reader, &cues.items[i], error);
     transcript->is_subtitles = true;
