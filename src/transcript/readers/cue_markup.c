@@ -81,7 +81,8 @@ static const char *take_tag(const char *text, Buffer *out, Buffer *voices)
 /* SubStation Alpha's codes survive conversion to SubRip. */
 static const char *take_style(const char *text, Buffer *out)
 {
-    if (*text == '{') return find_after(text, "}");
+    /* We write a word joiner after a brace that is text. */
+    if (*text == '{') return begins(text + 1, "\u2060") ? NULL : find_after(text, "}");
     if (text[1] != 'N' && text[1] != 'h') return NULL;
     buffer_append_text(out, text[1] == 'N' ? "\n" : " ");
     return text + 2;
