@@ -53,41 +53,92 @@ static bool check_destination(const Arguments *arguments, const Destination *des
                 "%s holds one recording, so several need a folder: add -o FOLDER", format->name);
 }
 
-/* The caller frees it. */
-static char *output_path(const Destination *destination, const char *input, size_t format,
-                         Error *error)
+typedef struct {
+    const Arguments *arguments;
+    Destination destination;
+    bool reflow;
+    Interner outputs; /* the paths that have been claimed in a folder */
+} Conversion;
+
+static Input named_after(const char *path)
 {
-    if (!destination->is_folder) return text_format(error, "%s", destination->path);
-    const char *name = strcmp(input, "-") == 0 ? "stdin" : path_name(input);
-    return destination_path(
-        destination, &(Input){.name = name, .stem_length = path_stem_length(name)}, format, error);
+    const char *name = strcmp(path, "-") == 0 ? "stdin" : path_name(path);
+    return (Input){.name = name, .stem_length = path_stem_length(name)};
 }
 
-/* Before anything is written: no output may be an input, or that of two. */
-static bool check_outputs(const Arguments *arguments, const Destination *destination, Error *error)
+/* The caller frees it. */
+static char *output_path(const Destination *destination, Input input, size_t format, Error *error)
 {
+    return destination->is_folder ? destination_path(destination, &input, format, error)
+                                  : text_format(error, "%s", destination->path);
+}
+
+/* Adds its outputs to the targets. None may be another's. */
+static bool claim_outputs(const Destination *destination, Input input, Interner *claimed,
+                          Targets *targets, Error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < destination->format_count; i++) {
+        char *path = output_path(destination, input, i, error);
+        int32_t count = claimed->count;
+        ok = path && targets_add(targets, path, error) &&
+             interner_add(claimed, path, strlen(path), error) >= 0 &&
+             (claimed->count > count || !destination->is_folder ||
+              FAIL(error, ASR_ERROR_USAGE,
+                   "%s and another input would both be written to %s; rename one, or give each its "
+                   "own -o",
+                   input.name, path));
+        free(path);
+    }
+    return ok;
+}
+
+/* Frees the targets. */
+static bool spare_inputs(const Arguments *arguments, Targets *targets, bool ok, Error *error)
+{
+    for (int i = 0; ok && i < arguments->operand_count; i++)
+        ok = targets_spare(targets, arguments->operands[i], error);
+    file_set_free(targets);
+    return ok;
+}
+
+static bool check_outputs(Conversion *conversion, Error *error)
+{
+    const Arguments *arguments = conversion->arguments;
     Targets targets = {0};
-    Interner names = {0};
     bool ok = true;
     for (int i = 0; ok && i < arguments->operand_count; i++) {
-        for (size_t k = 0; ok && k < destination->format_count; k++) {
-            char *path = output_path(destination, arguments->operands[i], k, error);
-            int32_t count = names.count;
-            ok = path && targets_add(&targets, path, error) &&
-                 interner_add(&names, path, strlen(path), error) >= 0 &&
-                 (names.count > count || !destination->is_folder ||
-                  FAIL(error, ASR_ERROR_USAGE,
-                       "%s and another input would both be written to %s; rename one, or give each "
-                       "its own -o",
-                       arguments->operands[i], path));
-            free(path);
-        }
+        ok = claim_outputs(&conversion->destination, named_after(arguments->operands[i]),
+                           &conversion->outputs, &targets, error);
     }
-    for (int i = 0; ok && i < arguments->operand_count; i++)
-        ok = targets_spare(&targets, arguments->operands[i], error);
-    file_set_free(&targets);
-    interner_free(&names);
-    return ok;
+    return spare_inputs(arguments, &targets, ok, error);
+}
+
+/* One of several in a file is named as transcribing would name it. */
+static Input named_as_recorded(const Transcript *transcript)
+{
+    static const Utterance row = {0};
+    return transcript->id
+               ? (Input){.name = transcript->id, .row = &row, .stem_length = strlen(transcript->id)}
+               : named_after(transcript->audio);
+}
+
+static bool check_several(Conversion *conversion, const TranscriptList *list, const char *path,
+                          Error *error)
+{
+    const Destination *destination = &conversion->destination;
+    if (!destination->is_folder) {
+        return !destination->formats[0]->stands_alone ||
+               FAIL(error, ASR_ERROR_USAGE,
+                    "%s: holds several recordings, and %s holds one: add -o FOLDER/", path,
+                    destination->formats[0]->name);
+    }
+    Targets targets = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < list->count; i++)
+        ok = claim_outputs(destination, named_as_recorded(&list->items[i]), &conversion->outputs,
+                           &targets, error);
+    return spare_inputs(conversion->arguments, &targets, ok, error);
 }
 
 static bool check_content(const Transcript *transcript, const char *path,
@@ -115,15 +166,21 @@ static bool check_content(const Transcript *transcript, const char *path,
                 path);
 }
 
-static bool write_outputs(const Transcript *transcript, const char *input,
-                          const Destination *destination, const Layout *layout, Error *error)
+/* The transcripts share each output. */
+static bool write_outputs(const Conversion *conversion, const Transcript *transcripts, size_t count,
+                          Input name, Error *error)
 {
+    const Destination *destination = &conversion->destination;
+    Layout layout = destination->layout;
+    layout.keeps_cues = transcripts->is_subtitles && !conversion->reflow;
     bool ok = true;
     for (size_t i = 0; ok && i < destination->format_count; i++) {
         Buffer content = {0};
-        char *path = output_path(destination, input, i, error);
-        ok = path &&
-             transcript_write(transcript, destination->formats[i], layout, &content, error) &&
+        char *path = output_path(destination, name, i, error);
+        for (size_t k = 0; path && ok && k < count; k++)
+            ok = transcript_write(&transcripts[k], destination->formats[i], &layout, &content,
+                                  error);
+        ok = ok && path &&
              output_save(path, &content, (Replacement){.force = destination->force}, error);
         buffer_free(&content);
         free(path);
@@ -131,18 +188,25 @@ static bool write_outputs(const Transcript *transcript, const char *input,
     return ok;
 }
 
-static bool convert(const char *input, const Destination *destination, bool reflow, Error *error)
+static bool convert(Conversion *conversion, const char *path, Error *error)
 {
-    Transcript transcript = {0};
-    bool ok = transcript_read(input, &transcript, error) &&
-              check_content(&transcript, input, destination, error) &&
-              (transcript.audio || transcript_set_source(&transcript, input, transcript.id, error));
-    Layout layout = destination->layout;
-    layout.keeps_cues = transcript.is_subtitles && !reflow;
-    ok = ok && write_outputs(&transcript, input, destination, &layout, error);
-    if (ok && transcript.summary.fault)
-        report_notice("%s: the transcript is incomplete: %s", input, transcript.summary.fault);
-    transcript_free(&transcript);
+    TranscriptList list = {0};
+    bool ok = transcript_list_read(path, &list, error);
+    for (Transcript *item = list.items; ok && item && item < list.items + list.count; item++) {
+        ok = check_content(item, path, &conversion->destination, error) &&
+             (item->audio || transcript_set_source(item, path, item->id, error));
+        if (ok && item->summary.fault)
+            report_notice("%s: a transcript is incomplete: %s", path, item->summary.fault);
+    }
+    ok = ok && (list.count == 1 || check_several(conversion, &list, path, error));
+    if (list.count > 1 && conversion->destination.is_folder) {
+        for (size_t i = 0; ok && i < list.count; i++)
+            ok = write_outputs(conversion, &list.items[i], 1, named_as_recorded(&list.items[i]),
+                               error);
+    } else {
+        ok = ok && write_outputs(conversion, list.items, list.count, named_after(path), error);
+    }
+    transcript_list_free(&list);
     return ok;
 }
 
@@ -151,18 +215,18 @@ static int run(const Arguments *arguments)
     const ConvertFlags *flags = arguments->values;
     InputKind kind = arguments->operand_count > 1 ? INPUT_MANY_FILES : INPUT_ONE_FILE;
     Error error;
-    Destination destination;
-    if (!check_operands(arguments, &error) ||
-        !destination_choose(&flags->out, &format_txt, kind, &destination, &error) ||
-        !check_destination(arguments, &destination, &error) ||
-        !check_outputs(arguments, &destination, &error))
-        return report_error(&error);
-    bool reflow = flags->reflow || layout_of_cues_was_typed(arguments);
-    int status = EXIT_SUCCESS;
-    for (int i = 0; i < arguments->operand_count; i++) {
-        if (!convert(arguments->operands[i], &destination, reflow, &error))
-            status = report_error(&error);
+    Conversion conversion = {arguments,
+                             .reflow = flags->reflow || layout_of_cues_was_typed(arguments)};
+    bool planned =
+        check_operands(arguments, &error) &&
+        destination_choose(&flags->out, &format_txt, kind, &conversion.destination, &error) &&
+        check_destination(arguments, &conversion.destination, &error) &&
+        check_outputs(&conversion, &error);
+    int status = planned ? EXIT_SUCCESS : report_error(&error);
+    for (int i = 0; planned && i < arguments->operand_count; i++) {
+        if (!convert(&conversion, arguments->operands[i], &error)) status = report_error(&error);
     }
+    interner_free(&conversion.outputs);
     return status;
 }
 

@@ -35,8 +35,8 @@ static double number_at(const json_t *object, const char *key, double otherwise)
 /* 0 unless it lies from there to `most`. */
 static int64_t count_at(const json_t *object, const char *key, int64_t most)
 {
-    json_int_t value = json_integer_value(json_object_get(object, key));
-    return value > 0 && value <= most ? value : 0;
+    double value = number_at(object, key, 0);
+    return value > 0 && value <= (double)most && value == floor(value) ? (int64_t)value : 0;
 }
 
 static bool read_span(const json_t *item, double *start, double *end, Error *error)
@@ -159,7 +159,7 @@ static bool check_segment(const json_t *item, Error *error)
 
 static bool read_segment(const json_t *item, WordList *all, Transcript *transcript, Error *error)
 {
-    asr_segment segment = {.seek = count_at(item, "seek", INT64_MAX),
+    asr_segment segment = {.seek = count_at(item, "seek", INT32_MAX),
                            .text = text_at(item, "text"),
                            .temperature = number_at(item, "temperature", 0),
                            .avg_logprob = number_at(item, "avg_logprob", 0),
@@ -266,21 +266,43 @@ static bool read_summary(const json_t *root, Transcript *transcript, Error *erro
     return ok;
 }
 
-bool transcript_from_json(const char *text, const char *name, Transcript *transcript, Error *error)
+static size_t line_of(const char *text, const char *at)
 {
-    json_error_t cause;
-    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &cause);
-    if (!root) {
-        return FAIL(error, ASR_ERROR_FORMAT, "%s: invalid JSON at line %d, column %d: %s", name,
-                    cause.line, cause.column, cause.text);
+    size_t line = 1;
+    for (; text < at; text++) line += *text == '\n';
+    return line;
+}
+
+/* `asr stream` writes a line for each segment, and nothing around them. */
+static bool is_streamed(const json_t *root)
+{
+    return json_object_get(root, "audio_seconds") && !json_object_get(root, "segments");
+}
+
+bool transcript_from_json(const char *text, const char **at, const char *name,
+                          Transcript *transcript, Error *error)
+{
+    for (bool goes_on = true; goes_on && **at;) {
+        const char *start = *at;
+        json_error_t cause;
+        json_t *root = json_loads(start, JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &cause);
+        if (!root) {
+            return FAIL(error, ASR_ERROR_FORMAT, "%s: invalid JSON at line %zu, column %d: %s",
+                        name, line_of(text, start) + (size_t)cause.line - 1, cause.column,
+                        cause.text);
+        }
+        *at += cause.position;
+        *at += strspn(*at, " \t\r\n");
+        goes_on = is_streamed(root);
+        asr_word none = {0};
+        bool ok = goes_on ? read_segment(root, &(WordList){.items = &none}, transcript, error)
+                          : read_segments(root, transcript, error) &&
+                                read_summary(root, transcript, error);
+        json_decref(root);
+        if (ok) continue;
+        if (start > text) error_prefix(error, "line %zu", line_of(text, start));
+        error_prefix(error, "%s", name);
+        return false;
     }
-    const char *rest = text + cause.position + strspn(text + cause.position, " \t\r\n");
-    bool ok = (!*rest || FAIL(error, ASR_ERROR_FORMAT,
-                              *rest == '{' ? "holds several recordings; give each line a file of "
-                                             "its own, as 'split -l 1' does"
-                                           : "text follows the JSON; remove it")) &&
-              read_segments(root, transcript, error) && read_summary(root, transcript, error);
-    if (!ok) error_prefix(error, "%s", name);
-    json_decref(root);
-    return ok;
+    return true;
 }

@@ -69,12 +69,28 @@ static bool put_in_order(Transcript *transcript, Error *error)
     return true;
 }
 
+static const char *skip_spaces(const char *text)
+{
+    return text + strspn(text, " \t\r\n");
+}
+
+static bool parse_json(const char *text, const char **at, const char *name, Transcript *transcript,
+                       Error *error)
+{
+    return transcript_from_json(text, at, name, transcript, error) &&
+           put_in_order(transcript, error);
+}
+
 static bool parse_text(const char *text, const char *name, Transcript *transcript, Error *error)
 {
-    const char *start = text + strspn(text, " \t\r\n");
-    if (*start == '{')
-        return transcript_from_json(text, name, transcript, error) &&
-               put_in_order(transcript, error);
+    const char *start = skip_spaces(text);
+    if (*start == '{') {
+        return parse_json(text, &start, name, transcript, error) &&
+               (!*start || FAIL(error, ASR_ERROR_FORMAT, "%s: %s", name,
+                                *start == '{' ? "holds several recordings; give each a file with "
+                                                "'asr convert -f json -o FOLDER/'"
+                                              : "text follows the JSON; remove it"));
+    }
     bool is_grid = memmem(start, strcspn(start, "\r\n"), "\"ooTextFile", strlen("\"ooTextFile"));
     if (!is_grid && !strstr(text, "WEBVTT") && !strstr(text, "->") && !strstr(text, "→")) {
         return FAIL(error, ASR_ERROR_FORMAT,
@@ -109,12 +125,45 @@ bool transcript_parse(const char *bytes, size_t size, const char *name, Transcri
     return ok;
 }
 
-bool transcript_read(const char *path, Transcript *transcript, Error *error)
+/* Returns what errors call the file, or NULL. */
+static const char *load(const char *path, Buffer *text, Error *error)
 {
     bool is_input = strcmp(path, "-") == 0;
+    if (!text_file_read(is_input ? "/dev/stdin" : path, CUES_MAX_FILE_BYTES, text, error))
+        return NULL;
+    return is_input ? "standard input" : path;
+}
+
+bool transcript_read(const char *path, Transcript *transcript, Error *error)
+{
     Buffer text = {0};
-    bool ok = text_file_read(is_input ? "/dev/stdin" : path, CUES_MAX_FILE_BYTES, &text, error) &&
-              parse_text(text.data, is_input ? "standard input" : path, transcript, error);
+    const char *name = load(path, &text, error);
+    bool ok = name && parse_text(text.data, name, transcript, error);
     buffer_free(&text);
     return ok;
+}
+
+bool transcript_list_read(const char *path, TranscriptList *list, Error *error)
+{
+    Buffer text = {0};
+    const char *name = load(path, &text, error), *at = skip_spaces(buffer_text(&text));
+    bool ok = name != NULL, is_json = *at == '{';
+    while (ok && (!list->count || (is_json && *at))) {
+        ok = array_reserve(&list->items, &list->capacity, list->count + 1, sizeof(Transcript),
+                           error);
+        if (!ok) break;
+        Transcript *next = &list->items[list->count++];
+        *next = (Transcript){0};
+        ok = is_json ? parse_json(text.data, &at, name, next, error)
+                     : parse_text(text.data, name, next, error);
+    }
+    buffer_free(&text);
+    return ok;
+}
+
+void transcript_list_free(TranscriptList *list)
+{
+    for (size_t i = 0; i < list->count; i++) transcript_free(&list->items[i]);
+    free(list->items);
+    *list = (TranscriptList){0};
 }

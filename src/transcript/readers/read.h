@@ -17,4 +17,14 @@ bool transcript_read(const char *path, Transcript *transcript, Error *error);
 bool transcript_parse(const char *bytes, size_t size, const char *name, Transcript *transcript,
                       Error *error);
 
+/* Start from {0}, and free it even after a failure. */
+typedef struct {
+    Transcript *items;
+    size_t count, capacity;
+} TranscriptList;
+
+/* As transcript_read, for a file that may be JSON with a line for each of several recordings. */
+bool transcript_list_read(const char *path, TranscriptList *list, Error *error);
+void transcript_list_free(TranscriptList *list);
+
 #endif

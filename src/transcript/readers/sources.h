@@ -7,9 +7,12 @@
 
 #define TRANSCRIPT_MAX_CHANNELS 64
 
-bool transcript_from_json(const char *text, const char *name, Transcript *transcript, Error *error);
 bool transcript_from_subtitles(char *text, const char *name, Transcript *transcript, Error *error);
 bool transcript_from_textgrid(char *text, const char *name, Transcript *transcript, Error *error);
+
+/* Takes the recording at `*at` in the text, and moves that to the next one, or to the end. */
+bool transcript_from_json(const char *text, const char **at, const char *name,
+                          Transcript *transcript, Error *error);
 
 /* Adds a segment that holds the text as a model would write it, with a leading space where the
  * script has spaces. `label` is NULL, a speaker, or a channel as we name one. The array `words`

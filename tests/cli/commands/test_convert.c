@@ -21,6 +21,19 @@ TEST(json_gives_what_transcribing_gives)
     SUCCEED("diff -r heard made");
 }
 
+TEST(json_of_several_recordings_or_of_a_stream_is_read)
+{
+    tones_file("more.wav", "bad");
+    SUCCEED(HEAR "-f json talk.wav more.wav >all.json && " CONVERT "all.json -f srt -o each/");
+    assert_string_equal(files_in("each"), "more.srt talk.srt ");
+    assert_string_equal(SUCCEED(CONVERT "all.json").out, "e dd cab a\nbad\n");
+    refuse(2, "all.json -o all.srt", "all.json: holds several recordings");
+    scratch_text("live.json", "{\"text\":\" a\",\"audio_seconds\":2,\"start\":0,\"end\":1}\n"
+                              "{\"text\":\" b\",\"audio_seconds\":3,\"start\":1,\"end\":2}\n");
+    assert_string_equal(SUCCEED(CONVERT "live.json -f srt").out,
+                        "1\n00:00:00,000 --> 00:00:02,000\na b\n\n");
+}
+
 TEST(subtitles_keep_their_cues_unless_a_rule_is_given)
 {
     scratch_text("in.srt", CUES);
@@ -76,6 +89,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(json_gives_what_transcribing_gives),
+        cmocka_unit_test(json_of_several_recordings_or_of_a_stream_is_read),
         cmocka_unit_test(subtitles_keep_their_cues_unless_a_rule_is_given),
         cmocka_unit_test(nothing_is_lost_or_silently_ignored),
         cmocka_unit_test(times_may_have_minutes_and_help_has_groups),
