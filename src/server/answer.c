@@ -14,27 +14,43 @@ static bool wants_vtt(const ResponseShape *shape)
     return shape->format == RESPONSE_VTT || shape->with_vtt;
 }
 
+/* The format of a response that is a document, apart from the two that can also be included. */
+static const Format *other_format(const ResponseShape *shape)
+{
+    if (shape->format == RESPONSE_ASS) return &format_ass;
+    if (shape->format == RESPONSE_MD) return &format_md;
+    if (shape->format == RESPONSE_DOCX) return &format_docx;
+    return shape->format == RESPONSE_VERBOSE_JSON && !shape->stream ? &format_json : NULL;
+}
+
+bool shape_is_document(const ResponseShape *shape)
+{
+    return shape->format == RESPONSE_SRT || shape->format == RESPONSE_VTT || other_format(shape);
+}
+
 bool shape_needs_word_times(const ResponseShape *shape)
 {
-    return shape->words || wants_srt(shape) || wants_vtt(shape);
+    return shape->words || wants_srt(shape) || wants_vtt(shape) || shape->format == RESPONSE_ASS;
 }
 
 const char *shape_content_type(const ResponseShape *shape)
 {
     if (shape->stream) return "text/event-stream; charset=utf-8";
     if (shape->format == RESPONSE_VTT) return "text/vtt; charset=utf-8";
+    if (shape->format == RESPONSE_MD) return "text/markdown; charset=utf-8";
+    if (shape->format == RESPONSE_DOCX)
+        return "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
     bool is_json = shape->format == RESPONSE_JSON || shape->format == RESPONSE_VERBOSE_JSON;
     return is_json ? "application/json" : "text/plain; charset=utf-8";
 }
 
 Answer answer_create(ResponseShape shape, const char *file_name)
 {
-    bool verbose = shape.format == RESPONSE_VERBOSE_JSON && !shape.stream;
     return (Answer){
         .shape = shape,
         .srt = {.format = wants_srt(&shape) ? &format_srt : NULL, .layout = DEFAULT_LAYOUT},
         .vtt = {.format = wants_vtt(&shape) ? &format_vtt : NULL, .layout = DEFAULT_LAYOUT},
-        .verbose = {.format = verbose ? &format_json : NULL, .audio = file_name},
+        .other = {.format = other_format(&shape), .audio = file_name, .layout = DEFAULT_LAYOUT},
     };
 }
 
@@ -99,7 +115,7 @@ static json_t *describe_delta(const ResponseShape *shape, const char *delta,
 
 void answer_add(Answer *answer, const asr_segment *segment, double duration)
 {
-    TranscriptWriter *documents[] = {&answer->srt, &answer->vtt, &answer->verbose};
+    TranscriptWriter *documents[] = {&answer->srt, &answer->vtt, &answer->other};
     for (size_t i = 0; i < COUNT_OF(documents); i++) {
         if (documents[i]->format) writer_add(documents[i], segment, 0);
     }
@@ -127,13 +143,14 @@ static json_t *describe_done(const Answer *answer, const TranscriptSummary *summ
 
 bool answer_end(Answer *answer, const TranscriptSummary *summary, Error *error)
 {
-    TranscriptWriter *documents[] = {&answer->srt, &answer->vtt, &answer->verbose};
+    TranscriptWriter *documents[] = {&answer->srt, &answer->vtt, &answer->other};
     Buffer *out = &answer->out;
     for (size_t i = 0; i < COUNT_OF(documents); i++) {
         if (!documents[i]->format) continue;
         writer_end(documents[i], summary);
         if (!writer_check(documents[i], error)) return false;
-        if (!answer->shape.stream) buffer_append_text(out, buffer_text(&documents[i]->out));
+        if (!answer->shape.stream)
+            buffer_append(out, buffer_text(&documents[i]->out), documents[i]->out.size);
     }
     if (!buffer_check(&answer->text, error)) return false;
     if (answer->shape.stream) {
@@ -157,5 +174,5 @@ void answer_free(Answer *answer)
     buffer_free(&answer->text);
     writer_free(&answer->srt);
     writer_free(&answer->vtt);
-    writer_free(&answer->verbose);
+    writer_free(&answer->other);
 }

@@ -5,8 +5,17 @@
 #include "server/fault.h"
 #include "transcript/formats/writer.h"
 
-#define RESPONSE_FORMATS "json|text|srt|vtt|verbose_json"
-enum { RESPONSE_JSON, RESPONSE_TEXT, RESPONSE_SRT, RESPONSE_VTT, RESPONSE_VERBOSE_JSON };
+#define RESPONSE_FORMATS "json|text|srt|vtt|verbose_json|ass|md|docx"
+enum {
+    RESPONSE_JSON,
+    RESPONSE_TEXT,
+    RESPONSE_SRT,
+    RESPONSE_VTT,
+    RESPONSE_VERBOSE_JSON,
+    RESPONSE_ASS,
+    RESPONSE_MD,
+    RESPONSE_DOCX
+};
 
 typedef struct {
     int format;
@@ -14,6 +23,8 @@ typedef struct {
     bool with_srt, with_vtt; /* in the last event */
 } ResponseShape;
 
+/* Whether its format is one that cannot be sent as events. */
+bool shape_is_document(const ResponseShape *shape);
 bool shape_needs_word_times(const ResponseShape *shape);
 const char *shape_content_type(const ResponseShape *shape);
 
@@ -21,7 +32,7 @@ typedef struct {
     ResponseShape shape;
     Buffer out; /* what is ready; the caller may consume it at any time */
     Buffer text;
-    TranscriptWriter srt, vtt, verbose; /* each has a format only if it is wanted */
+    TranscriptWriter srt, vtt, other; /* each has a format only if it is wanted */
 } Answer;
 
 /* Borrows the name. */

@@ -60,10 +60,10 @@ static bool check_shape(const ResponseShape *shape, Fault *fault)
         return REFUSE(fault, FAULT_REQUEST, form_field_names[FIELD_GRANULARITIES],
                       "word times need response_format=verbose_json");
     }
-    if (shape->stream && (shape->format == RESPONSE_SRT || shape->format == RESPONSE_VTT)) {
+    if (shape->stream && shape_is_document(shape)) {
         return REFUSE(fault, FAULT_REQUEST, form_field_names[FIELD_STREAM],
-                      "subtitles are not streamed; include[]=srt or vtt adds them to the last "
-                      "event");
+                      "documents and subtitles are not streamed; include[]=srt or vtt adds "
+                      "subtitles to the last event");
     }
     return shape->stream || !(shape->with_srt || shape->with_vtt) ||
            REFUSE(fault, FAULT_REQUEST, form_field_names[FIELD_INCLUDE],

@@ -40,6 +40,10 @@ TEST(documents_are_those_of_the_command_line)
                         SUCCEED(HEAR "-f srt long.wav").out);
     assert_string_equal(body_of(POST("file=@long.wav", "response_format=vtt")),
                         SUCCEED(HEAR "-f vtt long.wav").out);
+    assert_string_equal(body_of(POST("file=@long.wav", "response_format=ass")),
+                        SUCCEED(HEAR "-f ass long.wav").out);
+    assert_string_equal(body_of(POST("file=@long.wav", "response_format=md")),
+                        SUCCEED(HEAR "-f md long.wav").out);
     assert_string_equal(body_of(POST("file=@long.wav", "response_format=verbose_json")),
                         SUCCEED(HEAR "-f json --word-times=false long.wav").out);
     assert_string_equal(
