@@ -27,6 +27,7 @@ build            libcurl4-openssl-dev   module   libcurl
 build            libssl-dev             module   libcrypto
 build            zlib1g-dev             module   zlib
 build            libzip-dev             module   libzip
+build            libexpat1-dev          module   expat
 build            libpng-dev             module   libpng
 build            libxxhash-dev          module   libxxhash
 build            libinih-dev            module   inih

@@ -12,7 +12,7 @@
 #define ASR_ALIGN_ALIGN_H
 
 #include "align/reference.h"
-#include "transcript/transcript.h"
+#include "transcript/formats/writer.h"
 
 /* Asks for word times and, unless the caller `chose_task`, for the language that is spoken. */
 bool align_set_options(asr_options *options, bool chose_task, Error *error);
@@ -26,8 +26,16 @@ typedef struct {
 bool align_recognize(asr_recognizer *recognizer, asr_job *job, Reference *reference,
                      AlignProgress progress, Error *error);
 
-/* Times the reference, and fills an empty transcript with its segments and the job's summary. */
+/* Times the reference, and fills an empty transcript with its segments and the job's summary. What
+ * the transcript has as left out is the speech that is not in the text. */
 bool align_transcript(Reference *reference, const TranscriptSummary *summary,
                       Transcript *transcript, Error *error);
+
+/* The format of the subtitles that the reference was read from, or NULL. */
+const Format *align_own_format(const Reference *reference);
+
+/* As writer_write. If the writer keeps cues in their own format, only their times change. */
+void align_write(const Reference *reference, const Transcript *transcript,
+                 TranscriptWriter *writer);
 
 #endif

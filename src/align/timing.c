@@ -3,25 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "align/reference.h"
-#include "score/match.h"
+#include "align/gaps.h"
+#include "align/unspoken.h"
 
 /* Unrelated texts have some letters in common. A stretch of words is believed only if enough of it
  * matched, or a long run of characters did. */
 enum { STRETCH_WORDS = 30, CONVINCING_RUN = 20 };
 #define CONVINCING_SHARE 0.4
 
-/* The most seconds for each character of an unmatched word. A digit takes long to say. */
-#define SECONDS_OVER_SPEECH 0.75
-#define SECONDS_OVER_SILENCE 0.1
-
-/* An unmatched word that has less room takes up to a third of each neighbour's. */
-#define WANTED_SECONDS 0.1
-
-/* The heard characters from `first` to before `end`; empty for a word that matched none. */
-typedef struct {
-    size_t first, end;
-} MatchedRange;
+/* Text that lies between two passages of over LEAP characters needs a greater share. */
+enum { LEAP = 30 };
+#define ISLAND_SHARE 0.85
 
 static void doubt_stretch(size_t *places, size_t first, size_t end)
 {
@@ -35,12 +27,12 @@ static void doubt_stretch(size_t *places, size_t first, size_t end)
     for (size_t i = first; i < end; i++) places[i] = UNMATCHED;
 }
 
-/* A stretch is a segment, or a part of a long one. */
+/* A stretch is a sentence or a line, or a part of a long one. */
 static void drop_chance_matches(const Reference *reference, size_t *places)
 {
     const SpelledWord *words = reference->given.words;
     for (size_t first = 0, last = 0; last < reference->word_count; last++) {
-        if (reference->words[last].next) continue;
+        if (last + 1 < reference->word_count && !reference->origins[last + 1].seam) continue;
         while (first <= last) {
             size_t end =
                 last - first < 2 * (size_t)STRETCH_WORDS ? last + 1 : first + STRETCH_WORDS;
@@ -50,32 +42,68 @@ static void drop_chance_matches(const Reference *reference, size_t *places)
     }
 }
 
+/* Where the places next leap over a passage of speech, after the character at `first`. */
+static size_t end_of_island(const size_t *places, size_t first, size_t length)
+{
+    size_t last = first;
+    for (size_t i = first + 1; i < length; i++) {
+        if (places[i] == UNMATCHED) continue;
+        if (places[i] - places[last] > i - last + LEAP) break;
+        last = i;
+    }
+    return last + 1;
+}
+
+/* A long passage that the text lacks has something like any short sentence. */
+static void drop_islands(const SpelledText *given, size_t *places)
+{
+    for (size_t first = 0, count = 0; first < given->length; first++) {
+        if (places[first] == UNMATCHED) continue;
+        size_t end = end_of_island(places, first, given->length), next = end, matched = 0;
+        while (next < given->length && places[next] == UNMATCHED) next++;
+        for (size_t i = first; i < end; i++) matched += places[i] != UNMATCHED;
+        size_t length =
+            spelling_word_at(given, end - 1)->end - spelling_word_at(given, first)->first;
+        bool is_weak =
+            matched < 2 * (size_t)CONVINCING_RUN && (double)matched < ISLAND_SHARE * (double)length;
+        for (size_t i = first; is_weak && count && next < given->length && i < end; i++)
+            places[i] = UNMATCHED;
+        count++;
+        first = end - 1;
+    }
+}
+
 /* Sets the probabilities too. Spaces guide the matching, but do not count. */
-static void find_ranges(Reference *reference, const size_t *places, MatchedRange *ranges)
+static void find_ranges(Reference *reference, const size_t *places)
 {
     const SpelledText *given = &reference->given;
-    size_t all_matched = 0, all = 0;
+    size_t all_matched = 0, all = 0, heard = 0;
     for (size_t i = 0; i < given->count; i++) {
+        WordOrigin *origin = &reference->origins[i];
         size_t matched = 0, count = 0;
         for (size_t k = given->words[i].first; k < given->words[i].end; k++) {
             if (given->characters[k] == ' ') continue;
             count++;
             if (places[k] == UNMATCHED) continue;
-            if (!matched++) ranges[i].first = places[k];
-            ranges[i].end = places[k] + 1;
+            if (!matched++) origin->first = places[k];
+            origin->end = places[k] + 1;
         }
         reference->words[i].probability = matched ? (double)matched / (double)count : 0;
         all_matched += matched;
         all += count;
     }
+    for (size_t k = 0; k < reference->heard.length; k++)
+        heard += reference->heard.characters[k] != ' ';
     reference->matched_share = all ? (double)all_matched / (double)all : 0;
+    /* Either may be an excerpt of the other. */
+    reference->belongs = all_matched && 2 * all_matched >= (all < heard ? all : heard);
 }
 
 /* A word that was heard with another spelling takes all of that, unless it is shared. */
-static void widen_ranges(const SpelledText *heard, MatchedRange *ranges, size_t count)
+static void widen_ranges(const SpelledText *heard, WordOrigin *ranges, size_t count)
 {
-    MatchedRange *previous = NULL;
-    for (MatchedRange *range = ranges; range < ranges + count; range++) {
+    WordOrigin *previous = NULL;
+    for (WordOrigin *range = ranges; range < ranges + count; range++) {
         if (!range->end) continue;
         size_t first = spelling_word_at(heard, range->first)->first;
         if (!previous || previous->end <= first) {
@@ -95,55 +123,14 @@ static double time_within(const SpelledWord *word, size_t place)
     return word->start_time + share * (word->end_time - word->start_time);
 }
 
-static void find_times(const SpelledText *heard, MatchedRange range, double *start, double *end)
-{
-    *start = time_within(spelling_word_at(heard, range.first), range.first);
-    *end = time_within(spelling_word_at(heard, range.end - 1), range.end);
-}
-
-static double weight_of(const SpelledWord *word)
-{
-    return (double)(word->end - word->first + 1);
-}
-
-static void borrow_room(asr_word *before, asr_word *after, double wanted, double *from, double *to)
-{
-    double lacking = wanted - (*to - *from);
-    if (lacking <= 0) return;
-    if (before) *from = before->end -= fmin(lacking / 2, (before->end - before->start) / 3);
-    if (after) *to = after->start += fmin(lacking / 2, (after->end - after->start) / 3);
-}
-
-/* Spreads the unmatched words from `first` to before `end` over the speech that no word matched, or
- * else over the pause. */
-static void interpolate(Reference *reference, const MatchedRange *ranges, size_t first, size_t end,
-                        double audio_end)
+static void time_matched(Reference *reference)
 {
     const SpelledText *heard = &reference->heard;
-    asr_word *words = reference->words;
-    asr_word *before = first ? &words[first - 1] : NULL;
-    asr_word *after = end < reference->word_count ? &words[end] : NULL;
-    double from = before ? before->end : reference->audio_start,
-           to = after ? after->start : audio_end;
-    borrow_room(before, after, WANTED_SECONDS * (double)(end - first), &from, &to);
-
-    MatchedRange spare = {before ? ranges[first - 1].end : 0,
-                          after ? ranges[end].first : heard->length};
-    if (spare.first < spare.end && heard->characters[spare.end - 1] == ' ') spare.end--;
-    double weight = 0, pace = SECONDS_OVER_SILENCE, speech_start = 0, speech_end = 0;
-    if (spare.first < spare.end) find_times(heard, spare, &speech_start, &speech_end);
-    if (speech_end - speech_start >= WANTED_SECONDS * (double)(end - first)) {
-        from = speech_start;
-        to = speech_end;
-        pace = SECONDS_OVER_SPEECH;
-    }
-    for (size_t i = first; i < end; i++) weight += weight_of(&reference->given.words[i]);
-    pace = fmax(0, fmin(pace, (to - from) / weight));
-    /* With room to spare, they stay by the words of their own line. */
-    if (after && (!before || (!before->next && words[end - 1].next))) from = to - pace * weight;
-    for (size_t i = first; i < end; i++) {
-        words[i].start = from;
-        words[i].end = from += pace * weight_of(&reference->given.words[i]);
+    for (size_t i = 0; i < reference->word_count; i++) {
+        WordOrigin range = reference->origins[i];
+        if (!range.end) continue;
+        reference->words[i].start = time_within(spelling_word_at(heard, range.first), range.first);
+        reference->words[i].end = time_within(spelling_word_at(heard, range.end - 1), range.end);
     }
 }
 
@@ -151,45 +138,53 @@ static void interpolate(Reference *reference, const MatchedRange *ranges, size_t
 static void put_in_order(Reference *reference)
 {
     double reached = 0;
-    for (asr_word *word = reference->words; word < reference->words + reference->word_count;
-         word++) {
-        double start = fmax(reached, round(word->start * 1000));
-        reached = fmax(start + 1, round(word->end * 1000));
+    for (size_t i = 0; i < reference->word_count; i++) {
+        asr_word *word = &reference->words[i];
+        double start = reached;
+        if (reference_keeps(reference, i)) {
+            start = fmax(reached, round(word->start * 1000));
+            reached = fmax(start + 1, round(word->end * 1000));
+        }
         word->start = start / 1000;
         word->end = reached / 1000;
     }
 }
 
-static void place_words(Reference *reference, const MatchedRange *ranges, double audio_end)
+/* A seam lies on both sides of the space before its word. */
+static size_t *match_characters(const Reference *reference, Error *error)
 {
-    size_t count = reference->word_count;
-    for (size_t i = 0; i < count; i++) {
-        asr_word *word = &reference->words[i];
-        if (ranges[i].end) find_times(&reference->heard, ranges[i], &word->start, &word->end);
+    const SpelledText *given = &reference->given, *heard = &reference->heard;
+    uint8_t *seams = allocate(given->length + 1, sizeof *seams, error);
+    if (!seams) return NULL;
+    for (size_t i = 0; i < given->count; i++) {
+        for (size_t k = i ? given->words[i - 1].end : 0; k <= given->words[i].first; k++) {
+            if (reference->origins[i].seam > seams[k]) seams[k] = reference->origins[i].seam;
+        }
     }
-    for (size_t first = 0, end = 0; end <= count; end++) {
-        if (end < count && !ranges[end].end) continue;
-        if (first < end) interpolate(reference, ranges, first, end, audio_end);
-        first = end + 1;
-    }
-    put_in_order(reference);
+    seams[given->length] = SEAM_EDGE;
+    size_t *places = sequences_match((Sequence){given->characters, given->length}, seams,
+                                     (Sequence){heard->characters, heard->length}, error);
+    free(seams);
+    return places;
 }
 
 bool reference_time(Reference *reference, double duration, Error *error)
 {
     if (reference->out_of_memory) return FAIL_MEMORY(error);
-    Sequence given = {reference->given.characters, reference->given.length};
-    Sequence heard = {reference->heard.characters, reference->heard.length};
-    size_t *places = sequences_match(given, heard, error);
-    MatchedRange *ranges = places ? allocate(reference->word_count, sizeof *ranges, error) : NULL;
-    if (ranges) {
-        drop_chance_matches(reference, places);
-        find_ranges(reference, places, ranges);
-        widen_ranges(&reference->heard, ranges, reference->word_count);
-        place_words(reference, ranges, reference->audio_start + duration);
-        reference->is_timed = true;
-    }
-    free(ranges);
+    size_t *places = match_characters(reference, error);
+    if (!places) return false;
+    drop_chance_matches(reference, places);
+    drop_islands(&reference->given, places);
+    find_ranges(reference, places);
     free(places);
-    return reference->is_timed;
+    if (reference->is_script) unspoken_drop_asides(reference);
+    widen_ranges(&reference->heard, reference->origins, reference->word_count);
+    time_matched(reference);
+    for (TextGap gap = {0}; text_gap_next(reference, reference->audio_start + duration, &gap);) {
+        if (reference->is_script) unspoken_judge(reference, &gap);
+        text_gap_fill(reference, &gap);
+    }
+    put_in_order(reference);
+    reference->is_timed = true;
+    return true;
 }

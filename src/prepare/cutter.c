@@ -1,7 +1,6 @@
 #include "prepare/cutter.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "align/align.h"
 #include "base/path.h"
@@ -32,6 +31,13 @@ static bool set_seconds(asr_options *options, const char *name, double seconds, 
     return asr_options_set(options, name, text, error) == ASR_OK;
 }
 
+static bool set_channel(asr_options *options, int channel, Error *error)
+{
+    char text[16];
+    snprintf(text, sizeof text, "%d", channel);
+    return asr_options_set(options, "channel", text, error) == ASR_OK;
+}
+
 static asr_job *submit(Cutter *cutter, const Passage *passage, Error *error)
 {
     asr_options *options = NULL;
@@ -42,6 +48,7 @@ static asr_job *submit(Cutter *cutter, const Passage *passage, Error *error)
         set_seconds(options, "start", passage->start, error) &&
         set_seconds(options, "end", passage->end, error) &&
         (!passage->track || asr_options_set(options, "track", passage->track, error) == ASR_OK) &&
+        (!passage->channel || set_channel(options, passage->channel, error)) &&
         (!passage->language ||
          asr_options_set(options, "language", passage->language, error) == ASR_OK) &&
         asr_job_submit_file(cutter->recognizer, options, passage->audio, &job, error) == ASR_OK;
@@ -81,33 +88,23 @@ static bool align_passage(Cutter *cutter, const Passage *passage, Reference *ref
     return ok && reference_time(reference, passage->end - passage->start, error);
 }
 
-/* Appends to `sources` a pointer to its line for each word. */
-static bool write_reference(const Passage *passage, Reference *reference, Buffer *sources,
-                            Error *error)
+static bool write_reference(const Passage *passage, Reference *reference, Error *error)
 {
-    for (const Cue *line = passage->lines; line < passage->lines + passage->line_count; line++) {
-        size_t first = reference->word_count;
-        if (!reference_add_line(reference, span_trim((TextSpan){line->text, strlen(line->text)}),
-                                error))
-            return false;
-        for (size_t i = first; i < reference->word_count; i++)
-            buffer_append(sources, &line, sizeof(const Cue *));
+    for (size_t i = 0; i < passage->line_count; i++) {
+        if (!reference_add_cue(reference, &passage->lines[i], error)) return false;
     }
     reference_finish(reference);
-    return buffer_check(sources, error);
+    return true;
 }
 
 bool cutter_cut(Cutter *cutter, const Passage *passage, Cues *pieces, Error *error)
 {
     Reference reference = {.audio_start = passage->start};
-    Buffer sources = {0};
-    bool ok = write_reference(passage, &reference, &sources, error) && open_model(cutter, error) &&
+    bool ok = write_reference(passage, &reference, error) && open_model(cutter, error) &&
               align_passage(cutter, passage, &reference, error) &&
-              pieces_cut(&(Cutting){&reference, (const Cue *const *)sources.data, passage->start,
-                                    passage->end, cutter->least_match},
+              pieces_cut(&(Cutting){&reference, passage->start, passage->end, cutter->least_match},
                          pieces, error);
     if (!ok) error_prefix(error, "cannot cut %s", passage->audio);
-    buffer_free(&sources);
     reference_free(&reference);
     return ok;
 }

@@ -19,6 +19,7 @@ typedef struct {
     const char *audio;
     const char *language; /* NULL to detect it */
     const char *track;    /* or NULL */
+    int channel;          /* or 0 for the mix */
     double start, end;
     const Cue *lines; /* cleaned; their times are ignored */
     size_t line_count;

@@ -6,6 +6,9 @@
 #include <strings.h>
 
 #include "data/folders/recordings.h"
+#include "transcript/documents/document.h"
+
+#define SAME_RUN_SECONDS 2.0
 
 typedef struct {
     bool is_recording;
@@ -25,8 +28,9 @@ static TextKind kind_of(const char *path)
     static const char *const extensions[] = {[TEXT_PLAIN] = "txt",
                                              [TEXT_SUBRIP] = "srt",
                                              [TEXT_WEBVTT] = "vtt",
-                                             [TEXT_TEXTGRID] = "TextGrid"};
-    for (TextKind kind = TEXT_PLAIN; kind <= TEXT_TEXTGRID; kind++) {
+                                             [TEXT_TEXTGRID] = "TextGrid",
+                                             [TEXT_JSON] = "json"};
+    for (TextKind kind = TEXT_PLAIN; kind <= TEXT_JSON; kind++) {
         if (strcasecmp(path_extension(path), extensions[kind]) == 0) return kind;
     }
     return TEXT_NONE;
@@ -35,6 +39,17 @@ static TextKind kind_of(const char *path)
 static bool names_text(const char *path)
 {
     return kind_of(path) != TEXT_NONE;
+}
+
+/* Other programs leave JSON of their own beside a recording. */
+static bool holds_text(const char *path)
+{
+    if (kind_of(path) != TEXT_JSON) return names_text(path);
+    Error ignored;
+    char *text = document_load(path, CUES_MAX_FILE_BYTES, &ignored);
+    bool is_transcript = !text || document_kind(text, path) == DOCUMENT_JSON;
+    free(text);
+    return is_transcript;
 }
 
 bool path_names_pair_part(const char *path)
@@ -63,9 +78,28 @@ static bool is_named_after(const char *audio, const char *text, const char *lang
     return take_language(text + stem + 1, own_stem - stem - 1, language, pair);
 }
 
+static double changed_at(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0
+               ? (double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec
+               : 0;
+}
+
 static bool is_better(const Pair *a, const Pair *b)
 {
     return a->kind != b->kind ? a->kind > b->kind : !*a->language && *b->language;
+}
+
+static bool is_other_language(const Pair *a, const Pair *b)
+{
+    return *a->language && *b->language && strcmp(a->language, b->language) != 0;
+}
+
+/* `transcribe` writes its formats together, so one that is later has been corrected. */
+static bool is_corrected_after(const Pair *other, const Pair *json)
+{
+    return other->kind && changed_at(other->text) > changed_at(json->text) + SAME_RUN_SECONDS;
 }
 
 /* Whether the file is the name of another recording, with an extension for text after it. */
@@ -93,7 +127,8 @@ static void find_neighbours(const PathList *files, size_t audio, size_t *first, 
 static bool choose_text(PairFinder *finder, size_t audio, Pair *best, Error *note)
 {
     char *const *paths = finder->files->items;
-    size_t first = 0, end = 0, chosen = 0;
+    size_t first = 0, end = 0, chosen = 0, chosen_json = 0;
+    Pair json = {0};
     find_neighbours(finder->files, audio, &first, &end);
     bool is_tied = false;
     *best = (Pair){0};
@@ -105,10 +140,15 @@ static bool choose_text(PairFinder *finder, size_t audio, Pair *best, Error *not
         finder->uses[i].owner = paths[audio];
         if (*pair.language && finder->language && strcmp(pair.language, finder->language) != 0)
             continue;
-        is_tied |= *pair.language && *best->language && strcmp(pair.language, best->language) != 0;
-        if (!is_better(&pair, best)) continue;
-        *best = pair;
-        chosen = i;
+        is_tied |= is_other_language(&pair, best) || is_other_language(&pair, &json);
+        bool is_json = pair.kind == TEXT_JSON;
+        if (!is_better(&pair, is_json ? &json : best)) continue;
+        *(is_json ? &json : best) = pair;
+        *(is_json ? &chosen_json : &chosen) = i;
+    }
+    if (json.kind && !is_corrected_after(best, &json)) {
+        *best = json;
+        chosen = chosen_json;
     }
     if (!best->kind) {
         return FAIL(note, ASR_OK, "warning: %s: has no text beside it, so it is left out",
@@ -152,7 +192,7 @@ static void warn_of_unused(const PairFinder *finder, Notes notes)
 bool pairs_find(const char *folder, const char *language, Notes notes, Pairs *pairs, Error *error)
 {
     PathList *files = &pairs->files;
-    if (!recordings_find(folder, names_text, files, notes, &pairs->faults, error)) return false;
+    if (!recordings_find(folder, holds_text, files, notes, &pairs->faults, error)) return false;
     PairFinder finder = {files, allocate(files->count, sizeof(Use), error), language};
     bool ok = finder.uses && array_reserve(&pairs->items, &pairs->capacity, files->count + 1,
                                            sizeof *pairs->items, error);

@@ -5,8 +5,8 @@
 #include "base/notes.h"
 #include "data/folders/paths.h"
 
-/* From the least to the most preferred. */
-typedef enum { TEXT_NONE, TEXT_PLAIN, TEXT_SUBRIP, TEXT_WEBVTT, TEXT_TEXTGRID } TextKind;
+/* From the least to the most preferred, except that JSON gives way to a file that is newer. */
+typedef enum { TEXT_NONE, TEXT_PLAIN, TEXT_SUBRIP, TEXT_WEBVTT, TEXT_TEXTGRID, TEXT_JSON } TextKind;
 
 typedef struct {
     const char *audio, *text;

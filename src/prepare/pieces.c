@@ -3,7 +3,6 @@
 #include "prepare/pieces.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "prepare/cue_times.h"
 #include "transcript/subtitles/punctuation.h"
@@ -63,9 +62,8 @@ static double pause_at(const Reference *reference, size_t at)
 static bool must_cut(const Cutting *cutting, size_t at)
 {
     const Reference *reference = cutting->reference;
-    const char *before = cutting->sources[at - 1]->speaker, *after = cutting->sources[at]->speaker;
-    return strcmp(before ? before : "", after ? after : "") != 0 ||
-           pause_at(reference, at) >= LONG_PAUSE ||
+    const Cue *before = reference->origins[at - 1].source, *after = reference->origins[at].source;
+    return !cues_share_voice(before, after) || pause_at(reference, at) >= LONG_PAUSE ||
            heard_between(&reference->heard, reference->words[at - 1].end,
                          reference->words[at].start) >= UNWRITTEN_RUN;
 }
@@ -149,8 +147,11 @@ static void find_edges(const Cutting *cutting, WordRange piece, double earliest,
 static bool add_piece(const Cutting *cutting, WordRange piece, double *reached, Cues *pieces,
                       Error *error)
 {
-    const Cue *source = cutting->sources[piece.first];
-    Cue cue = {.speaker = source->speaker, .doubt = piece.doubt, .line = source->line};
+    const Cue *source = cutting->reference->origins[piece.first].source;
+    Cue cue = {.speaker = source->speaker,
+               .doubt = piece.doubt,
+               .line = source->line,
+               .channel = source->channel};
     find_edges(cutting, piece, piece.doubt ? cutting->start : *reached, &cue);
     if (!piece.doubt) *reached = fmax(*reached, cue.end);
     Buffer text = {0};

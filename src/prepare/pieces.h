@@ -7,10 +7,9 @@
 #include "transcript/readers/cues.h"
 
 typedef struct {
-    const Reference *reference;
-    const Cue *const *sources; /* for each word, the line that it comes from */
-    double start, end;         /* of the audio that was heard */
-    double least_match;        /* the share of a piece's characters that must match */
+    const Reference *reference; /* made of cues */
+    double start, end;          /* of the audio that was heard */
+    double least_match;         /* the share of a piece's characters that must match */
 } Cutting;
 
 /* Appends the pieces, in order. Those without a doubt do not overlap. */

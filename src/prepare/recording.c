@@ -8,8 +8,10 @@
 #include "base/text/utf8.h"
 #include "data/corpus/excerpt.h"
 #include "prepare/cue_times.h"
-#include "prepare/spoken_text.h"
 #include "text/words.h"
+#include "transcript/documents/script.h"
+#include "transcript/documents/spoken_text.h"
+#include "transcript/readers/read.h"
 
 static bool check_name(const Pair *pair, Error *error)
 {
@@ -21,6 +23,32 @@ static bool check_name(const Pair *pair, Error *error)
                pair->audio);
 }
 
+/* A segment's number stands for its line, since the file has only one. */
+static bool read_json(const char *path, Cues *texts, Cues *translations, Error *error)
+{
+    Transcript transcript = {0};
+    bool ok = transcript_read(path, &transcript, error);
+    const char *task = transcript.summary.task;
+    Cues *cues = task && strcmp(task, "translate") == 0 ? translations : texts;
+    for (const Segment *next = transcript.segments.first; ok && next; next = next->next) {
+        const asr_segment *segment = &next->public;
+        Cue cue = {segment->start,          segment->end,
+                   (char *)segment->text,   (char *)segment->speaker,
+                   .line = cues->count + 1, .channel = next->channel};
+        ok = cues_add(cues, cue, error);
+    }
+    transcript_free(&transcript);
+    return ok;
+}
+
+static bool read_script(const char *path, Cues *texts, Error *error)
+{
+    char *text = cues_load_text(path, error);
+    bool ok = text && script_parse(text, (ScriptRules){0}, texts, error);
+    free(text);
+    return ok;
+}
+
 static bool read_text(const Pair *pair, const TextOptions *options, Cues *texts, Cues *translations,
                       Error *error)
 {
@@ -30,8 +58,10 @@ static bool read_text(const Pair *pair, const TextOptions *options, Cues *texts,
         ok = cues_read_subtitles(pair->text, texts, error);
     } else if (pair->kind == TEXT_TEXTGRID) {
         ok = cues_read_textgrid(pair->text, options->tiers, texts, translations, error);
+    } else if (pair->kind == TEXT_JSON) {
+        ok = read_json(pair->text, texts, translations, error);
     } else {
-        ok = cues_read_plain(pair->text, texts, error);
+        ok = (options->verbatim ? cues_read_plain : read_script)(pair->text, texts, error);
     }
     return ok && cues_keep_spoken(texts, cleaning, error) &&
            cues_keep_spoken(translations, cleaning, error);
@@ -77,6 +107,7 @@ static bool cut(Recording *recording, const TextOptions *options, Cutter *cutter
 {
     passage.audio = recording->pair->audio;
     passage.track = *recording->track ? recording->track : NULL;
+    passage.channel = passage.lines->channel;
     passage.language = options->heard_as ? options->heard_as : recording->language;
     return cutter_cut(cutter, &passage, &recording->rows, error);
 }
@@ -138,6 +169,56 @@ static bool add_translations_alone(Recording *recording, Cues *translations, Err
     return true;
 }
 
+/* A transcript of separate channels may lie beside their mix. */
+static void check_channels(const Recording *recording, Cues *cues, Notes notes)
+{
+    Utterance whole = {.audio = recording->pair->audio, .end = NAN};
+    if (*recording->track) whole.track = recording->track;
+    for (size_t i = 0; i < cues->count; i++) {
+        if (cues->items[i].channel > whole.channel) whole.channel = cues->items[i].channel;
+    }
+    Error note;
+    if (excerpt_check(&whole, &note)) return;
+    error_set(&note, ASR_OK, "warning: %s: has no channel %d, as %s has, so its rows hear the mix",
+              whole.audio, whole.channel, recording->pair->text);
+    notes_report(notes, &note);
+    for (size_t i = 0; i < cues->count; i++) cues->items[i].channel = 0;
+}
+
+/* Moves the cues that have the first one's channel into an empty list. */
+static bool take_channel(Cues *cues, Cues *own, Error *error)
+{
+    if (!array_reserve(&own->items, &own->capacity, cues->count, sizeof *own->items, error))
+        return false;
+    int channel = cues->items->channel;
+    size_t kept = 0;
+    for (size_t i = 0; i < cues->count; i++) {
+        Cue cue = cues->items[i];
+        *(cue.channel == channel ? &own->items[own->count++] : &cues->items[kept++]) = cue;
+    }
+    cues->count = kept;
+    return true;
+}
+
+/* A channel is a recording of its own, whose speech overlaps no other's. */
+static bool add_channels(Recording *recording, const TextOptions *options, Cutter *cutter,
+                         Cues *texts, Cues *translations, Error *error)
+{
+    Cues *cues = texts->count ? texts : translations;
+    check_channels(recording, cues, cutter->observer->notes);
+    bool ok = true;
+    while (ok && cues->count) {
+        Cues own = {0};
+        ok = take_channel(cues, &own, error) &&
+             (cues == translations ? add_translations_alone(recording, &own, error)
+              : recording->pair->kind == TEXT_PLAIN
+                  ? add_untimed(recording, options, cutter, &own, error)
+                  : add_timed(recording, options, cutter, &own, translations, error));
+        cues_free(&own);
+    }
+    return ok;
+}
+
 static bool add_rows(Recording *recording, const TextOptions *options, Cutter *cutter, Cues *texts,
                      Cues *translations, Error *error)
 {
@@ -147,11 +228,8 @@ static bool add_rows(Recording *recording, const TextOptions *options, Cutter *c
         error_prefix(error, "%s:%zu", recording->pair->text, line);
         return false;
     }
-    if (!measure(recording, line, error)) return false;
-    if (!texts->count) return add_translations_alone(recording, translations, error);
-    if (recording->pair->kind == TEXT_PLAIN)
-        return add_untimed(recording, options, cutter, texts, error);
-    return add_timed(recording, options, cutter, texts, translations, error);
+    return measure(recording, line, error) &&
+           add_channels(recording, options, cutter, texts, translations, error);
 }
 
 double recording_row_seconds(const Recording *recording, const Cue *row)

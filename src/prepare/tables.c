@@ -58,6 +58,7 @@ Totals tables_total(const Recording *recordings, size_t count)
         for (size_t i = 0; i < recording->rows.count; i++) {
             const Cue *row = &recording->rows.items[i];
             totals.has_speaker |= row->speaker != NULL;
+            totals.has_channel |= row->channel > 0;
             totals.has_track |= *recording->track != '\0';
             totals.has_language |= recording->language != NULL;
             totals.has_translation |= row->translation != NULL;
@@ -96,6 +97,7 @@ static void append_header(Buffer *out, const Totals *totals, bool doubtful)
 {
     buffer_append_text(out, "id\taudio\ttext\tstart\tend");
     append_cell(out, totals->has_speaker, "speaker");
+    append_cell(out, totals->has_channel, "channel");
     append_cell(out, totals->has_language, "language");
     append_cell(out, totals->has_track, "audio_track");
     append_cell(out, totals->has_translation, "translation");
@@ -104,15 +106,17 @@ static void append_header(Buffer *out, const Totals *totals, bool doubtful)
     buffer_append_text(out, "\n");
 }
 
-/* The id is the one that a manifest's reader would give the row. */
+/* The id is the one that a manifest's reader would give the row, and then any channel. */
 static void append_row(Buffer *out, const char *route, const Totals *totals,
                        const Recording *recording, const Cue *row)
 {
     const Pair *pair = recording->pair;
     bool is_timed = !isnan(row->start);
+    char channel[16] = "";
+    if (row->channel) snprintf(channel, sizeof channel, "%d", row->channel);
     append_path(out, "", pair->name);
     if (is_timed) buffer_printf(out, "@%.10g-%.10g", row->start, row->end);
-    buffer_append_text(out, "\t");
+    buffer_printf(out, "%s%s\t", row->channel ? "#" : "", channel);
     append_path(out, route, pair->name);
     append_cell(out, true, row->text);
     if (is_timed) {
@@ -121,6 +125,7 @@ static void append_row(Buffer *out, const char *route, const Totals *totals,
         buffer_append_text(out, "\t\t");
     }
     append_cell(out, totals->has_speaker, row->speaker);
+    append_cell(out, totals->has_channel, channel);
     append_cell(out, totals->has_language, recording->language);
     append_cell(out, totals->has_track, recording->track);
     append_cell(out, totals->has_translation, row->translation);

@@ -7,7 +7,7 @@
 typedef struct {
     size_t rows, doubtful_rows, recordings, translated_rows;
     double seconds;
-    bool has_speaker, has_language, has_translation, has_track; /* in any row */
+    bool has_speaker, has_channel, has_language, has_translation, has_track; /* in any row */
 } Totals;
 
 /* The way from the manifest's folder to that of the recordings, which both exist. It is empty or

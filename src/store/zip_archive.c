@@ -39,3 +39,34 @@ void zip_append_archive(Buffer *out, const ZipText *texts, size_t count)
     out->failed |= size < 0;
     zip_source_free(memory);
 }
+
+static bool read_member(zip_file_t *member, size_t limit, Buffer *out, Error *error)
+{
+    char block[1 << 16];
+    for (size_t total = 0;;) {
+        zip_int64_t size = zip_fread(member, block, sizeof block);
+        if (size < 0) return FAIL(error, ASR_ERROR_FORMAT, "%s", zip_file_strerror(member));
+        if (!size) return buffer_check(out, error);
+        if ((total += (size_t)size) > limit) {
+            return FAIL(error, ASR_ERROR_FORMAT, "unpacks to more than the limit of %zu MB",
+                        limit / 1000000);
+        }
+        buffer_append(out, block, (size_t)size);
+    }
+}
+
+bool zip_read_member(const char *path, const char *name, size_t limit, Buffer *out, Error *error)
+{
+    int code = 0;
+    zip_t *archive = zip_open(path, ZIP_RDONLY, &code);
+    if (!archive && (code == ZIP_ER_NOENT || code == ZIP_ER_OPEN))
+        return FAIL_ERRNO(error, path, "open");
+    if (!archive) return FAIL(error, ASR_ERROR_FORMAT, "%s: not a whole zip archive", path);
+    zip_file_t *member = zip_fopen(archive, name, 0);
+    bool ok = member ? read_member(member, limit, out, error)
+                     : FAIL(error, ASR_ERROR_FORMAT, "%s: %s", name, zip_strerror(archive));
+    if (!ok) error_prefix(error, "%s", path);
+    if (member) zip_fclose(member);
+    zip_discard(archive);
+    return ok;
+}

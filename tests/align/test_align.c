@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "align/align.h"
+#include "align/unspoken.h"
 #include "base/random.h"
 #include "transcript/formats/writer.h"
 
@@ -95,27 +96,58 @@ TEST(wrong_inputs_are_named)
                     "overwrite");
 }
 
-/* Times the text against `heard`, whose nth word lasts from n to n + 0.8 seconds. */
-static Reference time_reference(const char *text, const char *heard)
+/* The nth word of `heard` lasts from n to n + 0.8 seconds. Returns how many there are. */
+static double hear(Reference *reference, const char *heard)
 {
-    Error error;
-    Reference reference = {0};
-    assert_ok(reference_read(&reference, scratch_text("script.txt", text), &error), error);
     double now = 0;
     for (int size = 0; *heard; heard += size + (heard[size] == ' ')) {
         char spaced[64];
         size = (int)strcspn(heard, " ");
         snprintf(spaced, sizeof spaced, " %.*s", size, heard);
         reference_add_hypothesis(
-            &reference, &(asr_segment){.words = &(asr_word){NULL, spaced, now, now + 0.8, 1}});
+            reference, &(asr_segment){.words = &(asr_word){NULL, spaced, now, now + 0.8, 1}});
         now++;
     }
-    assert_ok(reference_time(&reference, now, &error), error);
+    return now;
+}
+
+static Reference time_reference(const char *text, const char *heard)
+{
+    Error error;
+    Reference reference = {0};
+    assert_ok(reference_read(&reference, scratch_text("script.txt", text), &error), error);
+    assert_ok(reference_time(&reference, hear(&reference, heard), &error), error);
     for (size_t i = 0; i < reference.word_count; i++) {
         assert_true(reference.words[i].end > reference.words[i].start);
         assert_true(reference.words[i].start >= (i ? reference.words[i - 1].end : 0));
     }
     return reference;
+}
+
+static void keep_note(void *notes, const Error *note)
+{
+    buffer_printf(notes, "%s\n", note->message);
+}
+
+/* The script as it is written in a format, and then the notes on it. It lasts until the next. */
+static const char *aligned(const char *text, const char *heard, const Format *format)
+{
+    static Buffer result;
+    Error error;
+    Reference reference = {.is_script = true};
+    Transcript transcript = {0};
+    assert_ok(reference_read(&reference, scratch_text("script", text), &error), error);
+    TranscriptSummary summary = {.duration = hear(&reference, heard)};
+    assert_ok(align_transcript(&reference, &summary, &transcript, &error), error);
+    TranscriptWriter writer = {.format = format, .audio = "a", .layout.keeps_cues = true};
+    align_write(&reference, &transcript, &writer);
+    buffer_truncate(&result, 0);
+    buffer_append_text(&result, buffer_text(&writer.out));
+    unspoken_report(&reference, "script", "audio", (Notes){keep_note, &result});
+    writer_free(&writer);
+    transcript_free(&transcript);
+    reference_free(&reference);
+    return buffer_text(&result);
 }
 
 static void assert_word(const Reference *reference, size_t index, const char *text, double start,
@@ -209,6 +241,130 @@ TEST(long_texts_keep_their_place_past_passages_that_one_side_lacks)
     buffer_free(&heard);
 }
 
+#define FIRST "what brought you here "
+#define SECOND "it hurts badly when I breathe "
+#define THIRD "do you take any medicine"
+
+TEST(names_become_speakers_and_directions_are_left_out)
+{
+    assert_string_equal(aligned("Visit 12\nDoctor: Jane Doe\n\n"
+                                "Doctor: What brought you [pause] here?\n\nShe sits down.\n\n"
+                                "Sam (hoarse): It hurts (badly) *coughs*, when I breathe.\n\n"
+                                "PART TWO\n\n[0:10] Doctor: Do you take any medicine?\n",
+                                FIRST SECOND THIRD, &format_tsv),
+                        "start\tend\tspeaker\ttext\n"
+                        "0\t3800\tDoctor\tWhat brought you here?\n"
+                        "4000\t9800\tSam\tIt hurts (badly), when I breathe.\n"
+                        "10000\t14800\tDoctor\tDo you take any medicine?\n"
+                        "script: left out headings or directions on lines 1, 2, 4, 6, 8, 10\n");
+    assert_string_equal(
+        aligned("Chapter 12\n\nWhat brought you here?\n", "chapter twelve " FIRST, &format_txt),
+        "Chapter 12\nWhat brought you here?\n");
+}
+
+/* The speech that the script lacks begins as the next line does, and that line's first word and the
+ * last before it are misheard. */
+TEST(a_missing_or_an_extra_paragraph_displaces_nothing)
+{
+    assert_string_equal(
+        aligned("What brought you in?\nOK, do you take any medicine?\n"
+                "The harbour was closed for the whole winter.\nIt hurts badly when I breathe.\n",
+                FIRST "do you take any sugar in your tea or is it coffee that you drink mm " THIRD
+                      " " SECOND,
+                &format_tsv),
+        "start\tend\ttext\n"
+        "0\t3800\tWhat brought you in?\n"
+        "19000\t24800\tOK, do you take any medicine?\n"
+        "25000\t30800\tIt hurts badly when I breathe.\n"
+        "audio: 0:04 to 0:19 is not in the text: do you take any sugar in your tea or is it coffee "
+        "that ...\n"
+        "script:3: not spoken, so left out (8 words): The harbour was closed for the whole "
+        "winter.\n");
+}
+
+TEST(text_for_which_as_much_was_said_is_kept)
+{
+    const char *result = aligned("What brought you here?\nJe ne comprends pas votre question.\n"
+                                 "It hurts badly when I breathe.\n",
+                                 FIRST "zhuh nuh kumprah bah futr kisty " SECOND, &format_tsv);
+    assert_contains(result, "\n4000\t9800\tJe ne comprends");
+    assert_contains(result, "script:2: not recognised, so its times are guesses");
+}
+
+TEST(subtitles_get_new_times_and_nothing_else_changes)
+{
+    assert_string_equal(
+        aligned("7\r\n00:00:09,000 --> 00:00:12,800 X1:5\r\nANN: <i>What brought\r\nyou "
+                "here?</i>\r\n\r\n"
+                "8\r\n0:13,0 --> 0:14,0\r\n[door slams]\r\n\r\n"
+                "9\r\n00:00:15,000 --> 00:00:20,000\r\n{\\an8}Do you take any medicine?\r\n",
+                FIRST "um er " THIRD, &format_srt),
+        "7\r\n00:00:00,000 --> 00:00:03,800 X1:5\r\nANN: <i>What brought\r\nyou here?</i>\r\n\r\n"
+        "8\r\n00:00:04,000 --> 00:00:05,000\r\n[door slams]\r\n\r\n"
+        "9\r\n00:00:06,000 --> 00:00:11,000\r\n{\\an8}Do you take any medicine?\r\n");
+    const char *vtt = "WEBVTT\n\nNOTE kept\n\nfirst\n01:00.000 --> 01:04.000 line:0\n"
+                      "<v Ann>What brought\n<01:02.000>you here?\n";
+    assert_string_equal(aligned(vtt, "um " FIRST, &format_vtt),
+                        "WEBVTT\n\nNOTE kept\n\nfirst\n00:00:01.000 --> 00:00:05.000 line:0\n"
+                        "<v Ann>What brought\n<00:00:03.000>you here?\n");
+    assert_string_equal(aligned(vtt, "um " FIRST, &format_srt),
+                        "1\n00:00:01,000 --> 00:00:05,000\nAnn: What brought\nyou here?\n\n");
+    assert_string_equal(
+        aligned("[Script Info]\n[Events]\nDialogue: 0,0:00:30.00,0:00:34.00,Top,Ann,0,0,0,,"
+                "{\\i1}What brought\\Nyou, here?\n",
+                FIRST, &format_ass),
+        "[Script Info]\n[Events]\nDialogue: 0,0:00:00.00,0:00:04.00,Top,Ann,0,0,0,,"
+        "{\\i1}What brought\\Nyou, here?\n");
+    assert_contains(aligned(vtt, "nothing like it", &format_vtt), "00:01:00.000 --> 00:01:04.000");
+}
+
+/* Cues for 25 frames a second at 24, late by 7 s and by a minute more after a break. One is also
+ * mistimed, and one lacks its first words. */
+TEST(good_times_are_corrected_only_for_their_delay_and_drift)
+{
+    enum { CUES = 60, WORDS = 5, MISTIMED = 10, CONDENSED = 45 };
+    Buffer text = {0}, heard = {0};
+    for (uint64_t i = 0; i < CUES; i++) {
+        double start = (double)i * WORDS * 25 / 24 + (i < CUES / 2 ? 7 : 67) + 2 * (i == MISTIMED);
+        for (int end = 0; end < 2; end++) {
+            double time = start + end * 4.9 * 25 / 24;
+            buffer_printf(&text, "00:%02d:%06.3f%s", (int)time / 60, fmod(time, 60),
+                          end ? "\n" : " --> ");
+        }
+        for (uint64_t k = 0; k < 2 * (uint64_t)WORDS; k++) {
+            append_random_word(&heard, 100 * i + k);
+            if (i != CONDENSED || k >= 4) append_random_word(&text, 100 * i + k);
+            buffer_append_text(&heard, k % 2 ? " " : "");
+            buffer_append_text(&text, k % 2 ? " " : "");
+        }
+        buffer_append_text(&text, "\n\n");
+    }
+    const char *row = aligned(text.data, heard.data, &format_tsv);
+    for (long i = 0; i < CUES; i++) {
+        char *end = NULL;
+        row = strchr(row, '\n') + 1;
+        long start = strtol(row, &end, 10), length = strtol(end, NULL, 10) - start;
+        if (labs(start - 1000 * WORDS * i) > 5 || (i != MISTIMED && labs(length - 4900) > 5))
+            fail_msg("cue %ld: %.20s", i, row);
+    }
+    buffer_free(&text);
+    buffer_free(&heard);
+}
+
+TEST(the_command_keeps_the_format_of_subtitles_and_lists_what_it_left_out)
+{
+    scratch_text("late.srt", "1\n00:00:09,000 --> 00:00:12,000\n<i>Ab cd\nea bb</i>\n");
+    Run run = SUCCEED(ALIGN "talk.wav - <late.srt");
+    assert_contains(run.out, "1\n00:00:00,");
+    assert_contains(run.out, "\n<i>Ab cd\nea bb</i>\n");
+    assert_contains(SUCCEED(ALIGN "talk.wav late.srt --line-length 42").out, "\nAb cd ea bb\n");
+    scratch_text("play.txt", "ANN: Ab cd [laughs] ea bb.\nBOB: Dec a cb ade.\n");
+    run = SUCCEED(ALIGN "talk.wav play.txt -f txt");
+    assert_string_equal(run.out, "ANN: Ab cd ea bb.\nBOB: Dec a cb ade.\n");
+    assert_contains(run.err, "play.txt: left out headings or directions on line 1");
+    assert_contains(SUCCEED(ALIGN "talk.wav play.txt -f ctm --verbatim").out, " ANN: ");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -220,6 +376,12 @@ int main(void)
         cmocka_unit_test(scripts_without_spaces_have_a_word_for_each_character),
         cmocka_unit_test(only_long_lines_are_split_at_sentence_ends),
         cmocka_unit_test(long_texts_keep_their_place_past_passages_that_one_side_lacks),
+        cmocka_unit_test(names_become_speakers_and_directions_are_left_out),
+        cmocka_unit_test(a_missing_or_an_extra_paragraph_displaces_nothing),
+        cmocka_unit_test(text_for_which_as_much_was_said_is_kept),
+        cmocka_unit_test(subtitles_get_new_times_and_nothing_else_changes),
+        cmocka_unit_test(good_times_are_corrected_only_for_their_delay_and_drift),
+        cmocka_unit_test(the_command_keeps_the_format_of_subtitles_and_lists_what_it_left_out),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);
 }

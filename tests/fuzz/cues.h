@@ -7,8 +7,8 @@
 
 #include "base/text/utf8.h"
 #include "prepare/cue_times.h"
-#include "prepare/spoken_text.h"
 #include "tests/fuzz/input.h"
+#include "transcript/documents/spoken_text.h"
 
 static inline void check_cell(const char *text)
 {

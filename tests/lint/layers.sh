@@ -37,7 +37,7 @@ declare -A home=(
     [curl/]=src/store [openssl/]=src/store [zip.h]=src/store [xxhash.h]="src/store src/cli/files"
     [mpi.h]=src/comm [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [cuda_runtime.h]=src/device/cuda [cublas_v2.h]=src/device/cuda
-    [unicode/]=src/transcript
+    [unicode/]=src/transcript [expat.h]=src/transcript
     [zlib.h]=src/decode [csv.h]=src/data [png.h]=src/plot [ini.h]=src/train [microhttpd.h]=src/server
 )
 

@@ -115,6 +115,74 @@ TEST(cues_that_do_not_fit_are_mended_or_listed)
     assert_false(path_exists(scratch_path("cues.doubtful.tsv")));
 }
 
+/* Two people, of whom one speaks over the other, on a channel each or on one. */
+static void write_call(const char *path, bool has_channels)
+{
+    Buffer json = {0};
+    static const char *const texts[] = {"Hello there.", "Yes?", "I called before."};
+    static const double times[][2] = {{0, 3}, {1, 2}, {6, 9}};
+    for (int i = 0; i < 3; i++) {
+        double delay = has_channels || i != 1 ? 0 : 3;
+        buffer_printf(&json, "%s{\"start\":%g,\"end\":%g,\"text\":\" %s\",",
+                      i ? "," : "{\"segments\":[", times[i][0] + delay, times[i][1] + delay,
+                      texts[i]);
+        if (has_channels) buffer_printf(&json, "\"channel\":%d}", 1 + (i == 1));
+        if (!has_channels) buffer_printf(&json, "\"speaker\":\"%s\"}", i == 1 ? "bob" : "ada");
+    }
+    if (!has_channels)
+        buffer_append_text(&json,
+                           ",{\"start\":9.1,\"end\":10,\"text\":\" So?\",\"speaker\":\"bob\"}");
+    buffer_append_text(&json, "]}\n");
+    scratch_text(path, json.data);
+    buffer_free(&json);
+}
+
+TEST(a_row_hears_its_channel)
+{
+    write_call("calls/a.json", true);
+    SUCCEED("ffmpeg -v error -i ten.wav -ac 2 calls/a.wav && cp calls/a.wav calls/b.wav && " ASR
+            "convert calls/a.json -o calls/b.TextGrid");
+    assert_null(strstr(SUCCEED(PREPARE "calls -o calls.tsv").err, "doubtful"));
+    assert_string_equal(columns("calls.tsv", "1,3,7"),
+                        "id;text;channel|a.wav@0-3#1;Hello there.;1|a.wav@6-9#1;I called before.;1|"
+                        "a.wav@1-2#2;Yes?;2|b.wav@0-3#1;Hello there.;1|"
+                        "b.wav@6-9#1;I called before.;1|b.wav@1-2#2;Yes?;2|");
+    Corpus corpus = open_for_training("calls.tsv");
+    corpus_free(&corpus);
+
+    scratch_text("mixed/a.srt", "00:00:01,000 --> 00:00:02,000\nChannel 2: Hello\n\n"
+                                "00:00:03,000 --> 00:00:04,000\nthere.\n");
+    SUCCEED("cp calls/a.wav mixed && " PREPARE "mixed -o mixed.tsv");
+    assert_string_equal(columns("mixed.tsv", "3,7"), "text;channel|Hello;2|there.;2|");
+    assert_contains(SUCCEED("cp ten.wav mixed/a.wav && " PREPARE "mixed -o mixed.tsv").err,
+                    "has no channel 2");
+    assert_null(strstr(scratch_content("mixed.tsv"), "channel\n"));
+}
+
+TEST(speakers_are_kept_from_every_format_and_the_last_corrected_is_used)
+{
+    static const char *const formats[] = {"json", "srt", "vtt", "TextGrid"};
+    write_call("said.json", false);
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        SUCCEED("rm -rf named && mkdir named && cp ten.wav named && " ASR
+                "convert said.json -o named/ten.%s && " PREPARE "named -o named.tsv --force",
+                formats[i]);
+        assert_string_equal(columns("named.tsv", "3,6"),
+                            "text;speaker|Hello there.;ada|Yes?;bob|I called before.;ada|So?;bob|");
+    }
+    scratch_text("once/ten.srt", "0:01,0 --> 0:02,0\nAda: One\n\n0:03,0 --> 0:04,0\nBob: Two\n\n"
+                                 "0:05,0 --> 0:06,0\nthree\n\n0:07,0 --> 0:08,0\nAda: Four\n");
+    SUCCEED("cp ten.wav once && " PREPARE "once -o once.tsv");
+    assert_string_equal(columns("once.tsv", "3,6"), "text;speaker|One;Ada|three;|Four;Ada|");
+
+    scratch_text("named/ten.info.json", "{\"title\": \"A call\"}");
+    Run run = SUCCEED("cp said.json named/ten.json && " PREPARE "named -o named.tsv --force");
+    assert_contains(run.err, "ten.TextGrid: is not used, since named/ten.json is");
+    assert_null(strstr(run.err, "info"));
+    run = SUCCEED("touch -d '1 hour ago' named/ten.json && " PREPARE "named -o named.tsv --force");
+    assert_contains(run.err, "ten.json: is not used, since named/ten.TextGrid is");
+}
+
 TEST(a_tier_of_translations_is_enough_and_languages_are_not_guessed)
 {
     SUCCEED("mkdir oral && cp ten.wav oral/a.wav && "
@@ -272,6 +340,8 @@ int main(void)
         cmocka_unit_test(the_library_gives_its_notes_to_the_caller),
         cmocka_unit_test(a_tree_of_every_format_becomes_one_manifest),
         cmocka_unit_test(cues_that_do_not_fit_are_mended_or_listed),
+        cmocka_unit_test(a_row_hears_its_channel),
+        cmocka_unit_test(speakers_are_kept_from_every_format_and_the_last_corrected_is_used),
         cmocka_unit_test(a_tier_of_translations_is_enough_and_languages_are_not_guessed),
         cmocka_unit_test(long_audio_is_cut_and_what_was_not_heard_is_listed),
         cmocka_unit_test(a_long_cue_is_cut_within_its_times),

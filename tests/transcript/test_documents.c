@@ -1,97 +1,120 @@
-/* Markdown and Word documents, and where segments end. */
+#include "store/zip_archive.h"
 #include "tests/support/testing.h"
+#include "transcript/documents/document.h"
 
-#include <zip.h>
-
-#include "transcript/formats/writer.h"
-#include "transcript/subtitles/punctuation.h"
-
-static const asr_word words[] = {{&words[1], " (Is", 0, 1, 0.1},
-                                 {&words[2], " it", 1, 2, 0.9},
-                                 {&words[3], " 会", 2, 3, 0.2},
-                                 {NULL, "議?)", 3, 4, 0.3}};
-static const asr_segment segments[] = {
-    {.start = 0, .end = 4, .text = " (Is it 会議?)", .words = words, .speaker = "A*a"},
-    {.start = 5, .end = 6, .text = " <b>&amp; [x](y) and", .speaker = "A*a"},
-    {.start = 9, .end = 10, .text = " so\n# on.", .speaker = "A*a"},
-    {.start = 12, .end = 13, .text = " Later.", .speaker = "A*a"},
-    {.start = 3723, .end = 3724, .text = " שלום", .speaker = "Bo"},
-};
-
-static const char *render(const Format *format)
+/* "speaker>text|" for each cue, with ~ before an aside. It lasts until the next. */
+static const char *read_file(const char *path)
 {
-    TranscriptWriter writer = {
-        .format = format, .audio = "in/my_talk.wav", .layout = DEFAULT_LAYOUT};
-    writer.layout.doubtful = 0.5;
-    for (size_t i = 0; i < COUNT_OF(segments); i++) writer_add(&writer, &segments[i], 0);
-    writer_end(&writer,
-               &(TranscriptSummary){.left_out = &(asr_range){20, 22.5}, .left_out_count = 1});
-    const char *path = scratch_file(format->name, writer.out.data, writer.out.size);
-    writer_free(&writer);
-    return path;
+    static Buffer result;
+    Error error;
+    Documents documents = {0};
+    char *text = document_load(path, CUES_MAX_FILE_BYTES, &error);
+    assert_ok(text && documents_parse(text, path, document_kind(text, path), (ScriptRules){0},
+                                      &documents, &error),
+              error);
+    buffer_truncate(&result, 0);
+    for (size_t i = 0; i < documents.count; i++) {
+        const Cues *cues = &documents.items[i].texts;
+        for (const Cue *cue = cues->items; cue < cues->items + cues->count; cue++) {
+            buffer_printf(&result, "%s%s>%s|", cue->is_aside ? "~" : "",
+                          cue->speaker ? cue->speaker : "", cue->text);
+        }
+    }
+    documents_free(&documents);
+    free(text);
+    return buffer_text(&result);
 }
 
-TEST(markdown_has_paragraphs_by_speaker_and_pause)
+static const char *read_as(const char *name, const char *text)
+{
+    return read_file(scratch_text(name, text));
+}
+
+TEST(names_are_found_in_each_style)
+{
+    static const char *const forms[] = {
+        "%s: %s\n",          "%s (softly): %s\r\n\r\n",
+        "**%s:** %s\n",      "[00:01:02] %s: %s\n",
+        "%s (01:02):\n%s\n", "%s  1:02\n%s\n\n",
+        "%s [1:02] %s\n",    "%s\t%s\n",
+        "[%s] %s\n",         "[%s]: %s\n",
+        "%s. %s\n\n",        "  %s (V.O.)\n %s\n\n",
+        "%s：%s\n",          "1:02\n- %s: %s\n",
+    };
+    static const char *const turns[][2] = {
+        {"DR. LEE", "Come in."}, {"SAM", "Note: at 10:30."}, {"DR. LEE", "Yes."}, {"SAM", "OK."}};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        Buffer text = {0};
+        for (size_t k = 0; k < COUNT_OF(turns); k++)
+            buffer_printf(&text, forms[i], turns[k][0], turns[k][1]);
+        const char *read = read_as("script.txt", text.data);
+        if (strcmp(read, "DR. LEE>Come in.|SAM>Note: at 10:30.|DR. LEE>Yes.|SAM>OK.|") != 0)
+            fail_msg("%s gives %s", forms[i], read);
+        buffer_free(&text);
+    }
+    assert_string_equal(read_as("script.txt", "张三：你好。\n李四：好。\n张三：再见。\n"),
+                        "张三>你好。|~李四>好。|张三>再见。|");
+}
+
+TEST(speech_is_not_taken_for_names_or_times)
+{
+    assert_string_equal(read_as("script.txt", "Remember: be early.\n10:30 is late.\nHe said: go.\n"
+                                              "He said: stay.\n"),
+                        ">Remember: be early.|>10:30 is late.|>He said: go.|>He said: stay.|");
+    assert_string_equal(read_as("script.txt", "YES\nNO\nYES\nNO\nSTOP\n"),
+                        ">YES|>NO|>YES|>NO|>STOP|");
+    assert_string_equal(read_as("script.txt", "[music] la\n[noise] la\n[music] la\n[noise] la\n"),
+                        ">[music] la|>[noise] la|>[music] la|>[noise] la|");
+}
+
+TEST(a_screenplay_has_its_action_set_aside)
 {
     assert_string_equal(
-        read_text(render(&format_md)),
-        "# my\\_talk.wav\n\n"
-        "[00:00:00] **A\\*a:** (*Is* it *会議*?) \\<b\\>\\&amp; \\[x\\](y) and so \\# on.\n\n"
-        "[00:00:12] **A\\*a:** Later.\n\n"
-        "[01:02:03] **Bo:** שלום\n\n"
-        "> Not transcribed, although it may be speech: 00:00:20–00:00:23.\n\n");
+        read_as("script.txt", "INT. HALL - DAY\n\nANN\n(softly)\nCome in, and\nsit.\n\nHe sits.\n\n"
+                              "BOB\nNO\n\nANN\nWhy?\n\nBOB (CONT'D)\nBecause.\n"),
+        "~>INT. HALL - DAY|ANN>(softly)|ANN>Come in, and|ANN>sit.|~ANN>He sits.|BOB>NO|ANN>Why?|"
+        "BOB>Because.|");
 }
 
-TEST(a_monologue_has_a_time_every_so_often)
+TEST(markdown_and_word_lose_their_marks)
 {
-    TranscriptWriter writer = {.format = &format_md, .audio = "-", .layout = DEFAULT_LAYOUT};
-    for (int i = 0; i < 3; i++)
-        writer_add(&writer, &(asr_segment){.start = 25 * i, .end = 25 * i + 25, .text = " On."}, 0);
-    writer_end(&writer, &(TranscriptSummary){0});
-    assert_string_equal(writer.out.data, "[00:00:00] On. On.\n\n[00:00:50] On.\n\n");
-    writer_free(&writer);
-}
-
-TEST(docx_is_an_archive_with_the_same_paragraphs)
-{
-    char document[4096] = "";
-    zip_t *archive = zip_open(render(&format_docx), ZIP_RDONLY | ZIP_CHECKCONS, NULL);
-    assert_non_null(archive);
-    assert_int_equal(zip_name_locate(archive, "[Content_Types].xml", 0), 0);
-    zip_file_t *file = zip_fopen(archive, "word/document.xml", 0);
-    assert_true(zip_fread(file, document, sizeof document - 1) > 0);
-    zip_fclose(file);
-    zip_discard(archive);
-    scratch_text("document", document);
     assert_string_equal(
-        run_shell("sed 's/<[^>]*>//g' document | grep .").out,
-        "my_talk.wav\n[00:00:00] A*a: (Is it 会議?) &#60;b&#62;&#38;amp; [x](y) and so # on.\n"
-        "[00:00:12] A*a: Later.\n[01:02:03] Bo: שלום\n"
-        "Not transcribed, although it may be speech: 00:00:20–00:00:23.\n");
-    assert_contains(document, "\"Doubtful\"/></w:rPr><w:t xml:space=\"preserve\">会議<");
-    assert_contains(document, "<w:bidi/>");
+        read_as("a.md", "# A title\n\n---\n> *So* 2 * 3, a_b, \\<c\\> &amp; [d](e).\n"),
+        "~>A title|>So 2 * 3, a_b, <c> & d.|");
+    ZipText body = {"word/document.xml",
+                    "<w:body><w:p><w:pPr><w:pStyle w:val='Heading1'/><w:tabs><w:tab/></w:tabs>"
+                    "</w:pPr><w:r><w:t>Day one.</w:t></w:r></w:p>"
+                    "<w:p><w:r><w:t>Fish &amp; ch</w:t></w:r><w:del><w:r><w:delText>x</w:delText>"
+                    "</w:r></w:del><w:ins><w:r><w:t>ips.</w:t></w:r></w:ins></w:p></w:body>"};
+    Buffer archive = {0};
+    zip_append_archive(&archive, &body, 1);
+    assert_string_equal(read_file(scratch_file("a.docx", archive.data, archive.size)),
+                        "~>Day one.|>Fish & chips.|");
+    buffer_free(&archive);
 }
 
-TEST(a_segment_ends_with_its_sentence)
+TEST(timed_formats_are_told_by_their_content)
 {
-    assert_true(ends_segment(" done.\"", " Then", 0, 1));
-    assert_true(ends_segment("す。", "次", 0, 1));
-    assert_true(ends_segment(" კარგი.", " ახლა", 0, 1));
-    assert_false(ends_segment(" Mrs.", " Grey", 0.5, 1));
-    assert_false(ends_segment(" А.", " Пушкин", 0.5, 1));
-    assert_false(ends_segment(" p.m.", " on", 0.5, 1));
-    assert_false(ends_segment(" um,", " the", 2, 1));
-    assert_true(ends_segment(" um,", " the", 4, 1));
-    assert_true(ends_segment(" and", " the", 0, 30));
+    assert_string_equal(
+        read_as("x", ";; note\na 1 bob 2.0 3.5 <o,f0> then me\na 1 ann 0.5 2.0 me\n"),
+        "ann>me|bob>then me|");
+    assert_string_equal(read_as("x", "start\tend\tspeaker\ttext\n0\t900\t'=a\t'-1\n"), "=a>-1|");
+    assert_string_equal(read_as("x",
+                                "[Script Info]\nComment: 0,0:00:00.00,0:00:01.00,D,,0,0,0,,no\n"
+                                "Dialogue: 0,0:00:01.00,0:00:02.00,D,Ann / Bob,0,0,0,,"
+                                "- {\\k9}Yes, <3?\\N- No.\n"),
+                        "Ann>Yes, <3?|Bob>No.|");
+    assert_string_equal(read_as("x", "room 1 2 3 4\n"), ">room 1 2 3 4|");
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(markdown_has_paragraphs_by_speaker_and_pause),
-        cmocka_unit_test(a_monologue_has_a_time_every_so_often),
-        cmocka_unit_test(docx_is_an_archive_with_the_same_paragraphs),
-        cmocka_unit_test(a_segment_ends_with_its_sentence),
+        cmocka_unit_test(names_are_found_in_each_style),
+        cmocka_unit_test(speech_is_not_taken_for_names_or_times),
+        cmocka_unit_test(a_screenplay_has_its_action_set_aside),
+        cmocka_unit_test(markdown_and_word_lose_their_marks),
+        cmocka_unit_test(timed_formats_are_told_by_their_content),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /* The readers of subtitles, TextGrids and plain text, and what is left once cues are cleaned. */
 #include "tests/support/testing.h"
 
-#include "prepare/spoken_text.h"
+#include "transcript/documents/spoken_text.h"
 
 #define SEEDS "tests/fuzz/seeds/"
 #define TIMES "00:00:01,000 --> 00:00:02,000\n"

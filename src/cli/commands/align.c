@@ -3,13 +3,25 @@
 #include <string.h>
 
 #include "align/align.h"
+#include "align/unspoken.h"
 #include "base/text/seconds.h"
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
 #include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
 
-static const Option options[] = {OUTPUT_OPTIONS("json")};
+typedef struct {
+    OutputFlags output;
+    bool verbatim;
+} AlignFlags;
+
+static const Option options[] = {
+    OUTPUT_OPTIONS("that of the subtitles, or json"),
+    {{"verbatim", 0, NULL, NULL,
+      "time all the text, with names, directions and what was not spoken"},
+     OPTION_SWITCH,
+     .offset = offsetof(AlignFlags, verbatim)},
+};
 
 static bool check_operands(const Arguments *arguments, Error *error)
 {
@@ -28,33 +40,37 @@ static bool check_operands(const Arguments *arguments, Error *error)
            FAIL(error, ASR_ERROR_USAGE, "-: standard input can be read only once");
 }
 
-static void warn_of_mismatch(const Reference *reference, const char *audio, const char *text)
+static void report_differences(const Reference *reference, const char *audio, const char *text)
 {
-    if (!reference->is_timed || reference->matched_share >= 0.5) return;
-    Error warning;
-    error_set(&warning, ASR_OK,
-              "warning: only %d%% of %s was heard in %s, so most times are guesses; check that "
-              "they belong together, or try -l or a larger model",
-              (int)(100 * reference->matched_share), text, audio);
-    report_error(&warning);
+    if (!reference->is_timed) return;
+    unspoken_report(reference, text, audio, printed_notes);
+    if (reference->belongs && reference->matched_share >= 0.5) return;
+    report_notice("warning: only %d%% of %s was heard in %s%s; check that they belong together, or "
+                  "try -l or a larger model",
+                  (int)(100 * reference->matched_share), text, audio,
+                  reference->belongs && reference->is_script ? "" : ", so most times are guesses");
 }
 
-static uint64_t hash_reference(const Reference *reference)
+/* Subtitles keep their cues, unless another layout is asked for. */
+static bool choose_destination(const Arguments *arguments, const Reference *reference,
+                               Destination *destination, Error *error)
 {
-    uint64_t hash = fingerprint_bytes(0, reference->ends.data, reference->ends.size);
-    for (size_t i = 0; i < reference->word_count; i++)
-        hash = fingerprint_text(hash, reference->words[i].text);
-    return hash;
+    const Format *own = align_own_format(reference);
+    if (!destination_choose(arguments->values, own ? own : &format_json, INPUT_ONE_FILE,
+                            destination, error))
+        return false;
+    destination->layout.keeps_cues = own && !layout_of_cues_was_typed(arguments);
+    return true;
 }
 
 static int run(const Arguments *arguments)
 {
     Error error;
     if (!check_operands(arguments, &error)) return report_error(&error);
-    const OutputFlags *flags = arguments->values;
+    const AlignFlags *flags = arguments->values;
     const char *audio = arguments->operands[0], *text = arguments->operands[1];
     const char *start = arguments_typed(arguments, "start");
-    Reference reference = {0};
+    Reference reference = {.is_script = !flags->verbatim};
     if (start)
         seconds_parse((TextSpan){(char *)start, strlen(start)}, false, &reference.audio_start);
     Destination destination;
@@ -62,14 +78,16 @@ static int run(const Arguments *arguments)
     Plan plan = {&inputs, &destination, .text = text};
     interrupt_install();
     bool planned =
-        destination_choose(flags, &format_json, INPUT_ONE_FILE, &destination, &error) &&
         align_set_options(arguments->library, arguments_typed(arguments, "task") != NULL, &error) &&
-        inputs_add_operand(&inputs, audio, &error) && reference_read(&reference, text, &error);
-    plan.choices = planned ? hash_reference(&reference) : 0;
+        inputs_add_operand(&inputs, audio, &error) && reference_read(&reference, text, &error) &&
+        choose_destination(arguments, &reference, &destination, &error);
+    plan.choices = planned ? fingerprint_text(2 * destination.layout.keeps_cues + flags->verbatim,
+                                              reference.content)
+                           : 0;
     planned = planned && plan_make(&plan, arguments, &error);
     JobOptions jobs = {.options = arguments->library, .reference = &reference};
     int status = planned ? launch(&plan, &jobs) : interrupt_report(&error);
-    if (status == EXIT_SUCCESS) warn_of_mismatch(&reference, audio, text);
+    if (status == EXIT_SUCCESS) report_differences(&reference, audio, text);
     reference_free(&reference);
     plan_free(&plan);
     inputs_free(&inputs);
@@ -79,11 +97,15 @@ static int run(const Arguments *arguments)
 const Command align_command = {
     .name = "align",
     .operands = "AUDIO TEXTFILE",
-    .summary = "Find the times of a transcript that already exists.",
-    .details = "The text keeps its own words, spelling and punctuation, and each line becomes a\n"
-               "segment. Words that were not heard get a probability of 0.\n\n"
-               "Example:\n  asr align talk.mp3 talk.txt -o talk.srt",
-    .options = {options, COUNT_OF(options), sizeof(OutputFlags)},
+    .summary = "Find the times of a transcript or a script, or retime subtitles.",
+    .details =
+        "The text is a transcript, a script or subtitles, and keeps its own words, spelling\n"
+        "and punctuation. Names become speakers. Headings, directions and passages that\n"
+        "were not spoken are left out and listed, as is speech that the text lacks.\n"
+        "Subtitles keep their cues and get new times.\n\n"
+        "Examples:\n  asr align talk.mp3 talk.txt -o talk.srt\n"
+        "  asr align film.mkv late.srt -o film.srt",
+    .options = {options, COUNT_OF(options), sizeof(AlignFlags)},
     .takes_library_options = true,
     .run = run,
     .writes_alone = true,

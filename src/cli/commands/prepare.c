@@ -140,12 +140,11 @@ static bool summarise(const TableFiles *files, Totals totals, const PrepareFlags
         report_error(&note);
     }
     if (!totals.rows) {
-        return FAIL(
-            error, ASR_ERROR_FORMAT, "%s: nothing to train on, so no manifest was written%s",
-            folder,
-            has_pairs
-                ? ""
-                : "; each recording needs a .txt, .srt, .vtt or .TextGrid file of the same name");
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "%s: nothing to train on, so no manifest was written%s", folder,
+                    has_pairs ? ""
+                              : "; each recording needs a .txt, .srt, .vtt, .json or .TextGrid "
+                                "file of the same name");
     }
     if (flags->translation_tier && totals.translated_rows < totals.rows) {
         error_set(&note, ASR_OK, "warning: only %zu of %zu rows have a translation",
@@ -195,10 +194,10 @@ const Command prepare_command = {
     .name = "prepare",
     .operands = "FOLDER -o MANIFEST",
     .summary = "Make a manifest for training from recordings and the text beside them.",
-    .details = "Each recording, at any depth, needs a .txt, .srt, .vtt or .TextGrid file of the\n"
-               "same name. Rows last at most 30 seconds: longer audio is cut by aligning its\n"
-               "text, which alone needs a model. Doubtful pieces are left out, and listed with\n"
-               "the reason in NAME.doubtful.tsv beside the manifest.\n\n"
+    .details = "Each recording, at any depth, needs a .txt, .srt, .vtt, .json or .TextGrid file\n"
+               "of the same name. Rows last at most 30 seconds: longer audio is cut by aligning\n"
+               "its text, which alone needs a model. Doubtful pieces are left out, and listed\n"
+               "with the reason in NAME.doubtful.tsv beside the manifest.\n\n"
                "Examples:\n  asr prepare interviews -o train.tsv -l cs\n"
                "  asr prepare fieldwork -o train.tsv --tier speech --translation-tier english",
     .options = {options, COUNT_OF(options), sizeof(PrepareFlags)},

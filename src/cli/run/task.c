@@ -176,7 +176,7 @@ static void write_aligned(Task *task, Reference *reference, const TranscriptSumm
     for (size_t i = 0; i < task->count; i++) {
         TranscriptWriter *writer = &task->parts[i].writer;
         writer->out.failed |= !ok;
-        if (ok) writer_write(writer, &transcript);
+        if (ok) align_write(reference, &transcript, writer);
     }
     transcript_free(&transcript);
 }
@@ -207,8 +207,9 @@ void task_end(Task *task, const Error *fault, bool always_write)
     Buffer left_out = {0};
     if (task->jobs) {
         take_segments(task, true);
+        note_left_out(task, &left_out, &summary);
         /* An aligned text is whole, whatever was recognised. */
-        if (!task->options->reference) note_left_out(task, &left_out, &summary);
+        if (task->options->reference) task->left_out = (LeftOutNote){0};
         summary.task = channel_task(&task->jobs->items[0].channel);
         summary.language = channels_language_name(task->jobs);
         summary.duration = channels_duration(task->jobs);

@@ -132,13 +132,13 @@ void paragraphs_end(TranscriptWriter *writer, const ParagraphMarkup *markup,
     if (writer->paragraph.is_open) buffer_append_text(out, markup->close);
     Buffer note = {0};
     for (size_t i = 0; i < summary->left_out_count; i++) {
-        buffer_append_text(&note, i ? ", " : "Not transcribed, although it may be speech: ");
+        buffer_append_text(&note, i ? ", " : LEFT_OUT_NOTE);
         field_append_clock(&note, field_milliseconds(summary->left_out[i].start));
         buffer_append_text(&note, "–");
         field_append_clock(&note, field_milliseconds(ceil(summary->left_out[i].end)));
     }
     if (note.size) buffer_append_text(&note, ". ");
-    if (summary->fault) buffer_printf(&note, "This transcript is incomplete: %s", summary->fault);
+    if (summary->fault) buffer_printf(&note, INCOMPLETE_NOTE "%s", summary->fault);
     if (note.size) write_paragraph(markup, PARAGRAPH_NOTE, note.data, out);
     out->failed |= note.failed;
     buffer_free(&note);

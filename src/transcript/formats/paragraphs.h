@@ -5,6 +5,10 @@
 
 #include "transcript/formats/format.h"
 
+/* How the note at the end begins, by which a reader tells it from speech. */
+#define LEFT_OUT_NOTE "Not transcribed, although it may be speech: "
+#define INCOMPLETE_NOTE "This transcript is incomplete: "
+
 typedef enum { RUN_PLAIN, RUN_DOUBTFUL, RUN_TIME, RUN_SPEAKER } RunStyle;
 typedef enum { PARAGRAPH_TITLE, PARAGRAPH_SPEECH, PARAGRAPH_NOTE } ParagraphStyle;
 

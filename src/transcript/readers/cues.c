@@ -21,7 +21,8 @@ bool cues_add(Cues *cues, Cue cue, Error *error)
     }
     if (!array_reserve(&cues->items, &cues->capacity, cues->count + 1, sizeof cue, error))
         return false;
-    Cue copy = {.start = cue.start, .end = cue.end, .doubt = cue.doubt, .line = cue.line};
+    Cue copy = cue;
+    copy.text = copy.speaker = copy.translation = NULL;
     if (!copy_text(&copy.text, cue.text, error) || !copy_text(&copy.speaker, cue.speaker, error) ||
         !copy_text(&copy.translation, cue.translation, error)) {
         cue_free(&copy);

@@ -219,24 +219,32 @@ static bool choose_listed(Grid *grid, const char *choice, bool as_translation, E
     return true;
 }
 
-/* Our own files have the tiers "segments" and "words". */
+/* The size of a tier's name without the kind that ours end in, or SIZE_MAX if it has none. */
+static size_t size_before(const char *name, const char *kind)
+{
+    size_t size = strlen(name), rest = size - strlen(kind);
+    if (size < strlen(kind) || strcmp(name + rest, kind) != 0) return SIZE_MAX;
+    return !rest ? 0 : name[rest - 1] == ' ' ? rest - 1 : SIZE_MAX;
+}
+
+/* Our own files have the tiers "segments" and "words", perhaps for each speaker. */
 static bool choose_only(Grid *grid, Error *error)
 {
-    Tier *only = NULL, *segments = find_tier(grid, (TextSpan){"segments", 8});
-    size_t count = 0;
+    size_t count = 0, segments = 0, words = 0;
     bool has_intervals = false;
     for (Tier *tier = grid->tiers; tier < grid->tiers + grid->count; tier++) {
         has_intervals |= tier->has_intervals;
         if (tier->is_translation || !tier->cues.count) continue;
-        only = tier;
         count++;
+        segments += size_before(tier->name, "segments") != SIZE_MAX;
+        words += size_before(tier->name, "words") != SIZE_MAX;
     }
-    if (count == 2 && segments && find_tier(grid, (TextSpan){"words", 5})) {
-        only = segments;
-    } else if (count > 1 || !has_intervals) {
+    if (!has_intervals || (count > 1 && (!segments || segments + words < count)))
         return fail_choice(grid, "several tiers have text", "--tier", error);
+    for (Tier *tier = grid->tiers; tier < grid->tiers + grid->count; tier++) {
+        tier->is_text = !tier->is_translation && tier->cues.count &&
+                        (count == 1 || size_before(tier->name, "segments") != SIZE_MAX);
     }
-    if (only) only->is_text = true;
     return true;
 }
 
@@ -245,9 +253,11 @@ static bool copy_chosen(const Grid *grid, Cues *texts, Cues *translations, Error
     size_t speakers = 0;
     for (size_t i = 0; i < grid->count; i++) speakers += grid->tiers[i].is_text;
     for (const Tier *tier = grid->tiers; tier < grid->tiers + grid->count; tier++) {
+        size_t name_size = size_before(tier->name, "segments");
+        if (name_size != SIZE_MAX) tier->name[name_size] = '\0';
         for (size_t i = 0; i < tier->cues.count; i++) {
             Cue cue = tier->cues.items[i];
-            if (speakers > 1) cue.speaker = tier->name;
+            if (speakers > 1 || name_size != SIZE_MAX) cue.speaker = tier->name;
             if ((tier->is_text && !cues_add(texts, cue, error)) ||
                 (tier->is_translation && !cues_add(translations, cue, error))) {
                 error_prefix(error, "%s", grid->path);

@@ -1,4 +1,4 @@
-#include "prepare/spoken_text.h"
+#include "transcript/documents/spoken_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,10 +8,8 @@
 #include "base/text/lines.h"
 #include "base/text/utf8.h"
 #include "text/interner.h"
-#include "text/words.h"
+#include "transcript/documents/labels.h"
 #include "transcript/readers/cue_markup.h"
-
-enum { LONGEST_TAG = 60, MOST_TAG_WORDS = 3 };
 
 /* Captions that roll up follow one another at once, and some last only a moment. */
 #define ROLLING_SECONDS 0.05
@@ -21,6 +19,8 @@ typedef struct {
     Interner seen, repeated; /* of what may be speakers' tags */
     Buffer last_line;        /* of the cue before */
     double last_end;
+    bool is_named; /* it begins with a speaker's tag, and each holds until the next */
+    Buffer holder; /* that speaker */
 } Cleaner;
 
 /* Zero-width spaces and joiners are left alone, since some scripts are spelled with them. */
@@ -51,26 +51,6 @@ static void append_words(Buffer *out, TextSpan text)
 static TextSpan span_of(const char *text)
 {
     return (TextSpan){(char *)text, strlen(text)};
-}
-
-static bool has_word(TextSpan text)
-{
-    for (size_t at = 0, size = 0; at < text.size; at += size) {
-        int32_t code = 0;
-        size = utf8_next(text.data + at, text.size - at, &code);
-        if (word_character_size(text.data + at)) return true;
-    }
-    return false;
-}
-
-static bool has_small_letter(TextSpan text)
-{
-    for (size_t at = 0; at < text.size;) {
-        int32_t code = 0;
-        at += utf8_next(text.data + at, text.size - at, &code);
-        if (utf8proc_category(code) == UTF8PROC_CATEGORY_LL) return true;
-    }
-    return false;
 }
 
 /* Frees `*text`, and empties the buffer into its place. */
@@ -118,50 +98,50 @@ static bool take_turn_sign(TextSpan *line)
     return false;
 }
 
-/* A few words that begin with capitals or are numbers, before a colon. Empty if there are none. */
-static TextSpan find_tag(TextSpan line, TextSpan *rest)
+/* Counts the tags, and finds whether the file is named. */
+static bool survey_tags(Cleaner *cleaner, const Cues *cues, Error *error)
 {
-    *rest = line;
-    TextSpan tag = span_trim(span_take_cell(rest, ':'));
-    if (!rest->data || tag.size > LONGEST_TAG || (rest->size && *rest->data != ' ') ||
-        span_has_any(tag, ",!?\""))
-        return (TextSpan){0};
-    *rest = span_trim(*rest);
-    TextSpan words = tag;
-    for (int count = 0; words.size; count++) {
-        TextSpan word = span_take_word(&words);
-        int32_t initial = 0;
-        utf8_next(word.data, word.size, &initial);
-        bool is_number = count && (initial == '#' || (initial >= '0' && initial <= '9'));
-        if (count == MOST_TAG_WORDS ||
-            (!is_number && utf8proc_category(initial) != UTF8PROC_CATEGORY_LU))
-            return (TextSpan){0};
+    SpeakerLabel first = {0};
+    bool has_text = false, has_generic = false;
+    for (size_t i = 0; i < cues->count; i++) {
+        for (TextSpan lines = span_of(cues->items[i].text); lines.data;) {
+            TextSpan line = span_trim(span_take_cell(&lines, '\n'));
+            take_turn_sign(&line);
+            SpeakerLabel label = label_find(line, LABEL_COLON);
+            if (!has_text) first = label;
+            has_text |= line.size > 0;
+            TextSpan tag = label.name;
+            if (!tag.size || !label_is_like_name(tag)) continue;
+            has_generic |= label_is_generic(tag);
+            bool is_new = interner_find(&cleaner->seen, tag.data, tag.size) < 0;
+            if (interner_add(is_new ? &cleaner->seen : &cleaner->repeated, tag.data, tag.size,
+                             error) < 0)
+                return false;
+        }
     }
-    return tag;
-}
-
-static bool count_tags(Cleaner *cleaner, const Cue *cue, Error *error)
-{
-    for (TextSpan lines = span_of(cue->text), rest; lines.data;) {
-        TextSpan line = span_trim(span_take_cell(&lines, '\n'));
-        take_turn_sign(&line);
-        TextSpan tag = find_tag(line, &rest);
-        if (!tag.size) continue;
-        bool is_new = interner_find(&cleaner->seen, tag.data, tag.size) < 0;
-        if (interner_add(is_new ? &cleaner->seen : &cleaner->repeated, tag.data, tag.size, error) <
-            0)
-            return false;
-    }
-    return true;
+    /* Captions for the deaf use capitals, and name only those who cannot be seen. */
+    cleaner->is_named = first.name.size && (has_generic || cleaner->repeated.count) &&
+                        (label_is_generic(first.name) || !span_is_in_capitals(first.name));
+    return !cleaner->is_named ||
+           interner_add(&cleaner->repeated, first.name.data, first.name.size, error) >= 0;
 }
 
 /* "Remember: ..." is speech, so a tag must come again, stand out in capitals, or be a label. */
-static bool is_speaker(const Cleaner *cleaner, TextSpan tag, TextSpan rest)
+static bool is_speaker(const Cleaner *cleaner, SpeakerLabel label)
 {
-    return interner_find(&cleaner->repeated, tag.data, tag.size) >= 0 ||
-           (!has_small_letter(tag) && (!rest.size || has_small_letter(rest))) ||
-           span_starts_with(tag, "Speaker ") ||
-           (cleaner->cleaning.is_subtitle && span_starts_with(tag, "Channel "));
+    TextSpan tag = label.name;
+    if (!tag.size) return false;
+    if (interner_find(&cleaner->repeated, tag.data, tag.size) >= 0)
+        return cleaner->is_named || !span_begins_small(tag);
+    return label_is_generic(tag) || (span_is_in_capitals(tag) && !span_is_in_capitals(label.rest));
+}
+
+/* Someone may speak only once, among others who are named. Channels are all numbered. */
+static bool may_be_speaker(const Cleaner *cleaner, SpeakerLabel label)
+{
+    TextSpan holder = span_of(buffer_text(&cleaner->holder));
+    return holder.size && !label_is_generic(holder) && label.name.size &&
+           label_is_like_name(label.name);
 }
 
 /* Whether the line is one that was already shown, and has only moved up. */
@@ -170,33 +150,43 @@ static bool has_rolled(const Cleaner *cleaner, const Cue *cue, TextSpan line, Te
     return cleaner->cleaning.is_subtitle &&
            fabs(cue->start - cleaner->last_end) < ROLLING_SECONDS &&
            span_equals(line, span_of(buffer_text(&cleaner->last_line))) &&
-           (has_word(later_lines) || cue->end - cue->start < ROLLING_SECONDS);
+           (span_has_word(later_lines) || cue->end - cue->start < ROLLING_SECONDS);
 }
 
 /* Adds a line to `voices` for each tag, and "?" for a turn that has none. */
-static void join_lines(Cleaner *cleaner, const Cue *cue, Buffer *text, Buffer *voices)
+static void join_lines(Cleaner *cleaner, Cue *cue, Buffer *text, Buffer *voices)
 {
     TextSpan last = span_of("");
-    bool is_named = has_word(span_of(buffer_text(voices)));
+    bool is_named = span_has_word(span_of(buffer_text(voices)));
+    Buffer *holder = &cleaner->holder;
     for (TextSpan lines = span_of(cue->text); lines.data;) {
-        TextSpan line = span_trim(span_take_cell(&lines, '\n')), rest;
+        TextSpan line = span_trim(span_take_cell(&lines, '\n'));
         if (!line.size) continue;
         bool is_repeat = !last.size && has_rolled(cleaner, cue, line, lines);
         last = line;
         if (is_repeat) continue;
         if (!cleaner->cleaning.verbatim) {
             bool is_turn = take_turn_sign(&line);
-            TextSpan tag = find_tag(line, &rest);
-            if (tag.size && is_speaker(cleaner, tag, rest)) {
+            SpeakerLabel label = label_find(line, LABEL_COLON);
+            if (is_speaker(cleaner, label)) {
                 if (text->size && !is_named) buffer_append_text(voices, "?\n");
                 is_named = true;
-                buffer_printf(voices, "%.*s\n", (int)tag.size, tag.data);
-                line = rest;
-            } else if (is_turn && text->size) {
-                buffer_append_text(voices, "?\n");
+                buffer_printf(voices, "%.*s\n", (int)label.name.size, label.name.data);
+                buffer_truncate(holder, 0);
+                if (cleaner->is_named) buffer_append(holder, label.name.data, label.name.size);
+                line = label.rest;
+            } else if (is_turn) {
+                if (text->size) buffer_append_text(voices, "?\n");
+                buffer_truncate(holder, 0);
+            } else if (may_be_speaker(cleaner, label)) {
+                cue->doubt = "it may begin with a speaker's name";
+                buffer_truncate(holder, 0);
+            } else if (holder->size && !is_named) {
+                is_named = true;
+                buffer_printf(voices, "%s\n", holder->data);
             }
         }
-        if (has_word(line) || text->size) append_words(text, line);
+        if (span_has_word(line) || text->size) append_words(text, line);
     }
     buffer_truncate(&cleaner->last_line, 0);
     buffer_append(&cleaner->last_line, last.data, last.size);
@@ -213,7 +203,7 @@ static void choose_speaker(TextSpan voices, Buffer *speaker)
         if (only.size && !span_equals(only, name)) return;
         only = name;
     }
-    if (has_word(only)) append_words(speaker, only);
+    if (span_has_word(only)) append_words(speaker, only);
 }
 
 static bool finish_cue(Cleaner *cleaner, Cue *cue, Error *error)
@@ -224,8 +214,10 @@ static bool finish_cue(Cleaner *cleaner, Cue *cue, Error *error)
     choose_speaker(span_of(buffer_text(&voices)), &speaker);
     free(cue->speaker);
     cue->speaker = NULL;
+    if (!cue->channel) cue->channel = label_channel(span_of(buffer_text(&speaker)));
     bool ok = buffer_check(&voices, error) && buffer_check(&cleaner->last_line, error) &&
-              buffer_check(&speaker, error) && replace(&cue->text, &text, error) &&
+              buffer_check(&cleaner->holder, error) && buffer_check(&speaker, error) &&
+              replace(&cue->text, &text, error) &&
               (!speaker.size || replace(&cue->speaker, &speaker, error));
     buffer_free(&text);
     buffer_free(&voices);
@@ -237,7 +229,7 @@ static void remove_wordless(Cues *cues)
 {
     size_t kept = 0;
     for (size_t i = 0; i < cues->count; i++) {
-        if (has_word(span_of(cues->items[i].text))) {
+        if (span_has_word(span_of(cues->items[i].text))) {
             cues->items[kept++] = cues->items[i];
         } else {
             cue_free(&cues->items[i]);
@@ -250,15 +242,14 @@ bool cues_keep_spoken(Cues *cues, Cleaning cleaning, Error *error)
 {
     Cleaner cleaner = {.cleaning = cleaning};
     bool ok = true;
-    for (size_t i = 0; ok && i < cues->count; i++) {
-        ok = strip_cue(&cues->items[i], cleaning, error) &&
-             count_tags(&cleaner, &cues->items[i], error);
-    }
+    for (size_t i = 0; ok && i < cues->count; i++) ok = strip_cue(&cues->items[i], cleaning, error);
+    ok = ok && survey_tags(&cleaner, cues, error);
     for (size_t i = 0; ok && i < cues->count; i++)
         ok = finish_cue(&cleaner, &cues->items[i], error);
     if (ok) remove_wordless(cues);
     interner_free(&cleaner.seen);
     interner_free(&cleaner.repeated);
     buffer_free(&cleaner.last_line);
+    buffer_free(&cleaner.holder);
     return ok;
 }

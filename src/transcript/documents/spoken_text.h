@@ -10,7 +10,7 @@ typedef struct {
 } Cleaning;
 
 /* For all the cues of one file. Makes each text and speaker one trimmed line with single spaces,
- * notes speakers and doubts, and removes the cues that have no word left. */
+ * notes speakers, channels and doubts, and removes the cues that have no word left. */
 bool cues_keep_spoken(Cues *cues, Cleaning cleaning, Error *error);
 
 #endif
