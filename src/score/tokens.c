@@ -5,6 +5,8 @@
 
 #include "base/random.h"
 #include "base/text/utf8.h"
+#include "text/unspaced.h"
+#include "text/words.h"
 
 /* A hash table that is never more than half full. */
 typedef struct {
@@ -12,7 +14,7 @@ typedef struct {
     size_t mask;
     ScoreToken *tokens; /* by symbol */
     uint32_t count;
-} Alphabet;
+} TokenTable;
 
 ScoreToken token_next(const char **text, Unit unit)
 {
@@ -28,6 +30,24 @@ ScoreToken token_next(const char **text, Unit unit)
     return token;
 }
 
+void tally_add(ScriptTally *tally, const char *text)
+{
+    for (bool in_word = false; *text;) {
+        int32_t code = 0;
+        bool is_letter = word_character_size(text);
+        text += utf8_next(text, strnlen(text, 4), &code);
+        bool is_unspaced = is_letter && is_unspaced_script(code);
+        tally->unspaced_characters += is_unspaced;
+        tally->other_words += is_letter && !is_unspaced && !in_word;
+        in_word = is_letter && !is_unspaced;
+    }
+}
+
+Unit tally_unit(ScriptTally tally)
+{
+    return tally.unspaced_characters > tally.other_words ? UNIT_NON_SPACE : UNIT_WORD;
+}
+
 int token_compare(ScoreToken a, ScoreToken b)
 {
     int order = memcmp(a.text, b.text, a.size < b.size ? a.size : b.size);
@@ -41,7 +61,7 @@ static size_t count_tokens(const char *text, Unit unit)
     return count;
 }
 
-static uint32_t symbol_of(Alphabet *alphabet, ScoreToken token)
+static uint32_t symbol_of(TokenTable *alphabet, ScoreToken token)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < token.size; i++) hash = random_mix(hash, (uint8_t)token.text[i]);
@@ -66,9 +86,9 @@ bool tokens_number(const char *reference, const char *hypothesis, Unit unit, Sym
                     unit == UNIT_WORD ? "words" : "characters");
     }
     while (slots < 2 * (n + m)) slots *= 2;
-    Alphabet alphabet = {.slots = allocate(slots, sizeof(uint32_t), error),
-                         .mask = slots - 1,
-                         .tokens = allocate(n + m, sizeof(ScoreToken), error)};
+    TokenTable alphabet = {.slots = allocate(slots, sizeof(uint32_t), error),
+                           .mask = slots - 1,
+                           .tokens = allocate(n + m, sizeof(ScoreToken), error)};
     uint32_t *symbols =
         alphabet.slots && alphabet.tokens ? allocate(n + m, sizeof *symbols, error) : NULL;
     if (symbols) {

@@ -21,6 +21,16 @@ typedef struct {
 /* Returns the token at `*text` and moves past it. At the end the token is empty. */
 ScoreToken token_next(const char **text, Unit unit);
 
+/* How much of some texts is in scripts that put no spaces between words. Start from {0}. */
+typedef struct {
+    size_t unspaced_characters, other_words;
+} ScriptTally;
+
+void tally_add(ScriptTally *tally, const char *text);
+
+/* UNIT_NON_SPACE if most of it is, where a word would be a whole clause; otherwise UNIT_WORD. */
+Unit tally_unit(ScriptTally tally);
+
 /* In the order of strcmp. */
 int token_compare(ScoreToken a, ScoreToken b);
 

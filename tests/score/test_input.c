@@ -6,8 +6,9 @@ static bool read_pair(const char *reference, const char *hypothesis, TranscriptF
 {
     scratch_text("ref", reference);
     scratch_text("hyp", hypothesis);
-    return transcripts_read((const char *[]){"ref", "hyp"}, 2, (TranscriptForm[]){form, form}, out,
-                            found, error);
+    return transcripts_read(
+        (ScoredPaths){(const char *[]){"ref", "hyp"}, 2, .forms = (TranscriptForm[]){form, form}},
+        out, found, error);
 }
 
 static void reads_as(const char *reference, const char *hypothesis, TranscriptForm form,
@@ -68,7 +69,7 @@ TEST(forms_may_differ)
              "ann|~|one\nbob|~|two\n", "bob|~|to\nann|~|won\n");
     reads_as("one (ann)\n", "id\ttext\nann\twon\n", FORM_AUTO, "ann|~|one\n", "ann|~|won\n");
     reads_as("start,end,text\n0,1,one\n", "won\n", FORM_AUTO, "1|~|one end=1\n", "1|~|won\n");
-    refuses("id\ttext\nu1\tone\n", "won\n", "hyp: its lines lack the ids");
+    reads_as("id\ttext\nu1\tone\n", "won\ntoo\n", FORM_AUTO, "u1|~|one\n", "u1|~|won too\n");
     refuses("name,text\nann,one\n", "name,text\nann,one\n", "ref:2: no id");
 }
 
@@ -137,9 +138,34 @@ TEST(doubt_names_the_option)
         {"a (u1)\nb (u2)\nc\n", "a (u1)\n", "ref:3: no (id) ends this line"},
         {"u1,one\nu2,two\n", "one\n", "ref: a table with no header"},
         {"u1\ta.wav\tone\n", "u1\tone\n", "ref: a table with no header"},
-        {"1\n00:00:01,000 --> 00:00:02,000\none\n", "one\n", "ref: subtitles"},
+        {"a b\nc d\ne f\n", "c d\ne f\ng h\n", "--form prose"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) refuses(cases[i][0], cases[i][1], cases[i][2]);
+}
+
+TEST(running_text_is_not_paired_by_line)
+{
+    both_are(FORM_PROSE, "Well,\nhave you had any pain?\nNot that I know of.\n",
+             "Well, have you had any pain?\nRight.\nNot that I know of.\n");
+    both_are(FORM_PROSE, "It was a dark night. The rain fell.\n",
+             "It was a dark night.\nThe rain fell.\n");
+    both_are(FORM_PROSE, "It was dark.\n\nIt rained.\n", "It was dark.\nIt rained.\n");
+    both_are(FORM_PROSE, "今天天气很好。我们去公园。\n", "今天天气很好\n我们去公园\n");
+    both_are(FORM_LINES, "it was dark\nthe rain fell\nthe end\n", "it was dark\nthe end\n");
+    reads_as("Ann: Yes?\nBob: No.\nAnn: Why: is it?\n", "yes no\nwhy\n", FORM_AUTO,
+             "ref|~|Yes? No. Why: is it?\n", "ref|~|yes no why\n");
+    reads_as("a b\nc\n", "1\t-0.1000\ta b\n2\t-0.2000\ta p\n1\t-0.3000\tc\n", FORM_AUTO,
+             "ref|~|a b c\n", "ref|~|a b c\n");
+    reads_as("a\nb\n", "a\nb\n", FORM_PROSE, "ref|~|a b\n", "ref|~|a b\n");
+}
+
+TEST(names_in_a_tables_cells_are_no_words)
+{
+    const char *said = "id\ttext\nu1\tNote: one\nu2\ttwo\n", *rows = "u1|~|Note: one\nu2|~|two\n";
+    reads_as(said, "id\ttext\nu1\tChannel 1: a Channel 2: b: c\nu2\t\n", FORM_AUTO, rows,
+             "u1|~|a b: c\nu2|~|\n");
+    reads_as(said, "id\ttext\nu1\tAda King: a. Bob: b Ada King: c\nu2\tBob: d\n", FORM_AUTO, rows,
+             "u1|~|a. b c\nu2|~|d\n");
 }
 
 TEST(a_named_form_is_obeyed)
@@ -162,7 +188,8 @@ TEST(reads_a_folder_a_pipe_and_a_file_together)
     scratch_text("hyp", "on (ann)\n");
     Error error;
     Manifest out[3];
-    assert_ok(transcripts_read((const char *[]){"data", piped, "hyp"}, 3, NULL, out, NULL, &error),
+    assert_ok(transcripts_read((ScoredPaths){(const char *[]){"data", piped, "hyp"}, .count = 3},
+                               out, NULL, &error),
               error);
     assert_rows(&out[0], "ann|~|one\n");
     assert_rows(&out[1], "ann|~|won\n");
@@ -181,6 +208,8 @@ int main(void)
         cmocka_unit_test(ids_are_recognised_even_when_rows_are_missing),
         cmocka_unit_test(sentences_keep_their_first_and_last_words),
         cmocka_unit_test(doubt_names_the_option),
+        cmocka_unit_test(running_text_is_not_paired_by_line),
+        cmocka_unit_test(names_in_a_tables_cells_are_no_words),
         cmocka_unit_test(a_named_form_is_obeyed),
         cmocka_unit_test(reads_a_folder_a_pipe_and_a_file_together),
     };

@@ -2,10 +2,12 @@
 #ifndef ASR_CLI_SCORE_PRINT_H
 #define ASR_CLI_SCORE_PRINT_H
 
-#include "score/report/report.h"
+#include "score/speakers/report.h"
 
-/* Both write to standard output. */
+/* All write to standard output. */
 void score_print_text(const ScoreReport *report);
 bool score_print_json(const ScoreReport *report, Error *error);
+void speaker_print_text(const SpeakerReport *report);
+bool speaker_print_json(const SpeakerReport *report, Error *error);
 
 #endif

@@ -4,8 +4,8 @@
 #include <utf8proc.h>
 
 #include "base/text/utf8.h"
+#include "cli/score/parts.h"
 #include "cli/score/print.h"
-#include "text/normalize/normalize.h"
 
 enum { ALIGNED_WIDTH = 90, NAME_WIDTH = 22 };
 typedef enum { LINE_SAID, LINE_HEARD, LINE_EDITS } AlignedLine;
@@ -80,7 +80,7 @@ static void print_differences(const ScoreReport *report, const ScoredSystem *sys
         ErrorCounts counts = {0};
         errors_add_edits(&counts, system->edits[i]);
         if (report->form == FORM_LINES) fputs("line ", stdout);
-        show(whole(report->reference->rows[i].id), true);
+        score_print_name(report->reference->rows[i].id);
         printf(": %zu wrong in %zu%s\n", errors_total(counts), counts.length,
                system->rows[i] ? "" : " (no hypothesis)");
         for (WordAlignment rest = score_alignment(report, system, i); *rest.edits;) {
@@ -107,21 +107,11 @@ static void print_confusions(const Confusions *confusions)
     putchar('\n');
 }
 
-static const char *rate_name(const ScoreReport *report)
-{
-    return report->options->cer ? "CER" : "WER";
-}
-
-static const char *unit_name(const ScoreReport *report)
-{
-    return report->options->cer ? "character" : "word";
-}
-
 static void print_speakers(const ScoreReport *report, const ScoredSystem *system)
 {
     if (!system->speaker_count) return;
     printf("%-*s %10s %10ss %7s %7s %7s %7s\n", NAME_WIDTH, "Speaker", "utterances",
-           unit_name(report), "sub", "del", "ins", rate_name(report));
+           score_unit_name(report->unit), "sub", "del", "ins", score_rate_name(report->unit));
     for (size_t i = 0; i < system->speaker_count; i++) {
         const SpeakerErrors *speaker = &system->speakers[i];
         ErrorCounts counts = speaker->counts;
@@ -137,11 +127,6 @@ static void print_speakers(const ScoreReport *report, const ScoredSystem *system
     putchar('\n');
 }
 
-static void print_count(size_t count, const char *noun, const char *after)
-{
-    printf("%zu %s%s%s", count, noun, count == 1 ? "" : "s", after);
-}
-
 static void print_interval(Estimate estimate)
 {
     if (!isnan(estimate.low)) printf(" (95%% interval %.2f to %.2f)", estimate.low, estimate.high);
@@ -149,21 +134,22 @@ static void print_interval(Estimate estimate)
 
 static void print_figures(const ScoreReport *report, const ScoredSystem *system)
 {
-    show(whole(system->path), true);
+    score_print_name(system->path);
     if (system->counts.length) {
-        printf("\n  %s %.2f%%", rate_name(report), system->rate.value);
+        printf("\n  %s %.2f%%", score_rate_name(report->unit), system->rate.value);
         print_interval(system->rate);
     } else {
-        printf("\n  no %s, since the references are empty", rate_name(report));
+        printf("\n  no %s, since the references are empty", score_rate_name(report->unit));
     }
     fputs("\n  ", stdout);
-    print_count(errors_total(system->counts), "error", " in ");
-    print_count(system->counts.length, unit_name(report), ": ");
-    print_count(system->counts.substitutions, "substitution", ", ");
-    print_count(system->counts.deletions, "deletion", ", ");
-    print_count(system->counts.insertions, "insertion", "\n");
+    score_print_count(errors_total(system->counts), "error", " in ");
+    score_print_count(system->counts.length, score_unit_name(report->unit), ": ");
+    score_print_count(system->counts.substitutions, "substitution", ", ");
+    score_print_count(system->counts.deletions, "deletion", ", ");
+    score_print_count(system->counts.insertions, "insertion", "\n");
     printf("  errors in %zu of ", system->wrong_utterances);
-    print_count(report->reference->count, "utterance", "\n");
+    score_print_count(report->reference->count,
+                      report->form == FORM_PROSE ? "whole text" : "utterance", "\n");
     if (system->missing) printf("  %zu missing, and scored as empty\n", system->missing);
     if (system->extra) printf("  %zu with no reference, and not scored\n", system->extra);
     if (!report->options->bleu) return;
@@ -196,7 +182,7 @@ void score_print_text(const ScoreReport *report)
         const ScoredSystem *system = &report->systems[i];
         if (report->system_count > 1) {
             fputs("== ", stdout);
-            show(whole(system->path), true);
+            score_print_name(system->path);
             fputs(" ==\n\n", stdout);
         }
         print_differences(report, system);
@@ -206,14 +192,16 @@ void score_print_text(const ScoreReport *report)
     for (size_t i = 0; i < report->system_count; i++) print_figures(report, &report->systems[i]);
     if (report->system_count > 1) {
         puts("The second minus the first");
-        print_difference(rate_name(report), report->rate_difference, true);
+        print_difference(score_rate_name(report->unit), report->rate_difference, true);
         if (options->bleu) print_difference("BLEU", report->bleu_difference, false);
         if (options->bleu) print_difference("chrF", report->chrf_difference, false);
     }
     printf("Normaliser: %s%s%s\n", normalizer_name(options->normalize),
-           options->ignore_spaces ? ", spaces ignored" : "",
+           report->unit == UNIT_NON_SPACE ? ", spaces ignored" : "",
            report->uses_translation ? "; references from the translation column" : "");
-    if (options->resamples && report->reference->count < RESAMPLE_MIN_ROWS) {
+    if (options->resamples &&
+        (report->form != FORM_PROSE || report->reference->count > 1 || report->system_count > 1) &&
+        report->reference->count < RESAMPLE_MIN_ROWS) {
         printf("Intervals%s need at least %d utterances.\n",
                report->system_count > 1 ? " and a useful test" : "", RESAMPLE_MIN_ROWS);
     }

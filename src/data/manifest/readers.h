@@ -24,9 +24,6 @@ bool json_lines_read(Builder *builder, Lines lines, Error *error);
 
 bool kaldi_read_folder(Builder *builder, const char *path, Error *error);
 
-/* A row for each .txt file at any depth, whose id is its path there without the extension. */
-bool text_folder_read(Builder *builder, const char *path, Error *error);
-
 /* Lines of "id words". */
 bool kaldi_read_text(Builder *builder, Lines lines, Error *error);
 

@@ -87,14 +87,14 @@ static bool fail_in_doubt(Lines lines, size_t line, const char *question, const 
         line = lines.number;
     }
     return FAIL_LINE(error, lines.path, line,
-                     "cannot tell whether %s; say so with --form %s, or else --form lines",
+                     "cannot tell whether %s; say so with --form %s, or else --form lines or prose",
                      question, form);
 }
 
 bool guess_alone(Lines lines, TranscriptForm *form, Error *error)
 {
     bool table = false;
-    if (!layout_check(lines, &table, error)) return false;
+    if (!table_recognise(lines, &table, error)) return false;
     *form = FORM_TABLE;
     if (table) return true;
     Survey survey = {0};
@@ -133,11 +133,8 @@ bool guess_from_ids(Lines lines, const IdIndex *ids, TranscriptForm *form, Error
         *form = FORM_KALDI;
     } else if (id_index_find(ids, (TextSpan){one, 1}) != ID_ABSENT) {
         *form = FORM_LINES;
-    } else if (ok) {
-        ok = FAIL(error, ASR_ERROR_FORMAT,
-                  "%s: its lines lack the ids that the other file has; add them, or name its form "
-                  "with --form",
-                  lines.path);
+    } else {
+        *form = FORM_PROSE;
     }
     id_index_free(&first.ids);
     id_index_free(&last.ids);

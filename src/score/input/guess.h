@@ -15,7 +15,7 @@ bool trn_next_line(Lines *lines, TextSpan *line);
 /* From one file alone: FORM_TABLE, FORM_TRN, or FORM_AUTO if it takes the others to tell. */
 bool guess_alone(Lines lines, TranscriptForm *form, Error *error);
 
-/* For a file that goes with one whose ids are known. */
+/* For a file that goes with one whose ids are known. FORM_PROSE if it has none. */
 bool guess_from_ids(Lines lines, const IdIndex *ids, TranscriptForm *form, Error *error);
 
 /* FORM_KALDI or FORM_LINES, for files that guess_alone left open and that are not empty. */

@@ -32,41 +32,6 @@ static bool is_header(Lines lines, const TableHeader *header, size_t first_line)
     return (header->has[COLUMN_ID] || header->has[COLUMN_AUDIO]) && has_row_below(lines, header);
 }
 
-static bool is_subtitles(Lines lines)
-{
-    TextSpan line;
-    for (int seen = 0; seen < LINES_TO_SAMPLE && lines_next_filled(&lines, &line); seen++) {
-        if (span_has_any(span_take_word(&line), ":") && span_starts_with(line, "--> ")) return true;
-    }
-    return false;
-}
-
-static bool is_number(TextSpan word)
-{
-    return word.size && strspn(word.data, "0123456789.") == word.size;
-}
-
-/* "recording channel start duration word", and perhaps a confidence. */
-static bool is_timed_word(TextSpan line)
-{
-    span_take_word(&line);
-    span_take_word(&line);
-    TextSpan start = span_take_word(&line), duration = span_take_word(&line);
-    return is_number(start) && is_number(duration) && span_has_any(duration, ".") &&
-           span_take_word(&line).size && !span_has_any(line, " \t");
-}
-
-static bool is_ctm(Lines lines)
-{
-    int seen = 0, timed = 0;
-    for (TextSpan line; seen < LINES_TO_SAMPLE && lines_next_filled(&lines, &line);) {
-        if (span_starts_with(line, ";;")) continue;
-        seen++;
-        timed += is_timed_word(line);
-    }
-    return 2 * timed > seen;
-}
-
 static bool is_row(TextSpan line)
 {
     if (count_cells(line, '\t') > 2) return true;
@@ -87,7 +52,7 @@ static bool is_rows(Lines lines)
     return 2 * rows > seen;
 }
 
-bool layout_check(Lines lines, bool *is_table, Error *error)
+bool table_recognise(Lines lines, bool *is_table, Error *error)
 {
     *is_table = json_lines_recognise(lines);
     if (*is_table) return true;
@@ -101,17 +66,6 @@ bool layout_check(Lines lines, bool *is_table, Error *error)
                FAIL_LINE(error, lines.path, header.line,
                          "cannot tell whether this is a header; say so with --form table, or else "
                          "--form lines");
-    }
-    if (is_subtitles(lines)) {
-        return FAIL(error, ASR_ERROR_FORMAT,
-                    "%s: subtitles, whose times would count as words; give the text alone",
-                    lines.path);
-    }
-    if (is_ctm(lines)) {
-        return FAIL(error, ASR_ERROR_FORMAT,
-                    "%s: CTM, whose times would count as words; give the text alone, or score it "
-                    "with sclite",
-                    lines.path);
     }
     return !is_rows(lines) ||
            FAIL(error, ASR_ERROR_FORMAT,

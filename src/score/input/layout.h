@@ -5,6 +5,6 @@
 #include "base/text/lines.h"
 
 /* Fails for what is neither a table nor a transcript a line, and would be scored as words. */
-bool layout_check(Lines lines, bool *is_table, Error *error);
+bool table_recognise(Lines lines, bool *is_table, Error *error);
 
 #endif

@@ -41,7 +41,8 @@ static bool pair_by_place(const ScoreReport *report, const Manifest *hypotheses,
             given > wanted ? &hypotheses->rows[wanted] : &report->reference->rows[given];
         return FAIL(error, ASR_ERROR_FORMAT,
                     "%s:%zu: nothing to pair this with, as %s has %zu transcripts and %s has %zu; "
-                    "plain lines pair in order, so give each a line, blank if it is empty%s",
+                    "plain lines pair in order, so give each a line, blank if it is empty%s; for "
+                    "running text, pass --form prose",
                     row->file, row->line, report->path, wanted, system->path, given,
                     given < wanted ? ", or pass --allow-missing" : "");
     }
@@ -62,6 +63,12 @@ bool score_pair(const ScoreReport *report, const Manifest *hypotheses, Transcrip
     if (!pair_by_id(reference, hypotheses, system, error)) return false;
     if (system->missing == reference->count && system->extra) {
         bool plain = form == FORM_LINES || report->form == FORM_LINES;
+        if (form == FORM_PROSE && hypotheses->count == 1) {
+            return FAIL(error, ASR_ERROR_FORMAT,
+                        "%s: read as the text of one recording, '%s', which %s does not have; name "
+                        "it after its recording, or give its lines ids such as '%s'",
+                        system->path, system->first_extra->id, report->path, reference->rows[0].id);
+        }
         if (plain) {
             return FAIL(error, ASR_ERROR_FORMAT,
                         "%s: read as plain lines, which have no ids such as '%s' in %s; add the "

@@ -36,20 +36,44 @@ static bool choose_column(ScoreReport *report, Error *error)
                 lacking->file, lacking->line, lacking->id);
 }
 
-bool score_files(ScoreReport *report, const ScoreOptions *options, const char *const *paths,
-                 size_t count, Error *error)
+ScoredPaths score_paths(const ScoreOptions *options, const char *const *paths, size_t count,
+                        TranscriptForm *forms, Notes notes)
 {
-    Unit characters = options->ignore_spaces ? UNIT_NON_SPACE : UNIT_CHARACTER;
+    for (size_t i = 0; i < count; i++)
+        forms[i] = i && options->hyp_form ? options->hyp_form - 1 : options->form;
+    return (ScoredPaths){paths, count, forms, options->allow_missing, notes};
+}
+
+Unit score_unit(const ScoreOptions *options, ScriptTally references)
+{
+    if (options->cer) return options->ignore_spaces ? UNIT_NON_SPACE : UNIT_CHARACTER;
+    return options->wer ? UNIT_WORD : tally_unit(references);
+}
+
+static Unit choose_unit(const ScoreReport *report)
+{
+    ScriptTally tally = {0};
+    for (size_t i = 0; i < report->reference->count; i++) {
+        const Utterance *row = &report->reference->rows[i];
+        tally_add(&tally, report->uses_translation ? row->translation : row->text);
+    }
+    return score_unit(report->options, tally);
+}
+
+bool score_files(ScoreReport *report, const ScoreOptions *options, const char *const *paths,
+                 size_t count, Notes notes, Error *error)
+{
     *report = (ScoreReport){.options = options,
-                            .unit = options->cer ? characters : UNIT_WORD,
                             .path = paths[0],
                             .reference = &report->files[0],
                             .system_count = count - 1};
-    TranscriptForm hyp_form = options->hyp_form ? options->hyp_form - 1 : options->form;
-    TranscriptForm named[] = {options->form, hyp_form, hyp_form}, found[1 + MAX_SYSTEMS];
-    if (!transcripts_read(paths, count, named, report->files, found, error)) return false;
+    TranscriptForm named[1 + MAX_SYSTEMS], found[1 + MAX_SYSTEMS];
+    if (!transcripts_read(score_paths(options, paths, count, named, notes), report->files, found,
+                          error))
+        return false;
     report->form = found[0];
     bool ok = choose_column(report, error);
+    if (ok) report->unit = choose_unit(report);
     for (size_t i = 1; ok && i < count; i++) {
         report->systems[i - 1].path = paths[i];
         ok = score_pair(report, &report->files[i], found[i], &report->systems[i - 1], error);

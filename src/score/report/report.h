@@ -5,6 +5,7 @@
 #include "score/confusions.h"
 #include "score/input/transcripts.h"
 #include "score/resample.h"
+#include "text/normalize/normalize.h"
 
 enum { MAX_SYSTEMS = 2, SHOWN_CONFUSIONS = 20 };
 enum { AGAINST_AUTO, AGAINST_TEXT, AGAINST_TRANSLATION };
@@ -16,7 +17,10 @@ typedef struct {
     int against;        /* an AGAINST_ code */
     int form, hyp_form; /* a TranscriptForm; for the second, 1 more than that, or 0 for the same */
     int resamples, seed;
-    bool cer, ignore_spaces, bleu, details, allow_missing;
+    bool wer, cer, ignore_spaces, bleu, details, allow_missing;
+    double collar; /* for speakers, as are the next two; NAN if it was not given */
+    bool skip_overlap;
+    char *uem;
 } ScoreOptions;
 
 typedef struct {
@@ -63,7 +67,14 @@ typedef struct {
 /* Reads the file of references and then from 1 to MAX_SYSTEMS of hypotheses, and works out every
  * figure. It borrows the options and the paths. Call score_free even if it fails. */
 bool score_files(ScoreReport *report, const ScoreOptions *options, const char *const *paths,
-                 size_t count, Error *error);
+                 size_t count, Notes notes, Error *error);
+
+/* What the options say of the files. `forms` has room for 1 + MAX_SYSTEMS, and is borrowed. */
+ScoredPaths score_paths(const ScoreOptions *options, const char *const *paths, size_t count,
+                        TranscriptForm *forms, Notes notes);
+
+/* What they ask to count, or else what suits the references. */
+Unit score_unit(const ScoreOptions *options, ScriptTally references);
 
 WordAlignment score_alignment(const ScoreReport *report, const ScoredSystem *system, size_t row);
 bool score_is_wrong(const ScoredSystem *system, size_t row);

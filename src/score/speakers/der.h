@@ -6,8 +6,8 @@
 #include "transcript/readers/cues.h"
 
 typedef struct {
-    double collar;      /* the seconds not scored on each side of a reference turn's start and end */
-    bool skip_overlap;  /* nor is the time in which reference turns overlap */
+    double collar;     /* the seconds not scored on each side of a reference turn's start and end */
+    bool skip_overlap; /* nor is the time in which reference turns overlap */
     const Cues *scored; /* the only stretches that count, or NULL for all */
 } DerRules;
 

@@ -113,10 +113,10 @@ TEST(missing_and_extra_hypotheses_are_reported)
 TEST(plain_lines_pair_in_order)
 {
     scratch_text("two.txt", "the cat\nthe dog\n");
-    scratch_text("three.txt", "the cat\n\nthe cow\n");
+    scratch_text("three.txt", "the cat\nthe dog\nthe cow\n");
     expect_failure("--allow-missing two.txt three.txt", 1, "three.txt:3: nothing to pair");
     expect_failure("three.txt two.txt", 1, "three.txt:3: nothing to pair");
-    expect_json("--allow-missing three.txt two.txt", "{'insertions':2, 'deletions':2}");
+    expect_json("--allow-missing three.txt two.txt", "{'insertions':0, 'deletions':2}");
     expect_failure("--hyp-form lines ref.tsv three.txt", 1, "three.txt: read as plain lines");
 }
 
@@ -201,13 +201,14 @@ TEST(folders_of_text_files_pair_by_path)
     scratch_text("truth/b.txt", "five\n");
     expect_failure("truth guess", 1, "truth/b.txt:1: 'b' has no hypothesis in guess");
     scratch_text("bare/a.wav", "");
-    expect_failure("truth bare", 1, "bare: holds neither .txt files");
+    expect_failure("truth bare", 1, "bare: holds neither transcripts");
 }
 
-TEST(ctm_is_refused_and_sentence_marks_are_not_words)
+TEST(ctm_pairs_by_recording_and_sentence_marks_are_not_words)
 {
-    scratch_text("words.ctm", ";; made by hand\nu1 1 0.50 0.25 the 0.9\nu1 A 0.75 0.25 cat\n");
-    expect_failure("ref.tsv words.ctm", 1, "words.ctm: CTM, whose times");
+    scratch_text("words.ctm", ";; made by hand\nu1 1 0.75 0.25 cat\nu3 1 0.10 0.25 yes\n"
+                              "u1 1 0.50 0.25 the 0.9\n");
+    expect_json("--allow-missing ref.tsv words.ctm", "{'deletions': 7, 'wer': 70.0, 'missing': 1}");
     scratch_text("sphinx.trn", "<s> the cat </s> (u-1)\n<s> </s> (u-2)\n");
     scratch_text("bare.trn", "the cat (u-1)\n(u-2)\n");
     expect_json("sphinx.trn bare.trn", "{'words': 2, 'deletions': 0}");
@@ -222,6 +223,114 @@ TEST(wide_text_and_terminal_colours_change_nothing)
                         "\"$ASR_PROGRAM\" score --details wide.tsv heard.tsv");
     assert_contains(run.out, "1 error in 4 words");
     assert_contains(run.out, "u?[2J: 1 wrong in 2");
+}
+
+/* Two people, of whom the second's last word is misheard and the first's reply is given to him. */
+static void write_talk(void)
+{
+    scratch_text("turns.tsv", "audio\tspeaker\tstart\tend\ttext\n"
+                              "wav/talk.flac\tdoctor\t0\t4\tDoes it hurt {here} & <now>?\n"
+                              "wav/talk.flac\tpatient\t4\t8\tOnly at 10:30, when I cough.\n"
+                              "wav/talk.flac\tdoctor\t8\t10\tRight.\n");
+    scratch_text("talk.json",
+                 "{\"file\": \"rec/talk.flac\", \"left_out\": [{\"start\": 20, \"end\": 30}],\n"
+                 "\"segments\": [\n"
+                 "{\"start\":0, \"end\":4, \"speaker\":\"Speaker 1\", "
+                 "\"text\":\" Does it hurt {here} & <now>?\"},\n"
+                 "{\"start\":4, \"end\":8, \"speaker\":\"Speaker 2\", "
+                 "\"text\":\" Only at 10:30, when I laugh.\"},\n"
+                 "{\"start\":8, \"end\":10, \"speaker\":\"Speaker 2\", \"text\":\" Right.\"}]}\n");
+    assert_int_equal(run_shell("\"$ASR_PROGRAM\" convert talk.json --force -o all/ "
+                               "-f txt,json,srt,vtt,ass,tsv,ctm,textgrid,md,docx,rttm")
+                         .status,
+                     0);
+}
+
+TEST(every_format_that_we_write_gives_the_same_figures)
+{
+    static const char *const names[] = {"talk.txt", "talk.json",     "talk.srt", "talk.vtt",
+                                        "talk.ass", "talk.tsv",      "talk.md",  "talk.docx",
+                                        "",         "talk.TextGrid", "talk.ctm"};
+    write_talk();
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        char arguments[100];
+        snprintf(arguments, sizeof arguments, "turns.tsv all/%s", names[i]);
+        expect_json(arguments, "{'words': 13, 'wer': 7.69}");
+        snprintf(arguments, sizeof arguments, "all/%s talk.json", names[i]);
+        expect_json(arguments, "{'words': 13, 'wer': 0.0}");
+        snprintf(arguments, sizeof arguments, "--speakers turns.tsv all/%s", names[i]);
+        if (i + 1 < COUNT_OF(names)) expect_json(arguments, "{'wder': 7.69, 'cpwer': 23.08}");
+    }
+    expect_failure("--speakers turns.tsv all/talk.ctm", 1, "does not say who speaks");
+    expect_failure("turns.tsv all/talk.rttm", 1, "score it with --speakers");
+    scratch_text("bad.docx", "text");
+    expect_failure("turns.tsv bad.docx", 1, "bad.docx: not a whole zip archive; save it");
+}
+
+TEST(der_states_its_collar_and_overlap)
+{
+    write_talk();
+    assert_string_equal(score("--speakers turns.tsv talk.json").out,
+                        "talk.json\n"
+                        "  DER 20.00%: 0.00 s missed, 0.00 s false alarm and 2.00 s confused, in "
+                        "10.00 s of speech\n"
+                        "  WDER 7.69%: the wrong speaker for 1 of 13 words that align\n"
+                        "  cpWER 23.08%: 3 errors in 13 words, speaker by speaker\n"
+                        "  WER 7.69%: 1 error in 13 words, whoever said them\n"
+                        "  the wrong number of speakers in 0 of 1 recording\n"
+                        "Collar: 0 s on each side; overlap is scored\n"
+                        "Normaliser: basic\n");
+    expect_json("--speakers turns.tsv all/talk.tsv", "{'der': 20.0}");
+    scratch_text("truth.rttm", "SPKR-INFO talk 1 <NA> <NA> <NA> unknown a <NA> <NA>\r\n"
+                               "SPEAKER talk 1 0 5 <NA> <NA> a <NA> <NA>\r\n"
+                               "SPEAKER talk 1 4.0 6.0 <NA> <NA> b <NA> <NA>\r\n");
+    expect_json("--speakers truth.rttm all/talk.rttm", "{'missed': 1.0, 'speech': 11.0}");
+    expect_json("--speakers --skip-overlap truth.rttm all", "{'der': 0.0, 'speech': 9.0}");
+    expect_json("--speakers --collar 0.25 truth.rttm - <all/talk.rttm",
+                "{'missed': 0.5, 'speech': 9.0, 'collar': 0.25}");
+    scratch_text("part.uem", "talk 1 2 4.5\n");
+    expect_json("--speakers --uem part.uem truth.rttm talk.json", "{'missed': 0.5, 'speech': 3.0}");
+    scratch_text("silent.rttm", "");
+    expect_json("--speakers truth.rttm silent.rttm", "{'der': 100.0}");
+    scratch_text("bad.rttm", "SPEAKER talk 1 0 5 <NA> <NA> Ann Lee <NA> <NA>\n");
+    expect_failure("--speakers bad.rttm talk.json", 1, "bad.rttm:1: cannot read");
+    expect_failure("--speakers truth.rttm all/talk.txt", 1, "lacks times");
+    expect_failure("--speakers --collar 1 turns.tsv all/talk.txt", 2, "there is no DER");
+    expect_failure("--collar 1 turns.tsv talk.json", 2, "only with --speakers");
+}
+
+TEST(a_manifest_finds_its_recordings_in_an_output_folder)
+{
+    scratch_text("set.tsv", "id\taudio\ttext\nx/1\tdata/a/my talk.wav\tone two\n"
+                            "x/2\tdata/b/my talk.wav\tthree\n");
+    scratch_text("by_audio/a/my talk.txt", "one\ntwo\n");
+    scratch_text("by_audio/b/my talk.srt", "1\n00:00:01,000 --> 00:00:02,000\n<i>tree</i>\n");
+    scratch_text("by_audio/list.tsv", "id\taudio\n");
+    expect_json("set.tsv by_audio", "{'wer': 33.33, 'utterances': 2, 'extra': 0}");
+    scratch_text("by_id/x_1.txt", "one two");
+    expect_failure("set.tsv by_id", 1, "set.tsv:3: 'x/2' has no hypothesis");
+    Run run = score("set.tsv by_id/x_1.txt");
+    assert_contains(run.out, "0 errors in 2 words");
+    assert_contains(run.err, "the other 1 in set.tsv are not scored");
+    scratch_text("my talk.txt", "three\n");
+    expect_failure("set.tsv 'my talk.txt'", 1, "which set.tsv does not have");
+
+    scratch_text("parts.tsv", "id\taudio\ttext\tstart\tend\np2\tc.wav\ttwo\t1\t2\n"
+                              "p1\tc.wav\tone\t0\t1\n");
+    scratch_text("by_part/p1.txt", "one");
+    scratch_text("by_part/p2.txt", "too");
+    expect_json("parts.tsv by_part", "{'wer': 50.0, 'utterances': 2}");
+    scratch_text("whole.tsv", "id\ttext\nc\tone two\n");
+    expect_json("parts.tsv whole.tsv", "{'wer': 0.0, 'utterances': 1}");
+}
+
+TEST(scripts_without_spaces_are_scored_by_character)
+{
+    scratch_text("ja.txt", "今日は、いい天気です。\n");
+    scratch_text("ja2.txt", "今日はいい 電気です\n");
+    expect_json("ja.txt ja2.txt", "{'cer': 11.11, 'characters': 9, 'ignore_spaces': true}");
+    expect_json("--wer ja.txt ja2.txt", "{'wer': 100.0}");
+    expect_failure("--wer --cer ja.txt ja2.txt", 2, "either");
 }
 
 int main(void)
@@ -239,8 +348,12 @@ int main(void)
         cmocka_unit_test(wrong_usage_has_status_2),
         cmocka_unit_test(the_recipe_does_the_same_job),
         cmocka_unit_test(folders_of_text_files_pair_by_path),
-        cmocka_unit_test(ctm_is_refused_and_sentence_marks_are_not_words),
+        cmocka_unit_test(ctm_pairs_by_recording_and_sentence_marks_are_not_words),
         cmocka_unit_test(wide_text_and_terminal_colours_change_nothing),
+        cmocka_unit_test(every_format_that_we_write_gives_the_same_figures),
+        cmocka_unit_test(der_states_its_collar_and_overlap),
+        cmocka_unit_test(a_manifest_finds_its_recordings_in_an_output_folder),
+        cmocka_unit_test(scripts_without_spaces_are_scored_by_character),
     };
     return cmocka_run_group_tests(tests, write_files, NULL);
 }
