@@ -28,7 +28,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 sources := $(filter-out src/comm/mpi.c,$(sort $(shell find src frontend models -name '*.c')))
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)
-program_sources := $(filter $(addprefix src/,cli/% comm/% server/% train/%),$(sources))
+program_sources := $(filter $(addprefix src/,cli/% comm/% edit/% server/% train/%),$(sources))
 library_objects := $(call objects_of,$(filter-out $(program_sources),$(sources)))
 generated := $(addprefix $(BUILD)/generated/,man bash zsh fish)
 

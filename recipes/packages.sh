@@ -46,12 +46,14 @@ test             mandoc                 command  mandoc
 test             zsh                    command  zsh
 test             fish                   command  fish
 test             bsdutils               command  script
+test             chromium               command  chromium
 mpi              libopenmpi-dev         module   ompi-c
 mpi              openmpi-bin            command  mpirun
 deb              dpkg-dev               command  dpkg-shlibdeps
 lint             clang-format           command  clang-format
 lint             clang-tidy             command  clang-tidy
 lint             shellcheck             command  shellcheck
+lint             node-typescript        command  tsc
 lint,bench       python3-venv           python   ensurepip
 fuzz             clang                  command  clang
 fuzz             libclang-rt-dev        fuzzer   clang

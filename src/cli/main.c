@@ -6,18 +6,14 @@
 #include "cli/manual/generate.h"
 #include "cli/process/memory_limit.h"
 
-extern const Command transcribe_command, stream_command, serve_command, align_command,
+extern const Command transcribe_command, stream_command, serve_command, align_command, edit_command,
     convert_command, score_command, train_command, prepare_command, finetune_command, plot_command,
     info_command, pull_command, generate_command;
 
 static const Command *const commands[] = {
-    &transcribe_command, &stream_command,
-    &serve_command,      &align_command,
-    &convert_command,    &score_command,
-    &train_command,      &prepare_command,
-    &finetune_command,   &generate_command,
-    &plot_command,       &info_command,
-    &pull_command,       NULL,
+    &transcribe_command, &stream_command, &serve_command, &align_command,   &edit_command,
+    &convert_command,    &score_command,  &train_command, &prepare_command, &finetune_command,
+    &generate_command,   &plot_command,   &info_command,  &pull_command,    NULL,
 };
 
 static int print_commands(FILE *stream, int status)

@@ -3,6 +3,9 @@
 #include <arpa/inet.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
+
+#include "server/peer.h"
 
 /* The time that this takes depends only on the length of the guess. */
 static bool is_key(const char *guess, const char *key)
@@ -51,9 +54,30 @@ static bool is_from_another_site(const ServerExchange *exchange, const char *hos
     return !separator || !host || strcasecmp(separator + strlen("://"), host) != 0;
 }
 
+/* A secret in the address would show in the browser's command line, which other users can read. */
+static bool check_user(ServerExchange *exchange)
+{
+    uid_t user = 0;
+    int connection =
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+            ->connect_fd;
+    if (!peer_find_user(connection, &user)) {
+        return REFUSE(&exchange->fault, FAULT_ORIGIN, NULL,
+                      "the system does not say whose connection this is; use a browser on the "
+                      "machine that runs asr edit, or ssh -L");
+    }
+    return user == geteuid() || user == 0 ||
+           REFUSE(&exchange->fault, FAULT_ORIGIN, NULL, "this editor belongs to another user");
+}
+
 bool access_check(ServerExchange *exchange)
 {
     const Service *service = exchange->service;
+    if (service->settings.editing && !check_user(exchange)) return false;
+    /* The setup of `asr edit` has the names of files. */
+    if (exchange->route->is_public &&
+        !(service->settings.editing && exchange->route == &setup_route))
+        return true;
     if (service->settings.key) return check_key(exchange, service->settings.key);
     const char *host = exchange_header(exchange, "Host");
     if (service->on_loopback && host && !cannot_be_rebound(host)) {

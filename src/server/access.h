@@ -5,7 +5,8 @@
 #include "server/exchange.h"
 
 /* With a key, whoever gives it. Without one, anybody but a page of another site, which a browser
- * would otherwise let in on its user's behalf. */
+ * would otherwise let in on its user's behalf. A public route is open to all, except in
+ * `asr edit`, where only the user and root may ask for anything. */
 bool access_check(ServerExchange *exchange);
 
 #endif

@@ -6,17 +6,27 @@
 #include "server/access.h"
 #include "server/reply.h"
 
-static const Route *const routes[] = {&audio_route, &health_route, &models_route, &page_route,
-                                      NULL};
+static const Route *const serving_routes[] = {&audio_route, &health_route, &models_route,
+                                              &page_route,  &setup_route,  &export_route,
+                                              &sound_route, NULL};
+static const Route *const editing_routes[] = {&audio_route,  &page_route,      &setup_route,
+                                              &export_route, &sound_route,     &transcript_route,
+                                              &change_route, &recording_route, NULL};
 
 const char *exchange_header(const ServerExchange *exchange, const char *name)
 {
     return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
+const char *exchange_argument(const ServerExchange *exchange, const char *name)
+{
+    return MHD_lookup_connection_value(exchange->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
 static bool find_route(ServerExchange *exchange, const char *method)
 {
-    const Route *const *route = routes;
+    const Route *const *route =
+        exchange->service->settings.editing ? editing_routes : serving_routes;
     while (*route && !(*route)->matches(exchange->path)) route++;
     exchange->route = *route;
     if (!*route) {
@@ -46,7 +56,7 @@ static bool begin(ServerExchange *exchange, const char *method)
     if (exchange->service->draining)
         return REFUSE(&exchange->fault, FAULT_DRAINING, NULL, "the server is shutting down");
     const char *length = exchange_header(exchange, "Content-Length");
-    return find_route(exchange, method) && (exchange->route->is_public || access_check(exchange)) &&
+    return find_route(exchange, method) && access_check(exchange) &&
            check_size(exchange, length ? strtoull(length, NULL, 10) : 0) &&
            (!exchange->route->begin || exchange->route->begin(exchange));
 }
@@ -79,7 +89,9 @@ static enum MHD_Result refuse(ServerExchange *exchange)
 static enum MHD_Result answer(ServerExchange *exchange)
 {
     struct MHD_Response *response = exchange->fault.kind ? NULL : exchange->route->answer(exchange);
-    return exchange->fault.kind ? refuse(exchange) : reply_send(exchange, MHD_HTTP_OK, response);
+    if (exchange->fault.kind) return refuse(exchange);
+    return reply_send(exchange, exchange->is_partial ? MHD_HTTP_PARTIAL_CONTENT : MHD_HTTP_OK,
+                      response);
 }
 
 enum MHD_Result exchange_advance(void *user, struct MHD_Connection *connection, const char *path,

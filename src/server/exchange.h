@@ -20,6 +20,8 @@ typedef struct {
 } Route;
 
 extern const Route audio_route, health_route, models_route, page_route;
+extern const Route setup_route, export_route, sound_route;
+extern const Route transcript_route, change_route, recording_route; /* for `asr edit` */
 
 struct ServerExchange {
     Service *service;
@@ -31,10 +33,12 @@ struct ServerExchange {
     Fault fault;
     uint64_t received; /* bytes of the body */
     bool answered_early;
+    bool is_partial; /* the answer is the range that was asked for */
 };
 
 /* NULL if the request has none of that name. */
 const char *exchange_header(const ServerExchange *exchange, const char *name);
+const char *exchange_argument(const ServerExchange *exchange, const char *name);
 
 /* An MHD_AccessHandlerCallback, whose `user` is the Service. */
 enum MHD_Result exchange_advance(void *user, struct MHD_Connection *connection, const char *path,

@@ -14,6 +14,7 @@ static const struct {
     [FAULT_DURATION] = {413, "invalid_request_error", "audio_too_long"},
     [FAULT_BUSY] = {429, "rate_limit_error", "queue_full"},
     [FAULT_SERVER] = {500, "server_error", "internal_error"},
+    [FAULT_FILE] = {500, "server_error", "file_error"},
     [FAULT_DRAINING] = {503, "server_error", "shutting_down"},
 };
 

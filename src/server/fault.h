@@ -16,6 +16,7 @@ typedef enum {
     FAULT_DURATION,
     FAULT_BUSY,
     FAULT_SERVER,
+    FAULT_FILE, /* of `asr edit`, whose client may know the cause */
     FAULT_DRAINING,
 } FaultKind;
 

@@ -6,7 +6,7 @@
 /* The page's own files and the user's audio, and nothing else. No other site may frame it. */
 static const char POLICY[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "media-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+    "media-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 struct MHD_Response *reply_with_header(struct MHD_Response *response, const char *name,
                                        const char *value)
@@ -27,7 +27,7 @@ struct MHD_Response *reply_bytes(ServerExchange *exchange, const char *type, con
 
 struct MHD_Response *reply_json(ServerExchange *exchange, json_t *value)
 {
-    char *text = json_dumps(value, JSON_COMPACT);
+    char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(11));
     struct MHD_Response *response =
         text ? reply_bytes(exchange, "application/json", text, strlen(text)) : NULL;
     free(text);
@@ -55,6 +55,7 @@ enum MHD_Result reply_send(ServerExchange *exchange, unsigned status, struct MHD
 {
     response = reply_with_header(response, "Content-Security-Policy", POLICY);
     response = reply_with_header(response, "X-Content-Type-Options", "nosniff");
+    response = reply_with_header(response, "Cross-Origin-Resource-Policy", "same-origin");
     response = reply_with_header(response, "Cache-Control", "no-store");
     if (!response) return MHD_NO;
     enum MHD_Result result = MHD_queue_response(exchange->connection, status, response);

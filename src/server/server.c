@@ -56,6 +56,35 @@ static bool start_daemon(Server *server, Error *error)
     return server->daemon || FAIL_ERRNO(error, server->listener.url, "start serving");
 }
 
+/* Threads inherit this mask. A signal would fail a job that is waiting for ffmpeg. */
+static sigset_t block_signals(void)
+{
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    return previous;
+}
+
+bool server_wants_recognizer(const Server *server)
+{
+    const Service *service = &server->service;
+    return service->wants_recognizer && !service->engine && !service->lack_of_recognizer;
+}
+
+bool server_give_recognizer(Server *server, asr_recognizer *recognizer, Error *error)
+{
+    Service *service = &server->service;
+    sigset_t previous = block_signals();
+    service->engine = engine_start(recognizer, service->settings.limits.duration_seconds, error);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return service->engine != NULL;
+}
+
+void server_deny_recognizer(Server *server, const Error *reason)
+{
+    server->service.lack_of_recognizer = reason;
+}
+
 bool server_start(Server *server, const ServerSettings *settings, Error *error)
 {
     Service *service = &server->service;
@@ -64,13 +93,10 @@ bool server_start(Server *server, const ServerSettings *settings, Error *error)
     service->started = time(NULL);
     server->clients.idle_seconds = settings->limits.idle_seconds;
 
-    /* Threads inherit this mask. A signal would fail a job that is waiting for ffmpeg. */
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    service->engine = engine_start(settings->recognizer, settings->limits.duration_seconds, error);
-    bool ok =
-        service->engine && listener_listen(&server->listener, error) && start_daemon(server, error);
+    if (settings->recognizer && !server_give_recognizer(server, settings->recognizer, error))
+        return false;
+    sigset_t previous = block_signals();
+    bool ok = listener_listen(&server->listener, error) && start_daemon(server, error);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return ok;
 }
@@ -79,7 +105,7 @@ bool server_tend(Server *server, Error *error)
 {
     poll(NULL, 0, TENDING_MILLISECONDS);
     clients_drop_late(&server->clients);
-    return engine_check(server->service.engine, error);
+    return !server->service.engine || engine_check(server->service.engine, error);
 }
 
 void server_drain(Server *server)

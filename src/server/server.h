@@ -3,7 +3,8 @@
 #ifndef ASR_SERVER_SERVER_H
 #define ASR_SERVER_SERVER_H
 
-#include "base/error.h"
+#include "server/editing.h"
+#include "server/layout_rules.h"
 
 typedef struct {
     int upload_mib;
@@ -14,11 +15,13 @@ typedef struct {
 
 /* Everything here is borrowed until server_free. */
 typedef struct {
-    asr_recognizer *recognizer;
+    asr_recognizer *recognizer; /* NULL if it is to come when it is wanted */
     const asr_options *options; /* of every job, except where its request says otherwise */
     const char *model_name;
     const char *key; /* not empty; NULL for none */
     ServerLimits limits;
+    const LayoutRules *layout;
+    Editing *editing; /* if set, the page edits this, and only this user and root may connect */
 } ServerSettings;
 
 typedef struct Server Server;
@@ -34,6 +37,12 @@ bool server_start(Server *server, const ServerSettings *settings, Error *error);
 /* Waits for a moment or a signal, then drops clients that are too slow. Call it in a loop. It fails
  * once the recogniser has. */
 bool server_tend(Server *server, Error *error);
+
+/* Whether a request has wanted the recogniser that the server was started without. Answer once,
+ * with one or with the reason why there is none; either is borrowed. */
+bool server_wants_recognizer(const Server *server);
+bool server_give_recognizer(Server *server, asr_recognizer *recognizer, Error *error);
+void server_deny_recognizer(Server *server, const Error *reason);
 
 /* Takes no new requests. Those that have begun go on while server_is_busy. */
 void server_drain(Server *server);

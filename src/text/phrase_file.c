@@ -6,6 +6,7 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/json.h"
 #include "base/text/lines.h"
 #include "base/text/utf8.h"
 
@@ -169,12 +170,40 @@ static bool add_line(PhraseReader *reader, TextSpan line, Error *error)
     return true;
 }
 
+/* A transcript's JSON, in which `asr edit` has listed what was typed. */
+static bool add_corrections(PhraseReader *reader, const char *text, Error *error)
+{
+    const char *path = reader->lines.path;
+    json_t *transcript = json_parse_object(text, strlen(text), path, error);
+    const json_t *list = json_object_get(json_object_get(transcript, "edited"), "phrases");
+    bool ok = transcript != NULL;
+    for (size_t i = 0; ok && i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        TextSpan phrase = {(char *)json_string_value(item), json_string_length(item)};
+        ok = !phrase.size || !has_letter(phrase) || add(reader, span_trim(phrase), error);
+    }
+    json_decref(transcript);
+    return ok && (reader->count ||
+                  FAIL(error, ASR_ERROR_FORMAT,
+                       "%s: holds no corrected names or terms; correct some with 'asr edit', or "
+                       "give a list with one on each line",
+                       path));
+}
+
+static bool is_json_object(const char *text)
+{
+    static const char spaces[] = " \t\r\n";
+    text += strspn(text, spaces);
+    return *text == '{' && text[1 + strspn(text + 1, spaces)] == '"';
+}
+
 bool phrases_read(const char *path, Buffer *phrases, Error *error)
 {
     PhraseReader reader = {.out = phrases};
     char *text = lines_load(path, &reader.lines, error);
-    bool ok = text != NULL;
-    for (TextSpan line; ok && lines_next_filled(&reader.lines, &line);)
+    bool is_transcript = text && is_json_object(text);
+    bool ok = is_transcript ? add_corrections(&reader, text, error) : text != NULL;
+    for (TextSpan line; ok && !is_transcript && lines_next_filled(&reader.lines, &line);)
         ok = add_line(&reader, line, error);
     free(text);
     return ok && buffer_check(phrases, error) &&

@@ -1,4 +1,4 @@
-/* A list of names and jargon, as people type, paste or export it. */
+/* A list of names and jargon, as people type, paste or export it, or a corrected transcript. */
 #ifndef ASR_TEXT_PHRASE_FILE_H
 #define ASR_TEXT_PHRASE_FILE_H
 

@@ -13,7 +13,7 @@ layers=(
     families models/registry
     src/transcript src/data src/score
     src/transcribe src/plot
-    src/align src/prepare src/train
+    src/align src/edit src/prepare src/train
     src/api
     src/server src/cli
 )

@@ -7,7 +7,7 @@ analyse_targets := $(addprefix analyse/,$(filter $(sources) src/comm/mpi.c,$(c_f
 # This checker only asks for C11's optional Annex K, which glibc does not have.
 ANALYSER = -*,clang-analyzer-*,-clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling
 
-.PHONY: lint lint-c format $(tidy_targets) $(analyse_targets)
+.PHONY: lint lint-c lint-page format $(tidy_targets) $(analyse_targets)
 
 $(tidy_targets): tidy/%:
 	@clang-tidy --quiet $* -- $(LANGUAGE) $(WARNINGS) -fno-caret-diagnostics
@@ -18,7 +18,13 @@ $(analyse_targets): analyse/%:
 lint-c: $(tidy_targets) $(analyse_targets)
 	@clang-format --dry-run --Werror $(c_files)
 
-lint: lint-c
+biome = biome check --config-path=tests/lint/biome.json src/server/page
+
+lint-page:
+	tsc --project tests/lint/tsconfig.json
+	$(biome) --error-on-warnings
+
+lint: lint-c lint-page
 	tests/lint/layers.sh
 	tests/lint/layers_test.sh
 	shellcheck -x $(wildcard .ci/run) $(shell find .ci recipes tests -name '*.sh')
@@ -27,3 +33,4 @@ lint: lint-c
 
 format:
 	@clang-format -i $(c_files)
+	@$(biome) --write

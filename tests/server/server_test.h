@@ -73,15 +73,20 @@ static inline bool has_started(void)
 }
 
 /* `before` is a shell command that ends in a semicolon, or nothing. */
-static inline void start_server_after(const char *before, const char *flags)
+static inline void start_command(const char *before, const char *name, const char *flags)
 {
     char command[1000];
     snprintf(command, sizeof command,
-             "cd '%s'; export TMPDIR=$PWD/spool; %s exec " ASR "serve --port 0 -t 1 %s 2>'%s'",
-             scratch_path(""), before, flags, scratch_text("server.log", ""));
+             "cd '%s'; export TMPDIR=$PWD/spool; %s exec " ASR "%s -t 1 %s 2>'%s'",
+             scratch_path(""), before, name, flags, scratch_text("server.log", ""));
     char *arguments[] = {"sh", "-c", command, NULL};
     assert_int_equal(posix_spawnp(&server.process, "sh", NULL, NULL, arguments, environ), 0);
     AWAIT(has_started());
+}
+
+static inline void start_server_after(const char *before, const char *flags)
+{
+    start_command(before, "serve --port 0", flags);
 }
 
 static inline void start_server(const char *flags)

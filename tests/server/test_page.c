@@ -1,13 +1,10 @@
-/* The page, in Chromium if that is installed. */
+/* The page of `asr serve`, in Chromium if that is installed. */
 #include "tests/server/browser.h"
 
 #define NAME "<img src=x onerror=alert(1)>.wav"
-#define WORDS "$$('.word').map(word => word.textContent).join(' ')"
+#define WORDS TEXT ".replaceAll('|', ' ')"
 #define FOCUSED "document.activeElement.id || document.activeElement.textContent"
 #define IS_DONE "$('#status').textContent.startsWith('Done')"
-
-#define NEED_BROWSER()                                                                             \
-    if (!browser.process) SKIP("chromium is not installed")
 
 static int set_up(void **state)
 {
@@ -28,8 +25,7 @@ static int tear_down(void **state)
 static void open_page(const char *flags)
 {
     start_server(flags);
-    json_t *url = json_sprintf("http://127.0.0.1:%d/", server.port);
-    browser_call("Page.navigate", json_pack("{so}", "url", url));
+    browser_visit();
     /* The last thing that its script does is to ask whether a key is needed. */
     AWAIT(page_holds("performance.getEntries().some(it => it.name.endsWith('/v1/models'))"));
 }
@@ -66,8 +62,6 @@ TEST(a_dropped_file_gives_words_and_subtitles_on_a_narrow_screen)
     browser_call("Emulation.setDeviceMetricsOverride",
                  json_pack("{si si si sb}", "width", 320, "height", 640, "deviceScaleFactor", 1,
                            "mobile", true));
-    browser_call("Page.setDownloadBehavior",
-                 json_pack("{ss ss}", "behavior", "allow", "downloadPath", scratch_path("saved")));
     open_page(TONES);
     drop_file(NAME);
     AWAIT(page_holds(IS_DONE));
@@ -75,11 +69,9 @@ TEST(a_dropped_file_gives_words_and_subtitles_on_a_narrow_screen)
     assert_string_equal(page_text("$('#name').textContent"), NAME);
     assert_true(page_holds("document.documentElement.scrollWidth <= 320"));
 
-    tab_to("Save SRT");
-    press(ENTER);
-    AWAIT(run_shell("test -s saved/*.srt").status == 0);
-    assert_string_equal(SUCCEED("cat saved/*.srt").out, SUCCEED(HEAR "-f srt '" NAME "'").out);
-    assert_string_equal(buffer_text(&browser.complaints), "");
+    assert_string_equal(export_as("srt"), SUCCEED(HEAR "-f srt '" NAME "'").out);
+    browser_call("Emulation.clearDeviceMetricsOverride", NULL);
+    assert_no_complaints();
 }
 
 TEST(the_keyboard_and_a_click_play_a_word)
@@ -89,24 +81,50 @@ TEST(the_keyboard_and_a_click_play_a_word)
     choose_file(NAME);
     AWAIT(page_holds(IS_DONE));
     browser_evaluate("$('#player').playbackRate = 0");
-    tab_to("bad");
-    press(RIGHT);
-    assert_string_equal(page_text(FOCUSED), "cab");
-    press(ENTER);
+    tab_to("field");
+    for (int i = 0; i < 4; i++) press(RIGHT);
+    press_ctrl("k");
     assert_false(page_holds("$('#player').paused"));
     assert_float_equal(page_number("$('#player').currentTime"), 5 * TONE_SECONDS, TONE_SECONDS);
     AWAIT(page_holds("$('.playing')?.textContent === 'cab'"));
-    press(SPACE);
+    press(ESCAPE);
     assert_true(page_holds("$('#player').paused"));
-    press(END);
-    assert_string_equal(page_text(FOCUSED), "add");
+    press_with(CTRL, END);
+    assert_contains(page_text("$('#field').value"), "add");
     press(UP);
-    assert_string_not_equal(page_text(FOCUSED), "add");
-    assert_int_equal(page_number("$$('.word[tabindex=\"0\"]').length"), 1);
+    assert_false(page_holds("$('#field').value.includes('add')"));
+    press(F6);
+    assert_page(FOCUSED, "play");
 
-    browser_evaluate("$$('.word')[3].click()");
+    click("$$('.word')[3]");
     assert_float_equal(page_number("$('#player').currentTime"), 19 * TONE_SECONDS, TONE_SECONDS);
-    assert_string_equal(buffer_text(&browser.complaints), "");
+    assert_false(page_holds("$('#player').paused"));
+    assert_no_complaints();
+}
+
+TEST(corrections_outlast_a_reload_and_the_next_file_until_they_are_deleted)
+{
+    NEED_BROWSER();
+    open_page(TONES);
+    choose_file("short.wav");
+    AWAIT(page_holds(IS_DONE));
+    click("$('.word')");
+    press(END);
+    type_text("s");
+    press_ctrl("2");
+    assert_page(TEXT, "bad cabs");
+    browser_reload();
+    AWAIT(page_holds(TEXT " === 'bad cabs' && " IS_SAVED " && $('#player').duration > 1"));
+    assert_page("$('.speaker').textContent", "Speaker 2");
+
+    choose_file(NAME);
+    AWAIT(page_holds(IS_DONE " && $$('#entries a').length === 2"));
+    browser_evaluate("$$('#entries a')[1].click()");
+    AWAIT(page_holds(TEXT " === 'bad cabs'"));
+    assert_string_equal(export_as("txt"), "Speaker 2: bad cabs\n");
+    browser_evaluate("window.confirm = () => true; $$('#entries button')[1].click()");
+    AWAIT(page_holds("$$('#entries a').length === 1 && !$('#editor')"));
+    assert_no_complaints();
 }
 
 TEST(only_doubtful_words_are_marked)
@@ -115,11 +133,12 @@ TEST(only_doubtful_words_are_marked)
     open_page(WHISPER);
     choose_file("short.wav");
     AWAIT(page_holds(IS_DONE));
-    assert_true(page_holds("$('.word.doubtful') !== null"));
+    AWAIT(page_holds("$('.word.doubtful') !== null"));
     assert_int_equal(stop_server(NULL), 0);
     open_page(TONES);
     choose_file("short.wav");
     AWAIT(page_holds(IS_DONE));
+    AWAIT(page_holds("$('.word') !== null"));
     assert_true(page_holds("$('.word.doubtful') === null"));
 }
 
@@ -130,7 +149,7 @@ TEST(a_key_is_asked_for_and_refusals_are_shown)
     open_page(TONES "--api-key-file key.txt");
     choose_file("short.wav");
     AWAIT(page_holds("document.activeElement.id === 'key'"));
-    browser_call("Input.insertText", json_pack("{ss}", "text", "s3cret"));
+    type_text("s3cret");
     press(ENTER);
     AWAIT(page_holds(IS_DONE));
     assert_string_equal(page_text(WORDS), "bad cab");
@@ -166,8 +185,8 @@ TEST(a_recording_is_transcribed_and_can_be_saved)
     AWAIT(page_holds(IS_DONE " || $('#problem').textContent !== ''"));
     assert_string_equal(page_text("$('#problem').textContent"), "");
     assert_string_not_equal(page_text(WORDS), "");
-    assert_string_equal(page_text("$('#downloads a').download"), "recording.webm");
-    assert_string_equal(buffer_text(&browser.complaints), "");
+    assert_string_equal(page_text("$('#save-audio').download"), "recording.webm");
+    assert_no_complaints();
 }
 
 int main(void)
@@ -175,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SERVER_TEST(a_dropped_file_gives_words_and_subtitles_on_a_narrow_screen),
         SERVER_TEST(the_keyboard_and_a_click_play_a_word),
+        SERVER_TEST(corrections_outlast_a_reload_and_the_next_file_until_they_are_deleted),
         SERVER_TEST(only_doubtful_words_are_marked),
         SERVER_TEST(a_key_is_asked_for_and_refusals_are_shown),
         SERVER_TEST(text_arrives_while_the_work_goes_on_and_stop_cancels_it),

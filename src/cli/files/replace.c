@@ -40,7 +40,7 @@ bool replace_check(const char *path, Error *error)
 }
 
 /* A link, so that the name never stands empty. Where there are no hard links, it is moved. */
-static bool back_up(const char *path, Error *error)
+bool replace_back_up(const char *path, Error *error)
 {
     for (unsigned number = 1;; number++) {
         char *backup = text_format(error, "%s.~%u~", path, number);
@@ -59,7 +59,7 @@ static bool back_up(const char *path, Error *error)
 bool replace_remove(const char *path, bool force, Error *error)
 {
     return !path_exists(path) ||
-           (replace_check(path, error) && (force || back_up(path, error)) &&
+           (replace_check(path, error) && (force || replace_back_up(path, error)) &&
             (unlink(path) == 0 || errno == ENOENT || FAIL_ERRNO(error, path, "remove")));
 }
 
@@ -185,8 +185,8 @@ static bool commit(NewFile *file, const char *path, const char *partial_path, bo
     bool ok =
         (!is_final || replace_check(path, error)) &&
         (!carries || carry_over(file, &corrected, partial.provenance.text_size, &text, error)) &&
-        (!keeps_partial || back_up(partial_path, error)) &&
-        (!is_final || !differs || how.force || back_up(path, error)) &&
+        (!keeps_partial || replace_back_up(partial_path, error)) &&
+        (!is_final || !differs || how.force || replace_back_up(path, error)) &&
         take_name(file, is_final ? path : partial_path, partial_path, &how.provenance, error);
     int cause = errno;
     if (ok && is_final && partial.exists) unlink(partial_path);

@@ -14,6 +14,9 @@ char *replace_resolve(const char *path, Error *error);
 /* Refuses a file that is write-protected, for root too. */
 bool replace_check(const char *path, Error *error);
 
+/* Keeps a file that is about to be replaced as NAME.~1~, NAME.~2~ and so on. */
+bool replace_back_up(const char *path, Error *error);
+
 typedef struct {
     bool force;            /* keep no backup */
     Provenance provenance; /* without its text's size and hash */

@@ -62,6 +62,9 @@ bool layout_check(const Layout *layout, const Format *const *formats, size_t cou
                 layout->max_duration);
 }
 
+const LayoutRules layout_rules = {
+    {options, COUNT_OF(options), sizeof(Layout)}, heeds, layout_check};
+
 /* A default adds nothing, so that a new option does not have finished outputs redone. */
 uint64_t layout_fingerprint(uint64_t seed, const Layout *layout, const Format *format)
 {

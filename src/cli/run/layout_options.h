@@ -3,6 +3,7 @@
 #define ASR_CLI_RUN_LAYOUT_OPTIONS_H
 
 #include "cli/command.h"
+#include "server/layout_rules.h"
 #include "transcript/formats/format.h"
 #include "transcript/layout.h"
 
@@ -45,6 +46,9 @@
 /* Fails with ASR_ERROR_USAGE for a value that none of the formats would heed, or that cannot go
  * with another. */
 bool layout_check(const Layout *layout, const Format *const *formats, size_t count, Error *error);
+
+/* For the exports of a server's page. */
+extern const LayoutRules layout_rules;
 
 /* Mixes in the values that the format heeds. */
 uint64_t layout_fingerprint(uint64_t seed, const Layout *layout, const Format *format);

@@ -25,22 +25,13 @@ static bool matches(const char *path)
     return strcmp(path, "/v1/audio/transcriptions") == 0 || strcmp(path, TRANSLATIONS) == 0;
 }
 
-static bool take_place(Service *service, Fault *fault)
-{
-    int most = service->settings.limits.requests;
-    for (int taken = service->places; taken < most;) {
-        if (atomic_compare_exchange_weak(&service->places, &taken, taken + 1)) return true;
-    }
-    return REFUSE(fault, FAULT_BUSY, NULL,
-                  "the server is at its limit of %d requests at once; try again shortly", most);
-}
-
 static bool begin(ServerExchange *exchange)
 {
+    if (!service_need_engine(exchange->service, &exchange->fault)) return false;
     Upload *upload = exchange->state = calloc(1, sizeof *upload);
     if (!upload) return REFUSE_MEMORY(&exchange->fault);
     upload->has_place = form_begin(&upload->form, exchange->connection, &exchange->fault) &&
-                        take_place(exchange->service, &exchange->fault);
+                        service_take_place(exchange->service, &exchange->fault);
     return upload->has_place;
 }
 

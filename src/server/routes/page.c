@@ -2,31 +2,54 @@
 #include <string.h>
 
 #include "base/embed.h"
+#include "base/path.h"
 #include "server/reply.h"
 
-EMBED(page_index, "src/server/page/index.html");
-EMBED(page_style, "src/server/page/style.css");
-EMBED(page_icon, "src/server/page/icon.svg");
-EMBED(page_main, "src/server/page/main.js");
-EMBED(page_api, "src/server/page/api.js");
-EMBED(page_recorder, "src/server/page/recorder.js");
-EMBED(page_transcript, "src/server/page/transcript.js");
+/* clang-format off */
+#define EACH_ASSET(X)                                                                              \
+    X(api_js, "api.js")                                                                            \
+    X(dom_js, "dom.js")                                                                            \
+    X(icon_svg, "icon.svg")                                                                        \
+    X(main_js, "main.js")                                                                          \
+    X(recorder_js, "recorder.js")                                                                  \
+    X(shelf_js, "shelf.js")                                                                        \
+    X(style_css, "style.css")                                                                      \
+    X(upload_js, "upload.js")                                                                      \
+    X(commands_js, "editor/commands.js")                                                           \
+    X(editor_css, "editor/editor.css")                                                             \
+    X(editor_js, "editor/editor.js")                                                               \
+    X(export_js, "editor/export.js")                                                               \
+    X(player_js, "editor/player.js")                                                               \
+    X(rows_js, "editor/rows.js")                                                                   \
+    X(search_js, "editor/search.js")                                                               \
+    X(speakers_js, "editor/speakers.js")                                                           \
+    X(waveform_js, "editor/waveform.js")                                                           \
+    X(aligner_js, "model/aligner.js")                                                              \
+    X(draft_js, "model/draft.js")                                                                  \
+    X(saver_js, "model/saver.js")                                                                  \
+    X(segment_js, "model/segment.js")                                                              \
+    X(sound_js, "model/sound.js")                                                                  \
+    X(timing_js, "model/timing.js")
+/* clang-format on */
+
+#define EMBED_ASSET(symbol, name) EMBED(page_##symbol, "src/server/page/" name);
+EACH_ASSET(EMBED_ASSET)
+EMBED_ASSET(index, "index.html")
 
 typedef struct {
-    const char *path, *type, *begin, *end;
+    const char *path, *begin, *end;
 } Asset;
 
-#define SCRIPT "text/javascript; charset=utf-8"
+#define LIST_ASSET(symbol, name) {"/page/" name, page_##symbol, page_##symbol##_end},
+static const Asset assets[] = {{"/", page_index, page_index_end}, EACH_ASSET(LIST_ASSET)};
 
-static const Asset assets[] = {
-    {"/", "text/html; charset=utf-8", page_index, page_index_end},
-    {"/page/style.css", "text/css; charset=utf-8", page_style, page_style_end},
-    {"/page/icon.svg", "image/svg+xml", page_icon, page_icon_end},
-    {"/page/main.js", SCRIPT, page_main, page_main_end},
-    {"/page/api.js", SCRIPT, page_api, page_api_end},
-    {"/page/recorder.js", SCRIPT, page_recorder, page_recorder_end},
-    {"/page/transcript.js", SCRIPT, page_transcript, page_transcript_end},
-};
+static const char *type_of(const Asset *asset)
+{
+    const char *extension = path_extension(asset->path);
+    if (strcmp(extension, "js") == 0) return "text/javascript; charset=utf-8";
+    if (strcmp(extension, "css") == 0) return "text/css; charset=utf-8";
+    return strcmp(extension, "svg") == 0 ? "image/svg+xml" : "text/html; charset=utf-8";
+}
 
 static const Asset *find_asset(const char *path)
 {
@@ -44,7 +67,7 @@ static bool matches(const char *path)
 static struct MHD_Response *answer(ServerExchange *exchange)
 {
     const Asset *asset = find_asset(exchange->path);
-    return reply_bytes(exchange, asset->type, asset->begin, (size_t)(asset->end - asset->begin));
+    return reply_bytes(exchange, type_of(asset), asset->begin, (size_t)(asset->end - asset->begin));
 }
 
 const Route page_route = {"GET", .is_public = true, .matches = matches, .answer = answer};
