@@ -15,6 +15,8 @@ enum {
 
 #define LEAST_POWER 1e-10F
 #define LOG_LEAST_POWER (-10.0F)
+#define FAINTEST_POWER 1e-16F
+#define LOG_FAINTEST_POWER (-16.0F)
 #define LARGEST_SAMPLE 1e15F /* a window of these has a power just within a float's range */
 
 /* A triangle's nonzero weights, which apply to `count` frequencies from `first`. */
@@ -108,11 +110,13 @@ static void transform(LogMel *mel, float *frame)
     float power[MOST_FREQUENCIES];
     for (int i = 0; i < mel->frequencies; i++) power[i] = fft_power(&mel->fft, i);
     const float *weight = mel->weights;
+    float least = mel->config.keeps_faint ? FAINTEST_POWER : LEAST_POWER;
+    float log_least = mel->config.keeps_faint ? LOG_FAINTEST_POWER : LOG_LEAST_POWER;
     for (int bin = 0; bin < mel->config.bins; bin++) {
         MelFilter filter = mel->filters[bin];
         float sum = 0;
         for (int i = 0; i < filter.count; i++) sum += *weight++ * power[filter.first + i];
-        frame[bin] = sum > LEAST_POWER ? logf(sum) * (float)M_LOG10E : LOG_LEAST_POWER;
+        frame[bin] = sum > least ? logf(sum) * (float)M_LOG10E : log_least;
     }
 }
 

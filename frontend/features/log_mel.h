@@ -16,6 +16,7 @@ typedef struct {
     bool symmetric_window; /* else periodic */
     bool mirrors_start;    /* else silence comes before the audio, as it does after */
     float preemphasis;     /* the share of each sample that is taken from the next */
+    bool keeps_faint;      /* the least power is 1e-16, so a band above a recording's rate varies */
 } MelConfig;
 
 static inline MelConfig mel_config_usual(int bins)
@@ -26,8 +27,9 @@ static inline MelConfig mel_config_usual(int bins)
 LogMel *log_mel_create(MelConfig config, Error *error);
 
 /* Appends the frames that these samples complete, as [frame][bins] floats of
- * log10(max(power, 1e-10)). They are finite whatever the samples are, and have the same bits
- * however the samples are divided among calls. The caller checks `frames` for lack of memory. */
+ * log10(max(power, 1e-10 or 1e-16)). They are finite whatever the samples are, and have the same
+ * bits however the samples are divided among calls. The caller checks `frames` for lack of memory.
+ */
 void log_mel_push(LogMel *mel, const float *samples, size_t count, Buffer *frames);
 
 /* Appends the last frames as if silence followed, making samples / MEL_HOP in all, rounded down.

@@ -152,7 +152,7 @@ static bool read_features(const json_t *json, MelConfig *mel, Error *error)
 
 bool parakeet_read_frontend(const char *folder, int bins, MelConfig *mel, Error *error)
 {
-    *mel = (MelConfig){bins, .symmetric_window = true};
+    *mel = (MelConfig){bins, .symmetric_window = true, .keeps_faint = true};
     json_t *features = NULL;
     const char *file = NULL;
     bool ok = model_read_processor(folder, &features, &file, error) &&

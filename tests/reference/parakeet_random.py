@@ -9,6 +9,7 @@ import json
 import random
 from pathlib import Path
 
+import numpy as np
 import soundfile
 import torch
 import transformers
@@ -156,6 +157,12 @@ def greedy(model: nn.Module, features: Tensor, blank: int) -> Tensor | None:
     return rows if is_fair and min(margins) > LEAST_MARGIN else None
 
 
+def narrowband() -> np.ndarray:
+    """Its upper bands hold only what leaks from the window, as those of a phone call do."""
+    t = np.arange(16000) / 16000
+    return (0.3 * np.sin(np.pi * t) ** 2 * np.sin(2 * np.pi * 900 * t * t)).astype(np.float32)
+
+
 def made_up_features(frames: int, bins: int) -> Tensor:
     return (2 * uniform(frames, frames * bins) - 1).float().view(1, frames, bins)
 
@@ -195,10 +202,11 @@ def write_kind(kind: str) -> dict[str, Tensor]:
     recordings = [
         soundfile.read(path, dtype="float32")[0] for path in sorted(LIBRIVOX.glob("*.wav"))
     ]
-    speech = [
-        extractor(samples, sampling_rate=16000, return_tensors="pt").input_features[0, :-1]
-        for samples in recordings
-    ]
+
+    def features_of(samples: np.ndarray) -> Tensor:
+        return extractor(samples, sampling_rate=16000, return_tensors="pt").input_features[0, :-1]
+
+    speech = [features_of(samples) for samples in recordings]
 
     model = getattr(transformers, f"ParakeetFor{kind.upper()}")(config).eval()
     if kind != "ctc":
@@ -218,6 +226,11 @@ def write_kind(kind: str) -> dict[str, Tensor]:
     save_file(weights, folder / "model.safetensors", {"format": "pt"})
 
     large = {"features": speech[1]}
+    if kind == "ctc":
+        # In floats, the rounding of such a band's mean is as large as its deviation.
+        log_mel = extractor._torch_extract_fbank_features
+        extractor._torch_extract_fbank_features = lambda *inputs: log_mel(*inputs).double()
+        large["narrowband"] = features_of(narrowband())
     for frames in FRAMES:
         large[f"encoded.{frames}"] = model.encoder(made_up_features(frames, bins)).last_hidden_state
     if kind == "ctc":

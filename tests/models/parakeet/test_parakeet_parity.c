@@ -62,6 +62,28 @@ TEST(features_match)
     }
 }
 
+/* Each band is standardised, so the faintest count as much as any, and so does their rounding. */
+TEST(features_match_in_bands_that_hold_almost_nothing)
+{
+    static float samples[ASR_SAMPLE_RATE], features[MEL_FRAMES_PER_SECOND * 80];
+    for (int i = 0; i < ASR_SAMPLE_RATE; i++) {
+        double t = (double)i / ASR_SAMPLE_RATE;
+        samples[i] = (float)(0.3 * pow(sin(M_PI * t), 2) * sin(2 * M_PI * 900 * t * t));
+    }
+    const Model *model = random_parakeet(PARAKEET_CTC, false);
+    Error error;
+    Buffer frames = {0};
+    LogMel *mel = log_mel_create(model->mel, &error);
+    assert_ok(mel, error);
+    log_mel_push(mel, samples, COUNT_OF(samples), &frames);
+    log_mel_finish(mel, &frames);
+    RawFrames raw = {(const float *)frames.data, .count = MEL_FRAMES_PER_SECOND};
+    model->family->features(model, raw, features);
+    assert_expected(EXPECTED, "ctc.narrowband", features, COUNT_OF(features), 0.5, 0);
+    log_mel_free(mel);
+    buffer_free(&frames);
+}
+
 /* A batch of made-up features, each of which depends on its length alone. */
 static Encoding encode(Context *context, const Model *model, const int *frames, int count)
 {
@@ -178,6 +200,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(features_match),
+        cmocka_unit_test(features_match_in_bands_that_hold_almost_nothing),
         cmocka_unit_test(the_encoder_matches_across_tiles),
         cmocka_unit_test(a_batch_on_two_threads_has_the_bits_of_its_windows_on_one),
         cmocka_unit_test(int8_is_near_f32),
