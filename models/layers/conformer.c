@@ -23,6 +23,7 @@ static void declare_feed_forward(Transformer *model, FeedForward *layer, const c
     declare_linear(list, &layer->contract, name_join(name.text, "linear2"), hidden, width, biased);
 }
 
+/* A bias on the keys would move all of a query's scores alike, so a checkpoint's is not read. */
 static void declare_attention(Transformer *model, ConformerBlock *block, const char *prefix)
 {
     ParameterList *list = &model->parameters;
@@ -31,14 +32,14 @@ static void declare_attention(Transformer *model, ConformerBlock *block, const c
     ParameterName name = name_join(prefix, "self_attn");
     declare_norm(list, &block->self.norm, name_join(prefix, "norm_self_att"), width);
     declare_linear(list, &block->self.query, name_join(name.text, "q_proj"), width, width, biased);
-    declare_linear(list, &block->self.key, name_join(name.text, "k_proj"), width, width, biased);
+    declare_linear(list, &block->self.key, name_join(name.text, "k_proj"), width, width, false);
     declare_linear(list, &block->self.value, name_join(name.text, "v_proj"), width, width, biased);
     declare_linear(list, &block->distance_key, name_join(name.text, "relative_k_proj"), width,
                    width, false);
     declare_linear(list, &block->self.output, name_join(name.text, "o_proj"), width, width, biased);
     Shape by_head = {2, {heads, width / heads}};
-    parameters_add(list, &block->content_bias, name.text, "bias_u", by_head, ROLE_BIAS);
-    parameters_add(list, &block->distance_bias, name.text, "bias_v", by_head, ROLE_BIAS);
+    parameters_add(list, &block->content_bias, name.text, "bias_u", by_head, ROLE_HEAD_BIAS);
+    parameters_add(list, &block->distance_bias, name.text, "bias_v", by_head, ROLE_HEAD_BIAS);
 }
 
 static void declare_convolution(Transformer *model, ConformerBlock *block, const char *prefix)

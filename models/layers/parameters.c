@@ -16,8 +16,11 @@ void parameters_add(ParameterList *list, Weight *weight, const char *prefix, con
         return;
     }
     Parameter *parameter = &list->items[list->count++];
-    *parameter = (Parameter){
-        .shape = shape, .role = role, .packable = role <= ROLE_TOKENS, .weight = weight};
+    *parameter = (Parameter){.shape = shape,
+                             .role = role,
+                             .packable = role <= ROLE_TOKENS,
+                             .weight = weight,
+                             .frozen = role == ROLE_STATISTIC};
     snprintf(parameter->name, sizeof parameter->name, "%s.%s", prefix, name);
 }
 

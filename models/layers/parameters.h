@@ -19,6 +19,7 @@ typedef enum {
     ROLE_POSITIONS,
     ROLE_FILTERS,
     ROLE_BIAS,
+    ROLE_HEAD_BIAS, /* with a row for each head, yet no matrix, so it does not decay */
     ROLE_GAIN,
     ROLE_STATISTIC, /* of a batch norm, which no gradient changes */
 } Role;

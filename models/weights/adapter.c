@@ -174,7 +174,8 @@ bool adapter_check(const StoredAdapter *adapter, const ParameterList *parameters
         if (has_count(change.whole, (size_t)weight.rows * weight.cols) &&
             change.whole->shape[0] == one->shape.sizes[0])
             used[change.whole - file->tensors] = true;
-        if (one->role != ROLE_MATRIX || !fits(change.down, change.up, weight)) continue;
+        bool is_matrix = one->role == ROLE_MATRIX || one->role == ROLE_EXACT_MATRIX;
+        if (!is_matrix || !fits(change.down, change.up, weight)) continue;
         used[change.down - file->tensors] = used[change.up - file->tensors] = true;
         if (has_count(change.lengths, (size_t)weight.rows))
             used[change.lengths - file->tensors] = true;

@@ -168,6 +168,7 @@ typedef struct {
     void (*depthwise)(Device *, const DepthwiseCall *);
     void (*depthwise_backward)(Device *, const DepthwiseCall *);
     void (*depthwise_2d)(Device *, const Depthwise2dCall *);
+    void (*depthwise_2d_backward)(Device *, const Depthwise2dCall *);
     void (*norm)(Device *, const NormCall *);
     bool (*norm_backward)(Device *, const NormCall *);
     void (*embed)(Device *, const EmbedCall *);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "kernels/levels.h"
+#include "kernels/scalar/epilogue.h"
 
 static float maximum(const float *x, int count)
 {
@@ -142,62 +143,6 @@ static void multiply(const RowBlock *rows, int row_count, const void *panels, in
                            block_depth(depth, b), out + p * PANEL_COLUMNS, stride);
         }
     }
-}
-
-static float normal_below(float x)
-{
-    return 0.5f * erfcf(-x * (float)M_SQRT1_2);
-}
-
-static float sigmoid(float x)
-{
-    return 1 / (1 + expf(-x));
-}
-
-static float dropout_factor(Dropout dropout, int index)
-{
-    if (dropout.scale == 0) return 1;
-    uint32_t bits = dropout.key + index;
-    DROPOUT_HASH(bits);
-    return bits < dropout.threshold ? 0 : dropout.scale;
-}
-
-static float activate(float x, Activation activation)
-{
-    switch (activation) {
-    case ACTIVATION_NONE:
-        return x;
-    case ACTIVATION_GELU:
-        return x * normal_below(x);
-    case ACTIVATION_RELU:
-        return x < 0 ? 0 : x;
-    case ACTIVATION_SILU:
-        return x * sigmoid(x);
-    case ACTIVATION_TANH:
-        return tanhf(x);
-    case ACTIVATION_SIGMOID:
-        return sigmoid(x);
-    }
-    return NAN;
-}
-
-static float activation_slope(float x, Activation activation)
-{
-    switch (activation) {
-    case ACTIVATION_NONE:
-        return 1;
-    case ACTIVATION_GELU:
-        return normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK;
-    case ACTIVATION_RELU:
-        return x > 0 ? 1 : 0;
-    case ACTIVATION_SILU:
-        return sigmoid(x) * (1 + x * sigmoid(-x));
-    case ACTIVATION_TANH:
-        return 4 * sigmoid(2 * x) * sigmoid(-2 * x);
-    case ACTIVATION_SIGMOID:
-        return sigmoid(x) * sigmoid(-x);
-    }
-    return NAN;
 }
 
 static void finish(const float *sums, int count, Epilogue epilogue, float *out)

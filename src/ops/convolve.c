@@ -58,17 +58,22 @@ Tensor op_depthwise(Context *context, Tensor x, Sequences sequences, const Linea
     return call.out;
 }
 
+static void depthwise_2d_backward(Context *context, const void *call)
+{
+    context->device->table->depthwise_2d_backward(context->device, call);
+}
+
 Tensor op_depthwise_2d(Context *context, Tensor x, Sequences *sequences, const Linear *filters)
 {
     Tensor weight = filters->weight.values, bias = filters->bias.values;
     int cols = howmany(x.cols / weight.cols, 2) * weight.cols;
     int *offsets = strided_offsets(context, *sequences, 2);
     if (!offsets) return (Tensor){.rows = x.rows, .cols = cols};
-    Depthwise2dCall call = {
-        x,          weight,
-        bias,       context_tensor(context, offsets[sequences->count], cols, false),
-        *sequences, {sequences->count, offsets}};
+    Tensor out = context_tensor(context, offsets[sequences->count], cols,
+                                x.grad || weight.grad || bias.grad);
+    Depthwise2dCall call = {x, weight, bias, out, *sequences, {sequences->count, offsets}};
     *sequences = call.out_sequences;
     if (context_ok(context)) context->device->table->depthwise_2d(context->device, &call);
+    context_record(context, out, depthwise_2d_backward, &call, sizeof call);
     return call.out;
 }

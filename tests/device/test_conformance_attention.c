@@ -46,7 +46,7 @@ static void attention(Trial *trial, int variant)
                             shape.context,
                             make_guide(shape.guided, shape.chosen ? (bool[]){false, true} : NULL),
                             &charge,
-                            shape.sampled ? sampled : NULL};
+                            .sampled = shape.sampled ? sampled : NULL};
     int width = shape.heads * shape.size;
     Tensor q = trial_input(trial, shape.self ? KEY_ROWS : QUERY_ROWS, width, 2, !shape.only_values);
     Tensor k = trial_input(trial, KEY_ROWS, width, 2, !shape.only_values && !shape.only_queries);
@@ -56,9 +56,24 @@ static void attention(Trial *trial, int variant)
     trial_finish(trial, out);
 }
 
+/* In each of the last two variants, one relative operand alone wants a gradient. */
+static void relative_attention(Trial *trial, int variant)
+{
+    enum { LONGEST = 138 };
+    int heads = variant ? 2 : 1, width = variant ? 16 : 40;
+    Tensor plain[3];
+    for (int i = 0; i < 3; i++) plain[i] = trial_input(trial, KEY_ROWS, width, 1, variant < 2);
+    AttentionScope scope = {keys, keys, heads, .context = variant == 1 ? 9 : 0};
+    scope.relative.queries = trial_input(trial, KEY_ROWS, width, 2, variant != 3);
+    scope.relative.distances =
+        trial_input(trial, 2 * (LONGEST + variant) - 1, width, 2, variant != 2);
+    trial_finish(trial, op_attention(&trial->context, plain[0], plain[1], plain[2], &scope));
+}
+
 TEST(whole_attention)
 {
     conform(attention, COUNT_OF(attentions));
+    conform(relative_attention, 4);
 }
 
 /* ---- Maps, whose cells beyond a sequence's keys mean nothing, so they are seen through a mix ----

@@ -3,7 +3,7 @@
 
 #include "tests/support/trials.h"
 
-static_assert(sizeof(DeviceTable) == 43 * sizeof(void (*)(void)),
+static_assert(sizeof(DeviceTable) == 45 * sizeof(void (*)(void)),
               "a new entry of the device table needs a scene in one of the conformance tests");
 
 static const Sequences sequences = {4, (const int[]){0, 1, 38, 40, 61}};
@@ -72,7 +72,7 @@ static void pointwise(Trial *trial, int variant)
 TEST(products_and_their_epilogues)
 {
     conform(linear, COUNT_OF(linears));
-    conform(pointwise, 3);
+    conform(pointwise, ACTIVATION_SIGMOID + 1);
 }
 
 static void norm(Trial *trial, int variant)
@@ -131,10 +131,21 @@ static void depthwise(Trial *trial, int variant)
     trial_finish(trial, op_depthwise(&trial->context, x, sequences, &filters));
 }
 
+static void depthwise_2d(Trial *trial, int variant)
+{
+    int bins = (int[]){7, 8, 1}[variant], channels = 5;
+    Tensor x = trial_input(trial, 61, bins * channels, 1, variant != 1);
+    Linear filters = {.weight.values = trial_input(trial, 9, channels, 1, variant != 2)};
+    filters.bias.values = trial_input(trial, 1, channels, 1, variant != 2);
+    Sequences own = sequences;
+    trial_finish(trial, op_depthwise_2d(&trial->context, x, &own, &filters));
+}
+
 TEST(convolutions)
 {
     conform(convolve, 4);
     conform(depthwise, 2);
+    conform(depthwise_2d, 3);
 }
 
 static void cross_entropy(Trial *trial, int variant)

@@ -1,7 +1,8 @@
 /* Whole networks on the CUDA device, against the CPU. */
+#include "models/layers/tdt.h"
 #include "models/vad/vad.h"
 #include "tests/support/cases.h"
-#include "tests/support/models.h"
+#include "tests/support/parakeets.h"
 #include "tests/support/trials.h"
 #include "train/loop/host_copy.h"
 #include "train/tasks/recognition/config_file.h"
@@ -143,6 +144,56 @@ TEST(whisper_is_placed_from_floats_or_from_int8)
     free(expected);
 }
 
+/* The joint's logits after one token, for a TDT, and else CTC's. */
+static float *parakeet_logits(const Model *model, Device *device, size_t *count)
+{
+    Error error;
+    Placement placement = {0};
+    const Transformer *network = placement_make(&placement, device, model->network, &error);
+    assert_ok(network, error);
+    enum { FRAMES = 230 };
+    Context context = {.device = device};
+    int bins = network->config.mel_bins;
+    float *mel = random_values(1, (size_t)FRAMES * bins);
+    Tensor x = transformer_encode(&context, network, op_input(&context, mel, FRAMES, bins),
+                                  &(Sequences){2, (int[]){0, 201, FRAMES}}, NULL);
+    if (network->config.ctc) {
+        x = transformer_ctc_logits(&context, network, x);
+    } else {
+        PredictorState state = {0};
+        for (int i = 0; i < network->config.tdt.layers; i++)
+            state.hidden[i] = state.cells[i] = op_zeros(&context, 3, network->config.tdt.width);
+        Tensor text = tdt_predict(&context, network, (int32_t[]){5, 40, 7}, &state);
+        x = tdt_join(&context, network, tdt_project_audio(&context, network, x),
+                     (int32_t[]){0, 25, 28}, text);
+    }
+    const float *values = op_output(&context, x);
+    assert_ok(values, context.error);
+    float *copy = memcpy(malloc(tensor_size(x)), values, tensor_size(x));
+    *count = (size_t)x.rows * x.cols;
+    free(mel);
+    placement_free(&placement);
+    context_close(&context);
+    return copy;
+}
+
+TEST(parakeet_is_placed_from_floats_or_from_int8)
+{
+    for (ParakeetKind kind = PARAKEET_TDT; kind <= PARAKEET_CTC; kind += PARAKEET_CTC) {
+        Error error;
+        size_t count = 0;
+        float *expected =
+            parakeet_logits(random_parakeet(kind, false), cpu_device_create(1, &error), &count);
+        for (int packed = 0; packed < 2; packed++) {
+            float *logits =
+                parakeet_logits(random_parakeet(kind, packed), open_cuda(!packed), &count);
+            assert_near(relative_error(logits, expected, count), 0, packed ? 0.1 : 2e-5);
+            free(logits);
+        }
+        free(expected);
+    }
+}
+
 TEST(the_speech_detector_gives_the_same)
 {
     enum { FRAMES = 120 };
@@ -185,6 +236,7 @@ int main(void)
         cmocka_unit_test(updates_match_in_floats),
         cmocka_unit_test(the_tiny_preset_learns_in_16_bits_with_guided_and_monotonic_attention),
         cmocka_unit_test(whisper_is_placed_from_floats_or_from_int8),
+        cmocka_unit_test(parakeet_is_placed_from_floats_or_from_int8),
         cmocka_unit_test(the_speech_detector_gives_the_same),
         cmocka_unit_test(an_op_that_a_device_lacks_is_refused_by_name_if_the_model_needs_it),
     };

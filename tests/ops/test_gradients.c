@@ -7,6 +7,13 @@ typedef struct {
     bool extras; /* a bias, a scale and a residual */
 } LinearSettings;
 
+/* A difference across ReLU's kink is no slope. The stems' gradients hold it to PyTorch's instead.
+ */
+static bool is_smooth(Activation activation)
+{
+    return activation != ACTIVATION_RELU;
+}
+
 static Tensor linear(Context *context, const Tensor *inputs, const void *argument)
 {
     const LinearSettings *settings = argument;
@@ -24,6 +31,8 @@ TEST(linear_with_every_epilogue)
         int rows = sizes[i][0], in = sizes[i][1], out = sizes[i][2];
         for (Activation activation = ACTIVATION_NONE; activation <= ACTIVATION_SIGMOID;
              activation++) {
+            /* A step in each of so many inputs is too long for tanh's bend. */
+            if (!is_smooth(activation) || (activation == ACTIVATION_TANH && in > 100)) continue;
             assert_gradients((GradientCheck){
                 linear, &(LinearSettings){activation, false}, {{rows, in}, {out, in}}});
             assert_gradients((GradientCheck){linear,
@@ -106,6 +115,32 @@ TEST(depthwise_with_filters_longer_than_some_sequences)
         assert_gradients((GradientCheck){depthwise, NULL, {{73, 19}, {taps, 19}, {1, 19}}});
 }
 
+static Tensor depthwise_2d(Context *context, const Tensor *inputs, const void *unused)
+{
+    (void)unused;
+    static const int offsets[] = {0, 1, 70, 70, 78};
+    return op_depthwise_2d(context, inputs[0], &(Sequences){4, offsets},
+                           &(Linear){.weight.values = inputs[1], .bias.values = inputs[2]});
+}
+
+TEST(depthwise_over_odd_and_even_numbers_of_frames_and_bins)
+{
+    for (int bins = 1; bins <= 5; bins++)
+        assert_gradients((GradientCheck){depthwise_2d, NULL, {{78, bins * 3}, {9, 3}, {1, 3}}});
+}
+
+static Tensor rearrange(Context *context, const Tensor *inputs, const void *unused)
+{
+    (void)unused;
+    Tensor x = op_transpose(context, op_split(context, inputs[0], 3, 1));
+    return op_add_row(context, x, inputs[1]);
+}
+
+TEST(splitting_transposing_and_adding_a_row)
+{
+    assert_gradients((GradientCheck){rearrange, NULL, {{70, 15}, {2, 35}}});
+}
+
 static Tensor rotate(Context *context, const Tensor *inputs, const void *head_size)
 {
     int32_t positions[LOOKUPS];
@@ -134,6 +169,7 @@ static Tensor pointwise(Context *context, const Tensor *inputs, const void *argu
 TEST(pointwise_with_every_epilogue)
 {
     for (Activation activation = ACTIVATION_NONE; activation <= ACTIVATION_SIGMOID; activation++) {
+        if (!is_smooth(activation)) continue;
         assert_gradients(
             (GradientCheck){pointwise, &(LinearSettings){activation, false}, {{70, 19}}});
         assert_gradients((GradientCheck){
@@ -186,6 +222,26 @@ TEST(attention_to_itself_and_to_other_lengths)
     }
     AttentionSettings cross = {{0, 103, 103, 107}, {0, 9, 12, 140}, false, 0};
     assert_gradients((GradientCheck){attention, &cross, {{107, 10}, {140, 10}, {140, 10}}});
+}
+
+static Tensor relative_attention(Context *context, const Tensor *inputs, const void *reach)
+{
+    static const int offsets[] = {0, 1, 132, 132, 157};
+    Sequences sequences = {4, offsets};
+    return op_attention(context, inputs[0], inputs[1], inputs[2],
+                        &(AttentionScope){sequences, sequences, 2, .context = *(const int *)reach,
+                                          .relative = {inputs[3], inputs[4]}});
+}
+
+/* The second has more distances than it needs. */
+TEST(attention_with_relative_positions_and_any_context)
+{
+    for (int reach = 0; reach <= 4; reach += 4) {
+        assert_gradients(
+            (GradientCheck){relative_attention,
+                            &reach,
+                            {{157, 10}, {157, 10}, {157, 10}, {157, 10}, {261 + reach, 10}}});
+    }
 }
 
 static Tensor guided_attention(Context *context, const Tensor *inputs, const void *heads)
@@ -275,10 +331,13 @@ int main(void)
         cmocka_unit_test(convolve_on_a_ragged_batch),
         cmocka_unit_test(convolve_over_odd_and_even_numbers_of_bins),
         cmocka_unit_test(depthwise_with_filters_longer_than_some_sequences),
+        cmocka_unit_test(depthwise_over_odd_and_even_numbers_of_frames_and_bins),
+        cmocka_unit_test(splitting_transposing_and_adding_a_row),
         cmocka_unit_test(rotate_one_head_and_several),
         cmocka_unit_test(pointwise_with_every_epilogue),
         cmocka_unit_test(dropout_uses_the_same_masks_both_ways),
         cmocka_unit_test(attention_to_itself_and_to_other_lengths),
+        cmocka_unit_test(attention_with_relative_positions_and_any_context),
         cmocka_unit_test(attention_with_some_heads_guided_and_with_all),
         cmocka_unit_test(cross_entropy_with_and_without_smoothing),
         cmocka_unit_test(ctc_on_a_ragged_batch),

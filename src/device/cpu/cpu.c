@@ -128,6 +128,7 @@ static const DeviceTable table = {
     .depthwise = cpu_depthwise,
     .depthwise_backward = cpu_depthwise_backward,
     .depthwise_2d = cpu_depthwise_2d,
+    .depthwise_2d_backward = cpu_depthwise_2d_backward,
     .norm = cpu_norm,
     .norm_backward = cpu_norm_backward,
     .embed = cpu_embed,

@@ -70,6 +70,7 @@ void cpu_rotate_backward(Device *device, const RotateCall *call);
 void cpu_depthwise(Device *device, const DepthwiseCall *call);
 void cpu_depthwise_backward(Device *device, const DepthwiseCall *call);
 void cpu_depthwise_2d(Device *device, const Depthwise2dCall *call);
+void cpu_depthwise_2d_backward(Device *device, const Depthwise2dCall *call);
 void cpu_norm(Device *device, const NormCall *call);
 bool cpu_norm_backward(Device *device, const NormCall *call);
 void cpu_embed(Device *device, const EmbedCall *call);

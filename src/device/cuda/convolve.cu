@@ -163,3 +163,109 @@ void cuda_depthwise_backward(Device *device, const DepthwiseCall *call)
     gpu_add_parts(gpu, call->weight.grad, back.weight_parts, parts.count, cells);
     gpu_add_parts(gpu, call->bias.grad, back.bias_parts, parts.count, call->x.cols);
 }
+
+/* ---- Depthwise over time and frequency ---- */
+
+/* What a tap reads for cell i of the result, which is zero beyond its sequence. */
+ON_GPU float planar_input(const Depthwise2dCall *call, int sequence, size_t i, int tap)
+{
+    int channels = call->weight.cols, column = (int)(i % call->out.cols);
+    int time = (int)(i / call->out.cols) - call->out_sequences.offsets[sequence];
+    int frame = 2 * time + tap / PLANAR_TAPS - PLANAR_TAPS / 2;
+    int bin = column / channels * 2 + tap % PLANAR_TAPS - PLANAR_TAPS / 2;
+    if (frame < 0 || frame >= length_of(call->x_sequences, sequence) || bin < 0 ||
+        bin >= call->x.cols / channels)
+        return 0;
+    size_t row = (size_t)call->x_sequences.offsets[sequence] + frame;
+    return call->x.data[row * call->x.cols + bin * channels + column % channels];
+}
+
+KERNEL(filter_planes, Depthwise2dCall)
+{
+    size_t channels = call.weight.cols;
+    BY_THREAD (i, cell_count(call.out)) {
+        int sequence = sequence_at(call.out_sequences, (int)(i / call.out.cols));
+        float sum = call.bias.data[i % channels];
+        for (int tap = 0; tap < call.weight.rows; tap++)
+            sum += call.weight.data[tap * channels + i % channels] *
+                   planar_input(&call, sequence, i, tap);
+        call.out.data[i] = sum;
+    }
+}
+
+KERNEL(filter_planes_back, Depthwise2dCall)
+{
+    int channels = call.weight.cols;
+    BY_THREAD (i, cell_count(call.x)) {
+        int row = (int)(i / call.x.cols), sequence = sequence_at(call.x_sequences, row);
+        int bin = (int)(i % call.x.cols) / channels, channel = (int)(i % channels);
+        int frame = row - call.x_sequences.offsets[sequence];
+        int times = length_of(call.out_sequences, sequence);
+        float sum = 0;
+        for (int tap = 0; tap < call.weight.rows; tap++) {
+            int time = reader_of(frame, tap / PLANAR_TAPS, PLANAR_TAPS, 2, times);
+            int out_bin =
+                reader_of(bin, tap % PLANAR_TAPS, PLANAR_TAPS, 2, call.out.cols / channels);
+            if (time < 0 || out_bin < 0) continue;
+            size_t out_row = (size_t)call.out_sequences.offsets[sequence] + time;
+            sum += call.weight.data[tap * channels + channel] *
+                   call.out.grad[out_row * call.out.cols + out_bin * channels + channel];
+        }
+        call.x.grad[i] += sum;
+    }
+}
+
+typedef struct {
+    Depthwise2dCall filter;
+    Parts parts; /* of the result's times */
+    float *weight_parts, *bias_parts;
+} PlanarBackward;
+
+KERNEL(planar_parameter_parts, PlanarBackward)
+{
+    const Depthwise2dCall *filter = &call.filter;
+    size_t channels = filter->weight.cols, cols = filter->out.cols;
+    int taps = filter->weight.rows;
+    BY_THREAD (i, call.parts.count * cell_count(filter->weight)) {
+        int part = (int)(i / channels / taps), tap = (int)(i / channels % taps);
+        int first = part * call.parts.rows;
+        float of_weight = 0, of_bias = 0;
+        for (int time = first; time < MIN(first + call.parts.rows, filter->out.rows); time++) {
+            int sequence = sequence_at(filter->out_sequences, time);
+            for (size_t at = time * cols + i % channels; at < (time + 1) * cols; at += channels) {
+                of_weight += filter->out.grad[at] * planar_input(filter, sequence, at, tap);
+                of_bias += filter->out.grad[at];
+            }
+        }
+        call.weight_parts[i] = of_weight;
+        if (!tap) call.bias_parts[part * channels + i % channels] = of_bias;
+    }
+}
+
+static Depthwise2dCall stage_planes(Gpu *gpu, Depthwise2dCall call)
+{
+    call.x_sequences = gpu_stage_sequences(gpu, call.x_sequences);
+    call.out_sequences = gpu_stage_sequences(gpu, call.out_sequences);
+    return call;
+}
+
+void cuda_depthwise_2d(Device *device, const Depthwise2dCall *call)
+{
+    Gpu *gpu = (Gpu *)device;
+    LAUNCH_THREADS(gpu, filter_planes, count_cells(call->out), stage_planes(gpu, *call));
+}
+
+void cuda_depthwise_2d_backward(Device *device, const Depthwise2dCall *call)
+{
+    Gpu *gpu = (Gpu *)device;
+    Parts parts = gpu_parts(call->out.rows);
+    PlanarBackward back = {*call, parts,
+                           (float *)gpu_scratch(gpu, 0, parts.count * tensor_size(call->weight)),
+                           (float *)gpu_scratch(gpu, 1, parts.count * tensor_size(call->bias))};
+    back.filter = stage_planes(gpu, *call);
+    if (call->x.grad) LAUNCH_THREADS(gpu, filter_planes_back, count_cells(call->x), back.filter);
+    int cells = (int)count_cells(call->weight);
+    LAUNCH_THREADS(gpu, planar_parameter_parts, (size_t)parts.count * cells, back);
+    gpu_add_parts(gpu, call->weight.grad, back.weight_parts, parts.count, cells);
+    gpu_add_parts(gpu, call->bias.grad, back.bias_parts, parts.count, call->weight.cols);
+}

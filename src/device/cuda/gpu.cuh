@@ -188,6 +188,7 @@ CUDA_ENTRIES(linear);
 CUDA_ENTRIES(pointwise);
 CUDA_ENTRIES(rotate);
 CUDA_ENTRIES(depthwise);
+CUDA_ENTRIES(depthwise_2d);
 CUDA_ENTRIES(norm);
 CUDA_ENTRIES(embed);
 CUDA_ENTRIES(unfold);

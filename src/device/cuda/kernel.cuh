@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "device/cuda/gpu.cuh"
+#include "kernels/scalar/epilogue.h"
 
 #ifdef __CUDACC__
 
@@ -96,11 +97,6 @@ ON_GPU float dot(const float *a, const float *b, int count)
     float sum = 0;
     for (int i = 0; i < count; i++) sum += a[i] * b[i];
     return sum;
-}
-
-ON_GPU float sigmoid(float x)
-{
-    return 1 / (1 + expf(-x));
 }
 
 /* The sequence that holds a row. */

@@ -3,57 +3,6 @@
 
 enum { AREA_INPUT, AREA_WEIGHT, AREA_GRADIENT, AREA_BIAS_PARTS };
 
-ON_GPU float normal_below(float x)
-{
-    return 0.5f * erfcf(-x * (float)M_SQRT1_2);
-}
-
-ON_GPU float dropout_factor(Dropout dropout, size_t index)
-{
-    if (dropout.scale == 0) return 1;
-    uint32_t bits = dropout.key + (uint32_t)index;
-    DROPOUT_HASH(bits);
-    return bits < dropout.threshold ? 0 : dropout.scale;
-}
-
-ON_GPU float activate(float x, Activation activation)
-{
-    switch (activation) {
-    case ACTIVATION_NONE:
-        return x;
-    case ACTIVATION_GELU:
-        return x * normal_below(x);
-    case ACTIVATION_RELU:
-        return x < 0 ? 0 : x;
-    case ACTIVATION_SILU:
-        return x * sigmoid(x);
-    case ACTIVATION_TANH:
-        return tanhf(x);
-    case ACTIVATION_SIGMOID:
-        return sigmoid(x);
-    }
-    return NAN;
-}
-
-ON_GPU float activation_slope(float x, Activation activation)
-{
-    switch (activation) {
-    case ACTIVATION_NONE:
-        return 1;
-    case ACTIVATION_GELU:
-        return normal_below(x) + x * expf(-0.5f * x * x) * NORMAL_PEAK;
-    case ACTIVATION_RELU:
-        return x > 0 ? 1 : 0;
-    case ACTIVATION_SILU:
-        return sigmoid(x) * (1 + x * sigmoid(-x));
-    case ACTIVATION_TANH:
-        return 4 * sigmoid(2 * x) * sigmoid(-2 * x);
-    case ACTIVATION_SIGMOID:
-        return sigmoid(x) * sigmoid(-x);
-    }
-    return NAN;
-}
-
 KERNEL(finish_cells, PointwiseCall)
 {
     const Finish *finish = &call.finish;

@@ -28,7 +28,8 @@ Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values
         return attend_quantized(context, queries, keys, values, scope);
     }
     Tensor out = context_tensor(context, queries.rows, queries.cols,
-                                queries.grad || keys.grad || values.grad);
+                                queries.grad || keys.grad || values.grad ||
+                                    scope->relative.queries.grad || scope->relative.distances.grad);
     AttentionCall call = {queries,
                           keys,
                           values,

@@ -20,11 +20,22 @@ static size_t count_of(const Parameter *parameter)
 static double initial_range(const Parameter *parameter)
 {
     Tensor values = parameter->weight->values;
-    if (parameter->role == ROLE_MATRIX) return 1 / sqrt(values.cols);
-    if (parameter->role == ROLE_FILTERS) return 1 / sqrt(values.rows);
-    return parameter->role == ROLE_TOKENS || parameter->role == ROLE_POSITIONS
-               ? sqrt(3.0 / values.cols)
-               : 0;
+    switch (parameter->role) {
+    case ROLE_MATRIX:
+    case ROLE_EXACT_MATRIX:
+        return 1 / sqrt(values.cols);
+    case ROLE_FILTERS:
+        return 1 / sqrt(values.rows);
+    case ROLE_TOKENS:
+    case ROLE_POSITIONS:
+        return sqrt(3.0 / values.cols);
+    case ROLE_BIAS:
+    case ROLE_HEAD_BIAS:
+    case ROLE_GAIN:
+    case ROLE_STATISTIC:
+        break;
+    }
+    return 0;
 }
 
 static bool initialize(Device *device, const Parameter *parameter, uint64_t key, Error *error)
@@ -143,7 +154,7 @@ double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t ta
         call.state =
             (AdamState){trainer->values + at, trainer->gradients + at, trainer->first_moments + at,
                         trainer->second_moments + at, count_of(parameter)};
-        call.shrink = parameter->shape.rank > 1
+        call.shrink = parameter->shape.rank > 1 && parameter->role != ROLE_HEAD_BIAS
                           ? (float)(1 - settings->learning_rate * settings->weight_decay)
                           : 1;
         device->table->adam(device, &call);

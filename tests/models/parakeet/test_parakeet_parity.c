@@ -147,6 +147,39 @@ TEST(int8_is_near_f32)
     }
 }
 
+/* Through the stem, attention, and the convolution module with its batch norm. */
+TEST(every_gradient_of_the_encoder_matches_on_a_ragged_batch)
+{
+    for (int recomputes = 0; recomputes < 2; recomputes++) {
+        Error error;
+        Model model;
+        assert_ok(model_open(&model, RANDOM_PARAKEET_CTC, false, (Progress){0}, &error), error);
+        const ParameterList *list = &model.network->parameters;
+        Context context = context_open(2, false);
+        context.recording = true;
+        context.recomputes = recomputes;
+        for (const Parameter *one = list->items; one < list->items + list->count; one++) {
+            Tensor *values = &one->weight->values;
+            values->grad = context_tensor(&context, values->rows, values->cols, !one->frozen).grad;
+        }
+        Tensor x = encode(&context, &model, (int[]){901, 37}, 2).states;
+        for (int i = 0; i < x.rows * x.cols; i++) x.grad[i] = (float)sin(i);
+        context_backward(&context);
+        int checked = 0;
+        for (const Parameter *one = list->items; one < list->items + list->count; one++) {
+            assert_int_equal(one->frozen, strstr(one->name, "running_") != NULL);
+            if (one->frozen || !strstr(one->name, "encoder")) continue;
+            Tensor values = one->weight->values;
+            assert_expected(EXPECTED, stored_name(PARAKEET_CTC, "%s", one->name), values.grad,
+                            values.rows * values.cols, 1e-5, 2e-4);
+            checked++;
+        }
+        assert_int_equal(checked, 12 + 2 * 36);
+        context_close(&context);
+        model_close(&model);
+    }
+}
+
 /* Rows of a token and its position. A transducer's control tokens steer it, but are not kept. */
 static void assert_greedy(ParakeetKind kind, int sentence, const Slot *slot)
 {
@@ -204,6 +237,7 @@ int main(void)
         cmocka_unit_test(the_encoder_matches_across_tiles),
         cmocka_unit_test(a_batch_on_two_threads_has_the_bits_of_its_windows_on_one),
         cmocka_unit_test(int8_is_near_f32),
+        cmocka_unit_test(every_gradient_of_the_encoder_matches_on_a_ragged_batch),
         cmocka_unit_test(greedy_tokens_and_their_positions_are_the_same_alone_and_in_a_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -187,6 +188,30 @@ static void add_product(const Kernels *kernels, View out, View a, View b, int ro
         kernels->multiply_floats(&(Product){a, b, out, rows, columns, depth, scale, true});
 }
 
+/* Undoes add_relative_scores: each row of `slopes` goes back to its own distances. */
+static void relative_backward(const Kernels *kernels, const HeadTile *tile, const HeadTile *grad,
+                              View slopes, float *scratch)
+{
+    View spare = view_of(scratch, tile->length + RELATIVE_ROWS);
+    for (int first = 0; first < tile->rows; first += RELATIVE_ROWS) {
+        int rows = MIN(RELATIVE_ROWS, tile->rows - first), span = tile->length + rows - 1;
+        int earliest = tile->rows - first - rows;
+        memset(scratch, 0, relative_scratch(tile->length));
+        for (int r = 0; r < rows; r++) {
+            memcpy(view_from(spare, r, rows - 1 - r).data, view_from(slopes, first + r, 0).data,
+                   tile->length * sizeof *scratch);
+        }
+        if (grad->relative_queries.data)
+            add_product(kernels, view_from(grad->relative_queries, first, 0), spare,
+                        view_from(tile->distances, earliest, 0), rows, tile->size, span,
+                        score_scale(tile));
+        if (grad->distances.data)
+            add_product(kernels, view_from(grad->distances, earliest, 0), view_transpose(spare),
+                        view_from(tile->relative_queries, first, 0), span, tile->size, rows,
+                        score_scale(tile));
+    }
+}
+
 /* The weights P come back from each row's log-sum-exp. Then dV = P^T dO, and with
  * dS = P (dP - rowsum(P dP)), dQ = dS K and dK = dS^T Q, both times the scale. Here dP = dO V^T, so
  * that rowsum(P dP) = rowsum(dO O); a guide adds its penalties to the one and its charge to the
@@ -223,24 +248,63 @@ static void tile_backward(const Kernels *kernels, const AttentionCall *call, Til
     add_product(kernels, grad->queries, slopes, tile->keys, rows, size, length, score_scale(tile));
     add_product(kernels, grad->keys, view_transpose(slopes), tile->queries, length, size, rows,
                 score_scale(tile));
+    if (tile->distances.data)
+        relative_backward(kernels, tile, grad, slopes, view_from(slopes, rows, 0).data);
+}
+
+/* All sequences share the distances, so each sums its gradient of them apart. */
+typedef struct {
+    const AttentionCall *call;
+    float *distance_parts; /* two rows for each query; optional */
+} AttentionBackward;
+
+/* The rows of the distances that occur in a sequence. */
+static Tensor distances_within(const AttentionCall *call, int sequence)
+{
+    Tensor all = call->relative.distances;
+    int reach = MAX(sequence_length(call->query_sequences, sequence) - 1, 0);
+    int first = all.rows / 2 - reach;
+    return (Tensor){tensor_row(all, first), tensor_grad_row(all, first), 2 * reach + 1, all.cols};
+}
+
+static float *distance_part(const AttentionBackward *back, int sequence)
+{
+    const AttentionCall *call = back->call;
+    return back->distance_parts +
+           (size_t)2 * call->query_sequences.offsets[sequence] * call->out.cols;
 }
 
 /* A task is a whole head, since all its tiles add to the same keys and values. */
 static void head_backward(const Cpu *cpu, const void *argument, int task, void *scratch)
 {
-    const AttentionCall *call = argument;
-    assert(call->log_sums.data);
-    TilePlace place = {.sequence = task / call->heads, .head = task % call->heads};
-    const int *rows = call->query_sequences.offsets + place.sequence;
+    const AttentionBackward *back = argument;
+    AttentionCall call = *back->call;
+    assert(call.log_sums.data);
+    TilePlace place = {.sequence = task / call.heads, .head = task % call.heads};
+    if (back->distance_parts) {
+        call.relative.distances = distances_within(back->call, place.sequence);
+        call.relative.distances.grad = distance_part(back, place.sequence);
+    }
+    const int *rows = call.query_sequences.offsets + place.sequence;
     for (place.first_row = rows[0]; place.first_row < rows[1]; place.first_row += QUERY_TILE) {
         place.rows = MIN(QUERY_TILE, rows[1] - place.first_row);
-        tile_backward(&cpu->kernels, call, place, scratch);
+        tile_backward(&cpu->kernels, &call, place, scratch);
     }
 }
 
 bool cpu_attention_backward(Device *device, const AttentionCall *call)
 {
     if (!cpu_reserve_scratch(device, 2 * scores_size(call))) return false;
-    cpu_run(device, head_backward, call, call->query_sequences.count * call->heads);
+    AttentionBackward back = {call, NULL};
+    if (call->relative.distances.grad &&
+        !(back.distance_parts = calloc(2, tensor_size(call->out) + 1)))
+        return false;
+    cpu_run(device, head_backward, &back, call->query_sequences.count * call->heads);
+    for (int s = 0; back.distance_parts && s < call->query_sequences.count; s++) {
+        Tensor own = distances_within(call, s);
+        if (sequence_length(call->query_sequences, s))
+            add_floats(own.grad, distance_part(&back, s), own.rows * own.cols);
+    }
+    free(back.distance_parts);
     return true;
 }

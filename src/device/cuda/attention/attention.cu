@@ -44,7 +44,9 @@ static const void *skip_elements(const void *values, bool is_narrow, size_t coun
 static Attending describe_attention(Gpu *gpu, const AttentionCall *call)
 {
     Attending work = describe_queries(call->queries, call->out, call->heads);
-    work.narrow_keys = !gpu->device.exact && tiles_fit(work.width, work.heads);
+    work.relative = call->relative;
+    work.narrow_keys =
+        !gpu->device.exact && !work.relative.distances.data && tiles_fit(work.width, work.heads);
     const void *keys = call->keys.data, *values = call->values.data;
     if (work.narrow_keys) {
         work.queries = gpu_narrowed(gpu, AREA_QUERIES, call->queries.data, count_cells(call->out));

@@ -31,6 +31,7 @@ typedef struct {
     float *out, *log_sums, *charges;
     float *expected; /* [rows][heads]: the mean of the weights' gradients */
     float *of_queries, *of_keys, *of_values;
+    RelativePositions relative; /* optional, and only for rows */
 } Attending;
 
 /* On the tensor cores, for narrow operands and heads that fit. */

@@ -91,7 +91,7 @@ static bool choose_parts(Transformer *network, const Finetuning *finetuning,
     for (size_t i = 0; i < own; i++) {
         Parameter *parameter = &list->items[i];
         bool fixed =
-            parameter->weight == &network->encoder.positions ||
+            parameter->frozen || parameter->weight == &network->encoder.positions ||
             is_listed(parameter, request->freeze, finetuning->parts) ||
             (request->short_context && is_listed(parameter, "embeddings", finetuning->parts));
         parameter->frozen = fixed || request->lora;
