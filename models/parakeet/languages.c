@@ -6,8 +6,6 @@
 
 /* Of v3 and of the English models, with the blank. */
 enum { EUROPEAN_VOCABULARY = 8193, ENGLISH_VOCABULARY = 1025 };
-#define EUROPEAN_LANGUAGES                                                                         \
-    "bg,cs,da,de,el,en,es,et,fi,fr,hr,hu,it,lt,lv,mt,nl,pl,pt,ro,ru,sk,sl,sv,uk"
 
 static bool mark_written(void *user, const char *item, Error *error)
 {
@@ -29,7 +27,7 @@ static const char *guess_languages(const Model *model)
         has_the |= token < 10 && size == 4 && memcmp(bytes, " the", size) == 0;
     }
     if (vocabulary == EUROPEAN_VOCABULARY && counts[ALPHABET_GREEK] && counts[ALPHABET_CYRILLIC])
-        return EUROPEAN_LANGUAGES;
+        return PARAKEET_V3_LANGUAGES;
     return vocabulary == ENGLISH_VOCABULARY && has_the ? "en" : NULL;
 }
 

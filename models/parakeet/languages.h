@@ -5,6 +5,9 @@
 
 #include "decode/model.h"
 
+#define PARAKEET_V3_LANGUAGES                                                                      \
+    "bg,cs,da,de,el,en,es,et,fi,fr,hr,hu,it,lt,lv,mt,nl,pl,pt,ro,ru,sk,sl,sv,uk"
+
 /* For a model that has its tokenizer. If they cannot be told, it takes any as a label. */
 bool parakeet_read_languages(Model *model, const json_t *config, Error *error);
 

@@ -65,10 +65,16 @@ static bool accept_any(const char *folder, Progress progress, Error *error)
     return found;
 }
 
+char *model_locate_as(const char *name, HubRequest request, Error *error)
+{
+    request.weights = true;
+    request.accept = accept_any;
+    return hub_locate(name, request, error);
+}
+
 char *model_locate(const char *name, Progress progress, Error *error)
 {
-    return hub_locate(
-        name, (HubRequest){.weights = true, .accept = accept_any, .progress = progress}, error);
+    return model_locate_as(name, (HubRequest){.progress = progress}, error);
 }
 
 char *model_locate_base(const char *adapter_folder, Progress progress, Error *error)

@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "api/status.h"
-#include "transcribe/scheduler/scheduler.h"
+#include "transcribe/scheduler/routing.h"
 
 static asr_status submit(asr_recognizer *recognizer, const asr_options *options, JobInput input,
                          asr_job **job, asr_error *error)
@@ -112,9 +112,14 @@ const char *asr_job_language_name(const asr_job *job)
     return job_language(job).name;
 }
 
+const char *asr_job_model(const asr_job *job)
+{
+    return job->model_names.size ? job->model_names.data : job->own.model->name;
+}
+
 const char *asr_job_task(const asr_job *job)
 {
-    return job->settings.task == TASK_TRANSLATE ? "translate" : "transcribe";
+    return job->own.settings.task == TASK_TRANSLATE ? "translate" : "transcribe";
 }
 
 double asr_job_duration(const asr_job *job)

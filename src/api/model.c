@@ -9,12 +9,18 @@
 #include "decode/decoder.h"
 #include "frontend/features/log_mel.h"
 #include "models/registry/locate.h"
-#include "models/registry/registry.h"
 #include "store/hub/hub.h"
 
 static const char *model_name(const asr_options *options)
 {
     return options && options->model ? options->model : model_default_name();
+}
+
+static Reporter reporter_of(const asr_options *options, asr_progress *progress, void *user)
+{
+    Reporter reporter = options ? options->reporter : (Reporter){0};
+    if (progress) reporter.progress = (Progress){progress, user};
+    return reporter;
 }
 
 static const char *own_language(const Model *model)
@@ -23,9 +29,10 @@ static const char *own_language(const Model *model)
     return !model->language ? "auto" : code ? code : "unknown";
 }
 
-static bool describe(asr_model *handle, const char *folder, Error *error)
+static bool describe(asr_model *handle, Error *error)
 {
-    const Model *model = &handle->model;
+    const Model *model = model_set_first(handle->set);
+    const char *folder = model->folder;
     const TransformerConfig *config = &model->network->config;
     Kernels kernels;
     if (!kernels_init(&kernels, error)) return false;
@@ -37,8 +44,9 @@ static bool describe(asr_model *handle, const char *folder, Error *error)
     bool text = config->source == SOURCE_TEXT;
     Buffer path = {0};
     utf8_append_repaired(&path, folder, strlen(folder));
-    json_t *facts = json_pack(
-        "{ss ss sI si si si si si si si si ss sf ss sf ss sI ss sb ss}", "architecture",
+    json_t *facts = json_object();
+    json_t *own = json_pack(
+        "{ss ss sI si si si si si si si si ss sf ss sf ss sI ss sb ss ss*}", "architecture",
         model->family->model_type, "folder", buffer_text(&path), "parameters", parameters, "width",
         config->width, "encoder_layers", config->encoder.layers, "encoder_heads",
         config->encoder.heads, "decoder_layers", config->decoder.layers, "decoder_heads",
@@ -48,8 +56,10 @@ static bool describe(asr_model *handle, const char *folder, Error *error)
         "decoders", decoders_of(model).text, "ctc_weight", model->ctc_weight, "precision",
         model->quantized ? "int8" : "f32", "weight_bytes", (json_int_t)model->weights.size,
         "kernels", kernels.name, "short_context", model->short_context, "source",
-        text ? "text" : "audio");
-    handle->description = facts ? json_to_text(facts, JSON_REAL_PRECISION(6)) : NULL;
+        text ? "text" : "audio", "credit", model->family->credit);
+    bool ok = model_set_describe(handle->set, facts);
+    ok &= json_object_update_new(facts, own) == 0;
+    handle->description = ok ? json_to_text(facts, JSON_REAL_PRECISION(6)) : NULL;
     json_decref(facts);
     buffer_free(&path);
     return handle->description || FAIL_MEMORY(error);
@@ -59,7 +69,10 @@ asr_status asr_model_pull(const asr_options *options, asr_progress *progress, vo
                           char **folder, asr_error *error)
 {
     Error cause;
-    *folder = model_pull(model_name(options), (Progress){progress, user}, &cause);
+    const char *name = model_name(options);
+    Reporter reporter = reporter_of(options, progress, user);
+    *folder = model_name_is_auto(name) ? model_set_pull_auto(reporter, &cause)
+                                       : model_pull(name, reporter.progress, &cause);
     return api_status(*folder, &cause, error);
 }
 
@@ -67,21 +80,16 @@ asr_status asr_model_open(const asr_options *options, asr_progress *progress, vo
                           asr_model **model, asr_error *error)
 {
     Error cause;
-    char *folder = NULL;
     bool quantized = !options || options->precision == PRECISION_INT8;
     int device = options ? options->device : DEVICE_CPU;
+    /* A GPU rounds the floats in its own way, and int8 would only have cost them precision. */
+    ModelPrecision precision = {quantized, quantized && device == DEVICE_CPU};
     *model = allocate(1, sizeof **model, &cause);
     if (*model && device_probe(device, &cause))
-        folder = model_locate(model_name(options), (Progress){progress, user}, &cause);
-    /* A GPU rounds the floats in its own way, and int8 would only have cost them precision. */
-    bool ok = folder &&
-              model_open(&(*model)->model, folder, quantized && device == DEVICE_CPU,
-                         (Progress){progress, user}, &cause) &&
-              describe(*model, folder, &cause);
-    free(folder);
-    if (ok) {
-        (*model)->model.quantized = quantized;
-    } else {
+        (*model)->set = model_set_open(model_name(options), precision,
+                                       reporter_of(options, progress, user), &cause);
+    bool ok = *model && (*model)->set && describe(*model, &cause);
+    if (!ok) {
         asr_model_free(*model);
         *model = NULL;
     }
@@ -96,7 +104,7 @@ const char *asr_model_describe(const asr_model *model)
 void asr_model_free(asr_model *model)
 {
     if (!model) return;
-    model_close(&model->model);
+    model_set_free(model->set);
     free(model->description);
     free(model);
 }

@@ -1,10 +1,10 @@
 #ifndef ASR_API_MODEL_H
 #define ASR_API_MODEL_H
 
-#include "decode/model.h"
+#include "models/registry/model_set.h"
 
 struct asr_model {
-    Model model;
+    ModelSet *set;
     char *description;
 };
 

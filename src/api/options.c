@@ -39,6 +39,12 @@ asr_status asr_options_set(asr_options *options, const char *name, const char *v
     return api_status(settings_set(options, name, value, &cause), &cause, error);
 }
 
+void asr_options_set_reporter(asr_options *options, asr_progress *progress, asr_notify *notify,
+                              void *user)
+{
+    options->reporter = (Reporter){{progress, user}, notify, user};
+}
+
 asr_status asr_options_check(const asr_options *options, asr_error *error)
 {
     Error cause;

@@ -10,9 +10,11 @@ asr_status asr_recognizer_create(const asr_model *model, const asr_options *opti
     int threads = cores_available();
     if (options && options->threads) threads = MIN(threads, options->threads);
     Error cause;
-    DeviceChoice device = {options ? options->device : DEVICE_CPU, threads, !model->model.quantized,
+    const Model *first = model_set_first(model->set);
+    DeviceChoice device = {options ? options->device : DEVICE_CPU, threads, !first->quantized,
                            "lower --batch"};
-    *recognizer = scheduler_create_on(&model->model, device, options ? options->batch : 0, &cause);
+    *recognizer = scheduler_create_on(first, device, options ? options->batch : 0, &cause);
+    if (*recognizer) (*recognizer)->models = model->set;
     return api_status(*recognizer, &cause, error);
 }
 

@@ -9,6 +9,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/pages.h"
+
 /* The `index`th word of a file as a number; 0 if it is missing or is "max". */
 static long read_number(const char *folder, const char *name, int index)
 {
@@ -22,48 +24,75 @@ static long read_number(const char *folder, const char *name, int index)
     return word ? strtol(word, NULL, 10) : 0;
 }
 
-static int cores_in_group(const char *root, const char *hierarchy, const char *group)
+/* What one control group's folder allows, or LONG_MAX. */
+typedef long GroupLimit(const char *folder);
+
+static long cores_of_group(const char *folder)
 {
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s%s%s", root, hierarchy, group);
-    long cores = INT_MAX;
-    for (;;) {
-        long quota = read_number(folder, "cpu.max", 0), period = read_number(folder, "cpu.max", 1);
-        if (!period) {
-            quota = read_number(folder, "cpu.cfs_quota_us", 0);
-            period = read_number(folder, "cpu.cfs_period_us", 0);
-        }
-        if (quota > 0 && period > 0) cores = MIN(cores, howmany(quota, period));
-        char *slash = strrchr(folder + strlen(root), '/');
-        if (!slash) return (int)cores;
-        *slash = '\0';
+    long quota = read_number(folder, "cpu.max", 0), period = read_number(folder, "cpu.max", 1);
+    if (!period) {
+        quota = read_number(folder, "cpu.cfs_quota_us", 0);
+        period = read_number(folder, "cpu.cfs_period_us", 0);
     }
+    return quota > 0 && period > 0 ? howmany(quota, period) : LONG_MAX;
 }
 
-static bool lists_cpu(char *controllers)
+static long memory_of_group(const char *folder)
+{
+    long bytes = read_number(folder, "memory.max", 0);
+    if (!bytes) bytes = read_number(folder, "memory.limit_in_bytes", 0);
+    return bytes > 0 ? bytes : LONG_MAX;
+}
+
+static bool lists(char *controllers, const char *wanted)
 {
     while (controllers) {
-        if (strcmp(strsep(&controllers, ","), "cpu") == 0) return true;
+        if (strcmp(strsep(&controllers, ","), wanted) == 0) return true;
     }
     return false;
 }
 
 /* A line reads "number:controllers:group", and names no controller in the second version. */
-int cores_in_quota(const char *root, const char *listing)
+static long tightest_limit(const char *root, const char *listing, const char *controller,
+                           GroupLimit *limit_of)
 {
-    int cores = INT_MAX;
+    long tightest = LONG_MAX;
     FILE *groups = fopen(listing, "re");
     for (char line[PATH_MAX]; groups && fgets(line, sizeof line, groups);) {
         line[strcspn(line, "\n")] = '\0';
-        char *group = line;
+        char *group = line, folder[PATH_MAX];
         strsep(&group, ":");
         char *controllers = strsep(&group, ":");
-        if (!group || (*controllers && !lists_cpu(controllers))) continue;
-        int quota = cores_in_group(root, *controllers ? "/cpu" : "", group);
-        cores = MIN(cores, quota);
+        if (!group || (*controllers && !lists(controllers, controller))) continue;
+        snprintf(folder, sizeof folder, "%s%s%s%s", root, *controllers ? "/" : "",
+                 *controllers ? controller : "", group);
+        for (char *end = folder + strlen(folder); end; end = strrchr(folder + strlen(root), '/')) {
+            *end = '\0';
+            long limit = limit_of(folder);
+            tightest = MIN(tightest, limit);
+        }
     }
     if (groups) fclose(groups);
-    return cores;
+    return tightest;
+}
+
+int cores_in_quota(const char *root, const char *listing)
+{
+    long cores = tightest_limit(root, listing, "cpu", cores_of_group);
+    return (int)MIN(cores, INT_MAX);
+}
+
+size_t memory_in_quota(const char *root, const char *listing)
+{
+    return (size_t)tightest_limit(root, listing, "memory", memory_of_group);
+}
+
+size_t memory_available(void)
+{
+    size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    size_t quota = memory_in_quota("/sys/fs/cgroup", "/proc/self/cgroup"),
+           addresses = pages_available();
+    return MIN(MIN(installed, quota), addresses);
 }
 
 int cores_available(void)

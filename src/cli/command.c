@@ -44,6 +44,19 @@ void report_notice(const char *format, ...)
     fprintf(stderr, "asr: %s\n", notice.message);
 }
 
+static void print_line(void *user, const char *line)
+{
+    (void)user;
+    report_notice("%s", line);
+}
+
+void report_model_work(asr_options *options)
+{
+    static ProgressBar bar;
+    bar = progress_bar_create();
+    asr_options_set_reporter(options, progress_bar_report, print_line, &bar);
+}
+
 static void print_note(void *user, const Error *note)
 {
     (void)user;
@@ -172,6 +185,7 @@ int command_run(const Command *command, int count, char **words)
     bool ready = arguments.typed && options_init(&command->options, arguments.values, &error) &&
                  (!command->takes_library_options ||
                   asr_options_create(&arguments.library, &error) == ASR_OK);
+    if (ready && arguments.library) report_model_work(arguments.library);
     int status = ready ? parse_and_run(command, &arguments, count, words) : report_error(&error);
     asr_options_free(arguments.library);
     options_free(&command->options, arguments.values);

@@ -50,6 +50,9 @@ int report_error(const Error *error);
 /* Prints the same for something that is no fault, in place of any progress bar. */
 void report_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Shows what is downloaded and opened for jobs with these options. */
+void report_model_work(asr_options *options);
+
 /* Prints the library's notes in those two ways. */
 extern const Notes printed_notes;
 

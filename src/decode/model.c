@@ -8,6 +8,8 @@ void model_close(Model *model)
     transformer_free(&model->own_network);
     weights_free(&model->weights);
     tokenizer_free(model->own_tokenizer);
+    free(model->name);
+    free(model->folder);
     free(model->suppressed);
     free(model->alignment_heads);
     free(model->unlisted_language);

@@ -25,6 +25,7 @@ enum { MAX_MODEL_DECODERS = 4 };
 
 struct Model {
     const Family *family;
+    char *name, *folder; /* in a ModelSet: what users are told, and where it lies */
     const Transformer *network;
     const Tokenizer *tokenizer;
     bool quantized;

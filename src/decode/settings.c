@@ -60,7 +60,8 @@ static bool check_prompt(const char *text, Error *error)
 #define RANGE(from, to) .least = (from), .most = (to)
 
 static const Option options[] = {
-    {{"model", 'm', "MODEL", NULL, "a size, owner/name or folder (default $ASR_MODEL, else base)"},
+    {{"model", 'm', "MODEL", NULL,
+      "parakeet, a Whisper size, owner/name or folder (default $ASR_MODEL, else auto)"},
      FIELD(OPTION_TEXT, model)},
     {{"language", 'l', "LANGUAGE", NULL,
       "a code, a name, a list to choose from, or auto (default the model's, else auto)"},

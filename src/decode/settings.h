@@ -37,7 +37,8 @@ typedef struct asr_options {
     int live_frames;        /* between the rounds of a live job; else 0 */
     bool validating;        /* a model in training, whose text may run on */
     const Decoder *decoder; /* from settings_choose_decoder */
-    bool guarded;   /* from settings_choose_guard: the review checks the text against the speech */
+    bool guarded; /* from settings_choose_guard: the review checks the text against the speech */
+    Reporter reporter;
     uint64_t given; /* a bit for each row of the table */
 } Settings;
 

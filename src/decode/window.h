@@ -34,6 +34,7 @@ typedef struct {
     float peak;          /* these two as in RawFrames */
     bool pad_with_zeros;
     const ModelLanguage *language;         /* NULL to detect it */
+    bool doubts_language;                  /* which then only labels the text */
     const LanguageChoice *language_choice; /* for that */
     Passages passages;                     /* too */
     const int32_t *earlier;

@@ -92,6 +92,15 @@ typedef struct asr_model asr_model;
  * cancel. It is called on the thread that started the work. */
 typedef bool asr_progress(void *user, const char *activity, uint64_t done, uint64_t total);
 
+/* One line that a user should see, such as that a large download begins. */
+typedef void asr_notify(void *user, const char *line);
+
+/* The model "auto", which is the default, opens further models as jobs turn out to need them, and
+ * so does Parakeet to identify a language. That happens within a submission or a step, and is
+ * reported to these, which may be NULL. They must last as long as any job with these options. */
+ASR_API void asr_options_set_reporter(asr_options *options, asr_progress *progress,
+                                      asr_notify *notify, void *user);
+
 /* Opens the size, hub name or folder in the option "model", downloading and packing it the first
  * time. `progress` may be NULL. */
 ASR_API asr_status asr_model_open(const asr_options *options, asr_progress *progress, void *user,
@@ -217,6 +226,10 @@ ASR_API asr_status asr_job_status(const asr_job *job, asr_error *error);
 /* The spoken language's code ("en") and name ("english"); NULL until it is known. */
 ASR_API const char *asr_job_language(const asr_job *job);
 ASR_API const char *asr_job_language_name(const asr_job *job);
+
+/* The hub name, or the folder's own name, of each model that has heard it so far, with ", "
+ * between. It lasts until the recogniser's next step. */
+ASR_API const char *asr_job_model(const asr_job *job);
 
 /* "transcribe" or "translate". */
 ASR_API const char *asr_job_task(const asr_job *job);

@@ -5,6 +5,7 @@
 
 #include "decode/decoder.h"
 #include "transcribe/review/fallback.h"
+#include "transcribe/scheduler/routing.h"
 
 static bool check_context(Context *context, Error *error)
 {
@@ -17,7 +18,8 @@ static bool find_window(Job *job, Scheduler *scheduler, const char *path, Window
 {
     Context *context = &scheduler->context;
     while (job_running(job) && check_context(context, error)) {
-        if (job_next_window(job, scheduler_tools(scheduler), true, window)) return true;
+        if (job_next_window(job, scheduler_tools(scheduler, scheduler->runners[0]), true, window))
+            return true;
     }
     return check_context(context, error) && job_succeeded(job, error) &&
            FAIL(error, ASR_ERROR_FORMAT, "%s: there is no sound, or no speech, to plot", path);
@@ -32,9 +34,9 @@ static bool decode(Lane *lane, Scheduler *scheduler, Window *window, Error *erro
     bool ok = slot_start(slot, context, window, attempt, error) && check_context(context, error);
     while (ok && (slot->searching || fallback_retries(slot, &lane->kept, &attempt))) {
         if (!slot->searching && !slot_retry(slot, context, attempt, error)) return false;
-        batch_clear(&scheduler->batch);
-        slot_ask(slot, &scheduler->batch);
-        batch_run(&scheduler->batch, context, slot->model->network, NULL);
+        batch_clear(&scheduler->runners[0]->batch);
+        slot_ask(slot, &scheduler->runners[0]->batch);
+        batch_run(&scheduler->runners[0]->batch, context, slot->model->network, NULL);
         ok = check_context(context, error) && slot_step(slot, context, error);
     }
     return ok;
@@ -67,7 +69,7 @@ static bool copy_attention(Plot *plot, Slot *slot, Scheduler *scheduler, Error *
     }
     plot->tokens[count] = model->tokens.end;
     plot->rows = count + 1;
-    average_attention(slot, &scheduler->batch, &scheduler->context, plot->tokens, count,
+    average_attention(slot, &scheduler->runners[0]->batch, &scheduler->context, plot->tokens, count,
                       plot->columns, plot->attention);
     return check_context(&scheduler->context, error);
 }
@@ -75,16 +77,18 @@ static bool copy_attention(Plot *plot, Slot *slot, Scheduler *scheduler, Error *
 bool plot_make(Plot *plot, Scheduler *scheduler, const Settings *settings, const char *path,
                Error *error)
 {
-    *plot = (Plot){.model = scheduler->model};
-    if (!scheduler->model->default_decoder->ask)
+    *plot = (Plot){.model = scheduler->runners[0]->model};
+    if (!scheduler->runners[0]->model->default_decoder->ask)
         return FAIL(error, ASR_ERROR_USAGE,
                     "a plot follows an attention decoder token by token, and this model has none");
     Window window;
     Lane *lane = allocate(1, sizeof *lane, error);
     Slot *slot = lane ? &lane->slot : NULL;
-    Job *job =
-        slot ? scheduler_create_job(scheduler, settings, (JobInput){.path = path}, error) : NULL;
-    bool ok = job && slot_init(slot, scheduler->model, scheduler->context.device, error) &&
+    Job *job = slot ? scheduler_create_job(scheduler, settings,
+                                           (JobInput){.path = path, .needs_attention = true}, error)
+                    : NULL;
+    bool ok = job &&
+              slot_init(slot, scheduler->runners[0]->model, scheduler->context.device, error) &&
               find_window(job, scheduler, path, &window, error) &&
               decode(lane, scheduler, &window, error) && copy_spectrogram(plot, &window, error) &&
               copy_attention(plot, slot, scheduler, error);

@@ -60,6 +60,7 @@ static void end_answer(Order *order)
     TranscriptSummary summary = {asr_job_task(job), asr_job_language_name(job),
                                  .duration = asr_job_duration(job)};
     /* OpenAI gives the language of the text, not of the speech. */
+    summary.model = asr_job_model(job);
     summary.left_out = asr_job_left_out(job, &summary.left_out_count);
     if (strcmp(summary.task, "translate") == 0) summary.language = "english";
     Error error;

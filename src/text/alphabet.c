@@ -5,7 +5,7 @@
 
 #include "base/text/utf8.h"
 
-Alphabet alphabet_of_text(const char *text, size_t size)
+AlphabetKind alphabet_of_text(const char *text, size_t size)
 {
     for (size_t at = 0; at < size;) {
         int32_t code = 0;
@@ -18,14 +18,14 @@ Alphabet alphabet_of_text(const char *text, size_t size)
     return ALPHABET_NONE;
 }
 
-Alphabet alphabet_of_language(const char *code)
+AlphabetKind alphabet_of_language(const char *code)
 {
     static const char *const languages[] = {
         [ALPHABET_LATIN] = "cs da de en es et fi fr hr hu it lt lv mt nl pl pt ro sk sl sv",
         [ALPHABET_GREEK] = "el",
         [ALPHABET_CYRILLIC] = "bg ru uk",
     };
-    for (Alphabet one = ALPHABET_LATIN; strlen(code) == 2 && one <= ALPHABET_CYRILLIC; one++) {
+    for (AlphabetKind one = ALPHABET_LATIN; strlen(code) == 2 && one <= ALPHABET_CYRILLIC; one++) {
         if (strstr(languages[one], code)) return one;
     }
     return ALPHABET_NONE;

@@ -4,12 +4,12 @@
 
 #include "base/error.h"
 
-typedef enum { ALPHABET_NONE, ALPHABET_LATIN, ALPHABET_GREEK, ALPHABET_CYRILLIC } Alphabet;
+typedef enum { ALPHABET_NONE, ALPHABET_LATIN, ALPHABET_GREEK, ALPHABET_CYRILLIC } AlphabetKind;
 
 /* Of the first letter in UTF-8 text. */
-Alphabet alphabet_of_text(const char *text, size_t size);
+AlphabetKind alphabet_of_text(const char *text, size_t size);
 
 /* None unless it is a European language that has just one. */
-Alphabet alphabet_of_language(const char *code);
+AlphabetKind alphabet_of_language(const char *code);
 
 #endif

@@ -48,12 +48,25 @@ TEST(the_affinity_mask_counts)
     assert_false(sched_setaffinity(0, sizeof before, &before));
 }
 
+TEST(memory_is_limited_by_the_tightest_group_of_either_version)
+{
+    scratch_text("memory/pod/memory.max", "2000000000\n");
+    scratch_text("memory/pod/free/memory.max", "max\n");
+    scratch_text("memory/memory/job/memory.limit_in_bytes", "700000000\n");
+    const char *root = scratch_path("memory");
+    assert_int_equal(memory_in_quota(root, scratch_text("listing", "0::/pod/free\n")), 2000000000);
+    assert_int_equal(memory_in_quota(root, scratch_text("listing", "4:memory:/job\n0::/\n")),
+                     700000000);
+    assert_int_equal(memory_in_quota(root, scratch_text("listing", "0::/\n")), LONG_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_tightest_ancestor_counts_rounded_up),
         cmocka_unit_test(the_first_version_is_read_however_it_is_listed),
         cmocka_unit_test(the_affinity_mask_counts),
+        cmocka_unit_test(memory_is_limited_by_the_tightest_group_of_either_version),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,7 +112,7 @@ static void print_row(const Machine *machine, const char *name, Work work, doubl
 /* Fills every slot with a window of the full length. */
 static double time_encoder(Scheduler *scheduler, const Settings *settings, Error *error)
 {
-    const Model *model = scheduler->model;
+    const Model *model = scheduler->runners[0]->model;
     int bins = model->network->config.mel_bins, count = model->window_frames * bins;
     float *mel = allocate(count, sizeof *mel, error);
     for (int i = 0; mel && i < count; i++) mel[i] = (float)(-6 * random_uniform(0, i));
@@ -121,9 +121,9 @@ static double time_encoder(Scheduler *scheduler, const Settings *settings, Error
     Window window = {&own, .language = model_find_language(model, "en", error),
                      .mel = {mel, model->window_frames, bins, NULL}};
     double best = mel ? INFINITY : NAN;
-    for (int i = 0; mel && i < scheduler->lane_count && !isnan(best); i++) {
+    for (int i = 0; mel && i < scheduler->runners[0]->lane_count && !isnan(best); i++) {
         double start = now();
-        bool ok = slot_start(&scheduler->lanes[i].slot, &scheduler->context, &window,
+        bool ok = slot_start(&scheduler->runners[0]->lanes[i].slot, &scheduler->context, &window,
                              (Attempt){.padding = PADDING_FULL}, error);
         best = ok ? fmin(best, now() - start) : NAN;
     }
@@ -133,26 +133,26 @@ static double time_encoder(Scheduler *scheduler, const Settings *settings, Error
 
 static double time_step(Scheduler *scheduler, int windows, int beam)
 {
-    Batch *batch = &scheduler->batch;
+    Batch *batch = &scheduler->runners[0]->batch;
     double start = now();
     for (int step = 0; step < STEPS; step++) {
         batch_clear(batch);
         for (int i = 0; i < windows; i++) {
-            DecoderState *state = &scheduler->lanes[i].slot.state;
+            DecoderState *state = &scheduler->runners[0]->lanes[i].slot.state;
             if (!step) decoder_state_rewind(state);
             batch_add_window(batch, state, (AttentionConstraint){0});
             for (int b = 0; b < beam; b++)
                 batch_add_query(batch, batch_add_token(batch, b, step, step + b))->wanted =
                     beam + 1;
         }
-        batch_run(batch, &scheduler->context, scheduler->model->network, NULL);
+        batch_run(batch, &scheduler->context, scheduler->runners[0]->model->network, NULL);
     }
     return (now() - start) / STEPS;
 }
 
 static bool report(Scheduler *scheduler, const Machine *machine, int beam, Error *error)
 {
-    const TransformerConfig *config = &scheduler->model->network->config;
+    const TransformerConfig *config = &scheduler->runners[0]->model->network->config;
     Settings settings = {.beam = beam, .length_penalty = NAN};
     double seconds = time_encoder(scheduler, &settings, error);
     if (isnan(seconds)) return false;
@@ -161,7 +161,7 @@ static bool report(Scheduler *scheduler, const Machine *machine, int beam, Error
     printf("%-26s%8s%8s%10s%10s%9s  %s\n", "", "G ops", "MB", "floor ms", "ms", "reached",
            "bound by");
     print_row(machine, "encoder, one full window", encoder_work(config), seconds);
-    const int counts[] = {1, scheduler->lane_count};
+    const int counts[] = {1, scheduler->runners[0]->lane_count};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         char name[40];
         snprintf(name, sizeof name, "decoder step, %d window%s", counts[i], i ? "s" : "");

@@ -78,7 +78,7 @@ static void assert_no_allocation_per_token(const char *precision)
     asr_model *model = open_model(options_of("model=" RANDOM_MODEL " precision=%s", precision));
     asr_recognizer *recognizer = create_recognizer(model, "batch=1 threads=1");
     asr_job *job = submit(recognizer, "", scratch_audio("a.au", signal_samples(), SIGNAL_SAMPLES));
-    const Slot *slot = &recognizer->lanes[0].slot;
+    const Slot *slot = &recognizer->runners[0]->lanes[0].slot;
     int tokens = 0;
     while (asr_job_running(job)) {
         bool was_searching = slot->searching && slot->tokens.phase == PHASE_SEARCHING;

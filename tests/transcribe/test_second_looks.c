@@ -27,7 +27,7 @@ static int set_up(void **state)
     if (status == ASR_ERROR_NETWORK) return 0;
     assert_done(status, error);
     recognizer = create_recognizer(model, "");
-    prober = &recognizer->prober;
+    prober = &recognizer->runners[0]->prober;
     settings = *options_of("beam=1 no-vad=false");
     settings.guarded = true;
     english = (Window){&settings, .language = model_find_language(prober->model, "en", &error)};

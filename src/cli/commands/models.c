@@ -27,9 +27,10 @@ static bool choose_model(const Arguments *arguments, asr_options **options, Erro
     if (arguments->operand_count > 1) {
         return FAIL(error, ASR_ERROR_USAGE, "%s: name one model at a time", arguments->operands[1]);
     }
-    return asr_options_create(options, error) == ASR_OK &&
-           (!arguments->operand_count ||
-            asr_options_set(*options, "model", arguments->operands[0], error) == ASR_OK);
+    if (asr_options_create(options, error) != ASR_OK) return false;
+    report_model_work(*options);
+    return !arguments->operand_count ||
+           asr_options_set(*options, "model", arguments->operands[0], error) == ASR_OK;
 }
 
 static bool print_description(const char *text, Error *error)
@@ -89,10 +90,11 @@ static int run_pull(const Arguments *arguments)
 }
 
 #define ABOUT_MODELS                                                                               \
-    "MODEL is a size (tiny, base, small, medium, large-v3, turbo, tiny.en...), a hub name\n"       \
-    "owner/name, or a folder. The default is $ASR_MODEL, else base. A size or a hub name may "     \
-    "end\n"                                                                                        \
-    "in @REVISION: a branch, a tag, refs/pr/N or a commit.\n\n"
+    "MODEL is auto, parakeet, parakeet-ctc, a size of Whisper (tiny, base, small, medium,\n"       \
+    "large-v3, turbo, tiny.en...), a hub name owner/name, or a folder. The default is "            \
+    "$ASR_MODEL,\n"                                                                                \
+    "else auto. A size or a hub name may end in @REVISION: a branch, a tag, refs/pr/N or a "       \
+    "commit.\n\n"
 
 const Command info_command = {
     .name = "info",

@@ -14,6 +14,7 @@
 #include "cli/run/launch.h"
 #include "cli/run/layout_options.h"
 #include "server/server.h"
+#include "store/hub/hub.h"
 
 #define KEY_VARIABLE "ASR_API_KEY"
 
@@ -75,8 +76,7 @@ static bool read_key(const ServeFlags *flags, Buffer *key, Error *error)
 static bool name_model(const Arguments *arguments, Buffer *name, Error *error)
 {
     const char *given = arguments_typed(arguments, "model");
-    if (!given) given = getenv("ASR_MODEL");
-    if (!given || !*given) given = "base";
+    if (!given) given = model_default_name();
     char *folder = path_is_folder(given) ? realpath(given, NULL) : NULL;
     if (folder) given = path_name(folder);
     utf8_append_repaired(name, given, strlen(given));
@@ -101,6 +101,24 @@ static void announce(const Server *server, const ServerSettings *settings)
               stderr);
     }
     fprintf(stderr, "asr: listening on %s\n", server_url(server));
+}
+
+/* So that the first request does not wait for the main model's download. */
+static bool warm_up(const Arguments *arguments, asr_recognizer *recognizer, Error *error)
+{
+    const char *model = arguments_typed(arguments, "model");
+    if (!model_name_is_auto(model ? model : model_default_name()) ||
+        arguments_typed(arguments, "language"))
+        return true;
+    asr_options *english = NULL;
+    asr_job *trial = NULL;
+    bool ok = asr_options_copy(arguments->library, &english, error) == ASR_OK &&
+              asr_options_set(english, "language", "en", error) == ASR_OK &&
+              (asr_job_submit(recognizer, english, &trial, error) == ASR_OK ||
+               error->status == ASR_ERROR_USAGE);
+    asr_job_free(trial);
+    asr_options_free(english);
+    return ok;
 }
 
 static bool serve(Server *server, const ServerSettings *settings, Error *error)
@@ -141,7 +159,8 @@ static int run(const Arguments *arguments)
     settings.key = key.data;
     settings.model_name = buffer_text(&name);
     int status = EXIT_SUCCESS;
-    if (!server || !launch_load(arguments->library, &model, &settings.recognizer, &error)) {
+    if (!server || !launch_load(arguments->library, &model, &settings.recognizer, &error) ||
+        !warm_up(arguments, settings.recognizer, &error)) {
         status = interrupt_report(&error);
     } else if (!serve(server, &settings, &error)) {
         status = report_error(&error);

@@ -192,7 +192,7 @@ static int run(const Arguments *arguments)
     Error error;
     Stream stream = {.flags = arguments->values};
     asr_model *model = NULL;
-    bool ok = launch_load(arguments->library, &model, &stream.recognizer, &error) &&
+    bool ok = launch_open(arguments->library, NULL, &model, &stream.recognizer, &error) &&
               asr_job_submit_live(stream.recognizer, arguments->library, stream.flags->interval,
                                   &stream.job, &error) == ASR_OK &&
               transcribe_to_the_end(&stream, &error);

@@ -106,8 +106,9 @@ static void save(Channel *channel, const SegmentQueue *segments)
         (running ? !segments->first : !channel->saves_end || interrupt_requested()))
         return;
     json_t *end = running ? NULL
-                          : json_pack("{sf ss* ss}", "duration", asr_job_duration(job), "language",
-                                      asr_job_language_name(job), "task", asr_job_task(job));
+                          : json_pack("{sf ss* ss ss*}", "duration", asr_job_duration(job),
+                                      "language", asr_job_language_name(job), "task",
+                                      asr_job_task(job), "model", asr_job_model(job));
     json_t *entry = json_pack("{sI sf so so* so*}", "first", (json_int_t)channel->count, "position",
                               asr_job_position(job), "segments", save_all(segments), "end", end,
                               "left_out", save_left_out(channel));
@@ -165,6 +166,12 @@ const char *channel_language_name(const Channel *channel)
 {
     return channel->job ? asr_job_language_name(channel->job)
                         : json_string_value(json_object_get(channel->end, "language"));
+}
+
+const char *channel_model(const Channel *channel)
+{
+    return channel->job ? asr_job_model(channel->job)
+                        : json_string_value(json_object_get(channel->end, "model"));
 }
 
 const char *channel_task(const Channel *channel)

@@ -36,6 +36,7 @@ bool channel_check(const Channel *channel, Error *error);
 double channel_position(const Channel *channel);
 double channel_duration(const Channel *channel);
 const char *channel_language_name(const Channel *channel);
+const char *channel_model(const Channel *channel);
 const char *channel_task(const Channel *channel);
 
 /* Adds to a list of asr_range. */

@@ -30,19 +30,26 @@ static bool open_destination(const Plan *plan, Output *shared, Error *error)
     return output_probe_file(path, error);
 }
 
+bool launch_open(const asr_options *library, const Targets *targets, asr_model **model,
+                 asr_recognizer **recognizer, Error *error)
+{
+    bool ok = asr_model_open(library, NULL, NULL, model, error) == ASR_OK &&
+              (!targets || targets_spare_model(targets, *model, error)) &&
+              asr_recognizer_create(*model, library, recognizer, error) == ASR_OK;
+    progress_bar_erase();
+    return ok;
+}
+
 /* The empty job shows, once and not for every input, whether the options suit the model. */
 static bool load(const asr_options *library, bool for_text, const Targets *targets,
                  asr_model **model, asr_recognizer **recognizer, Error *error)
 {
-    ProgressBar bar = progress_bar_create();
     asr_job *trial = NULL;
-    bool ok = asr_model_open(library, progress_bar_report, &bar, model, error) == ASR_OK &&
-              (!targets || targets_spare_model(targets, *model, error)) &&
-              asr_recognizer_create(*model, library, recognizer, error) == ASR_OK &&
+    bool ok = launch_open(library, targets, model, recognizer, error) &&
               (for_text ? asr_job_submit_text(*recognizer, library, "", &trial, error)
                         : asr_job_submit(*recognizer, library, &trial, error)) == ASR_OK;
     asr_job_free(trial);
-    progress_bar_clear(&bar);
+    progress_bar_erase();
     return ok;
 }
 

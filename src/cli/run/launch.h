@@ -4,7 +4,11 @@
 
 #include "cli/run/task.h"
 
-/* Opens the model, with a progress bar, and a recogniser. Free both even if it fails. */
+/* Opens the model and a recogniser. Free both even if it fails. `targets` may be NULL. */
+bool launch_open(const asr_options *library, const Targets *targets, asr_model **model,
+                 asr_recognizer **recognizer, Error *error);
+
+/* These also try the options on an empty job. */
 bool launch_load(const asr_options *library, asr_model **model, asr_recognizer **recognizer,
                  Error *error);
 

@@ -211,6 +211,7 @@ void task_end(Task *task, const Error *fault, bool always_write)
         /* An aligned text is whole, whatever was recognised. */
         if (task->options->reference) task->left_out = (LeftOutNote){0};
         summary.task = channel_task(&task->jobs->items[0].channel);
+        summary.model = channel_model(&task->jobs->items[0].channel);
         summary.language = channels_language_name(task->jobs);
         summary.duration = channels_duration(task->jobs);
         task->seconds = fault ? channels_position(task->jobs) : summary.duration;

@@ -67,6 +67,15 @@ static int likeliest_duration(const TdtConfig *config, const float *logits)
     return config->duration_count ? config->durations[best] : 0;
 }
 
+/* Whether to write is decided without the bans, which would otherwise silence the model. */
+static Candidate choose_token(const Query *query, const float *logits, int32_t blank)
+{
+    bool writes = query->candidates[0].token != blank;
+    for (int i = 0; i < query->bans.token_count; i++)
+        writes |= logits[query->bans.tokens[i]] > logits[blank];
+    return query->candidates[writes && query->candidates[0].token == blank && query->count > 1];
+}
+
 /* Some windows, and the audio's side of the joint for them all. */
 typedef struct {
     const Transformer *network;
@@ -91,7 +100,7 @@ static bool answer(Context *context, const TdtBatch *batch, const TdtStep *step)
     Query *queries = context_push(context, step->count * sizeof *queries), *query = queries;
     for (int w = 0; queries && w < batch->count; w++) {
         for (int i = frame_search_due(&batch->windows[w].slot->frames); i > 0; i--)
-            *query++ = (Query){batch->windows[w].bans, .wanted = 1};
+            *query++ = (Query){batch->windows[w].bans, .wanted = 2};
     }
     op_answer_queries(context, logits, queries);
     query = queries;
@@ -101,7 +110,7 @@ static bool answer(Context *context, const TdtBatch *batch, const TdtStep *step)
         int due = frame_search_due(search);
         for (int i = 0; i < due; i++, query++, row += logits.cols) {
             if (!query->count) return false;
-            answers[i] = (FrameAnswer){query->candidates[0], row,
+            answers[i] = (FrameAnswer){choose_token(query, row, search->settings.blank), row,
                                        likeliest_duration(&config->tdt, row + config->vocabulary)};
         }
         if (due) context_require_memory(context, frame_search_advance(search, answers));

@@ -2,7 +2,7 @@
 
 #include "text/alphabet.h"
 
-static Alphabet alphabet_of_token(const Model *model, int32_t token)
+static AlphabetKind alphabet_of_token(const Model *model, int32_t token)
 {
     size_t size = 0;
     const char *bytes = tokenizer_bytes(model->tokenizer, token, &size);
@@ -28,23 +28,37 @@ void spelling_tidy(const Model *model, Hypothesis *text, Emissions *emissions)
     text->length = kept;
 }
 
-static bool is_foreign(const Model *model, int32_t token, Alphabet wanted)
+static bool is_foreign(const Model *model, int32_t token, AlphabetKind wanted)
 {
-    Alphabet own = alphabet_of_token(model, token);
+    AlphabetKind own = alphabet_of_token(model, token);
     return own != ALPHABET_NONE && own != wanted;
+}
+
+/* A long text of which the model is sure really is in the other language. */
+static bool is_beyond_doubt(const Slot *slot)
+{
+    enum { LONG_TEXT = 20 };
+    const double sure = 0.92;
+    int count = slot->result.hypotheses[0].length;
+    double sum = 0;
+    for (int i = 0; i < count; i++) sum += slot->emissions.probabilities[i];
+    return count >= LONG_TEXT && sum >= sure * count;
 }
 
 Bans spelling_bans(Context *context, const Slot *slot)
 {
     const Model *model = slot->model;
     const Hypothesis *text = &slot->result.hypotheses[0];
-    Alphabet wanted =
-        slot->window.language ? alphabet_of_language(slot->window.language->code) : ALPHABET_NONE;
+    AlphabetKind wanted = slot->window.language && !slot->window.doubts_language
+                              ? alphabet_of_language(slot->window.language->code)
+                              : ALPHABET_NONE;
     int excess = 0, vocabulary = model->network->config.vocabulary;
     for (int i = 0; wanted != ALPHABET_NONE && i < text->length; i++)
         excess += is_foreign(model, text->tokens[i], wanted) -
                   (alphabet_of_token(model, text->tokens[i]) == wanted);
-    int32_t *tokens = excess > 0 ? context_push(context, vocabulary * sizeof *tokens) : NULL;
+    int32_t *tokens = excess > 0 && !is_beyond_doubt(slot)
+                          ? context_push(context, vocabulary * sizeof *tokens)
+                          : NULL;
     Bans bans = {.tokens = tokens};
     for (int32_t token = 0; tokens && token < vocabulary; token++) {
         if (is_foreign(model, token, wanted)) tokens[bans.token_count++] = token;

@@ -199,6 +199,13 @@ static bool align_by_ctc(const Slot *slot, Context *context, Alignment *alignmen
     return true;
 }
 
+void alignment_mark_pauses(Alignment *alignment, int stride)
+{
+    for (int i = 0; i < alignment->count; i++)
+        alignment->gaps[i] =
+            MAX(0, alignment->frames[i + 1] - alignment->frames[i] - stride - CTC_HOLD);
+}
+
 /* Tokens before those of the search, which live text has committed, lie at the start. */
 void align_by_emissions(Slot *slot, Batch *batch, Context *context, Alignment *alignment)
 {
@@ -209,9 +216,8 @@ void align_by_emissions(Slot *slot, Batch *batch, Context *context, Alignment *a
     for (int i = count - 1; i >= 0; i--) {
         alignment->frames[i] = i < before ? 0 : slot->emissions.frames[i - before] * stride;
         alignment->probabilities[i] = i < before ? 0 : slot->emissions.probabilities[i - before];
-        alignment->gaps[i] =
-            MAX(0, alignment->frames[i + 1] - alignment->frames[i] - stride - CTC_HOLD);
     }
+    alignment_mark_pauses(alignment, stride);
 }
 
 void align_by_decoder(Slot *slot, Batch *batch, Context *context, Alignment *alignment)

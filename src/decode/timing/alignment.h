@@ -40,6 +40,9 @@ void score_tokens(Slot *slot, Batch *batch, Context *context, const int32_t *tok
 void align_by_decoder(Slot *slot, Batch *batch, Context *context, Alignment *alignment);
 void align_by_emissions(Slot *slot, Batch *batch, Context *context, Alignment *alignment);
 
+/* Sets the gaps of tokens that a decoder has placed, each in one position of `stride` frames. */
+void alignment_mark_pauses(Alignment *alignment, int stride);
+
 /* Times tokens `first` to `end` - 1 of an alignment by attention anew, within some of its frames
  * and counting from the first of those. */
 void alignment_part(const Alignment *whole, int first, int end, FrameRange frames, Context *context,

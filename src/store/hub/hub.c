@@ -134,11 +134,12 @@ static void explain_unknown(const char *name, Error *error)
         error_set(error, ASR_ERROR_FILE, "there is no model '%s'; did you mean '%s'?", name,
                   suggestion.nearest);
     } else {
-        error_set(error, ASR_ERROR_FILE,
-                  "there is no model '%s'; give parakeet, a size of Whisper (tiny, base, small, "
-                  "medium, large, turbo), "
-                  "a hub name (owner/name) or a folder",
-                  name);
+        error_set(
+            error, ASR_ERROR_FILE,
+            "there is no model '%s'; give auto, parakeet, a size of Whisper (tiny, base, small, "
+            "medium, large, turbo), "
+            "a hub name (owner/name) or a folder",
+            name);
     }
 }
 
@@ -173,14 +174,19 @@ char *model_locate_description(const char *name, Progress progress, Error *error
 const char *model_default_name(void)
 {
     const char *name = getenv("ASR_MODEL");
-    return name && *name ? name : "base";
+    return name && *name ? name : "auto";
+}
+
+bool model_name_is_auto(const char *name)
+{
+    return strcmp(name, "auto") == 0 && !holds_config(name);
 }
 
 char *model_lasting_name(const char *name, Error *error)
 {
     const char *repository = repository_meant_by_size(name);
     if (repository) return text_format(error, "%s%s", repository, name + strcspn(name, "@"));
-    if (!path_is_folder(name)) return text_format(error, "%s", name);
+    if (!path_is_folder(name) || model_name_is_auto(name)) return text_format(error, "%s", name);
     char *path = realpath(name, NULL);
     if (!path) error_set_errno(error, name, "find");
     return path;

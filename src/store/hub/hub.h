@@ -13,6 +13,8 @@ typedef struct {
      * none, before more is fetched. May be NULL. */
     bool (*accept)(const char *folder, Progress progress, Error *error);
     Progress progress;
+    bool cached_only; /* fail with ASR_ERROR_NETWORK rather than ask the hub */
+    bool impatient;   /* do not wait for a hub that is out of reach, since another model will do */
 } HubRequest;
 
 /* `name` is a folder, a size such as "base", or "owner/name"; the last two may end in "@revision".
@@ -25,8 +27,11 @@ char *hub_locate(const char *name, HubRequest request, Error *error);
 /* The same for any kind of model, with no weights. */
 char *model_locate_description(const char *name, Progress progress, Error *error);
 
-/* $ASR_MODEL, else base. */
+/* $ASR_MODEL, else auto. */
 const char *model_default_name(void);
+
+/* Whether it is auto, and no model's folder of that name outranks that. */
+bool model_name_is_auto(const char *name);
 
 /* For a name that was located: the hub name or absolute path that means the same to any program in
  * any folder, with its revision. The caller frees it. */

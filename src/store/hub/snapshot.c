@@ -263,6 +263,8 @@ static bool walk_with_hub(Snapshot *snapshot, bool usable, Error *error)
 
 static bool fetch(Snapshot *snapshot, bool usable, Error *error)
 {
+    if (snapshot->request.cached_only && !usable)
+        return FAIL(error, ASR_ERROR_NETWORK, "not in the cache");
     const char *offline = hub_offline_variable();
     if (offline && *snapshot->damaged)
         return FAIL(error, ASR_ERROR_NETWORK, "%s forbids downloading; unset it", offline);
@@ -273,7 +275,8 @@ static bool fetch(Snapshot *snapshot, bool usable, Error *error)
     }
     /* A model that can start does not wait for a hub that is in trouble. */
     snapshot->client =
-        hub_client_create(snapshot->repository, !usable, snapshot->request.progress, error);
+        hub_client_create(snapshot->repository, !usable && !snapshot->request.impatient,
+                          snapshot->request.progress, error);
     bool ok = snapshot->client && walk_with_hub(snapshot, usable, error);
     hub_client_free(snapshot->client);
     snapshot->client = NULL;

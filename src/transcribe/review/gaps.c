@@ -93,9 +93,8 @@ static void append_plain(const Model *model, const int32_t *tokens, int count, B
     buffer_truncate(plain, kept);
 }
 
-/* Whether the words on either side say it already, and were only placed badly. */
-static bool is_written(const Model *model, const Alignment *text, int at, const int32_t *tokens,
-                       int count)
+bool text_is_written(const Model *model, const Alignment *text, int at, const int32_t *tokens,
+                     int count)
 {
     Buffer found = {0}, around = {0};
     int first = MAX(at - count - 1, 0), end = MIN(at + count + 1, text->count);
@@ -115,7 +114,7 @@ GapOutcome gap_fill(Prober *prober, Slot *slot, Gap gap, Alignment *alignment)
     Slot *trial = probe_start(prober, &slot->window, mel);
     if (!trial || !probe_expects_speech(prober) || !probe_decode(prober, &found)) return GAP_EMPTY;
     int places[MAX_HYPOTHESIS_LENGTH], count = guard_find_loop(&found, 0, places);
-    if (is_written(model, alignment, gap.token, found.tokens, count)) return GAP_EMPTY;
+    if (text_is_written(model, alignment, gap.token, found.tokens, count)) return GAP_EMPTY;
     bool is_long = frames_spoken(mel, 0, mel.count) >= LONG_GAP;
     double evidence = probe_evidence(prober, trial, found.tokens, count, 0);
     if (evidence < LEAST_EVIDENCE) return is_long ? GAP_UNCLEAR : GAP_EMPTY;

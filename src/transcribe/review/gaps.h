@@ -18,6 +18,10 @@ enum { MAX_GAPS = 6, LONGEST_GAP = 350 };
 int gaps_find(const Alignment *alignment, int count, bool end, const int *places, MelFrames mel,
               Gap *gaps);
 
+/* Whether the words on either side of token `at` say it already, and were only placed badly. */
+bool text_is_written(const Model *model, const Alignment *text, int at, const int32_t *tokens,
+                     int count);
+
 typedef enum {
     GAP_FILLED,
     GAP_EMPTY,   /* it has no words, or none that the text lacks */

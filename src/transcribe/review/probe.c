@@ -48,6 +48,7 @@ Slot *probe_start(Prober *prober, const Window *like, MelFrames mel)
     Window window = {like->settings,
                      mel,
                      .language = like->language,
+                     .doubts_language = like->doubts_language,
                      .language_choice = like->language_choice,
                      .earlier = like->earlier,
                      .earlier_count = like->earlier_count,

@@ -4,6 +4,7 @@
 
 #include "transcribe/review/credibility.h"
 #include "transcribe/review/guard.h"
+#include "transcribe/review/placed.h"
 
 enum { AROUND_WORD = 80 }; /* frames */
 
@@ -14,8 +15,28 @@ enum { AROUND_WORD = 80 }; /* frames */
 #define UNCLEAR_SURPLUS 9.0
 #define SURE_SURPLUS 13.0
 
+/* See placed_evidence. Chosen with Parakeet v3 on the same. */
+#define LEAST_PLACED_EVIDENCE 1.0
+
+static void mark_around(bool *spoken, int count, int frame)
+{
+    int first = MAX(frame - AROUND_WORD, 0), end = MIN(frame + AROUND_WORD, count);
+    memset(spoken + first, true, MAX(end - first, 0));
+}
+
+static SoundKind judge_by_places(Prober *prober, const Window *like, MelFrames mel, bool *spoken)
+{
+    Alignment found;
+    if (!probe_start(prober, like, mel) || !probe_decode(prober, &found)) return SOUND_OTHER;
+    placed_drop_loops(prober->model, &found);
+    if (placed_evidence(&found) < LEAST_PLACED_EVIDENCE) return SOUND_OTHER;
+    for (int i = 0; i < found.count; i++) mark_around(spoken, mel.count, found.frames[i]);
+    return SOUND_SPEECH;
+}
+
 SoundKind rejected_judge(Prober *prober, const Window *like, MelFrames mel, bool *spoken)
 {
+    if (prober->model->family->places_tokens) return judge_by_places(prober, like, mel, spoken);
     Settings settings = *like->settings;
     settings.guarded = true;
     settings.task = TASK_TRANSCRIBE;
@@ -33,9 +54,6 @@ SoundKind rejected_judge(Prober *prober, const Window *like, MelFrames mel, bool
     double surplus = text_surplus(prober, trial, found.tokens, count);
     if (surplus < UNCLEAR_SURPLUS) return SOUND_OTHER;
     /* A first token looks to the start of the audio. */
-    for (int i = count > 1; i < count; i++) {
-        int first = MAX(places[i] - AROUND_WORD, 0), end = MIN(places[i] + AROUND_WORD, mel.count);
-        memset(spoken + first, true, MAX(end - first, 0));
-    }
+    for (int i = count > 1; i < count; i++) mark_around(spoken, mel.count, places[i]);
     return surplus < SURE_SURPLUS ? SOUND_UNCLEAR : SOUND_SPEECH;
 }

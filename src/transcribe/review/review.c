@@ -6,6 +6,7 @@
 #include "transcribe/review/credibility.h"
 #include "transcribe/review/fallback.h"
 #include "transcribe/review/guard.h"
+#include "transcribe/review/placed.h"
 
 enum { GOOD_PROGRESS = 300 }; /* frames */
 
@@ -100,6 +101,26 @@ static void review_by_guard(const Review *review, Verdict *verdict)
            (FrameRange){coverage.skipped.end, coverage.frames});
 }
 
+static void review_by_places(const Review *review, Verdict *verdict)
+{
+    _Static_assert(MAX_PLACED_GAPS <= COUNT_OF(verdict->left_out), "they must fit");
+    const Window *window = &review->slot->window;
+    Alignment *text = &verdict->alignment;
+    if (!align_text(review, text)) return;
+    if (window->settings->attention != GUARD_FREE) {
+        placed_drop_loops(review->slot->model, text);
+        if (window->mel.marks && !placed_is_credible(text, window->mel)) {
+            text->count = 0;
+        } else if (window->mel.marks) {
+            verdict->left_out_count =
+                placed_fill_gaps(review->prober, window, text, verdict->left_out);
+        }
+    }
+    alignment_mark_pauses(text, transformer_stride(&review->slot->model->network->config));
+    verdict->coverage.tokens = text->count;
+    accept(verdict, 0, text->count, (FrameRange){0, window->mel.count});
+}
+
 static void review_live_round(const Review *review, Verdict *verdict)
 {
     const Slot *slot = review->slot;
@@ -126,9 +147,10 @@ bool review_window(const Review *review, Verdict *verdict, Error *error)
 {
     Slot *slot = review->slot;
     const Window *window = &slot->window;
+    bool places = slot->model->family->places_tokens;
     verdict->kind = fallback_retries(slot, review->kept, &verdict->next)    ? VERDICT_RETRY
                     : settings_stream_chunks(window->settings, slot->model) ? VERDICT_STREAMED
-                    : window->settings->guarded                             ? VERDICT_CHECKED
+                    : window->settings->guarded || places                   ? VERDICT_CHECKED
                                                                             : VERDICT_UNCHECKED;
     verdict->coverage = (Coverage){.frames = window->mel.count};
     verdict->part_count = verdict->left_out_count = 0;
@@ -137,7 +159,9 @@ bool review_window(const Review *review, Verdict *verdict, Error *error)
         verdict->coverage = result_coverage(slot->model, window, &slot->result);
         ok = check_whole(slot, verdict->coverage, error);
     } else if (verdict->kind != VERDICT_RETRY) {
-        (review->live ? review_live_round : review_by_guard)(review, verdict);
+        (places         ? review_by_places
+         : review->live ? review_live_round
+                        : review_by_guard)(review, verdict);
     }
     /* A window that only ran out of tokens, as in scripts that take many, is no failure. */
     verdict->failed = verdict->coverage.skipped.end || verdict->coverage.frames < GOOD_PROGRESS;

@@ -8,14 +8,19 @@
 
 #include "transcribe/language/follow.h"
 #include "transcribe/live/live.h"
+#include "transcribe/scheduler/job_model.h"
 #include "transcribe/windows/span.h"
 #include "transcribe/windows/vad_filter.h"
 
 typedef struct asr_job {
     struct asr_job *next;
     struct asr_recognizer *scheduler;
-    const Model *model;
-    Settings settings;
+    JobModel own; /* cuts the spans */
+    /* It then only identifies their languages, and other models write their text. */
+    bool hands_over;
+    JobModel helpers[2];     /* the main one and the other, once they are needed */
+    const Model *writers[2]; /* those of them that have written */
+    Buffer model_names;
     Frames frames;
     VadFilter vad_filter; /* between the frames and the spans, unless `no_vad` */
     Live live;            /* in its place, for live text */
@@ -25,13 +30,9 @@ typedef struct asr_job {
     bool language_settled;                 /* else each window detects its own */
     bool follows_language;                 /* from one passage to the next */
     const ModelLanguage *current_language; /* of the last speech, if it does */
-    LanguageChoice language_choice;
-    const PhraseTree *phrases; /* set by its scheduler, like the next */
-    const NgramModel *lm;
-    Buffer earlier;       /* int32_t: the prompt */
-    int64_t frames_done;  /* when it failed */
-    int64_t resume_frame; /* an earlier job has delivered what lies before it */
-    Buffer left_out;      /* of asr_range, in order and apart */
+    int64_t frames_done;                   /* when it failed */
+    int64_t resume_frame;                  /* an earlier job has delivered what lies before it */
+    Buffer left_out;                       /* of asr_range, in order and apart */
     SegmentQueue finished;
     Segment *polled;
     int polled_count;
@@ -43,6 +44,8 @@ typedef struct {
     const char *path, *text;
     const char *language;           /* optional: picks the track, if the settings name none */
     const atomic_bool *interrupted; /* optional */
+    bool hands_over;
+    bool needs_attention; /* for a plot */
 } JobInput;
 
 /* `settings` is NULL for the defaults. */
@@ -55,6 +58,15 @@ typedef struct {
     const Transformer *vad;
 } JobTools;
 
+/* The span that the next window will come from, unless a new one must be cut. */
+AudioSpan *job_waiting_span(const Job *job);
+
+/* Which model decodes a span, or cuts the next if that is NULL. */
+static inline const JobModel *job_model_of(const Job *job, const AudioSpan *span)
+{
+    return span && span->owner ? span->owner : &job->own;
+}
+
 /* Reads on, and returns the span of the next window, or NULL if none is ready. */
 AudioSpan *job_next_window(Job *job, JobTools tools, bool may_wait, Window *window);
 
@@ -66,6 +78,8 @@ bool job_assign_languages(Job *job, AudioSpan *span, const LanguageRuns *runs, b
 
 /* Notes that the speech among these frames, which have marks, has no text. */
 void job_leave_out(Job *job, MelFrames mel);
+
+void job_note_model(Job *job, const Model *model);
 
 /* Takes over the segments. */
 void job_finish_window(Job *job, AudioSpan *span, const DecodeResult *result, Coverage coverage,

@@ -4,7 +4,7 @@
 
 #include "transcribe/scheduler/job.h"
 
-/* The job has only its model and settings so far. `path` is NULL for audio that will be pushed. */
-bool job_set_up(Job *job, JobInput input, Error *error);
+/* For a job that is still zeros. */
+bool job_set_up(Job *job, const Model *model, const Settings *given, JobInput input, Error *error);
 
 #endif

@@ -54,7 +54,8 @@ const Settings *offline_settings_for(Offline *offline, const Utterance *row)
     offline->settings.end = row->end;
     offline->settings.channel = row->channel > 0 ? row->channel : 0;
     offline->settings.track = (char *)row->track;
-    if (offline->scheduler->model->multilingual) offline->settings.language = (char *)row->language;
+    if (offline->scheduler->runners[0]->model->multilingual)
+        offline->settings.language = (char *)row->language;
     return &offline->settings;
 }
 
@@ -70,8 +71,9 @@ static bool open_row(Offline *offline, const Utterance *rows, size_t index, Open
 {
     const Utterance *row = &rows[index];
     open->index = index;
-    open->job = job_create(offline->scheduler->model, offline_settings_for(offline, row),
-                           (JobInput){row->audio, row->source, .language = row->language}, error);
+    open->job =
+        job_create(offline->scheduler->runners[0]->model, offline_settings_for(offline, row),
+                   (JobInput){row->audio, row->source, .language = row->language}, error);
     if (open->job) scheduler_add(offline->scheduler, open->job);
     return open->job || fail_at(row, error);
 }
@@ -95,7 +97,7 @@ static bool collect_row(Offline *offline, OpenRow *open, const Utterance *rows, 
     if (job_running(open->job)) return true;
     if (!job_succeeded(open->job, error)) return fail_at(&rows[open->index], error);
     if (offline->votes && text->size && open->job->language)
-        offline->votes[open->job->language - open->job->model->languages]++;
+        offline->votes[open->job->language - open->job->own.model->languages]++;
     while (text->size && text->data[text->size - 1] == ' ') buffer_truncate(text, text->size - 1);
     texts[open->index] = buffer_take(text, error);
     close_row(open);
@@ -130,7 +132,7 @@ bool offline_transcribe(Offline *offline, const Utterance *rows, size_t count, c
 bool offline_commonest_language(Offline *offline, const Utterance *rows, size_t count,
                                 const ModelLanguage **language, Error *error)
 {
-    const Model *model = offline->scheduler->model;
+    const Model *model = offline->scheduler->runners[0]->model;
     size_t *votes = offline->votes = allocate(model->language_count, sizeof *votes, error);
     char **texts = allocate(count, sizeof *texts, error);
     bool ok = votes && texts && offline_transcribe(offline, rows, count, texts, error);

@@ -2,83 +2,27 @@
 
 #include <stdlib.h>
 
-#include "base/pages.h"
+#include "transcribe/scheduler/routing.h"
 
-/* More slots read the weights less often, and beyond eight the step is bound by arithmetic. They
- * get this much memory, or as much as the weights, for a usual number of cached tokens. */
-enum { MOST_SLOTS = 8, SLOT_BUDGET = 110 << 20, USUAL_CACHE_ENTRIES = 600 };
-
-static int choose_slot_count(const Model *model, const Device *device)
-{
-    const TransformerConfig *config = &model->network->config;
-    size_t each =
-        decoder_state_size(device, config, model_attends_in_int8(model), USUAL_CACHE_ENTRIES);
-    int positions = model->window_frames / transformer_stride(config);
-    if (config->ctc) each += sizeof(float) * positions * config->vocabulary;
-    return (int)MAX(2, MIN(MOST_SLOTS, MAX(SLOT_BUDGET, model->weights.size) / MAX(each, 1)));
-}
-
-/* A GPU commits a slot's memory at once. Its slots leave as much again for the work of a step.
- * Under a limit on addresses they leave more, for the audio and for a learner. */
-enum { MOST_GPU_SLOTS = 16 };
-
-static bool has_room_for_another(const Scheduler *scheduler, int count)
-{
-    Device *device = scheduler->context.device;
-    size_t room =
-        device->own_memory ? device->own_memory->available(device) : pages_available() / 4;
-    return !count || room / (count + 2) >= scheduler->lanes[0].slot.state.size;
-}
-
-static bool create_slots(Scheduler *scheduler, bool may_shrink, Error *error)
-{
-    Device *device = scheduler->context.device;
-    for (int i = 0; i < scheduler->lane_count; i++) {
-        if (may_shrink && !has_room_for_another(scheduler, i)) {
-            scheduler->lane_count = i;
-        } else if (!slot_init(&scheduler->lanes[i].slot, scheduler->model, device, error)) {
-            device_check(device, error);
-            return false;
-        }
-    }
-    return true;
-}
-
-static bool place_networks(Scheduler *scheduler, const Model *model, Error *error)
-{
-    Device *device = scheduler->context.device;
-    const Transformer *network =
-        placement_make(&scheduler->placement, device, model->network, error);
-    if (!network) return false;
-    scheduler->placed = *model;
-    scheduler->placed.network = network;
-    scheduler->model = network == model->network ? model : &scheduler->placed;
-    scheduler->placed_vad =
-        placement_make(&scheduler->vad_placement, device, &scheduler->vad, error);
-    return scheduler->placed_vad;
-}
+/* Windows that are encoded together wait for so many frames, if more can be had. A Conformer then
+ * spends 3% of its work on the distances, which the batch shares. */
+enum { ENOUGH_FRAMES = 60 * MEL_FRAMES_PER_SECOND };
 
 Scheduler *scheduler_create_on(const Model *model, DeviceChoice choice, int slots, Error *error)
 {
     Device *device = device_open(choice, error);
-    if (!device) return NULL;
-    bool may_shrink = !slots;
-    if (!slots) slots = device->own_memory ? MOST_GPU_SLOTS : choose_slot_count(model, device);
-    Scheduler *scheduler = allocate(1, sizeof *scheduler + slots * sizeof(Lane), error);
+    Scheduler *scheduler = device ? allocate(1, sizeof *scheduler, error) : NULL;
     if (!scheduler) {
         device_free(device);
         return NULL;
     }
-    scheduler->context = (Context){.device = device,
-                                   .quantized = model_attends_in_int8(model),
-                                   .interrupted = &scheduler->interrupted};
-    scheduler->lane_count = slots;
-    bool ok = vad_open(&scheduler->vad, error) && place_networks(scheduler, model, error) &&
-              create_slots(scheduler, may_shrink, error) &&
-              batch_init(&scheduler->batch, slots, SLOT_MAX_ROWS, SLOT_MAX_QUERIES, error);
-    scheduler->prober =
-        (Prober){scheduler->model, &scheduler->batch, .context = &scheduler->context};
-    if (ok) return scheduler;
+    scheduler->context = (Context){.device = device, .interrupted = &scheduler->interrupted};
+    scheduler->slots = slots;
+    if (vad_open(&scheduler->vad, error) &&
+        (scheduler->placed_vad =
+             placement_make(&scheduler->vad_placement, device, &scheduler->vad, error)) &&
+        scheduler_runner_for(scheduler, model, error))
+        return scheduler;
     scheduler_free(scheduler);
     return NULL;
 }
@@ -86,13 +30,9 @@ Scheduler *scheduler_create_on(const Model *model, DeviceChoice choice, int slot
 void scheduler_free(Scheduler *scheduler)
 {
     if (!scheduler) return;
-    for (int i = 0; i < scheduler->lane_count; i++) slot_free(&scheduler->lanes[i].slot);
-    prober_free(&scheduler->prober);
-    batch_free(&scheduler->batch);
-    placement_free(&scheduler->placement);
+    for (int i = 0; i < scheduler->runner_count; i++) model_runner_free(scheduler->runners[i]);
     placement_free(&scheduler->vad_placement);
     transformer_free(&scheduler->vad);
-    phrase_lists_free(scheduler->phrase_lists);
     arpa_list_free(scheduler->language_models);
     chinese_converter_free(&scheduler->chinese);
     context_free(&scheduler->context);
@@ -100,27 +40,22 @@ void scheduler_free(Scheduler *scheduler)
     free(scheduler);
 }
 
-Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, JobInput input,
-                          Error *error)
+ModelRunner *scheduler_runner_of(const Scheduler *scheduler, const Model *model)
 {
-    const PhraseTree *phrases = NULL;
-    const NgramModel *lm = NULL;
-    if (settings &&
-        ((settings->phrases &&
-          !(phrases = phrase_lists_get(&scheduler->phrase_lists, scheduler->model,
-                                       settings->phrases, error))) ||
-         (settings->lm && !(lm = arpa_list_get(&scheduler->language_models, settings->lm,
-                                               scheduler->context.interrupted, error))))) {
-        /* No other recording would fare better. */
-        if (error->status != ASR_ERROR_CANCELLED) error->status = ASR_ERROR_USAGE;
-        return NULL;
+    for (int i = 0; i < scheduler->runner_count; i++) {
+        ModelRunner *runner = scheduler->runners[i];
+        if (runner->model == model || runner->original == model) return runner;
     }
-    input.interrupted = &scheduler->interrupted;
-    Job *job = job_create(scheduler->model, settings, input, error);
-    if (!job) return NULL;
-    job->phrases = phrases;
-    job->lm = lm;
-    return job;
+    return NULL;
+}
+
+ModelRunner *scheduler_runner_for(Scheduler *scheduler, const Model *model, Error *error)
+{
+    ModelRunner *runner = scheduler_runner_of(scheduler, model);
+    if (runner) return runner;
+    runner = model_runner_create(model, &scheduler->context, scheduler->slots, error);
+    if (runner) scheduler->runners[scheduler->runner_count++] = runner;
+    return runner;
 }
 
 void scheduler_add(Scheduler *scheduler, Job *job)
@@ -133,8 +68,11 @@ void scheduler_add(Scheduler *scheduler, Job *job)
 
 static void leave_lanes(Scheduler *scheduler, const Job *job)
 {
-    for (int i = 0; i < scheduler->lane_count; i++) {
-        if (scheduler->lanes[i].job == job) scheduler->lanes[i].job = NULL;
+    for (int r = 0; r < scheduler->runner_count; r++) {
+        ModelRunner *runner = scheduler->runners[r];
+        for (int i = 0; i < runner->lane_count; i++) {
+            if (runner->lanes[i].job == job) runner->lanes[i].job = NULL;
+        }
     }
 }
 
@@ -152,20 +90,15 @@ void scheduler_remove(Scheduler *scheduler, Job *job)
     unlink_job(scheduler, job);
 }
 
-/* The first free lane's index, or the count. */
-static int find_free_lane(const Scheduler *scheduler)
-{
-    int index = 0;
-    while (index < scheduler->lane_count && scheduler->lanes[index].job) index++;
-    return index;
-}
-
 bool scheduler_wants_job(const Scheduler *scheduler)
 {
     for (const Job *job = scheduler->jobs; job; job = job->next) {
         if (job_has_more_windows(job)) return false;
     }
-    return find_free_lane(scheduler) < scheduler->lane_count;
+    for (int i = 0; i < scheduler->runner_count; i++) {
+        if (!model_runner_free_lane(scheduler->runners[i])) return false;
+    }
+    return true;
 }
 
 static void fail_job(Scheduler *scheduler, Job *job, const Error *error)
@@ -174,45 +107,56 @@ static void fail_job(Scheduler *scheduler, Job *job, const Error *error)
     job_fail(job, error);
 }
 
-static void review_if_done(Scheduler *scheduler, Lane *lane)
+static Workspace workspace_of(Scheduler *scheduler, ModelRunner *runner)
+{
+    return (Workspace){&runner->prober, &scheduler->chinese, scheduler->models};
+}
+
+static void review_if_done(Scheduler *scheduler, ModelRunner *runner, Lane *lane)
 {
     if (!lane->job || lane->waiting || lane->slot.searching || !context_ok(&scheduler->context))
         return;
     Error error;
-    Workspace workspace = {&scheduler->prober, &scheduler->chinese};
-    if (!stages_run(lane, workspace, &error)) fail_job(scheduler, lane->job, &error);
+    if (!stages_run(lane, workspace_of(scheduler, runner), &error))
+        fail_job(scheduler, lane->job, &error);
     if (!lane->slot.searching) lane->job = NULL;
 }
 
 static bool fill_lane(Scheduler *scheduler, bool may_wait)
 {
-    int index = find_free_lane(scheduler);
-    if (index == scheduler->lane_count) return false;
-    Lane *lane = &scheduler->lanes[index];
     for (Job *job = scheduler->jobs; job; job = job->next) {
-        Window window;
         Error error;
-        lane->span = job_next_window(job, scheduler_tools(scheduler), may_wait, &window);
-        if (!lane->span) continue;
+        AudioSpan *span = job->error.status == ASR_OK ? job_waiting_span(job) : NULL;
+        if (span && span->handover && !routing_hand_over(scheduler, job, span, &error)) {
+            fail_job(scheduler, job, &error);
+            continue;
+        }
+        ModelRunner *runner = scheduler_runner_of(scheduler, job_model_of(job, span)->model);
+        Lane *lane = model_runner_free_lane(runner);
+        Window window;
+        span = lane ? job_next_window(job, scheduler_tools(scheduler, runner), may_wait, &window)
+                    : NULL;
+        if (!span) continue;
         lane->job = job;
+        lane->span = span;
         /* To the back of the line, so that a long recording holds up no other. */
         unlink_job(scheduler, job);
         scheduler_add(scheduler, job);
-        if (!stages_start(lane, &window, &scheduler->prober, &error))
+        if (!stages_start(lane, &window, workspace_of(scheduler, runner), &error))
             fail_job(scheduler, job, &error);
-        review_if_done(scheduler, lane);
+        review_if_done(scheduler, runner, lane);
         return true;
     }
     return false;
 }
 
-/* False unless windows wait, with at least so many frames in all. */
-static bool encode_waiting(Scheduler *scheduler, int least_frames)
+/* False unless its windows wait, with at least so many frames in all. */
+static bool encode_waiting(Scheduler *scheduler, ModelRunner *runner, int least_frames)
 {
     Lane *lanes[MAX_BATCH];
     Slot *slots[MAX_BATCH];
     int count = 0, frames = 0;
-    for (Lane *lane = scheduler->lanes; lane < scheduler->lanes + scheduler->lane_count; lane++) {
+    for (Lane *lane = runner->lanes; lane < runner->lanes + runner->lane_count; lane++) {
         if (!lane->job || !lane->waiting) continue;
         frames += lane->slot.window.mel.count;
         slots[count] = &lane->slot;
@@ -224,21 +168,21 @@ static bool encode_waiting(Scheduler *scheduler, int least_frames)
     for (int i = 0; i < count; i++) {
         lanes[i]->waiting = false;
         if (!ok && lanes[i]->job) fail_job(scheduler, lanes[i]->job, &error);
-        review_if_done(scheduler, lanes[i]);
+        review_if_done(scheduler, runner, lanes[i]);
     }
     return true;
 }
 
-/* False if no slot has a window. */
-static bool decode_one_token(Scheduler *scheduler)
+/* False if none of its slots is searching. */
+static bool decode_one_token(Scheduler *scheduler, ModelRunner *runner)
 {
-    Lane *lanes = scheduler->lanes, *end = lanes + scheduler->lane_count;
-    batch_clear(&scheduler->batch);
+    Lane *lanes = runner->lanes, *end = lanes + runner->lane_count;
+    batch_clear(&runner->batch);
     for (Lane *lane = lanes; lane < end; lane++) {
-        if (lane->job) slot_ask(&lane->slot, &scheduler->batch);
+        if (lane->job) slot_ask(&lane->slot, &runner->batch);
     }
-    if (!scheduler->batch.window_count) return false;
-    batch_run(&scheduler->batch, &scheduler->context, scheduler->model->network, NULL);
+    if (!runner->batch.window_count) return false;
+    batch_run(&runner->batch, &scheduler->context, runner->model->network, NULL);
 
     Error error;
     for (Lane *lane = lanes; lane < end && context_ok(&scheduler->context); lane++) {
@@ -246,17 +190,29 @@ static bool decode_one_token(Scheduler *scheduler)
             fail_job(scheduler, lane->job, &error);
     }
     /* Only now, since timing the words overwrites the batch's answers. */
-    for (Lane *lane = lanes; lane < end; lane++) review_if_done(scheduler, lane);
+    for (Lane *lane = lanes; lane < end; lane++) review_if_done(scheduler, runner, lane);
     return true;
+}
+
+/* It waits for a slow pipe only when there is nothing else to do. */
+static void work(Scheduler *scheduler)
+{
+    for (int i = 0; i < scheduler->runner_count; i++) {
+        if (encode_waiting(scheduler, scheduler->runners[i], ENOUGH_FRAMES)) return;
+    }
+    if (fill_lane(scheduler, false)) return;
+    bool worked = false;
+    for (int i = 0; i < scheduler->runner_count && context_ok(&scheduler->context); i++) {
+        ModelRunner *runner = scheduler->runners[i];
+        worked |= encode_waiting(scheduler, runner, 0) || decode_one_token(scheduler, runner);
+    }
+    if (!worked) fill_lane(scheduler, true);
 }
 
 bool scheduler_step(Scheduler *scheduler, Error *error)
 {
     Context *context = &scheduler->context;
-    /* It waits for a slow pipe only when there is nothing else to do. */
-    if (context_ok(context) && !encode_waiting(scheduler, 6000) && !fill_lane(scheduler, false) &&
-        !encode_waiting(scheduler, 0) && !decode_one_token(scheduler))
-        fill_lane(scheduler, true);
+    if (context_ok(context)) work(scheduler);
     if (context_ok(context)) return true;
     *error = context->error;
     return false;

@@ -4,26 +4,21 @@
 #define ASR_TRANSCRIBE_SCHEDULER_SCHEDULER_H
 
 #include "decode/steering/arpa.h"
-#include "decode/steering/phrase_list.h"
-#include "transcribe/scheduler/placement.h"
-#include "transcribe/scheduler/stages.h"
+#include "transcribe/scheduler/model_runner.h"
 
 typedef struct asr_recognizer {
-    const Model *model; /* the caller's, or `placed` */
-    Model placed;       /* the same, with a copy of its network in the device's memory */
-    Placement placement, vad_placement;
+    ModelSet *models; /* optional: that its first model is from, and others may be */
+    ModelRunner *runners[USE_COUNT];
+    int runner_count, slots;
     Context context;
-    Batch batch;
-    Prober prober;
     Transformer vad;
+    Placement vad_placement;
     const Transformer *placed_vad;
-    PhraseList *phrase_lists;
     ArpaList *language_models;
     ChineseConverter chinese;
     Job *jobs;
+    bool warned; /* that no model can identify languages */
     atomic_bool interrupted;
-    int lane_count;
-    Lane lanes[];
 } Scheduler;
 
 /* `slots` may be 0, to suit the model. */
@@ -36,15 +31,17 @@ static inline Scheduler *scheduler_create(const Model *model, int threads, int s
 
 void scheduler_free(Scheduler *scheduler);
 
-/* Makes a job for this scheduler, which does not run it until it is added. */
-Job *scheduler_create_job(Scheduler *scheduler, const Settings *settings, JobInput input,
-                          Error *error);
+/* Of a model or its placed copy; NULL if there is none yet. */
+ModelRunner *scheduler_runner_of(const Scheduler *scheduler, const Model *model);
+
+/* The same, and makes one if need be. */
+ModelRunner *scheduler_runner_for(Scheduler *scheduler, const Model *model, Error *error);
 
 void scheduler_add(Scheduler *scheduler, Job *job);
 
-static inline JobTools scheduler_tools(Scheduler *scheduler)
+static inline JobTools scheduler_tools(Scheduler *scheduler, ModelRunner *runner)
 {
-    return (JobTools){&scheduler->prober, scheduler->placed_vad};
+    return (JobTools){&runner->prober, scheduler->placed_vad};
 }
 
 /* Also empties the job's slots. */

@@ -1,15 +1,45 @@
 #include "transcribe/scheduler/stages.h"
 
+#include "transcribe/language/handover.h"
 #include "transcribe/review/fallback.h"
 #include "transcribe/review/review.h"
 #include "transcribe/segments/chinese_script.h"
 #include "transcribe/segments/sentences.h"
 
-bool stages_start(Lane *lane, const Window *window, Prober *prober, Error *error)
+/* The window's frames may by now be in several spans. */
+static void give_away(Lane *lane, const ModelSet *models, int span_count,
+                      const ModelLanguage *before)
+{
+    AudioSpan *span = lane->span;
+    span->busy = false;
+    for (int i = 0; i < span_count && lane->job->error.status == ASR_OK; i++, span = span->next)
+        handover_choose(span, models, span_count == 1 ? &lane->slot.languages[0] : NULL, before);
+}
+
+/* Returns the language to write the window in, or NULL if the lane has given it back. */
+static const ModelLanguage *settle_language(Lane *lane, Workspace workspace)
+{
+    const Slot *slot = &lane->slot;
+    Job *job = lane->job;
+    AudioSpan *span = lane->span;
+    if (span->owner) return handover_settle_language(slot, span);
+    bool like_speech = slot_expects_speech(slot);
+    if (!job->follows_language && !job->hands_over)
+        return job_learn_language(job, span, slot->window.language, like_speech)
+                   ? slot->window.language
+                   : NULL;
+    const ModelLanguage *before = span->language ? span->language : job->current_language;
+    LanguageRuns runs = job->follows_language ? language_follow(workspace.prober, slot, before)
+                                              : (LanguageRuns){1, {{0, slot->window.language}}};
+    bool kept = job_assign_languages(job, span, &runs, like_speech);
+    if (job->hands_over) give_away(lane, workspace.models, runs.count, before);
+    return kept && !job->hands_over ? span->language : NULL;
+}
+
+bool stages_start(Lane *lane, const Window *window, Workspace workspace, Error *error)
 {
     Slot *slot = &lane->slot;
-    Job *job = lane->job;
-    Context *context = prober->context;
+    Context *context = workspace.prober->context;
     lane->waiting = slot->model->family->places_tokens;
     if (lane->waiting) {
         slot->window = *window;
@@ -18,21 +48,11 @@ bool stages_start(Lane *lane, const Window *window, Prober *prober, Error *error
     Attempt attempt = fallback_first_attempt(slot->model, window);
     if (!slot_start(slot, context, window, attempt, error)) return false;
     if (window->language || !context_ok(context)) return true;
-    bool like_speech = slot_expects_speech(slot), kept = false;
-    if (job->follows_language) {
-        const ModelLanguage *before =
-            lane->span->language ? lane->span->language : job->current_language;
-        LanguageRuns runs = language_follow(prober, slot, before);
-        kept = job_assign_languages(job, lane->span, &runs, like_speech);
-        if (kept && slot->window.language != lane->span->language) {
-            slot->window.language = lane->span->language;
-            return slot_retry(slot, context, attempt, error);
-        }
-    } else {
-        kept = job_learn_language(job, lane->span, slot->window.language, like_speech);
-    }
-    if (!kept) lane->job = NULL;
-    return true;
+    const ModelLanguage *language = settle_language(lane, workspace);
+    if (!language) lane->job = NULL;
+    if (!language || language == slot->window.language) return true;
+    slot->window.language = language;
+    return slot_retry(slot, context, attempt, error);
 }
 
 /* Its own timestamps divide the text, and words are timed only if they are wanted. */
@@ -136,6 +156,15 @@ bool stages_run(Lane *lane, Workspace workspace, Error *error)
     ArenaMark mark = context->arena.top;
     bool ok = review_window(&(Review){slot, &lane->kept, live, workspace.prober}, &verdict, error);
     if (ok && verdict.kind == VERDICT_RETRY) return slot_retry(slot, context, verdict.next, error);
+    AudioSpan *span = lane->span;
+    if (ok && span->main_language && context_ok(context) &&
+        !handover_trial_passed(&verdict.alignment, slot->window.mel)) {
+        span->handover = HANDOVER_OTHER;
+        span->busy = false;
+        arena_pop_to(&context->arena, mark);
+        return true;
+    }
+    if (ok) job_note_model(lane->job, slot->model);
     SegmentQueue segments = {0};
     ok = ok &&
          (!context_ok(context) || make_segments(slot, &verdict, live, workspace, &segments, error));

@@ -3,6 +3,7 @@
 #ifndef ASR_TRANSCRIBE_SCHEDULER_STAGES_H
 #define ASR_TRANSCRIBE_SCHEDULER_STAGES_H
 
+#include "models/registry/model_set.h"
 #include "text/chinese.h"
 #include "transcribe/scheduler/job.h"
 
@@ -19,14 +20,16 @@ typedef struct {
 typedef struct {
     Prober *prober;
     ChineseConverter *chinese;
+    const ModelSet *models; /* for a job that hands its spans over */
 } Workspace;
 
 /* Starts the lane's slot on a window of its job, and settles the language. The lane is free again
  * if the window was given back. */
-bool stages_start(Lane *lane, const Window *window, Prober *prober, Error *error);
+bool stages_start(Lane *lane, const Window *window, Workspace workspace, Error *error);
 
 /* For a lane whose slot is not searching. Either the slot is searching again afterwards, or the
- * job has its segments. Failures of the context are left there. */
+ * job has its segments, or has the span back for another model. Failures of the context are left
+ * there. */
 bool stages_run(Lane *lane, Workspace workspace, Error *error);
 
 #endif

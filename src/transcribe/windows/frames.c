@@ -55,6 +55,7 @@ void frames_close(Frames *frames)
     log_mel_free(frames->mel);
     log_mel_free(frames->vad_mel);
     buffer_free(&frames->vad_queue);
+    buffer_free(&frames->samples);
     if (frames->spool) fclose(frames->spool);
     buffer_free(&frames->queue);
     *frames = (Frames){0};
@@ -64,8 +65,9 @@ void frames_close(Frames *frames)
 static bool settle(Frames *frames, Error *error)
 {
     Buffer *queue = &frames->queue;
-    if (!buffer_check(queue, error) || !buffer_check(&frames->vad_queue, error)) {
-        buffer_truncate(queue, 0); /* since the two no longer match */
+    if (!buffer_check(queue, error) || !buffer_check(&frames->vad_queue, error) ||
+        !buffer_check(&frames->samples, error)) {
+        buffer_truncate(queue, 0); /* since they no longer match */
         return false;
     }
     if (!frames->spool || !queue->size) return true;
@@ -89,6 +91,8 @@ bool frames_push(Frames *frames, const float *samples, size_t count, Error *erro
     int64_t taken = MIN((int64_t)count - skipped, frames->to_take - frames->taken);
     frames->to_skip -= skipped;
     frames->taken += taken;
+    if (taken && frames->settings.keeps_samples)
+        buffer_append(&frames->samples, samples + skipped, taken * sizeof *samples);
     if (taken) log_mel_push(frames->mel, samples + skipped, taken, &frames->queue);
     if (taken && frames->vad_mel)
         log_mel_push(frames->vad_mel, samples + skipped, taken, &frames->vad_queue);
@@ -154,6 +158,18 @@ void frames_drop(Frames *frames, int count)
         buffer_consume(&frames->vad_queue, sizeof(float) * count * frames->settings.vad_bins);
     frames->first += count;
     if (frames_complete(frames) && !frames->queue.size) buffer_free(&frames->queue);
+}
+
+const float *frames_samples(const Frames *frames, int64_t frame)
+{
+    return (const float *)frames->samples.data + (frame - frames->first_kept) * MEL_HOP;
+}
+
+void frames_forget_samples(Frames *frames, int64_t before_frame)
+{
+    if (!frames->settings.keeps_samples || before_frame <= frames->first_kept) return;
+    buffer_consume(&frames->samples, sizeof(float) * MEL_HOP * (before_frame - frames->first_kept));
+    frames->first_kept = before_frame;
 }
 
 bool frames_complete(const Frames *frames)

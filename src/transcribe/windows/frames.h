@@ -13,6 +13,7 @@ typedef struct {
     int vad_bins;       /* of a second queue, or 0; not with two passes */
     TrackRequest track; /* for a file; read only by frames_open */
     bool no_bleed;      /* see audio_remove_bleed */
+    bool keeps_samples; /* for another model's frontend */
 } FrameSettings;
 
 typedef struct {
@@ -32,6 +33,9 @@ typedef struct {
     Buffer queue;     /* [frame][bins] */
     Buffer vad_queue; /* the same frames, with the detector's bins */
     int64_t first;    /* the number of the queue's first frame */
+
+    Buffer samples; /* if they are kept, from the frame `first_kept` on */
+    int64_t first_kept;
 } Frames;
 
 /* `path` is NULL for audio that will be pushed. Call frames_close even if this fails. */
@@ -47,6 +51,10 @@ bool frames_fill(Frames *frames, int count, bool may_wait);
 
 int frames_queued(const Frames *frames);
 void frames_drop(Frames *frames, int count);
+
+/* The MEL_HOP samples of a frame that has been queued, unless they have been forgotten. */
+const float *frames_samples(const Frames *frames, int64_t frame);
+void frames_forget_samples(Frames *frames, int64_t before_frame);
 
 /* Whether the queue holds all that is left. */
 bool frames_complete(const Frames *frames);

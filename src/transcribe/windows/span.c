@@ -3,27 +3,57 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void *copy_of(const void *items, size_t count, size_t size, Error *error)
+{
+    void *copy = allocate(count, size, error);
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
 AudioSpan *span_create(MelFrames mel, int64_t first_frame, Error *error)
 {
-    size_t size = sizeof(float) * mel.count * mel.bins;
-    AudioSpan *span = allocate(1, sizeof *span + size, error);
+    AudioSpan *span = allocate(1, sizeof *span, error);
     if (!span) return NULL;
     *span = (AudioSpan){.first_frame = first_frame, .frames = mel.count, .bins = mel.bins};
-    memcpy(span->mel, mel.values, size);
-    if (!mel.marks) return span;
-    span->marks = allocate(mel.count, sizeof *mel.marks, error);
-    if (!span->marks) {
-        free(span);
-        return NULL;
+    span->mel = copy_of(mel.values, mel.count, mel.bins * sizeof *mel.values, error);
+    if (mel.marks) span->marks = copy_of(mel.marks, mel.count, sizeof *mel.marks, error);
+    if (span->mel && (span->marks || !mel.marks)) return span;
+    span_free(span);
+    return NULL;
+}
+
+bool span_keep_samples(AudioSpan *span, const Frames *frames, Error *error)
+{
+    span->samples = allocate(span->frames, MEL_HOP * sizeof *span->samples, error);
+    for (int t = 0; span->samples && t < span->frames; t++) {
+        memcpy(span->samples + (size_t)t * MEL_HOP,
+               frames_samples(frames, span_frame_after(span, t + 1) - 1),
+               MEL_HOP * sizeof *span->samples);
     }
-    memcpy(span->marks, mel.marks, mel.count * sizeof *mel.marks);
-    return span;
+    return span->samples;
+}
+
+bool span_convert(AudioSpan *span, MelConfig config, Error *error)
+{
+    LogMel *frontend = log_mel_create(config, error);
+    if (!frontend) return false;
+    Buffer mel = {0};
+    log_mel_push(frontend, span->samples, (size_t)span->frames * MEL_HOP, &mel);
+    log_mel_finish(frontend, &mel);
+    log_mel_free(frontend);
+    float *values = (float *)buffer_take(&mel, error);
+    if (!values) return false;
+    free(span->mel);
+    span->mel = values;
+    span->bins = config.bins;
+    return true;
 }
 
 void span_free(AudioSpan *span)
 {
     segments_free(&span->segments);
+    free(span->samples);
     free(span->marks);
+    free(span->mel);
     free(span);
 }
 
@@ -53,10 +83,14 @@ bool span_split(AudioSpan *span, int first, Error *error)
     rest->failures = span->failures;
     rest->language = span->language;
     rest->needs_language_check = span->needs_language_check;
+    rest->owner = span->owner;
     rest->next = span->next;
     span->next = rest;
     span->frames = span->done + first;
-    return true;
+    if (!span->samples) return true;
+    rest->samples = copy_of(span->samples + (size_t)span->frames * MEL_HOP, rest->frames,
+                            MEL_HOP * sizeof *span->samples, error);
+    return rest->samples;
 }
 
 bool span_finish_window(AudioSpan *span, Coverage coverage, bool failed, SegmentQueue *segments,

@@ -3,7 +3,16 @@
 #define ASR_TRANSCRIBE_WINDOWS_SPAN_H
 
 #include "transcribe/review/coverage.h"
+#include "transcribe/windows/frames.h"
 #include "transcript/segment.h"
+
+/* In a job that shares its spans among models, where one goes once its language is known. */
+typedef enum {
+    HANDOVER_NONE,
+    HANDOVER_MAIN,
+    HANDOVER_TRIAL, /* to the main model, and on to the other if that is unsure of its text */
+    HANDOVER_OTHER,
+} Handover;
 
 typedef struct AudioSpan {
     struct AudioSpan *next;
@@ -15,12 +24,22 @@ typedef struct AudioSpan {
     const ModelLanguage *language; /* that was found for it, or NULL */
     bool needs_language_check;     /* since some of its text was skipped */
     SegmentQueue segments;
-    FrameMark *marks; /* or NULL */
-    float mel[];
+    FrameMark *marks;                   /* or NULL */
+    const struct JobModel *owner;       /* that it has been handed to, or NULL */
+    Handover handover;                  /* that is due */
+    const ModelLanguage *main_language; /* that it is tried in, while it is on trial; else NULL */
+    float *samples; /* MEL_HOP for each frame, while it may be handed over; else NULL */
+    float *mel;
 } AudioSpan;
 
 /* Copies the frames. */
 AudioSpan *span_create(MelFrames mel, int64_t first_frame, Error *error);
+/* Copies the samples of its frames. */
+bool span_keep_samples(AudioSpan *span, const Frames *frames, Error *error);
+
+/* Makes its frames anew from those, for another frontend. */
+bool span_convert(AudioSpan *span, MelConfig config, Error *error);
+
 void span_free(AudioSpan *span);
 
 MelFrames span_window(const AudioSpan *span);

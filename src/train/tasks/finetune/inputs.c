@@ -11,8 +11,8 @@ bool finetune_inputs_open_model(FinetuneInputs *inputs, const FinetuneRequest *r
                                 Progress progress, Error *error)
 {
     *inputs = (FinetuneInputs){0};
-    const char *name = inputs->name =
-        request->common.init ? request->common.init : model_default_name();
+    const char *name = request->common.init ? request->common.init : model_default_name();
+    inputs->name = name = model_name_is_auto(name) ? "base" : name;
     char *folder = model_locate(name, progress, error);
     bool ok = folder && model_files_open(&inputs->files, folder, progress, error) &&
               model_open(&inputs->original, folder, true, progress, error);
