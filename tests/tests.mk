@@ -3,7 +3,7 @@
 
 test_sources := $(sort $(shell find tests -name 'test_*.c'))
 include tests/kernels/kernels.mk
-test_programs := $(patsubst %.c,$(BUILD)/%,$(filter $(ONLY)%,$(test_sources)))
+test_programs := $(filter-out $(EXCEPT),$(patsubst %.c,$(BUILD)/%,$(filter $(ONLY)%,$(test_sources))))
 support_objects := $(call objects_of,$(wildcard tests/support/*.c))
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

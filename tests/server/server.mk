@@ -9,10 +9,11 @@ $(call objects_of,$(filter src/kernels/x86/% src/kernels/arm/%,$(sources))): ove
 	-fno-sanitize=thread
 endif
 
-# A finding ends the server at once, and with a status that no test expects.
+# A finding ends the server at once, and with a status that no test expects. The tests in a
+# browser are slow, and reach no thread that the others do not.
 sanitize-threads: export TSAN_OPTIONS = halt_on_error=1 exitcode=99
 sanitize-threads:
-	$(MAKE) check ONLY=$(or $(ONLY),tests/server) BUILD=$(BUILD)/threads \
+	$(MAKE) check ONLY=$(or $(ONLY),tests/server) EXCEPT=%_page BUILD=$(BUILD)/threads \
 		CFLAGS='-O1 -g -fsanitize=thread'
 
 bench-serve:

@@ -64,6 +64,8 @@ TEST(what_is_saved_serves_prepare_and_phrases)
                     "holds no corrected names");
     change(CORRECTION);
     assert_string_equal(post("/editor/export", "{\"format\":\"phrases\"}"), "cab\n");
+    SUCCEED(ASR "prepare work -o train.tsv");
+    assert_contains(scratch_content("train.tsv"), "\tbad cab,\t0.160\t1.280\tA\n");
     scratch_text("list.txt", "cab\n");
     const char *listed = SUCCEED(HEAR "--phrase-bonus 20 --phrases list.txt work/talk.wav").out;
     assert_string_not_equal(listed, SUCCEED(HEAR "work/talk.wav").out);
@@ -116,6 +118,8 @@ TEST(a_recording_alone_is_transcribed_first_and_a_transcript_needs_no_model)
     start_editor("--port 0 --beam 2 talk.wav");
     assert_contains(saved_text(), "bad cab");
     assert_float_equal(saved_number("words", 1, "start"), 5 * TONE_SECONDS, TONE_SECONDS);
+    AWAIT(POST("file=@short.wav")->status != 429);
+    assert_contains(body_of(POST("file=@short.wav")), "bad cab");
     assert_int_equal(stop_server(NULL), 0);
     start_editor("--port 0 -m ./absent talk.wav");
     assert_contains(body_of(GET(with_id("/editor/transcript"))), "bad cab");

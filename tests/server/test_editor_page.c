@@ -185,14 +185,18 @@ TEST(subtitles_keep_their_cues_and_an_edge_can_be_moved)
     assert_no_complaints();
 }
 
-TEST(what_the_browser_cannot_play_is_decoded_for_it)
+TEST(what_the_browser_cannot_play_or_seek_in_is_decoded_for_it)
 {
     NEED_BROWSER();
     make_work("talk.json", TALK_JSON);
-    SUCCEED("ffmpeg -v error -i work/talk.wav work/talk.au");
-    start_editor("--port 0 talk.au");
-    visit_editor();
-    AWAIT(page_holds("Math.abs($('#player').duration - 6.56) < 0.01"));
+    SUCCEED("cd work && ffmpeg -v error -i talk.wav talk.au -q:a 5 talk.mp3");
+    for (int i = 0; i < 2; i++) {
+        start_editor(i ? "--port 0 talk.mp3" : "--port 0 talk.au");
+        visit_editor();
+        AWAIT(page_holds("$('#player').src.startsWith('blob:') && "
+                         "Math.abs($('#player').duration - 6.56) < 0.01"));
+        assert_int_equal(stop_server(NULL), 0);
+    }
     assert_no_complaints();
 }
 
@@ -234,7 +238,7 @@ int main(void)
         SERVER_TEST(a_kill_in_the_middle_of_an_edit_loses_nothing),
         SERVER_TEST(a_reload_and_a_second_tab_lose_nothing),
         SERVER_TEST(subtitles_keep_their_cues_and_an_edge_can_be_moved),
-        SERVER_TEST(what_the_browser_cannot_play_is_decoded_for_it),
+        SERVER_TEST(what_the_browser_cannot_play_or_seek_in_is_decoded_for_it),
         SERVER_TEST(untouched_words_keep_their_times_in_every_script),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

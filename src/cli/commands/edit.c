@@ -28,15 +28,10 @@ extern const Command transcribe_command;
 enum { FIRST_PORT = 20000, PORT_COUNT = 12000 };
 
 typedef struct {
-    char *output, *port;
+    char *output;
+    int port;
     bool no_browser;
 } EditFlags;
-
-static bool check_port(const char *text, Error *error)
-{
-    return (*text && !text[strspn(text, "0123456789")] && strtod(text, NULL) <= UINT16_MAX) ||
-           FAIL(error, ASR_ERROR_USAGE, "'%s' is not a number from 0 to %d", text, UINT16_MAX);
-}
 
 #define FIELD(kind, name) .type = (kind), .offset = offsetof(EditFlags, name)
 
@@ -44,8 +39,8 @@ static const Option options[] = {
     {{"output", 'o', "FILE", NULL, "the .json that corrections are saved in"},
      FIELD(OPTION_TEXT, output)},
     {{"port", 0, "N", NULL, "0 takes any free one (default the same for each transcript)"},
-     FIELD(OPTION_TEXT, port),
-     .check = check_port},
+     FIELD(OPTION_INT, port),
+     .most = UINT16_MAX},
     {{"no-browser", 0, NULL, NULL, "only print the page's address"},
      FIELD(OPTION_SWITCH, no_browser)},
 };
@@ -232,16 +227,19 @@ static pid_t open_browser(const char *url)
 }
 
 /* A transcript keeps its port, so that a tab that is left open finds the next run. */
-static Server *create_server(const EditFlags *flags, uint64_t id, Error *error)
+static Server *create_server(const Arguments *arguments, uint64_t id, Error *error)
 {
-    if (flags->port) return server_create(LOOPBACK, (int)strtol(flags->port, NULL, 10), error);
+    const EditFlags *flags = arguments->values;
+    if (arguments_typed(arguments, "port")) return server_create(LOOPBACK, flags->port, error);
     Server *server = server_create(LOOPBACK, FIRST_PORT + (int)(id % PORT_COUNT), error);
     return server ? server : server_create(LOOPBACK, 0, error);
 }
 
-static bool serve(const EditFlags *flags, Editing *editing, const asr_options *timing, Error *error)
+static bool serve(const Arguments *arguments, Editing *editing, const asr_options *timing,
+                  Error *error)
 {
     enum { WEEK_SECONDS = 7 * 24 * 3600 };
+    const EditFlags *flags = arguments->values;
     ServerSettings settings = {
         .options = timing,
         .limits = {.upload_mib = 1024, WEEK_SECONDS, .requests = 32, .idle_seconds = 600},
@@ -250,7 +248,7 @@ static bool serve(const EditFlags *flags, Editing *editing, const asr_options *t
     asr_model *model = NULL;
     asr_recognizer *recognizer = NULL;
     Error lack;
-    Server *server = create_server(flags, editing->id, error);
+    Server *server = create_server(arguments, editing->id, error);
     interrupt_wait_for_saving();
     bool ok = server && server_start(server, &settings, error);
     if (ok) {
@@ -297,7 +295,7 @@ static int edit(const Arguments *arguments, const char *path)
     bool ok = open_draft(&editing.file, source, &error) &&
               choose_sound(arguments, &editing.sound, &error) &&
               make_timing_options(arguments, &timing, &error) &&
-              serve(arguments->values, &editing, timing, &error);
+              serve(arguments, &editing, timing, &error);
     asr_options_free(timing);
     draft_file_close(&editing.file);
     buffer_free(&editing.levels);

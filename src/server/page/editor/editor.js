@@ -188,6 +188,7 @@ export class Editor {
       this.rows.select({ row: neighbour.row, from: 0, to: 0 }, hadFocus);
     const doubts = segments.reduce((count, segment) => count + doubtsOf(segment), 0);
     setText(this.#element("doubts"), `${doubts} doubtful`);
+    this.#element("doubt").classList.toggle("has-doubts", doubts > 0);
     this.#element("undo").ariaDisabled = String(!done.length);
     this.#element("redo").ariaDisabled = String(!undone.length);
     this.#element("empty").hidden = segments.length > 0 || !this.#setup.editing;

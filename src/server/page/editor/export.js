@@ -16,7 +16,7 @@ const DESCRIPTIONS = {
   ctm: "timed words",
   textgrid: "Praat",
   rttm: "who spoke when",
-  phrases: "corrected names, for --phrases",
+  phrases: "corrected names",
 };
 
 const PHRASES = { name: "phrases", extension: "phrases.txt", has_cues: false, options: [] };

@@ -8,8 +8,11 @@ import { alignWords } from "./timing.js";
 /** So that it does not listen after every letter. */
 const PATIENCE_MILLISECONDS = 1200;
 
-/** Around a segment, whose own edges may cut into a word. */
-const MARGIN_SECONDS = 0.3;
+/**
+ * Around a segment, since Whisper times a bare phrase badly. Of 0.3, 2 and 6, this brought base
+ * nearest to Parakeet's times on 24 phrases of an interview.
+ */
+const MARGIN_SECONDS = 2;
 
 /** Around the new words, in a segment that is longer than that. */
 const CONTEXT_SECONDS = 10;
@@ -91,7 +94,9 @@ export class Aligner {
       this.#closed,
     );
     if (!this.#draft.segments.includes(segment)) return;
-    const heard = words.map((it) => ({ ...it, start: start + it.start, end: start + it.end }));
+    const heard = words
+      .map((it) => ({ ...it, start: start + it.start, end: start + it.end }))
+      .filter((it) => it.end > segment.start && it.start < segment.end);
     const aligned = {
       ...segment,
       words: alignWords(segment.words, heard, segment, this.#sound.levels),

@@ -32,7 +32,13 @@ export function changed(segments, { remove, add }) {
 const inOrder = (segments) => segments.sort((a, b) => a.start - b.start || a.rank - b.rank);
 
 /** @param {Segment} segment */
-const wordsKey = ({ words }) => words.map((it) => `${it.start} ${it.end} ${it.probability}`).join();
+const contentOf = ({ rank, speaker, text, words }) =>
+  [
+    rank,
+    speaker,
+    text.trim(),
+    ...words.map((it) => `${it.start} ${it.end} ${it.probability}`),
+  ].join();
 
 export class Draft {
   /** @type {Segment[]} in order of their starts; blank ones are only shown, and never saved */
@@ -102,7 +108,7 @@ export class Draft {
     const segments = saved.map((segment) => {
       const own = byKey.get(keyOf(segment));
       byKey.delete(keyOf(segment));
-      if (own && own.rank === segment.rank && wordsKey(own) === wordsKey(segment)) return own;
+      if (own && contentOf(own) === contentOf(segment)) return own;
       const row = own?.row ?? freeRows.get(segment.start) ?? ++this.#lastRow;
       if (!own) freeRows.delete(segment.start);
       return { ...segment, row };

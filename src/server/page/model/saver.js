@@ -136,12 +136,13 @@ export class Saver {
   async #push() {
     const sent = this.#pending;
     const { version, previous, clashed } = await this.#store.save(sent);
-    this.#version = previous === this.#version ? version : "";
+    const isAlone = previous === this.#version;
+    this.#version = isAlone ? version : "";
     for (const it of sent.remove)
       if (this.#remove.get(keyOf(it)) === it) this.#remove.delete(keyOf(it));
     for (const it of sent.add) if (this.#add.get(keyOf(it)) === it) this.#add.delete(keyOf(it));
     this.#keep();
-    return clashed;
+    return clashed && !isAlone;
   }
 
   async #pull() {

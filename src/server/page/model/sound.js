@@ -87,7 +87,10 @@ export class Sound {
     return asWave((await this.#samples)?.slice(from, to) ?? new Blob());
   }
 
-  /** Browsers only guess where a time lies in an MP3 of variable bit rate, often seconds off. */
+  /**
+   * In MP3 and raw AAC a browser only guesses where a time lies: Chromium was 55 s off in three
+   * hours. An "Info" tag says that the bit rate is constant, which makes its guess right.
+   */
   async seeksBadly() {
     /** @param {number} from */
     const read = async (from) => {
@@ -105,6 +108,6 @@ export class Sound {
       );
       head = await read(10 + size);
     }
-    return head.startsWith("\xff") && /Xing|VBRI/.test(head);
+    return head.startsWith("\xff") && !head.includes("Info");
   }
 }

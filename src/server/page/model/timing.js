@@ -138,15 +138,17 @@ function spread(words, { start, end }, levels) {
   const weights = words.map((word) => lettersOf(word.text).length + 1);
   const sum = (/** @type {number[]} */ list) => list.reduce((total, item) => total + item, 0);
   const pace = sum(steps) / sum(weights);
-  let [step, passed, wanted, time] = [0, 0, 0, start];
+  const timeOf = (/** @type {number} */ place) =>
+    toMillisecond(start + (place / steps.length) * Math.max(0, end - start));
+  let [step, passed, wanted, reached] = [0, 0, 0, 0];
   words.forEach((word, index) => {
     wanted += pace * weights[index];
     while (step + 1 < steps.length && passed + steps[step] < wanted) passed += steps[step++];
-    const share = (step + Math.min(1, (wanted - passed) / steps[step])) / steps.length;
-    word.start = toMillisecond(time);
-    time = start + share * Math.max(0, end - start);
-    word.end = toMillisecond(time);
-    word.estimated = true;
+    let [from, to] = [reached, step + Math.min(1, (wanted - passed) / steps[step])];
+    reached = to;
+    while (from + 2 < to && steps[Math.floor(from)] < 1) from++;
+    while (from + 2 < to && steps[Math.ceil(to) - 1] < 1) to--;
+    Object.assign(word, { start: timeOf(from), end: timeOf(to), estimated: true });
   });
 }
 
