@@ -84,6 +84,7 @@ TEST(small_words_and_titles_stay_with_what_follows)
 {
     assert_string_equal(lines_of(16, 2, " Sam| fed| the| old| goats"), "Sam fed/the old goats|");
     assert_string_equal(lines_of(16, 2, " Sam| saw| Mrs.| Goodwin"), "Sam saw/Mrs. Goodwin|");
+    assert_string_equal(lines_of(16, 2, " Rain| came| on| for| days"), "Rain came on/for days|");
     assert_string_equal(lines_of(16, 2, " Sam| sah| einen| Fuchs"), "Sam sah/einen Fuchs|");
     assert_string_equal(lines_of(16, 2, " Sam| saw| well|-fed| cats"), "Sam saw/well-fed cats|");
 }

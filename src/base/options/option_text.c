@@ -12,7 +12,7 @@ OptionText option_text(const Option *option, const void *values)
         snprintf(out.text, sizeof out.text, "%s", *(const bool *)field ? "true" : "false");
     } else if (option->type == OPTION_INT) {
         snprintf(out.text, sizeof out.text, "%d", *(const int *)field);
-    } else if (option->type == OPTION_REAL) {
+    } else if (option_is_double(option)) {
         snprintf(out.text, sizeof out.text, "%.15g", *(const double *)field);
     } else {
         const char *choice = option->info.argument;

@@ -32,14 +32,14 @@ static bool set_number(const Option *option, void *field, const char *text, Erro
     if (!plain) return FAIL_MEMORY(error);
     char *end = NULL;
     double value = strtod_l(text, &end, plain);
-    if (option->is_time && *end) {
+    if (option->type == OPTION_TIME && *end) {
         locale_t host = uselocale(plain);
         bool is_read = seconds_parse((TextSpan){(char *)text, strlen(text)}, false, &value);
         uselocale(host);
         if (is_read) end = strchr(end, '\0');
     }
     freelocale(plain);
-    if (option->is_time && (end == text || *end))
+    if (option->type == OPTION_TIME && (end == text || *end))
         return FAIL(error, ASR_ERROR_USAGE,
                     "'%s' is not a time; write seconds, or 1:02.5, or 1:02:03", text);
     bool whole = option->type == OPTION_INT;
@@ -70,7 +70,7 @@ static bool set_option(const Option *option, void *values, const char *text, Err
 {
     void *field = field_of(option, values);
     if (option->type == OPTION_TEXT) return set_text(option, field, text, error);
-    if (option->type == OPTION_INT || option->type == OPTION_REAL) {
+    if (option->type == OPTION_INT || option_is_double(option)) {
         return set_number(option, field, text, error);
     }
     const char *choices = option->type == OPTION_SWITCH ? "false|true" : option->info.argument;
@@ -89,7 +89,7 @@ bool options_init(const OptionTable *table, void *values, Error *error)
     memset(values, 0, table->struct_size);
     for (size_t i = 0; i < table->count; i++) {
         const Option *option = &table->options[i];
-        if (option->type == OPTION_REAL) *(double *)field_of(option, values) = NAN;
+        if (option_is_double(option)) *(double *)field_of(option, values) = NAN;
         if (option->info.preset && !set_option(option, values, option->info.preset, error)) {
             return false;
         }

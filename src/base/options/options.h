@@ -9,6 +9,7 @@ typedef enum {
     OPTION_SWITCH, /* bool */
     OPTION_INT,    /* int, from `least` to `most` */
     OPTION_REAL,   /* double, from `least` to `most`; NAN while unset */
+    OPTION_TIME,   /* the same in seconds, which may also be written as 1:02.5 */
     OPTION_CHOICE, /* int: the value's place in `info.argument`, which reads "a|b|c" */
     OPTION_TEXT,   /* char *, owned by the struct; NULL while unset */
 } OptionType;
@@ -18,9 +19,13 @@ typedef struct {
     OptionType type;
     size_t offset;
     double least, most;
-    bool is_time; /* an OPTION_REAL of seconds, which may also be written as 1:02.5 */
     bool (*check)(const char *text, Error *error); /* optional, for OPTION_TEXT */
 } Option;
+
+static inline bool option_is_double(const Option *option)
+{
+    return option->type == OPTION_REAL || option->type == OPTION_TIME;
+}
 
 typedef struct {
     const Option *options;

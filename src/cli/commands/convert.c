@@ -192,7 +192,8 @@ static bool convert(Conversion *conversion, const char *path, Error *error)
 {
     TranscriptList list = {0};
     bool ok = transcript_list_read(path, &list, error);
-    for (Transcript *item = list.items; ok && item && item < list.items + list.count; item++) {
+    for (size_t i = 0; ok && i < list.count; i++) {
+        Transcript *item = &list.items[i];
         ok = check_content(item, path, &conversion->destination, error) &&
              (item->audio || transcript_set_source(item, path, item->id, error));
         if (ok && item->summary.fault)

@@ -40,7 +40,10 @@ static bool fail_expecting(const Scanner *scanner, const char *what, Error *erro
 /* Undoes doubled quotes in place. */
 static bool take_string(Scanner *scanner, const char *what, char **text, Error *error)
 {
-    if (find_value(scanner) != '"') return fail_expecting(scanner, what, error);
+    if (find_value(scanner) != '"') {
+        fail_expecting(scanner, what, error);
+        return false;
+    }
     size_t first_line = scanner->line;
     char *to = *text = scanner->at++;
     for (; *scanner->at != '"' || *++scanner->at == '"'; scanner->at++) {

@@ -176,9 +176,9 @@ static void offer(Divider *divider, const CueDraft *draft)
     CueChoice choice = {divider->best[first].cost + cost_of_text(divider, draft, is_last), first,
                         clock->not_after + clock->gap};
     if (!is_last) {
-        int64_t speech = divider->pieces[end].start;
+        int64_t speech = divider->pieces[end].start, soonest = speech - clock->delay / 2;
         choice.next_start = cue_earliest_start(clock, speech, start, need);
-        choice.cost += DELAY_COST * (double)(choice.next_start - speech + clock->delay / 2) / 1000;
+        choice.cost += DELAY_COST * (double)(choice.next_start - soonest) / 1000;
     }
     int64_t time = choice.next_start - clock->gap - start;
     if (time < need) choice.cost += HURRIED_COST * (1 + 2 * (double)(need - time) / 1000);

@@ -19,7 +19,8 @@ static const struct {
       " and but or nor because if when while although unless until whether which who whose where ",
       " i we they he she i'm i've i'll i'd we're we've we'll they're they've you're you've you'll "
       "he's she's it's there's am is are was were be been has have had will would shall should can "
-      "could may might must don't doesn't didn't not very his her any some these those ",
+      "could may might must don't doesn't didn't not very his her any some these those kind sort "
+      "lot couple ",
       " me him us them "}},
     {"de",
      {" der die das den dem des ein eine einen einem einer eines mein meine meinen meinem meiner "

@@ -111,13 +111,31 @@ static bool is_capital(int32_t code)
     return utf8proc_category(code) == UTF8PROC_CATEGORY_LU;
 }
 
+static WordClass class_of(const char *text, const CuePiece *piece)
+{
+    return word_class(text + piece->offset, piece->size, piece->voice.language);
+}
+
+/* A preposition that no noun follows belongs to the verb before it, as in "came on for" or "went
+ * in." */
+static WordClass class_in_context(const char *text, const CuePiece *piece, const CuePiece *end)
+{
+    WordClass own = class_of(text, piece);
+    if (own != WORD_PREPOSITION) return own;
+    WordClass following = piece + 1 < end ? class_of(text, piece + 1) : WORD_PLAIN;
+    bool is_closed = strchr(".,;?!", text[piece->offset + piece->size - 1]);
+    return is_closed || following == WORD_PREPOSITION || following == WORD_CONJUNCTION
+               ? WORD_PARTICLE
+               : own;
+}
+
 /* Between two words with no punctuation. */
-static double cost_by_grammar(const char *text, const CuePiece *piece)
+static double cost_by_grammar(const char *text, const CuePiece *piece, const CuePiece *end)
 {
     const CuePiece *next = piece + 1;
     const char *word = text + piece->offset, *after = text + next->offset;
-    WordClass own = word_class(word, piece->size, piece->voice.language);
-    WordClass following = word_class(after, next->size, next->voice.language);
+    WordClass own = class_in_context(text, piece, end);
+    WordClass following = class_in_context(text, next, end);
     if (own == WORD_DETERMINER) return AFTER_DETERMINER;
     if (own == WORD_PREPOSITION || own == WORD_CONJUNCTION || following == WORD_PARTICLE)
         return WITHIN_PHRASE;
@@ -130,8 +148,9 @@ static double cost_by_grammar(const char *text, const CuePiece *piece)
     return is_count || is_name ? AFTER_HELPER : BETWEEN_WORDS;
 }
 
-/* `word` is the piece as a string, and another piece follows it. */
-static void weigh_break(CuePiece *piece, const char *word, const char *text, const uint8_t *flags)
+/* `word` is the piece as a string, and another piece follows it before `end`. */
+static void weigh_break(CuePiece *piece, const CuePiece *end, const char *word, const char *text,
+                        const uint8_t *flags)
 {
     const CuePiece *next = piece + 1;
     const char *after = text + next->offset;
@@ -153,7 +172,7 @@ static void weigh_break(CuePiece *piece, const char *word, const char *text, con
     } else if (!next->is_spaced && !(is_unspaced && flags[next->offset] & BOUNDARY_WORD)) {
         cost = WITHIN_WORD;
     } else {
-        cost = cost_by_grammar(text, piece);
+        cost = cost_by_grammar(text, piece, end);
     }
     piece->break_cost = cost;
 }
@@ -183,7 +202,8 @@ bool cue_pieces_measure(CuePieces *pieces, Error *error)
         buffer_truncate(&word, 0);
         buffer_append(&word, text + piece->offset, piece->size);
         ok = buffer_check(&word, error);
-        if (ok && i + 1 < parts.count) weigh_break(piece, word.data, text, flags);
+        if (ok && i + 1 < parts.count)
+            weigh_break(piece, parts.items + parts.count, word.data, text, flags);
     }
     buffer_free(&word);
     free(flags);

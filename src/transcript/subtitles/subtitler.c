@@ -91,7 +91,8 @@ static bool lay_out(Subtitler *subtitler, const CueSink *sink, int64_t not_after
     Buffer list = {0};
     bool ok = lanes_fill(subtitler->passage.first, sink->layout->keeps_segments, lanes, error);
     mark_first_turn(subtitler, lanes);
-    for (size_t i = 0; ok && i < MOST_LANES && lanes[i].count; i++) {
+    for (size_t i = 0; ok && i < MOST_LANES; i++) {
+        if (!lanes[i].count) continue;
         ok = cue_pieces_measure(&lanes[i], error) &&
              cue_layout(&lanes[i], sink->layout, &clock, sink->shows_names, &list, error);
     }
