@@ -106,6 +106,17 @@ TEST(short_cues_linger_and_pauses_stay_empty)
                         "1000-1834 Stop.|5000-7500 One two|12000-13500 six.|");
 }
 
+TEST(a_cue_that_was_left_up_is_spoken_before_the_next)
+{
+    TranscriptWriter writer = {.format = &format_srt, .layout = DEFAULT_LAYOUT};
+    writer.layout.line_length = 5;
+    writer.layout.line_count = 1;
+    writer_add(&writer, &(asr_segment){.start = 0, .end = 20, .text = " One. Two."}, 0);
+    writer_add(&writer, &(asr_segment){.start = 4, .end = 6, .text = " Six."}, 0);
+    assert_string_equal(describe(finish(&writer), true),
+                        "0-1916 One.|2000-3916 Two.|4000-6500 Six.|");
+}
+
 static const char *quick_exchange(const Format *format, bool no_names)
 {
     TranscriptWriter writer = {.format = format, .layout = DEFAULT_LAYOUT};
@@ -241,6 +252,7 @@ int main(void)
         cmocka_unit_test(small_words_and_titles_stay_with_what_follows),
         cmocka_unit_test(scripts_without_spaces_break_between_their_words),
         cmocka_unit_test(short_cues_linger_and_pauses_stay_empty),
+        cmocka_unit_test(a_cue_that_was_left_up_is_spoken_before_the_next),
         cmocka_unit_test(two_speakers_share_a_cue_with_a_line_each),
         cmocka_unit_test(channels_take_turns_or_overlap_as_their_speech_does),
         cmocka_unit_test(a_word_is_highlighted_from_its_start),

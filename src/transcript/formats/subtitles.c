@@ -114,7 +114,8 @@ static void vtt_take(void *user, const Subtitle *cue)
         if (label && begins_voice(cue, first)) {
             buffer_append_text(out, "<v ");
             field_append_text(out, label, vtt_escapes);
-            buffer_append_text(out, ">");
+            /* With the name's dashes, it would be the arrow between two times. */
+            buffer_append_text(out, out->size && out->data[out->size - 1] == '-' ? " >" : ">");
         }
         append_mark(out, cue, first, vtt_escapes);
         append_pieces(out, cue, first, end, vtt_escapes);

@@ -112,17 +112,24 @@ static bool is_same_cue(const asr_segment *a, const asr_segment *b)
            !labels_equal(a->speaker, b->speaker);
 }
 
-/* Segments of one cue share its time by their lengths. */
+/* Segments without words that start together share their time by their lengths. It ends where the
+ * same speaker goes on, since cues are often left up beneath the next. */
 static bool estimate_words(Segment *segment, Error *error)
 {
     while (segment) {
-        Segment *last = segment;
+        const Segment *last = segment;
         size_t size = strlen(last->public.text);
-        for (; last->next && is_same_cue(&last->public, &last->next->public); last = last->next)
+        double now = last->public.start, end = last->public.end;
+        for (; last->next && !last->public.words && !last->next->public.words &&
+               last->next->public.start == now;
+             last = last->next) {
             size += strlen(last->next->public.text);
-        double now = segment->public.start,
-               pace = (segment->public.end - now) / (double)MAX(size, 1);
-        for (; segment != last->next; segment = segment->next) {
+            end = fmax(end, last->next->public.end);
+        }
+        if (last->next && labels_equal(last->public.speaker, last->next->public.speaker))
+            end = fmin(end, fmax(now, last->next->public.start));
+        for (double pace = (end - now) / (double)MAX(size, 1); segment != last->next;
+             segment = segment->next) {
             if (segment->public.words) continue;
             asr_segment whole = segment->public;
             segment->public.start = now;
