@@ -144,8 +144,10 @@ TEST(segments_without_words_go_out_in_every_format)
     assert_string_equal(describe(convert(cues, &format_textgrid), false), "1-1.9 > One two|");
 }
 
-TEST(a_name_cannot_make_an_arrow)
+TEST(neither_a_name_nor_a_timetable_begins_a_cue)
 {
+    const char *timetable = json("{'segments':[{'start':0,'end':1,'text':'9:30 -> 10:00'}]}");
+    assert_string_equal(convert(convert(timetable, &format_srt), &format_txt), "9:30 -> 10:00\n");
     const char *source = json("{'segments':[{'start':0,'end':1,'text':'a','speaker':'1:00 --'}]}");
     assert_string_equal(convert(convert(source, &format_vtt), &format_txt), "1:00 --: a\n");
 }
@@ -180,7 +182,7 @@ int main(void)
         cmocka_unit_test(words_inside_segments_are_read),
         cmocka_unit_test(a_name_in_subrip_holds_until_the_next),
         cmocka_unit_test(segments_without_words_go_out_in_every_format),
-        cmocka_unit_test(a_name_cannot_make_an_arrow),
+        cmocka_unit_test(neither_a_name_nor_a_timetable_begins_a_cue),
         cmocka_unit_test(an_aligners_words_become_sentences),
         cmocka_unit_test(bad_files_are_named_with_a_remedy),
     };

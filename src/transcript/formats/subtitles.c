@@ -6,6 +6,7 @@
 
 #include "transcript/formats/fields.h"
 #include "transcript/formats/writer.h"
+#include "transcript/readers/cues.h"
 
 /* SubRip has no escapes, so an invisible word joiner breaks up what players take for markup. */
 #define JOINER "\u2060"
@@ -47,12 +48,16 @@ static void append_pieces(Buffer *out, const Subtitle *cue, size_t first, size_t
                           const Escape *escapes)
 {
     const CuePiece *from = &cue->pieces[first], *last = &cue->pieces[end - 1];
-    Buffer text = {0};
-    for (const char *at = cue->text + from->offset; at < cue->text + last->offset + last->size;
-         at++) {
+    Buffer line = {0}, text = {0};
+    buffer_append(&line, cue->text + from->offset, last->offset + last->size - from->offset);
+    bool is_like_times = line.data && line_holds_times(span_trim((TextSpan){line.data, line.size}));
+    for (const char *at = buffer_text(&line); *at; at++) {
+        if (*at == ':' && (is_like_times || ends_like_cue_time(at + 1)))
+            buffer_append_text(&text, JOINER);
         buffer_append(&text, at, 1);
-        if (*at == ':' && ends_like_cue_time(at + 1)) buffer_append_text(&text, JOINER);
     }
+    text.failed |= line.failed;
+    buffer_free(&line);
     field_append_text(out, buffer_text(&text), escapes);
     out->failed |= text.failed;
     buffer_free(&text);

@@ -3,7 +3,7 @@
 #ifndef ASR_TRANSCRIPT_READERS_CUES_H
 #define ASR_TRANSCRIPT_READERS_CUES_H
 
-#include "base/buffer.h"
+#include "base/text/lines.h"
 
 #define CUES_MAX_FILE_BYTES ((size_t)100 * 1000 * 1000)
 #define CUES_MAX_COUNT ((size_t)2 * 1000 * 1000)
@@ -43,7 +43,10 @@ bool cues_read_plain(const char *path, Cues *cues, Error *error);
 /* SubRip or WebVTT, whatever the file is called. */
 bool cues_read_subtitles(const char *path, Cues *cues, Error *error);
 
-/* The same from a cleaned text, which is overwritten. */
+/* Whether those take a trimmed line for a cue's times. A line break or a NUL must follow it. */
+bool line_holds_times(TextSpan line);
+
+/* As cues_read_subtitles, from a cleaned text, which is overwritten. */
 bool cues_parse_subtitles(char *text, const char *path, Cues *cues, Error *error);
 
 /* Names, or numbers from 1, with commas between them. */

@@ -31,7 +31,7 @@ static TextSpan take_any(TextSpan *span, const char *set)
 }
 
 /* A damaged line of times counts too, so that it is refused and does not become text. */
-static bool holds_times(TextSpan line)
+bool line_holds_times(TextSpan line)
 {
     bool has_arrow = memmem(line.data, line.size, "-->", 3) != NULL;
     take_any(&line, "-");
@@ -92,7 +92,7 @@ static bool is_label(SubtitleReader *reader, TextSpan line, bool after_blank)
 {
     Lines ahead = reader->lines;
     TextSpan next;
-    if (!lines_next_filled(&ahead, &next) || !holds_times(next)) return false;
+    if (!lines_next_filled(&ahead, &next) || !line_holds_times(next)) return false;
     bool is_number = strspn(line.data, DIGITS) >= line.size;
     if (!reader->cue.line) reader->has_numbers = is_number;
     bool is_adjacent = ahead.number == reader->lines.number + 1;
@@ -114,7 +114,7 @@ static bool take_line(SubtitleReader *reader, TextSpan line, Error *error)
         reader->in_comment = true;
         return true;
     }
-    if (holds_times(line)) return end_cue(reader, error) && begin_cue(reader, line, error);
+    if (line_holds_times(line)) return end_cue(reader, error) && begin_cue(reader, line, error);
     if (is_label(reader, line, after_blank) || reader->in_comment || !reader->cue.line) return true;
     if (!reader->text.size) {
         reader->is_double_spaced = after_blank;
