@@ -120,6 +120,12 @@ TEST(a_recording_alone_is_transcribed_first_and_a_transcript_needs_no_model)
     assert_float_equal(saved_number("words", 1, "start"), 5 * TONE_SECONDS, TONE_SECONDS);
     AWAIT(POST("file=@short.wav")->status != 429);
     assert_contains(body_of(POST("file=@short.wav")), "bad cab");
+    change("{\"remove\":[],\"add\":[" CUB "]}");
+    kill_server();
+    start_editor("--port 0 --beam 2 talk.wav");
+    assert_contains(saved_text(), "bad cub");
+    assert_contains(with_status(2, run_shell(EDIT "-m ../tones --beam 3 talk.wav")).err,
+                    "--beam is for a new");
     assert_int_equal(stop_server(NULL), 0);
     start_editor("--port 0 -m ./absent talk.wav");
     assert_contains(body_of(GET(with_id("/editor/transcript"))), "bad cab");

@@ -132,6 +132,33 @@ static bool is_among(const char *name, const char *const *names)
 static const char *const timing_options[] = {"model",  "precision", "threads",
                                              "device", "language",  NULL};
 
+/* As if the user had, since it is what was typed that a transcript is known by. */
+static void type_word_times(const Arguments *arguments)
+{
+    const asr_option_info *option = NULL;
+    for (size_t i = 0; (option = asr_option_at(i)); i++) {
+        if (strcmp(option->name, "word-times") == 0) arguments->typed[i] = "true";
+    }
+}
+
+/* So that the command that made a transcript also opens it again. */
+static bool was_made_so(const Arguments *arguments, const char *path)
+{
+    Error ignored;
+    Provenance made;
+    Destination destination = {path, .formats = {&format_json}, 1, .layout = DEFAULT_LAYOUT};
+    Inputs inputs = {0};
+    Plan plan = {&inputs, .destination = &destination};
+    type_word_times(arguments);
+    bool same = provenance_load(path, &made) &&
+                inputs_add_operand(&inputs, arguments->operands[0], &ignored) &&
+                plan_make(&plan, arguments, &ignored) &&
+                plan_provenance(&plan, &inputs.items[0], 0).options == made.options;
+    plan_free(&plan);
+    inputs_free(&inputs);
+    return same;
+}
+
 static bool check_unused_options(const Arguments *arguments, const char *transcript, Error *error)
 {
     static const char *const playing_options[] = {"track", "channel", NULL};
@@ -140,7 +167,8 @@ static bool check_unused_options(const Arguments *arguments, const char *transcr
         if (!arguments->typed[i] || is_among(option->name, timing_options) ||
             is_among(option->name, playing_options))
             continue;
-        return FAIL(error, ASR_ERROR_USAGE,
+        return was_made_so(arguments, transcript) ||
+               FAIL(error, ASR_ERROR_USAGE,
                     "--%s is for a new transcript, and there is already %s; leave it out, or name "
                     "only the recording and a new file with -o",
                     option->name, transcript);
@@ -153,9 +181,9 @@ static int transcribe(const Arguments *arguments, const char *path)
 {
     Error error;
     PathList words = {0};
+    type_word_times(arguments);
     bool ok = path_list_add(&words, text_format(&error, "--output=%s", path), &error) &&
-              path_list_add(&words, text_format(&error, "--format=json"), &error) &&
-              path_list_add(&words, text_format(&error, "--word-times"), &error);
+              path_list_add(&words, text_format(&error, "--format=json"), &error);
     const asr_option_info *option = NULL;
     for (size_t i = 0; ok && (option = asr_option_at(i)); i++) {
         const char *value = arguments->typed[i];
