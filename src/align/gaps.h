@@ -22,6 +22,6 @@ size_t kept_letters(const Reference *reference, size_t first, size_t end);
 double text_gap_speech_letters(const Reference *reference, const TextGap *gap);
 
 /* Guesses the times of its words. */
-void text_gap_fill(Reference *reference, const TextGap *gap);
+void text_gap_fill(Reference *reference, const TextGap *whole);
 
 #endif

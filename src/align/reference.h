@@ -34,24 +34,23 @@ typedef struct {
     Buffer ends;       /* of size_t: the count of words at the end of each segment */
     SpelledText given; /* with a word for each of `words` */
     SpelledText heard;
-    bool out_of_memory;
 
     /* The caller may set these. */
     double audio_start; /* of the part that is heard */
-    bool is_script;     /* so that what was not spoken is left out */
     Buffer missed;      /* of asr_range: what may be speech, but was not recognised */
+    bool is_script;     /* so that what was not spoken is left out */
 
     /* What reference_read found. */
-    char *content;
     DocumentKind kind;
+    char *content;
     Cues lines; /* that the words come from */
     Cues cues;  /* of subtitles, as they are written; those with speech are among `lines` */
 
     /* Once it is timed. */
-    bool is_timed;
     double matched_share; /* of the given characters */
-    bool belongs;         /* enough matched to believe that the rest was not spoken */
     char *retimed;        /* the content of subtitles, from align_transcript */
+    bool belongs;         /* enough matched to believe that the rest was not spoken */
+    bool is_timed, out_of_memory;
 } Reference;
 
 /* Reads a script, subtitles or a transcript; "-" is standard input. Set `is_script` first, or else

@@ -55,7 +55,10 @@ def der(said: list[Turn], heard: list[Turn], collar: float, skip: bool, end: flo
 
 def cp_errors(said: list[Turn], heard: list[Turn]) -> list[int]:
     keys = "speaker", "start_time", "end_time", "words"
-    sides = (SegLST([dict(zip(keys, t), session_id="s") for t in side]) for side in (said, heard))
+    sides = (
+        SegLST([dict(zip(keys, t, strict=True), session_id="s") for t in side])
+        for side in (said, heard)
+    )
     result = cp_word_error_rate(*sides)
     return [result.errors, result.length]
 
@@ -72,7 +75,7 @@ def wder(said: list[Turn], heard: list[Turn]) -> list[int]:
     )
     people, labels = sorted({p for p, _ in pairs}), sorted({label for _, label in pairs})
     namings = itertools.permutations(labels + [""] * len(people), len(people))
-    best = max(sum(pairs[pair] for pair in zip(people, naming)) for naming in namings)
+    best = max(sum(pairs[pair] for pair in zip(people, naming, strict=True)) for naming in namings)
     return [pairs.total() - best, pairs.total()]
 
 

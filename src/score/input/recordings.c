@@ -46,13 +46,12 @@ static bool gather_rows(const ScoredSource *table, bool joins, Documents *docume
         const Utterance *row = &table->rows.rows[i];
         const char *name = joins ? recording_of(table, row, is_numbered) : row->id;
         int32_t number = interner_add(&recordings, name, strlen(name), error);
-        ok = number >= 0;
-        if (ok && (size_t)number == documents->count) {
-            ok = documents_add(documents, row->id, row->audio, row->file, row->line, error);
-        } else if (ok) {
-            ok = document_set_id(&documents->items[number], name, strlen(name), error);
-        }
-        ok = ok && add_turns(&documents->items[number], row, &names, error);
+        bool is_new = (size_t)number >= documents->count;
+        Document *document = number < 0 ? NULL
+                             : is_new ? documents_add(documents, row->id, row->audio, row->file, row->line, error)
+                                      : &documents->items[number];
+        ok = document && (is_new || document_set_id(document, name, strlen(name), error)) &&
+             add_turns(document, row, &names, error);
     }
     for (size_t i = 0; ok && i < documents->count; i++)
         cues_sort_by_start(&documents->items[i].texts);
