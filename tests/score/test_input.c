@@ -156,6 +156,9 @@ TEST(running_text_is_not_paired_by_line)
              "ref|~|Yes? No. Why: is it?\n", "ref|~|yes no why\n");
     reads_as("a b\nc\n", "1\t-0.1000\ta b\n2\t-0.2000\ta p\n1\t-0.3000\tc\n", FORM_AUTO,
              "ref|~|a b c\n", "ref|~|a b c\n");
+    reads_as("Dr. Lee\tIs it so? Why not?\nSam Roe\tNo.\nDr. Lee\tWell.\n",
+             "is it so\nwhy not no well\n", FORM_AUTO, "ref|~|Is it so? Why not? No. Well.\n",
+             "ref|~|is it so why not no well\n");
     reads_as("a\nb\n", "a\nb\n", FORM_PROSE, "ref|~|a b\n", "ref|~|a b\n");
 }
 

@@ -47,9 +47,10 @@ static bool gather_rows(const ScoredSource *table, bool joins, Documents *docume
         const char *name = joins ? recording_of(table, row, is_numbered) : row->id;
         int32_t number = interner_add(&recordings, name, strlen(name), error);
         bool is_new = (size_t)number >= documents->count;
-        Document *document = number < 0 ? NULL
-                             : is_new ? documents_add(documents, row->id, row->audio, row->file, row->line, error)
-                                      : &documents->items[number];
+        Document *document =
+            number < 0 ? NULL
+            : is_new   ? documents_add(documents, row->id, row->audio, row->file, row->line, error)
+                       : &documents->items[number];
         ok = document && (is_new || document_set_id(document, name, strlen(name), error)) &&
              add_turns(document, row, &names, error);
     }

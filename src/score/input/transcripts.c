@@ -14,6 +14,7 @@
 typedef struct {
     Builder builder;
     Lines lines;
+    const char *original; /* the text of plain lines, which may yet prove to be prose */
     TranscriptForm form;
     bool is_named;      /* the form was not guessed */
     ScoredSource whole; /* its documents, if the form is FORM_PROSE */
@@ -186,22 +187,12 @@ static bool read_rest(ScoredFile *inputs, size_t count, Error *error)
         if (length > longest) longest = length;
     }
     for (ScoredFile *input = inputs; input < inputs + count; input++) {
-        if (!input->done && !read_plain(&input->builder, input->lines, longest, error))
+        if (input->done) continue;
+        input->original = builder_join(&input->builder, input->lines.rest, "", error).data;
+        if (!input->original || !read_plain(&input->builder, input->lines, longest, error))
             return false;
     }
     return true;
-}
-
-/* Its lines become one recording. */
-static bool reread_as_prose(ScoredFile *input, Error *error)
-{
-    const Manifest *lines = &input->builder.manifest;
-    Buffer text = {0};
-    for (size_t i = 0; i < lines->count; i++) buffer_printf(&text, "%s\n", lines->rows[i].text);
-    bool ok = buffer_check(&text, error) &&
-              read_documents(input, buffer_text(&text), DOCUMENT_TEXT, error);
-    buffer_free(&text);
-    return ok;
 }
 
 static bool settle_prose(ScoredFile *inputs, ScoredPaths files, Error *error)
@@ -219,7 +210,8 @@ static bool settle_prose(ScoredFile *inputs, ScoredPaths files, Error *error)
         }
     }
     for (ScoredFile *input = inputs; ok && is_prose && input < inputs + files.count; input++) {
-        if (input->form == FORM_LINES && !input->is_named) ok = reread_as_prose(input, error);
+        if (input->form == FORM_LINES && !input->is_named)
+            ok = read_documents(input, input->original, DOCUMENT_TEXT, error);
     }
     return ok;
 }

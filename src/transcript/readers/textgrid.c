@@ -108,7 +108,7 @@ static bool take_item(Scanner *scanner, Tier *tier, Error *error)
 
 static bool take_tier(Scanner *scanner, Tier *tier, Error *error)
 {
-    char *class = NULL;
+    char *class = "";
     if (!take_string(scanner, "a tier's class", &class, error)) return false;
     tier->has_intervals = strcmp(class, "IntervalTier") == 0;
     if (!tier->has_intervals && strcmp(class, "TextTier") != 0) {
