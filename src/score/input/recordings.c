@@ -157,7 +157,8 @@ static TextSpan join_cues(Builder *builder, const Cues *cues, bool translations,
 {
     Buffer joined = {0};
     bool has_any = !translations && !cues->count;
-    for (const Cue *cue = cues->items; cue < cues->items + cues->count; cue++) {
+    for (size_t k = 0; k < cues->count; k++) {
+        const Cue *cue = &cues->items[k];
         const char *text = translations ? cue->translation : cue->text;
         if (text) words_add(&joined, text, strlen(text));
         has_any |= text != NULL;

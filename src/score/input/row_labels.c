@@ -42,7 +42,8 @@ static bool survey_text(TextSpan text, bool expects_names, Interner *seen, Inter
 
 bool row_labels_find(const Manifest *table, bool expects_names, Interner *names, Error *error)
 {
-    for (const Utterance *row = table->rows; row < table->rows + table->count; row++) {
+    for (size_t k = 0; k < table->count; k++) {
+        const Utterance *row = &table->rows[k];
         TextSpan text = span_of(row->text);
         if (row->speaker || (text.size && !label_find(text, LABEL_COLON).name.size)) return true;
     }

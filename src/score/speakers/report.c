@@ -16,7 +16,8 @@ static const Cues *turns_of(const Document *document)
 /* A channel stands for its speaker. */
 static bool name_channels(Cues *cues, Error *error)
 {
-    for (Cue *cue = cues->items; cue < cues->items + cues->count; cue++) {
+    for (size_t k = 0; k < cues->count; k++) {
+        Cue *cue = &cues->items[k];
         if (!cue->speaker && cue->channel &&
             !(cue->speaker = text_format(error, CHANNEL_NAME, cue->channel)))
             return false;
@@ -31,11 +32,13 @@ typedef struct {
 static bool survey_file(Documents *file, const char *path, SpeakerEvidence *evidence, Error *error)
 {
     *evidence = (SpeakerEvidence){.has_times = true, .has_text = true};
-    for (Document *document = file->items; document < file->items + file->count; document++) {
+    for (size_t k = 0; k < file->count; k++) {
+        Document *document = &file->items[k];
         if (!name_channels(&document->texts, error)) return false;
         const Cues *turns = turns_of(document);
         evidence->has_text &= !document->lacks_text;
-        for (const Cue *turn = turns->items; turn < turns->items + turns->count; turn++) {
+        for (size_t i = 0; i < turns->count; i++) {
+            const Cue *turn = &turns->items[i];
             evidence->has_times &= !isnan(turn->start);
             evidence->has_speech |= !turn->text || *turn->text;
             evidence->has_names |= turn->speaker != NULL;

@@ -120,7 +120,8 @@ bool ass_keep_text(Cues *cues, Error *error)
     Cues turns = {0};
     Buffer text = {0};
     bool ok = true;
-    for (Cue *cue = cues->items; ok && cue < cues->items + cues->count; cue++) {
+    for (size_t k = 0; ok && k < cues->count; k++) {
+        Cue *cue = &cues->items[k];
         buffer_truncate(&text, 0);
         append_shown(&text, cue->text);
         ok = buffer_check(&text, error) &&

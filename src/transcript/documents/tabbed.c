@@ -80,7 +80,8 @@ static bool add_row(TextSpan line, TsvColumns columns, size_t number, Cues *cues
 static void settle_unit(Cues *cues)
 {
     double bytes = 0, length = 0;
-    for (const Cue *cue = cues->items; cue < cues->items + cues->count; cue++) {
+    for (size_t k = 0; k < cues->count; k++) {
+        const Cue *cue = &cues->items[k];
         if (isnan(cue->start)) continue;
         if (cue->start != floor(cue->start) || cue->end != floor(cue->end)) return;
         bytes += (double)strlen(cue->text);
