@@ -15,11 +15,11 @@ enum { PHRASE = 5, PHRASE_ALPHABET = 1 << 18, ANCHOR_PHRASES = 4 };
  * pin has STEADY_ANCHORS on each side that stay within STEADY_DRIFT of its diagonal. */
 enum { PIN_SPACING = 200, STEADY_ANCHORS = 60, STEADY_DRIFT = 20 };
 
-/* Unrelated English loses under these, and text with two letters in five misheard still gains. */
+/* A slip is a few characters that one side lacks. Text with half its letters misheard gains. */
 enum { MATCH_GAIN = 4, MISMATCH_COST = 2, SLIP_COST = 6, SLIP_STEP_COST = 1 };
 enum { IMPOSSIBLE = INT32_MIN / 2 };
 
-/* For each end of a passage. One within a sentence takes fifteen matches to pay for. */
+/* For each end of a passage. Chosen on three consultations, with turns taken out and put in. */
 static const int32_t seam_costs[] = {
     [SEAM_NONE] = 30, [SEAM_WRAP] = 14, [SEAM_SENTENCE] = 12, [SEAM_LINE] = 4, [SEAM_EDGE] = 0};
 

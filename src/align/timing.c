@@ -95,8 +95,10 @@ static void find_ranges(Reference *reference, const size_t *places)
     for (size_t k = 0; k < reference->heard.length; k++)
         heard += reference->heard.characters[k] != ' ';
     reference->matched_share = all ? (double)all_matched / (double)all : 0;
-    /* Either may be an excerpt of the other. */
-    reference->belongs = all_matched && 2 * all_matched >= (all < heard ? all : heard);
+    /* The recording may be an excerpt, but a word or two match any long text. */
+    reference->belongs =
+        all_matched &&
+        (2 * all_matched >= all || (2 * all_matched >= heard && all_matched >= CONVINCING_RUN));
 }
 
 /* A word that was heard with another spelling takes all of that, unless it is shared. */

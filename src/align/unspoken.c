@@ -3,10 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "transcript/formats/fields.h"
 #include "transcript/subtitles/punctuation.h"
 
 /* In letters, or about five words. Recognisers pass over shorter replies, and people who transcribe
- * leave as much out. Chosen on three role-played consultations. */
+ * leave as much out. Tried on three role-played consultations. */
 enum { PASSAGE_LETTERS = 25 };
 
 /* So few letters match by chance, in the middle of a passage that was not spoken. */
@@ -217,12 +218,15 @@ static void report_speech(const Reference *reference, const TextGap *gap, const 
     asr_range span;
     if (!unscripted_speech(reference, gap, &span)) return;
     TextGap rest = narrow_to_unscripted(reference, *gap);
-    long start = (long)span.start, end = (long)ceil(span.end);
+    Buffer times = {0};
+    field_append_clock(&times, field_milliseconds(span.start));
+    buffer_append_text(&times, " to ");
+    field_append_clock(&times, field_milliseconds(ceil(span.end)));
     Error note;
-    error_set(&note, ASR_OK, "%s: %ld:%02ld to %ld:%02ld is not in the text: %s", audio, start / 60,
-              start % 60, end / 60, end % 60,
+    error_set(&note, ASR_OK, "%s: %s is not in the text: %s", audio, buffer_text(&times),
               quote(&reference->heard, rest.heard_first, rest.heard_end).text);
     notes_report(notes, &note);
+    buffer_free(&times);
 }
 
 static void report_asides(const Reference *reference, const char *text, Notes notes)

@@ -276,7 +276,8 @@ TEST(a_missing_or_an_extra_paragraph_displaces_nothing)
         "0\t3800\tWhat brought you in?\n"
         "19000\t24800\tOK, do you take any medicine?\n"
         "25000\t30800\tIt hurts badly when I breathe.\n"
-        "audio: 0:04 to 0:19 is not in the text: do you take any sugar in your tea or is it coffee "
+        "audio: 00:00:04 to 00:00:19 is not in the text: do you take any sugar in your tea or is "
+        "it coffee "
         "that ...\n"
         "script:3: not spoken, so left out (8 words): The harbour was closed for the whole "
         "winter.\n");
@@ -289,6 +290,8 @@ TEST(text_for_which_as_much_was_said_is_kept)
                                  FIRST "zhuh nuh kumprah bah futr kisty " SECOND, &format_tsv);
     assert_contains(result, "\n4000\t9800\tJe ne comprends");
     assert_contains(result, "script:2: not recognised, so its times are guesses");
+    const char *text = "Thank you.\nThe harbour was closed for the whole winter.\n";
+    assert_string_equal(aligned(text, "thank you", &format_txt), text);
 }
 
 TEST(subtitles_get_new_times_and_nothing_else_changes)
