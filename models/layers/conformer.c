@@ -91,14 +91,15 @@ static Tensor half_feed_forward(Context *context, Tensor x, const FeedForward *l
 }
 
 static Tensor attend(Context *context, Tensor x, const ConformerBlock *block, ConformerPass pass,
-                     int heads)
+                     StackConfig stack)
 {
     const Attention *layer = &block->self;
     Tensor input = op_norm(context, x, &layer->norm);
     Tensor queries = op_linear(context, input, &layer->query, (Then){0});
     Tensor keys = op_linear(context, input, &layer->key, (Then){0});
     Tensor values = op_linear(context, input, &layer->value, (Then){0});
-    AttentionScope scope = {pass.sequences, pass.sequences, .heads = heads};
+    AttentionScope scope = {pass.sequences, pass.sequences, .heads = stack.heads,
+                            .context = stack.context};
     scope.relative.queries = op_add_row(context, queries, block->distance_bias.values);
     scope.relative.distances = op_linear(context, pass.distances, &block->distance_key, (Then){0});
     queries = op_add_row(context, queries, block->content_bias.values);
@@ -165,7 +166,7 @@ Tensor conformer_block(Context *context, const Transformer *model, ConformerPass
     const TransformerConfig *config = &model->config;
     ArenaMark mark = context->arena.top;
     x = context_keep_only(context, mark, half_feed_forward(context, x, &block->first));
-    x = context_keep_only(context, mark, attend(context, x, block, pass, config->encoder.heads));
+    x = context_keep_only(context, mark, attend(context, x, block, pass, config->encoder));
     x = context_keep_only(context, mark,
                           convolve(context, x, block, pass.sequences, &config->conformer));
     return op_norm(context, half_feed_forward(context, x, &block->last), &block->norm);

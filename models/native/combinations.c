@@ -13,6 +13,11 @@ bool combinations_check(const TransformerConfig *config, Error *error)
         {text && (config->chunk || transducer),
          "source=text cannot go with encoder_chunk or decoder=transducer, which follow audio as it "
          "arrives"},
+        {is_conformer(config) && config->chunk,
+         "encoder_positions=relative cannot go with encoder_chunk; use rotary, or limit what a "
+         "position sees with encoder_context alone"},
+        {is_conformer(config) && !config->convolution_taps,
+         "encoder_positions=relative makes Conformer blocks, which need convolution_taps above 0"},
         {config->chunk && !config->encoder.context,
          "encoder_chunk needs encoder_context, the positions before a chunk that it sees"},
         {config->views && config->encoder.layers < 2,

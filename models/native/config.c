@@ -25,28 +25,27 @@ typedef struct {
 
 #define NETWORK(field) .offset = offsetof(NativeConfig, network.field)
 #define POSITION_KINDS                                                                             \
-    0, 2,                                                                                          \
     {                                                                                              \
-        "learned", "sinusoidal", "rotary"                                                          \
+        "learned", "sinusoidal", "rotary", "relative"                                              \
     }
 
 static const Key keys[] = {
     {"mel_bins", KEY_INT, NETWORK(mel_bins), 1, MEL_MAX_BINS, {0}},
     {"width", KEY_INT, NETWORK(width), 1, MAX_WIDTH, {0}},
     {"vocabulary", KEY_INT, NETWORK(vocabulary), FIRST_TEXT_TOKEN + 1, TOKENIZER_MAX_SIZE, {0}},
-    {"stem", KEY_CHOICE, NETWORK(stem), 0, 1, {"1d", "2d"}},
+    {"stem", KEY_CHOICE, NETWORK(stem), 0, 2, {"1d", "2d", "separable"}},
     {"stem_channels", KEY_INT, NETWORK(stem_channels), 0, 1024, {0}},
     {"extra_halvings", KEY_INT, NETWORK(extra_halvings), 0, MAX_STEM_HALVINGS - 1, {0}},
     {"encoder_layers", KEY_INT, NETWORK(encoder.layers), 1, MAX_LAYERS, {0}},
     {"encoder_heads", KEY_INT, NETWORK(encoder.heads), 1, MAX_WIDTH, {0}},
     {"encoder_hidden", KEY_INT, NETWORK(encoder.hidden), 1, MAX_HIDDEN, {0}},
     {"encoder_positions", KEY_INT, NETWORK(encoder.positions), 2, MAX_POSITIONS, {0}},
-    {"encoder_position_kind", KEY_CHOICE, NETWORK(encoder.position_kind), POSITION_KINDS},
+    {"encoder_position_kind", KEY_CHOICE, NETWORK(encoder.position_kind), 0, 3, POSITION_KINDS},
     {"decoder_layers", KEY_INT, NETWORK(decoder.layers), 1, MAX_LAYERS, {0}},
     {"decoder_heads", KEY_INT, NETWORK(decoder.heads), 1, MAX_WIDTH, {0}},
     {"decoder_hidden", KEY_INT, NETWORK(decoder.hidden), 1, MAX_HIDDEN, {0}},
     {"decoder_positions", KEY_INT, NETWORK(decoder.positions), 2, MAX_POSITIONS, {0}},
-    {"decoder_position_kind", KEY_CHOICE, NETWORK(decoder.position_kind), POSITION_KINDS},
+    {"decoder_position_kind", KEY_CHOICE, NETWORK(decoder.position_kind), 0, 2, POSITION_KINDS},
     {"norm", KEY_CHOICE, NETWORK(norm), 0, 1, {"pre", "post"}},
     {"convolution_taps", KEY_INT, NETWORK(convolution_taps), 0, 255, {0}},
     {"scaled_inputs", KEY_SWITCH, NETWORK(scaled_inputs), 0, 1, {0}},
@@ -123,9 +122,10 @@ static bool check_stack(const char *name, StackConfig stack, int width, Error *e
                     "%s_heads (%d) must divide width (%d) into even parts, for rotary positions",
                     name, stack.heads, width);
     }
-    return stack.position_kind != POSITIONS_SINUSOIDAL || width % 2 == 0 ||
-           FAIL(error, ASR_ERROR_FORMAT, "width (%d) must be even, for sinusoidal positions",
-                width);
+    bool relative = stack.position_kind == POSITIONS_RELATIVE;
+    return (stack.position_kind != POSITIONS_SINUSOIDAL && !relative) || width % 2 == 0 ||
+           FAIL(error, ASR_ERROR_FORMAT, "width (%d) must be even, for %s positions", width,
+                relative ? "relative" : "sinusoidal");
 }
 
 static bool check_cross_attention(const CrossConfig *cross, StackConfig decoder, Error *error)
@@ -152,8 +152,9 @@ bool native_config_check(const NativeConfig *config, Error *error)
     for (const Key *key = keys; key < keys + COUNT_OF(keys); key++) {
         if (!in_range(key, value_of(key, config))) return refuse(key, error);
     }
-    if (network->stem == STEM_2D && !network->stem_channels)
-        return FAIL(error, ASR_ERROR_FORMAT, "stem_channels must be at least 1 for a 2d stem");
+    if (network->stem != STEM_1D && !network->stem_channels)
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "stem_channels must be at least 1 for a 2d or separable stem");
     if (network->convolution_taps && network->convolution_taps % 2 == 0)
         return FAIL(error, ASR_ERROR_FORMAT, "convolution_taps must be odd, or 0 for none");
     if (config->language && !utf8_valid(config->language, strlen(config->language)))

@@ -72,6 +72,14 @@ TEST(two_ranks_have_the_first_gradient_and_twenty_losses_of_one_with_a_doubled_b
     assert_null(strstr(strstr(run.err, "epoch 20/20") + 1, "epoch 20/20"));
 }
 
+/* Each block's gradient is sent as soon as the backward pass has left it. */
+TEST(two_ranks_have_the_first_gradient_of_a_conformer)
+{
+    const char *keys = "batch_seconds=18 epochs=1 encoder_positions=relative stem=separable";
+    SUCCEED(ASR SMALL "%s accumulate=2 -o single && " RANKS(2) SMALL "%s -o pair", keys, keys);
+    assert_near(checkpoint_error("pair", "single", "first_moment."), 0, 1e-5);
+}
+
 TEST(three_ranks_share_uneven_batches_and_two_talk_over_tcp)
 {
     const char *keys = "epochs=3 valid_every=1 learning_rate=0.002";
@@ -150,6 +158,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(
             two_ranks_have_the_first_gradient_and_twenty_losses_of_one_with_a_doubled_batch),
+        cmocka_unit_test(two_ranks_have_the_first_gradient_of_a_conformer),
         cmocka_unit_test(three_ranks_share_uneven_batches_and_two_talk_over_tcp),
         cmocka_unit_test(two_ranks_fine_tune_as_one_does),
         cmocka_unit_test(a_lost_rank_ends_the_job_which_resumes_with_another_number),

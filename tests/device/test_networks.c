@@ -76,8 +76,8 @@ static void assert_learns_alike(const TrainConfig *config, bool exact)
 
 TEST(updates_match_in_floats)
 {
-    const char *names[] = {"everything_pre_norm", "everything_post_norm", "everything_monotonic",
-                           "guided_location", "stops_taught_by_ctc"};
+    const char *names[] = {"everything_pre_norm",  "everything_post_norm", "everything_monotonic",
+                           "everything_conformer", "guided_location",      "stops_taught_by_ctc"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         assert_learns_alike(&case_named(names[i])->config, true);
 }

@@ -218,6 +218,81 @@ class Block(nn.Module):
         return residual(x, norm, lambda y: self.fc2(drop(F.gelu(self.fc1(y)), valid)))
 
 
+class RelativeAttention(nn.Module):
+    def __init__(self, width: int, heads: int, context: int) -> None:
+        super().__init__()
+        self.heads, self.context = heads, context
+        self.q_proj, self.v_proj, self.o_proj = (nn.Linear(width, width) for _ in range(3))
+        self.k_proj, self.relative_k_proj = (nn.Linear(width, width, bias=False) for _ in range(2))
+        self.bias_u, self.bias_v = (nn.Parameter(torch.zeros(heads, width // heads)) for _ in "uv")
+
+    def forward(self, x: Tensor, valid: Tensor) -> Tensor:
+        _, length, width = x.shape
+        behind = torch.arange(length)[:, None] - torch.arange(length)
+        angle = angles(length, width)[behind.abs()] * behind.sign()[..., None]
+        distances = self.relative_k_proj(torch.stack([angle.sin(), angle.cos()], 3).flatten(2))
+        q, k, v, p = (
+            y.unflatten(2, (self.heads, -1))
+            for y in (self.q_proj(x), self.k_proj(x), self.v_proj(x), distances)
+        )
+        scores = torch.einsum("bihc,bjhc->bhij", q + self.bias_u, k)
+        scores = scores + torch.einsum("bihc,ijhc->bhij", q + self.bias_v, p)
+        seen = valid[:, None, None] & (behind.abs() <= (self.context or length)) | (behind == 0)
+        weights = (scores / math.sqrt(q.size(3))).masked_fill(~seen, -math.inf).softmax(3)
+        return self.o_proj(torch.einsum("bhij,bjhc->bihc", weights, v).flatten(2))
+
+
+class ConformerBlock(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        width, hidden, taps = config.width, config.encoder_feed_forward, config.convolution_taps
+        self.feed_forward1, self.feed_forward2 = (
+            nn.ModuleDict(
+                {"linear1": nn.Linear(width, hidden), "linear2": nn.Linear(hidden, width)}
+            )
+            for _ in range(2)
+        )
+        self.self_attn = RelativeAttention(width, config.encoder_heads, config.encoder_context)
+        self.conv = nn.Module()
+        self.conv.pointwise_conv1 = nn.Conv1d(width, 2 * width, 1)
+        self.conv.depthwise_conv = nn.Conv1d(width, width, taps, padding=taps // 2, groups=width)
+        self.conv.norm = nn.LayerNorm(width)
+        self.conv.pointwise_conv2 = nn.Conv1d(width, width, 1)
+        for name in "feed_forward1", "self_att", "conv", "feed_forward2", "out":
+            self.add_module(f"norm_{name}", nn.LayerNorm(width))
+
+    def forward(self, x: Tensor, valid: Tensor, _turn: None, drop: Dropout, *_: None) -> Tensor:
+        def half(layer: nn.Module, y: Tensor) -> Tensor:
+            return drop(layer.linear2(drop(F.silu(layer.linear1(y)), valid)), valid) / 2
+
+        x = x + half(self.feed_forward1, self.norm_feed_forward1(x))
+        x = x + drop(self.self_attn(self.norm_self_att(x), valid), valid)
+        y = F.glu(self.conv.pointwise_conv1(self.norm_conv(x).mT), 1) * valid[:, None]
+        y = F.silu(self.conv.norm(self.conv.depthwise_conv(y).mT))
+        x = x + drop(self.conv.pointwise_conv2(y.mT).mT, valid)
+        return self.norm_out(x + half(self.feed_forward2, self.norm_feed_forward2(x)))
+
+
+class SeparableStem(nn.Module):
+    def __init__(self, config: Config) -> None:
+        super().__init__()
+        channels, bins = config.stem_channels, math.ceil(config.mel_bins / config.subsampling)
+        self.layers = nn.ModuleList([nn.Conv2d(1, channels, 3, 2, 1), nn.ReLU()])
+        for _ in range(1, int(math.log2(config.subsampling))):
+            self.layers.append(nn.Conv2d(channels, channels, 3, 2, 1, groups=channels))
+            self.layers += [nn.Conv2d(channels, channels, 1), nn.ReLU()]
+        self.linear = nn.Linear(channels * bins, config.width)
+
+    def forward(self, mel: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        x = mel[:, None]
+        for layer in self.layers:
+            x = layer(x)
+            if isinstance(layer, nn.Conv2d):
+                lengths = (lengths - 1) // layer.stride[0] + 1
+                x = x * mask_of(lengths, x.size(2))[:, None, :, None]
+        return self.linear(x.transpose(1, 2).flatten(2)), mask_of(lengths, x.size(2))
+
+
 class Stack(nn.Module):
     def __init__(self, config: Config, name: str, positions: int) -> None:
         super().__init__()
@@ -227,10 +302,13 @@ class Stack(nn.Module):
         if self.kind == "learned":
             self.embed_positions = nn.Embedding(positions, config.width)
         self.layers = nn.ModuleList(
-            Block(config, name, name == "decoder" and i >= config.text_only_layers)
+            ConformerBlock(config)
+            if self.kind == "relative"
+            else Block(config, name, name == "decoder" and i >= config.text_only_layers)
             for i in range(layers)
         )
-        self.layer_norm = nn.LayerNorm(config.width) if config.norm == "pre" else nn.Identity()
+        ends_in_norm = config.norm == "pre" and self.kind != "relative"
+        self.layer_norm = nn.LayerNorm(config.width) if ends_in_norm else nn.Identity()
 
     def run_blocks(
         self,
@@ -248,7 +326,7 @@ class Stack(nn.Module):
         elif self.kind == "sinusoidal":
             angle = angles(length, width)
             x = x + torch.cat([angle.sin(), angle.cos()], 1)
-        else:
+        elif self.kind == "rotary":
             angle = angles(length, width // self.heads)
             turn = angle.cos().repeat(1, 2), torch.cat([-angle.sin(), angle.sin()], 1)
         for i, layer in enumerate(self.layers):
@@ -261,7 +339,9 @@ class Encoder(Stack):
         super().__init__(config, "encoder", positions)
         halvings, width, bins = int(math.log2(config.subsampling)), config.width, config.mel_bins
         self.planar = config.stem == "2d"
-        if self.planar:
+        if config.stem == "separable":
+            self.subsampling, self.stem = SeparableStem(config), []
+        elif self.planar:
             channels = config.stem_channels
             self.stem = [
                 nn.Conv2d(channels if i else 1, channels, 3, 2, 1) for i in range(halvings)
@@ -275,6 +355,9 @@ class Encoder(Stack):
 
     def forward(self, mel: Tensor, lengths: Tensor, drop: Dropout) -> tuple[Tensor, Tensor]:
         """The states, and which of them are not padding."""
+        if not self.stem:
+            x, valid = self.subsampling(mel, lengths)
+            return self.run_blocks(x, valid, drop)[0], valid
         x = mel[..., None].permute(0, 3, 1, 2) if self.planar else mel.mT
         for layer in self.stem:
             x = layer(x)

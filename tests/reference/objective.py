@@ -137,9 +137,10 @@ def losses_of(
 
 
 def make_optimiser(network: Network, config: Config, epsilon: float) -> torch.optim.AdamW:
+    decays = {p: p.ndim > 1 and "bias" not in name for name, p in network.named_parameters()}
     groups = [
-        {"params": [p for p in network.parameters() if p.ndim > 1]},
-        {"params": [p for p in network.parameters() if p.ndim == 1], "weight_decay": 0},
+        {"params": [p for p in decays if decays[p]]},
+        {"params": [p for p in decays if not decays[p]], "weight_decay": 0},
     ]
     betas = config.beta1, config.beta2
     return torch.optim.AdamW(

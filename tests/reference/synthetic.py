@@ -43,7 +43,8 @@ def set_parameters(network: nn.Module) -> None:
         for letter in name.encode():
             key = mix(key, letter)
         reach = math.sqrt(3 / view[0].numel()) if view.ndim > 1 else 0.25
-        values = name.endswith("norm.weight") + reach * (2 * uniform(key, view.numel()) - 1)
+        is_gain = view.ndim == 1 and name.endswith("weight")
+        values = is_gain + reach * (2 * uniform(key, view.numel()) - 1)
         view.copy_(values.float().view(view.shape))
 
 

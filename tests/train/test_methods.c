@@ -202,6 +202,7 @@ TEST(a_stream_of_chunks_gives_what_one_piece_does)
         "encoder_chunk=1 encoder_context=2 encoder_layers=2 subsampling=8 "
         "encoder_positions=learned",
         "encoder_chunk=4 encoder_context=1 subsampling=2 convolution_taps=15",
+        "encoder_chunk=1 encoder_context=3 subsampling=8 stem=separable",
     };
     for (size_t i = 0; i < COUNT_OF(encoders); i++) {
         Subject subject;

@@ -148,19 +148,28 @@ TEST(int8_is_near_f32)
 }
 
 /* Through the stem, attention, and the convolution module with its batch norm. */
-TEST(every_gradient_of_the_encoder_matches_on_a_ragged_batch)
+TEST(every_gradient_of_the_encoder_matches_whatever_is_frozen_or_recomputed)
 {
-    for (int recomputes = 0; recomputes < 2; recomputes++) {
+    static const struct {
+        const char *trained; /* a part of their names; the rest are frozen */
+        bool recomputes;
+        int count;
+    } runs[] = {{"encoder", false, 84},
+                {"encoder", true, 84},
+                {"relative_k_proj", true, 2},
+                {"depthwise", false, 4}};
+    for (size_t run = 0; run < COUNT_OF(runs); run++) {
         Error error;
         Model model;
         assert_ok(model_open(&model, RANDOM_PARAKEET_CTC, false, (Progress){0}, &error), error);
         const ParameterList *list = &model.network->parameters;
         Context context = context_open(2, false);
         context.recording = true;
-        context.recomputes = recomputes;
+        context.recomputes = runs[run].recomputes;
         for (const Parameter *one = list->items; one < list->items + list->count; one++) {
             Tensor *values = &one->weight->values;
-            values->grad = context_tensor(&context, values->rows, values->cols, !one->frozen).grad;
+            bool trained = !one->frozen && strstr(one->name, runs[run].trained);
+            values->grad = context_tensor(&context, values->rows, values->cols, trained).grad;
         }
         Tensor x = encode(&context, &model, (int[]){901, 37}, 2).states;
         for (int i = 0; i < x.rows * x.cols; i++) x.grad[i] = (float)sin(i);
@@ -168,13 +177,13 @@ TEST(every_gradient_of_the_encoder_matches_on_a_ragged_batch)
         int checked = 0;
         for (const Parameter *one = list->items; one < list->items + list->count; one++) {
             assert_int_equal(one->frozen, strstr(one->name, "running_") != NULL);
-            if (one->frozen || !strstr(one->name, "encoder")) continue;
             Tensor values = one->weight->values;
+            if (!values.grad) continue;
             assert_expected(EXPECTED, stored_name(PARAKEET_CTC, "%s", one->name), values.grad,
                             values.rows * values.cols, 1e-5, 2e-4);
             checked++;
         }
-        assert_int_equal(checked, 12 + 2 * 36);
+        assert_int_equal(checked, runs[run].count);
         context_close(&context);
         model_close(&model);
     }
@@ -237,7 +246,7 @@ int main(void)
         cmocka_unit_test(the_encoder_matches_across_tiles),
         cmocka_unit_test(a_batch_on_two_threads_has_the_bits_of_its_windows_on_one),
         cmocka_unit_test(int8_is_near_f32),
-        cmocka_unit_test(every_gradient_of_the_encoder_matches_on_a_ragged_batch),
+        cmocka_unit_test(every_gradient_of_the_encoder_matches_whatever_is_frozen_or_recomputed),
         cmocka_unit_test(greedy_tokens_and_their_positions_are_the_same_alone_and_in_a_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -222,6 +222,7 @@ static void tile_backward(const Kernels *kernels, const AttentionCall *call, Til
     HeadTile values = locate(call, place, false), gradients = locate(call, place, true);
     const HeadTile *tile = &values, *grad = &gradients;
     View log_sums = log_sums_at(call, place);
+    assert(log_sums.data);
     int rows = tile->rows, length = tile->length, size = tile->size;
     View weights = view_of(scratch, length), slopes = view_from(weights, rows, 0);
     head_tile_score(kernels, tile, weights.data);
@@ -279,7 +280,6 @@ static void head_backward(const Cpu *cpu, const void *argument, int task, void *
 {
     const AttentionBackward *back = argument;
     AttentionCall call = *back->call;
-    assert(call.log_sums.data);
     TilePlace place = {.sequence = task / call.heads, .head = task % call.heads};
     if (back->distance_parts) {
         call.relative.distances = distances_within(back->call, place.sequence);

@@ -39,7 +39,9 @@ const char *train_key_needs(const Option *key, const void *config)
          !text, "source=audio"},
         {"longest_characters batch_characters source_merges copy_rarity", text, "source=text"},
         {"source_merges", c->vocabulary > 0, "vocabulary above 0"},
-        {"stem_channels", network->stem == STEM_2D, "stem=2d"},
+        {"stem_channels", network->stem != STEM_1D, "stem=2d or separable"},
+        {"norm", has_stack || !is_conformer(network),
+         "a decoder other than transducer, or encoder_positions other than relative"},
         {"decoder_layers decoder_heads decoder_feed_forward decoder_positions decoder_context "
          "text_only_layers label_smoothing guide guide_weight guide_layers guide_heads "
          "guide_diagonal_width guide_ctc_width guide_ctc_doubt",

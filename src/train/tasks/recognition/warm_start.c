@@ -6,23 +6,33 @@
 #include "base/random.h"
 #include "models/registry/locate.h"
 
+static void add_to_fingerprint(WarmStart *start, const char *name, int64_t size)
+{
+    Error ignored;
+    const StoredTensor *bias = checkpoint_require(start->checkpoint, name, 1, &size, &ignored);
+    for (size_t i = 0; bias && i < bias->count; i++) {
+        float value = 0;
+        stored_tensor_read(bias, i, 1, &value);
+        start->fingerprint = random_mix_bytes(start->fingerprint, &value, sizeof value);
+    }
+}
+
 bool warm_start_open(WarmStart *start, const char *model, const TransformerConfig *shape,
                      Progress progress, Error *error)
 {
     start->folder = model_locate(model, progress, error);
     if (start->folder) start->checkpoint = checkpoint_open(start->folder, error);
     if (!start->checkpoint || !checkpoint_verify(start->checkpoint, error)) return false;
-    Error ignored;
-    bool text = shape->source == SOURCE_TEXT;
-    const StoredTensor *bias = checkpoint_require(
-        start->checkpoint, text ? "model.encoder.layers.0.fc2.bias" : "model.encoder.conv1.bias", 1,
-        &(int64_t){shape->stem == STEM_2D && !text ? shape->stem_channels : shape->width},
-        &ignored);
-    for (size_t i = 0; bias && i < bias->count; i++) {
-        float value = 0;
-        stored_tensor_read(bias, i, 1, &value);
-        start->fingerprint = random_mix_bytes(start->fingerprint, &value, sizeof value);
+    if (shape->source == SOURCE_TEXT) {
+        add_to_fingerprint(start, "model.encoder.layers.0.fc2.bias", shape->width);
+    } else {
+        add_to_fingerprint(start, "model.encoder.conv1.bias",
+                           shape->stem == STEM_2D ? shape->stem_channels : shape->width);
+        add_to_fingerprint(start, "model.encoder.subsampling.layers.0.bias", shape->stem_channels);
     }
+    /* Either side may lack the other's stem, or the other's kind of block. */
+    if (is_conformer(shape) || shape->stem == STEM_SEPARABLE)
+        add_to_fingerprint(start, "model.encoder.layers.0.self_attn.v_proj.bias", shape->width);
     return true;
 }
 
