@@ -426,6 +426,16 @@ HubClient *hub_client_create(const char *repository, bool patient, Progress prog
     return NULL;
 }
 
+bool hub_client_leave_for(HubClient *client, const char *endpoint, Error *error)
+{
+    free(client->settings.endpoint);
+    free(client->origin);
+    *client->settings.token = '\0';
+    client->settings.endpoint = text_format(error, "%s", endpoint);
+    client->origin = client->settings.endpoint ? origin_of(endpoint, error) : NULL;
+    return client->origin;
+}
+
 void hub_client_free(HubClient *client)
 {
     if (!client) return;

@@ -30,6 +30,9 @@ typedef struct {
 HubClient *hub_client_create(const char *repository, bool patient, Progress progress, Error *error);
 void hub_client_free(HubClient *client);
 
+/* Turns to another hub whose addresses have the same form. It is sent no token. */
+bool hub_client_leave_for(HubClient *client, const char *endpoint, Error *error);
+
 /* Both succeed if the hub answers at all, whatever its status. They report `activity` several
  * times a second, even while nothing arrives. */
 bool hub_client_head(HubClient *client, const char *revision, const char *file,
