@@ -3,6 +3,15 @@
 #include "base/cores.h"
 #include "transcribe/scheduler/scheduler.h"
 
+static bool set_speaker_tools(SpeakerTools *tools, const asr_options *options, int threads,
+                              Error *error)
+{
+    *tools =
+        (SpeakerTools){.exact = options && options->precision == PRECISION_F32, .threads = threads};
+    return !options || !options->speaker_model ||
+           (tools->folder = text_format(error, "%s", options->speaker_model));
+}
+
 asr_status asr_recognizer_create(const asr_model *model, const asr_options *options,
                                  asr_recognizer **recognizer, asr_error *error)
 {
@@ -15,6 +24,11 @@ asr_status asr_recognizer_create(const asr_model *model, const asr_options *opti
                            "lower --batch"};
     *recognizer = scheduler_create_on(first, device, options ? options->batch : 0, &cause);
     if (*recognizer) (*recognizer)->models = model->set;
+    if (*recognizer &&
+        !set_speaker_tools(&(*recognizer)->speaker_tools, options, threads, &cause)) {
+        scheduler_free(*recognizer);
+        *recognizer = NULL;
+    }
     return api_status(*recognizer, &cause, error);
 }
 

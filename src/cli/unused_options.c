@@ -18,6 +18,8 @@ static const struct {
     {"stream", "nbest", "1", NOT_LIVE},
     {"stream", "end", NULL, NOT_LIVE},
     {"stream", "lm", NULL, NOT_LIVE},
+    {"stream", "speakers", "none", NOT_LIVE},
+    {"stream", "voices", NULL, NOT_LIVE},
     {"stream", "channel", "1", "needs a file, and stream reads 16 kHz mono samples"},
     {"stream", "no-bleed", "false", "needs a file, and stream reads 16 kHz mono samples"},
     {"stream", "track", "1", "needs a file, and stream reads 16 kHz mono samples"},
@@ -25,6 +27,8 @@ static const struct {
     {"align", "nbest", "1", "is for transcribe, since align writes the text that it is given"},
     {"plot", "nbest", "1", "is for transcribe, since plot draws one hypothesis"},
     {"plot", "word-times", "false", "is for transcribe, since plot draws tokens"},
+    {"plot", "speakers", "none", "is for transcribe, since plot draws tokens"},
+    {"plot", "voices", NULL, "is for transcribe, since plot draws tokens"},
     {"plot", "batch", "1", "needs several windows, and plot draws one"},
     {"generate", "language", "auto", FOR_AUDIO},
     {"generate", "mixed-languages", "false", FOR_AUDIO},
@@ -36,7 +40,21 @@ static const struct {
     {"generate", "track", NULL, FOR_AUDIO},
     {"generate", "channel", NULL, FOR_AUDIO},
     {"generate", "no-bleed", "false", FOR_AUDIO},
+    {"generate", "speakers", "none", FOR_AUDIO},
+    {"generate", "voices", NULL, FOR_AUDIO},
 };
+
+static bool check_speaker_options(const Command *command, const Arguments *arguments, Error *error)
+{
+    /* Any request may ask for speakers. */
+    if (strcmp(command->name, "serve") == 0 || strcmp(command->name, "edit") == 0) return true;
+    const char *count = arguments_typed(arguments, "speakers");
+    const char *voices = arguments_typed(arguments, "voices");
+    if (count ? strcmp(count, "none") != 0 : voices != NULL) return true;
+    return (!voices && !arguments_typed(arguments, "speaker-model")) ||
+           FAIL(error, ASR_ERROR_USAGE, "--%s is for labelling speakers; give --speakers auto",
+                voices ? "voices" : "speaker-model");
+}
 
 bool unused_options_check(const Command *command, const Arguments *arguments, Error *error)
 {
@@ -52,5 +70,6 @@ bool unused_options_check(const Command *command, const Arguments *arguments, Er
     if (strcmp(command->name, "serve") == 0 && !arguments_typed(arguments, "temperature") &&
         asr_options_set(arguments->library, "temperature", "0", error) != ASR_OK)
         return false;
-    return asr_options_check(arguments->library, error) == ASR_OK;
+    return check_speaker_options(command, arguments, error) &&
+           asr_options_check(arguments->library, error) == ASR_OK;
 }

@@ -78,6 +78,8 @@ bool idle_options_check(const Settings *s, Error *error)
         {"nbest", live && s->nbest > 1, NOT_LIVE},
         {"end", live, NOT_LIVE},
         {"lm", live, NOT_LIVE},
+        {"speakers", live && settings_label_speakers(s), NOT_LIVE},
+        {"voices", live && settings_label_speakers(s), NOT_LIVE},
     };
     return apply(s, rules, COUNT_OF(rules), error) && check_decoder(s, decoder_named(s), error);
 }
@@ -108,6 +110,8 @@ bool idle_options_check_model(const Settings *s, const Model *model, const Decod
         {"end", text, FOR_AUDIO},
         {"track", text, FOR_AUDIO},
         {"channel", text, FOR_AUDIO},
+        {"speakers", text && settings_label_speakers(s), FOR_AUDIO},
+        {"voices", text && settings_label_speakers(s), FOR_AUDIO},
     };
     return apply(s, rules, COUNT_OF(rules), error) && check_decoder(s, decoder, error);
 }

@@ -8,6 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/options/speaker_count.h"
 #include "base/text/utf8.h"
 #include "decode/decoder.h"
 #include "decode/idle_options.h"
@@ -21,6 +22,16 @@ enum { MAX_PROMPT_BYTES = 1 << 16 };
 static bool check_file(const char *path, Error *error)
 {
     return path_exists(path) || FAIL(error, ASR_ERROR_USAGE, "%s: no such file", path);
+}
+
+static bool check_folder(const char *path, Error *error)
+{
+    return path_is_folder(path) || FAIL(error, ASR_ERROR_USAGE, "%s: no such folder", path);
+}
+
+static bool check_speakers(const char *text, Error *error)
+{
+    return strcmp(text, "none") == 0 || speaker_count_parse(text, &(SpeakerCount){0}, error);
 }
 
 /* Any code passes, such as wo or pt-BR, since a model may speak a language that has no name here.
@@ -132,6 +143,16 @@ static const Option options[] = {
      RANGE(-20, 20)},
     {{"word-times", 0, NULL, NULL, "the start, end and confidence of each word"},
      FIELD(OPTION_SWITCH, word_times)},
+    {{"speakers", 0, "COUNT", NULL, "label who speaks: auto, a number, or a range such as 2-4"},
+     FIELD(OPTION_TEXT, speakers),
+     .check = check_speakers},
+    {{"voices", 0, "FOLDER", NULL, "name speakers after samples such as Ada.wav"},
+     FIELD(OPTION_TEXT, voices),
+     .check = check_folder},
+    {{"speaker-model", 0, "FOLDER", NULL,
+      "the speaker embedder (default $ASR_SPEAKER_MODEL, else from its makers)"},
+     FIELD(OPTION_TEXT, speaker_model),
+     .check = check_folder},
     {{"start", 0, "TIME", "0", "skip the audio before this, as 62.5 or 1:02.5"},
      FIELD(OPTION_TIME, start),
      RANGE(0, MAX_SECONDS)},
@@ -189,6 +210,11 @@ const char *settings_language(const Settings *settings)
     const char *language = settings->language;
     return language && strcasecmp(language, "auto") != 0 && !strchr(language, ',') ? language
                                                                                    : NULL;
+}
+
+bool settings_label_speakers(const Settings *settings)
+{
+    return settings->speakers ? strcmp(settings->speakers, "none") != 0 : settings->voices != NULL;
 }
 
 /* A translation does not follow the order of the speech. */

@@ -32,6 +32,7 @@ typedef struct asr_options {
     char *track;
     int channel;
     bool no_bleed;
+    char *speakers, *voices, *speaker_model;
 
     /* These are no options. */
     int live_frames;        /* between the rounds of a live job; else 0 */
@@ -58,6 +59,8 @@ bool settings_check_one_language(const char *text, Error *error);
 
 /* The one language that the settings name, or NULL. */
 const char *settings_language(const Settings *settings);
+
+bool settings_label_speakers(const Settings *settings);
 
 /* Sets `guarded`, and makes `no_vad` say what will happen. */
 bool settings_choose_guard(Settings *settings, const Model *model, Error *error);

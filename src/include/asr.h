@@ -57,8 +57,8 @@ typedef struct asr_error {
 /* ---- Options ---- */
 
 /* Options have the names and values of the long flags of `asr transcribe`. A model reads "model"
- * and "precision", a recogniser reads "threads" and "batch", both read "device", and a job reads
- * the rest. */
+ * and "precision", a recogniser reads "threads", "batch" and "speaker-model", both read "device",
+ * and a job reads the rest. */
 typedef struct asr_options asr_options;
 
 typedef struct asr_option_info {
@@ -265,6 +265,33 @@ ASR_API void asr_job_resume(asr_job *job, double position);
 
 /* Cancels the job if it is still running. */
 ASR_API void asr_job_free(asr_job *job);
+
+/* ---- Speakers ---- */
+
+/* With the option "speakers" or "voices", a job holds its segments back until it has heard the
+ * whole recording, and then delivers them with their speakers. The first such job loads the
+ * speaker models that its recogniser's "speaker-model" names. */
+ASR_API bool asr_job_labels_speakers(const asr_job *job);
+
+/* Downloads what the cache lacks of those models, if the options label speakers. Otherwise the
+ * first job does. */
+ASR_API asr_status asr_speakers_pull(const asr_options *options, asr_error *error);
+
+/* Tells such a job, before its first step, that a file is a sample of this person's voice. */
+ASR_API asr_status asr_job_add_voice(asr_job *job, const char *name, const char *path,
+                                     asr_error *error);
+
+/* The next of the segments that it holds back, with no speaker yet, or NULL. It lasts until the
+ * recogniser's next step or the job's next asr_job_poll. */
+ASR_API const asr_segment *asr_job_poll_draft(asr_job *job);
+
+/* With asr_job_resume: gives it a copy of each draft of the other job, in order, so that it labels
+ * and delivers them too. */
+ASR_API asr_status asr_job_restore_draft(asr_job *job, const asr_segment *draft, asr_error *error);
+
+/* Who speaks when, in order of their starts, once the first segment has been delivered or the job
+ * has ended. They last as long as the job. */
+ASR_API const asr_turn *asr_job_turns(const asr_job *job, size_t *count);
 
 /* ---- Plots ---- */
 

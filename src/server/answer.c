@@ -40,14 +40,17 @@ const char *shape_content_type(const ResponseShape *shape)
     if (shape->format == RESPONSE_MD) return "text/markdown; charset=utf-8";
     if (shape->format == RESPONSE_DOCX)
         return "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
-    bool is_json = shape->format == RESPONSE_JSON || shape->format == RESPONSE_VERBOSE_JSON;
+    bool is_json = shape->format == RESPONSE_JSON || shape->format == RESPONSE_VERBOSE_JSON ||
+                   shape->format == RESPONSE_DIARIZED_JSON;
     return is_json ? "application/json" : "text/plain; charset=utf-8";
 }
 
-Answer answer_create(ResponseShape shape, const char *file_name)
+Answer answer_create(ResponseShape shape, const char *file_name, const KnownSpeakers *known)
 {
     return (Answer){
         .shape = shape,
+        .known = known,
+        .diarized = shape.format == RESPONSE_DIARIZED_JSON ? json_array() : NULL,
         .srt = {.format = wants_srt(&shape) ? &format_srt : NULL, .layout = DEFAULT_LAYOUT},
         .vtt = {.format = wants_vtt(&shape) ? &format_vtt : NULL, .layout = DEFAULT_LAYOUT},
         .other = {.format = other_format(&shape), .audio = file_name, .layout = DEFAULT_LAYOUT},
@@ -106,8 +109,12 @@ static json_t *describe_delta(const ResponseShape *shape, const char *delta,
 {
     json_t *event = json_pack("{ss ss}", "type", "transcript.text.delta", "delta", delta);
     if (shape->format == RESPONSE_VERBOSE_JSON) {
-        event = joined(event, json_pack("{sf sf sf}", "start", rounded(segment->start), "end",
-                                        rounded(segment->end), "duration", rounded(duration)));
+        event = joined(event, json_pack("{sf sf sf ss*}", "start", rounded(segment->start), "end",
+                                        rounded(segment->end), "duration", rounded(duration),
+                                        "speaker", segment->speaker));
+    } else if (shape->format == RESPONSE_DIARIZED_JSON) {
+        event =
+            joined(event, json_pack("{so}", "segment_id", json_sprintf(SEGMENT_ID, segment->id)));
     }
     if (!shape->words) return event;
     return joined(event, json_pack("{so}", "words", describe_words(segment->words)));
@@ -123,9 +130,17 @@ void answer_add(Answer *answer, const asr_segment *segment, double duration)
     size_t before = answer->text.size;
     if (before && field_starts_with_gap(segment->text)) buffer_append_text(&answer->text, " ");
     field_append_text(&answer->text, segment->text, NULL);
-    if (!answer->shape.stream) return;
-    const char *delta = buffer_text(&answer->text) + before;
-    append_event(&answer->out, describe_delta(&answer->shape, delta, segment, duration));
+    if (answer->shape.stream) {
+        const char *delta = buffer_text(&answer->text) + before;
+        append_event(&answer->out, describe_delta(&answer->shape, delta, segment, duration));
+    }
+    if (answer->shape.format != RESPONSE_DIARIZED_JSON) return;
+    json_t *described = diarized_segment(segment, answer->known);
+    if (answer->shape.stream) {
+        append_event(&answer->out, described);
+    } else {
+        answer->out.failed |= json_array_append_new(answer->diarized, described) != 0;
+    }
 }
 
 static json_t *describe_done(const Answer *answer, const TranscriptSummary *summary)
@@ -157,6 +172,13 @@ bool answer_end(Answer *answer, const TranscriptSummary *summary, Error *error)
         append_event(out, describe_done(answer, summary));
     } else if (answer->shape.format == RESPONSE_JSON) {
         append_json(out, "", json_pack("{ss}", "text", buffer_text(&answer->text)), "\n");
+    } else if (answer->shape.format == RESPONSE_DIARIZED_JSON) {
+        append_json(out, "",
+                    json_pack("{ss sf ss sO so}", "task", summary->task, "duration",
+                              rounded(summary->duration), "text", buffer_text(&answer->text),
+                              "segments", answer->diarized, "usage",
+                              diarized_usage(summary->duration)),
+                    "\n");
     } else if (answer->shape.format == RESPONSE_TEXT) {
         buffer_printf(out, "%s\n", buffer_text(&answer->text));
     }
@@ -172,6 +194,7 @@ void answer_free(Answer *answer)
 {
     buffer_free(&answer->out);
     buffer_free(&answer->text);
+    json_decref(answer->diarized);
     writer_free(&answer->srt);
     writer_free(&answer->vtt);
     writer_free(&answer->other);

@@ -2,10 +2,10 @@
 #ifndef ASR_SERVER_ANSWER_H
 #define ASR_SERVER_ANSWER_H
 
-#include "server/fault.h"
+#include "server/speakers/diarized.h"
 #include "transcript/formats/writer.h"
 
-#define RESPONSE_FORMATS "json|text|srt|vtt|verbose_json|ass|md|docx"
+#define RESPONSE_FORMATS "json|text|srt|vtt|verbose_json|ass|md|docx|diarized_json"
 enum {
     RESPONSE_JSON,
     RESPONSE_TEXT,
@@ -14,7 +14,8 @@ enum {
     RESPONSE_VERBOSE_JSON,
     RESPONSE_ASS,
     RESPONSE_MD,
-    RESPONSE_DOCX
+    RESPONSE_DOCX,
+    RESPONSE_DIARIZED_JSON,
 };
 
 typedef struct {
@@ -33,10 +34,12 @@ typedef struct {
     Buffer out; /* what is ready; the caller may consume it at any time */
     Buffer text;
     TranscriptWriter srt, vtt, other; /* each has a format only if it is wanted */
+    const KnownSpeakers *known;
+    json_t *diarized; /* the segments so far, unless they are streamed */
 } Answer;
 
-/* Borrows the name. */
-Answer answer_create(ResponseShape shape, const char *file_name);
+/* Borrows the last two. */
+Answer answer_create(ResponseShape shape, const char *file_name, const KnownSpeakers *known);
 
 /* `duration` is the recording's, as far as it is known. */
 void answer_add(Answer *answer, const asr_segment *segment, double duration);

@@ -33,13 +33,37 @@ static bool blame_job(Order *order, const Error *cause)
     return BLAME(fault, FAULT_AUDIO, "file");
 }
 
+/* The paths mean nothing to the client. */
+static bool add_voices(Order *order, Fault *fault)
+{
+    const KnownSpeakers *known = order->answer.known;
+    for (int i = 0; i < known->names; i++) {
+        const KnownSpeaker *speaker = &known->items[i];
+        Error cause;
+        if (asr_job_add_voice(order->job, speaker->name, speaker->path, &cause) == ASR_OK) continue;
+        size_t length = strlen(speaker->path);
+        fault->error = cause;
+        if (strncmp(cause.message, speaker->path, length) != 0)
+            return BLAME(fault, FAULT_SERVER, NULL);
+        return REFUSE(fault, FAULT_REQUEST, KNOWN_REFERENCES, "known speaker %d%s", i + 1,
+                      cause.message + length);
+    }
+    return true;
+}
+
 static bool open_job(Engine *engine, Order *order)
 {
     Error error;
     pthread_mutex_unlock(&engine->lock);
     asr_status status =
         asr_job_submit_file(engine->recognizer, order->options, order->path, &order->job, &error);
+    Fault of_voices = {0};
+    bool has_voices = status != ASR_OK || add_voices(order, &of_voices);
     pthread_mutex_lock(&engine->lock);
+    if (!has_voices) {
+        order->fault = of_voices;
+        return false;
+    }
     const char *notice = status == ASR_OK ? asr_job_notice(order->job) : NULL;
     if (notice) snprintf(order->notice, sizeof order->notice, "%s", notice);
     return status == ASR_OK || blame_job(order, &error);
@@ -59,9 +83,10 @@ static void end_answer(Order *order)
     const asr_job *job = order->job;
     TranscriptSummary summary = {asr_job_task(job), asr_job_language_name(job),
                                  .duration = asr_job_duration(job)};
-    /* OpenAI gives the language of the text, not of the speech. */
+    summary.turns = asr_job_turns(job, &summary.turn_count);
     summary.model = asr_job_model(job);
     summary.left_out = asr_job_left_out(job, &summary.left_out_count);
+    /* OpenAI gives the language of the text, not of the speech. */
     if (strcmp(summary.task, "translate") == 0) summary.language = "english";
     Error error;
     if (asr_job_status(job, &error) != ASR_OK || !answer_end(&order->answer, &summary, &error))

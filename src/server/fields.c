@@ -77,6 +77,19 @@ static bool set(asr_options *options, const char *name, const char *value, Fault
            BLAME(fault, status == ASR_ERROR_USAGE ? FAULT_REQUEST : FAULT_SERVER, name);
 }
 
+static bool ask_for_speakers(const Form *form, const ResponseShape *shape, asr_options *options,
+                             Fault *fault)
+{
+    const char *name = form_field_names[FIELD_SPEAKERS], *count = form->values[FIELD_SPEAKERS].data;
+    if (shape->format != RESPONSE_DIARIZED_JSON && !form->known.names)
+        return !count || set(options, name, count, fault);
+    if (count && strcmp(count, "none") == 0) {
+        return REFUSE(fault, FAULT_REQUEST, name,
+                      "speakers: none cannot go with diarized_json or known speakers");
+    }
+    return set(options, name, count ? count : "auto", fault);
+}
+
 bool fields_apply(Form *form, bool translate, ResponseShape *shape, asr_options *options,
                   Fault *fault)
 {
@@ -86,6 +99,7 @@ bool fields_apply(Form *form, bool translate, ResponseShape *shape, asr_options 
         const char *value = form->values[passed_on[i]].data;
         if (value && !set(options, form_field_names[passed_on[i]], value, fault)) return false;
     }
-    return set(options, "task", translate ? "translate" : "transcribe", fault) &&
+    return ask_for_speakers(form, shape, options, fault) &&
+           set(options, "task", translate ? "translate" : "transcribe", fault) &&
            set(options, "word-times", shape_needs_word_times(shape) ? "true" : "false", fault);
 }

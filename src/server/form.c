@@ -12,6 +12,7 @@ const char *const form_field_names[FIELD_COUNT] = {
     [FIELD_TEMPERATURE] = "temperature", [FIELD_RESPONSE_FORMAT] = "response_format",
     [FIELD_STREAM] = "stream",           [FIELD_GRANULARITIES] = "timestamp_granularities[]",
     [FIELD_INCLUDE] = "include[]",       [FIELD_TRACK] = "track",
+    [FIELD_SPEAKERS] = "speakers",
 };
 
 static bool is_list(Field field)
@@ -19,15 +20,18 @@ static bool is_list(Field field)
     return strchr(form_field_names[field], '[');
 }
 
-/* FIELD_COUNT if it is unknown. Some clients leave out a list's brackets. */
+/* Some clients leave out a list's brackets. */
+static bool is_key_of(const char *key, const char *name)
+{
+    size_t bare = strcspn(name, "[");
+    return strncmp(key, name, bare) == 0 && (!key[bare] || strcmp(key, name) == 0);
+}
+
+/* FIELD_COUNT if it is unknown. */
 static Field find_field(const char *key)
 {
     Field field = 0;
-    for (; field < FIELD_COUNT; field++) {
-        const char *name = form_field_names[field];
-        size_t bare = strcspn(name, "[");
-        if (strncmp(key, name, bare) == 0 && (!key[bare] || strcmp(key, name) == 0)) break;
-    }
+    while (field < FIELD_COUNT && !is_key_of(key, form_field_names[field])) field++;
     return field;
 }
 
@@ -78,6 +82,10 @@ static bool take_part(Form *form, const char *key, const char *file_name, bool i
                       "a part of the form has no name in quotes, such as name=\"file\"");
     }
     if (strcmp(key, "file") == 0) return take_audio(form, file_name, is_new, bytes, size);
+    if (size && is_key_of(key, KNOWN_NAMES))
+        return known_speakers_take_name(&form->known, is_new, bytes, size, form->fault);
+    if (size && is_key_of(key, KNOWN_REFERENCES))
+        return known_speakers_take_sample(&form->known, is_new, bytes, size, form->fault);
     Field field = find_field(key);
     return field == FIELD_COUNT || !size || take_value(form, field, is_new, bytes, size);
 }
@@ -127,7 +135,8 @@ bool form_end(Form *form)
         return REFUSE(form->fault, FAULT_REQUEST, "file",
                       "file: missing; send the recording in a part of that name");
     }
-    return fflush(form->spool) == 0 || fail_to_spool(form);
+    return known_speakers_end(&form->known, form->fault) &&
+           (fflush(form->spool) == 0 || fail_to_spool(form));
 }
 
 void form_free(Form *form)
@@ -136,5 +145,6 @@ void form_free(Form *form)
     if (form->spool) fclose(form->spool);
     for (size_t i = 0; i < FIELD_COUNT; i++) buffer_free(&form->values[i]);
     buffer_free(&form->file_name);
+    known_speakers_free(&form->known);
     *form = (Form){0};
 }

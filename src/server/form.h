@@ -5,13 +5,13 @@
 
 #include <microhttpd.h>
 
-#include "base/buffer.h"
-#include "server/fault.h"
+#include "server/speakers/known_speakers.h"
 
 typedef enum {
     FIELD_LANGUAGE,
     FIELD_PROMPT,
     FIELD_TRACK,
+    FIELD_SPEAKERS,
     FIELD_TEMPERATURE,
     FIELD_RESPONSE_FORMAT,
     FIELD_STREAM,
@@ -27,6 +27,7 @@ typedef struct {
     Buffer values[FIELD_COUNT]; /* empty if absent; a list's items are joined by commas */
     Buffer file_name;           /* the client's, which is only ever shown */
     char path[32];              /* that opens the recording */
+    KnownSpeakers known;
     FILE *spool;
     uint64_t spooled;
     struct MHD_PostProcessor *parser;

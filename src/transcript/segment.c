@@ -91,14 +91,19 @@ Segment *segments_pop(SegmentQueue *queue)
     return segment;
 }
 
-void segment_free(Segment *segment)
+void segment_free_words(const asr_word *first)
 {
-    if (!segment) return;
-    for (const asr_word *word = segment->public.words, *next = NULL; word; word = next) {
+    for (const asr_word *word = first, *next = NULL; word; word = next) {
         next = word->next;
         free((void *)word->text);
         free((void *)word);
     }
+}
+
+void segment_free(Segment *segment)
+{
+    if (!segment) return;
+    segment_free_words(segment->public.words);
     for (const asr_alternative *other = segment->public.alternatives, *next = NULL; other;
          other = next) {
         next = other->next;

@@ -31,6 +31,9 @@ void segments_append(SegmentQueue *queue, SegmentQueue *more);
 /* NULL if the queue is empty. */
 Segment *segments_pop(SegmentQueue *queue);
 
+/* Frees a segment's words from this one on. */
+void segment_free_words(const asr_word *first);
+
 /* Accepts NULL. */
 void segment_free(Segment *segment);
 void segments_free(SegmentQueue *queue);

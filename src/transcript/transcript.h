@@ -6,6 +6,7 @@
 #include "transcript/segment.h"
 
 #define CHANNEL_NAME "Channel %d"
+#define SPEAKER_NAME "Speaker %d"
 
 /* What is known of a recording only at its end. */
 typedef struct {

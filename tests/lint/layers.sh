@@ -12,6 +12,7 @@ layers=(
     src/decode
     families models/registry
     src/transcript src/data src/score
+    src/diarize
     src/transcribe src/plot
     src/align src/edit src/prepare src/train
     src/api
@@ -21,6 +22,7 @@ layers=(
 # Who may include a family's folder, besides models/registry.
 declare -A family_users=(
     [models/vad]="src/transcribe"
+    [models/speaker]="src/diarize"
     [models/native]="src/train/tasks/recognition" # which trains that family from scratch
 )
 
@@ -34,7 +36,7 @@ declare -A home=(
     [sndfile.h]=frontend/audio [soxr.h]=frontend/audio [mpg123.h]=frontend/audio
     [opusfile.h]=frontend/audio [ogg/]=frontend/audio [fftw3.h]=frontend/audio
     [iconv.h]=src/base [pcre2.h]=src/text [opencc.h]=src/text
-    [curl/]=src/store [openssl/]=src/store [zip.h]=src/store [xxhash.h]="src/store src/cli/files"
+    [curl/]=src/store [openssl/]="src/store src/server" [zip.h]=src/store [xxhash.h]="src/store src/cli/files"
     [mpi.h]=src/comm [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [cuda_runtime.h]=src/device/cuda [cublas_v2.h]=src/device/cuda
     [unicode/]=src/transcript [expat.h]=src/transcript

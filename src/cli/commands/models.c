@@ -21,6 +21,16 @@ static const Option info_options[] = {
      .offset = offsetof(InfoFlags, json)},
 };
 
+typedef struct {
+    bool speakers;
+} PullFlags;
+
+static const Option pull_options[] = {
+    {{"speakers", 0, NULL, NULL, "also download the models that label speakers"},
+     .type = OPTION_SWITCH,
+     .offset = offsetof(PullFlags, speakers)},
+};
+
 /* Free `*options` even after a failure. */
 static bool choose_model(const Arguments *arguments, asr_options **options, Error *error)
 {
@@ -73,13 +83,17 @@ static int run_info(const Arguments *arguments)
 
 static int run_pull(const Arguments *arguments)
 {
+    const PullFlags *flags = arguments->values;
     Error error;
     asr_options *options = NULL;
     char *folder = NULL;
     ProgressBar bar = progress_bar_create();
     interrupt_install();
-    bool ok = choose_model(arguments, &options, &error) &&
-              asr_model_pull(options, progress_bar_report, &bar, &folder, &error) == ASR_OK;
+    bool ok =
+        choose_model(arguments, &options, &error) &&
+        (!flags->speakers || asr_options_set(options, "speakers", "auto", &error) == ASR_OK) &&
+        asr_speakers_pull(options, &error) == ASR_OK &&
+        asr_model_pull(options, progress_bar_report, &bar, &folder, &error) == ASR_OK;
     progress_bar_clear(&bar);
     /* A script needs the path exactly. */
     if (ok && isatty(STDOUT_FILENO)) utf8_make_printable(folder);
@@ -110,5 +124,6 @@ const Command pull_command = {
     .operands = "[MODEL]",
     .summary = "Download or mend a model, and print its folder.",
     .details = ABOUT_MODELS "Example:\n  asr pull turbo",
+    .options = {pull_options, COUNT_OF(pull_options), sizeof(PullFlags)},
     .run = run_pull,
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/command.h"
+#include "cli/files/fingerprint.h"
 #include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
 
@@ -10,7 +11,7 @@ enum { CHANNELS_MIX, CHANNELS_SEPARATE };
 
 typedef struct {
     OutputFlags out;
-    char *manifest;
+    char *manifest, *channel_names;
     int channels;
 } TranscribeFlags;
 
@@ -22,6 +23,9 @@ static const Option options[] = {
      FIELD(OPTION_TEXT, manifest)},
     {{"channels", 0, "mix|separate", "mix", "separate transcribes and labels each, as for a call"},
      FIELD(OPTION_CHOICE, channels)},
+    {{"channel-names", 0, "NAMES", NULL, "who speaks on each of those, such as Agent,Caller"},
+     FIELD(OPTION_TEXT, channel_names),
+     .check = channel_names_check},
 };
 
 static bool check_options(const Arguments *arguments, Error *error)
@@ -33,6 +37,10 @@ static bool check_options(const Arguments *arguments, Error *error)
                     "--start and --end do not go with --manifest; give its rows 'start' and 'end' "
                     "columns");
     }
+    if (flags->channel_names && flags->channels != CHANNELS_SEPARATE)
+        return FAIL(error, ASR_ERROR_USAGE, "--channel-names needs --channels separate");
+    if (flags->channel_names && arguments_typed(arguments, "voices"))
+        return FAIL(error, ASR_ERROR_USAGE, "give either --channel-names or --voices, not both");
     return flags->channels != CHANNELS_SEPARATE || !arguments_typed(arguments, "channel") ||
            FAIL(error, ASR_ERROR_USAGE, "give either --channel or --channels separate, not both");
 }
@@ -97,6 +105,21 @@ static bool settle_word_times(const Arguments *arguments, Destination *destinati
            asr_options_set(arguments->library, "word-times", "true", error) == ASR_OK;
 }
 
+/* A separate channel is one speaker, whose voice is analysed only to find their name. */
+static bool settle_speakers(const Arguments *arguments, const Destination *destination,
+                            JobOptions *jobs, Error *error)
+{
+    if (!jobs->separate_channels)
+        return destination_ask_for_speakers(destination, arguments, error);
+    const TranscribeFlags *flags = arguments->values;
+    const char *count = arguments_typed(arguments, "speakers");
+    jobs->channel_speakers.list = flags->channel_names;
+    return (!count || strcmp(count, "none") == 0 ||
+            speaker_count_parse(count, &jobs->channel_speakers.wanted, error)) &&
+           asr_options_set(arguments->library, "speakers",
+                           arguments_typed(arguments, "voices") ? "1" : "none", error) == ASR_OK;
+}
+
 static bool gather_inputs(const Arguments *arguments, Inputs *inputs, Error *error)
 {
     const TranscribeFlags *flags = arguments->values;
@@ -122,6 +145,7 @@ static int run(const Arguments *arguments)
     Destination destination;
     Inputs inputs = {0};
     Plan plan = {&inputs, &destination, flags->manifest, .choices = (uint64_t)flags->channels};
+    if (flags->channel_names) plan.choices = fingerprint_text(plan.choices, flags->channel_names);
     JobOptions jobs = {.options = arguments->library,
                        .language_given = arguments_typed(arguments, "language") != NULL,
                        .channel_given = arguments_typed(arguments, "channel") != NULL,
@@ -131,6 +155,7 @@ static int run(const Arguments *arguments)
                    destination_choose(&flags->out, &format_txt, input_kind_of(arguments),
                                       &destination, &error) &&
                    settle_word_times(arguments, &destination, &error) &&
+                   settle_speakers(arguments, &destination, &jobs, &error) &&
                    gather_inputs(arguments, &inputs, &error) &&
                    (!jobs.separate_channels || check_separable(&inputs, &error)) &&
                    plan_make(&plan, arguments, &error);
@@ -152,6 +177,7 @@ const Command transcribe_command = {
         "Examples:\n"
         "  asr transcribe talk.mp3\n"
         "  asr transcribe -m small -f srt,txt -o transcripts archive\n"
+        "  asr transcribe --speakers auto interview.mp3\n"
         "  asr transcribe --manifest test.tsv -o hypotheses.tsv",
     .options = {options, COUNT_OF(options), sizeof(TranscribeFlags)},
     .takes_library_options = true,

@@ -12,6 +12,7 @@
 #include "base/random.h"
 #include "cli/files/model_files.h"
 #include "cli/process/interrupt.h"
+#include "data/folders/walk.h"
 #include "store/hub/hub.h"
 
 /* Tuning may change only a few of a model's matrices, so its weights get more samples. */
@@ -136,6 +137,22 @@ static uint64_t hash_model(const char *name)
     return hash;
 }
 
+/* By the names in it and what they hold, so that a new voice has transcripts named anew. */
+static uint64_t hash_folder(const char *folder)
+{
+    Error ignored;
+    PathList files = {0};
+    size_t faults = 0, prefix = strlen(folder) + strlen(path_separator(folder));
+    uint64_t hash = walk_files(folder, &files, (Notes){0}, &faults, &ignored);
+    for (size_t i = 0; i < files.count; i++) {
+        struct stat status;
+        hash = random_mix(fingerprint_text(hash, files.items[i] + prefix),
+                          hash_samples(files.items[i], RECORDING_SAMPLES, &status));
+    }
+    path_list_free(&files);
+    return hash;
+}
+
 static bool is_among(const char *name, const char *const *names)
 {
     while (*names && strcmp(*names, name) != 0) names++;
@@ -149,6 +166,7 @@ static uint64_t hash_option(const asr_option_info *option, const char *value)
     if (strcmp(option->name, "model") == 0) return hash_model(value ? value : model_default_name());
     if (!value || is_among(option->name, of_no_effect)) return 0;
     if (!option->argument) return strcmp(value, "false") != 0;
+    if (strcmp(option->argument, "FOLDER") == 0) return hash_folder(value);
     if (strcmp(option->argument, "FILE") == 0) {
         /* What came through a pipe is never the same again. */
         uint64_t content = fingerprint_content(value);

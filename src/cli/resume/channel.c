@@ -56,11 +56,19 @@ void channel_add_left_out(const Channel *channel, Buffer *ranges)
         ranges_add(ranges, ((const asr_range *)channel->left_out.data)[i]);
 }
 
+static void restore_drafts(Channel *channel)
+{
+    for (const Segment *draft = channel->queue.first; draft; draft = draft->next)
+        channel->out_of_memory |=
+            asr_job_restore_draft(channel->job, &draft->public, NULL) != ASR_OK;
+    segments_free(&channel->queue);
+}
+
 void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool saves_end)
 {
     channel->journal = journal;
     channel->key = key;
-    channel->saves_end = saves_end;
+    channel->saves_end = saves_end && !channel_labels_speakers(channel);
     json_t *entries = journal_read(journal, key);
     for (size_t i = 0; !channel->end && i < json_array_size(entries); i++) {
         json_int_t first = 0;
@@ -76,6 +84,7 @@ void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool
         channel->end = json_incref(end);
     }
     json_decref(entries);
+    if (channel_labels_speakers(channel)) restore_drafts(channel);
     if (channel->end) {
         asr_job_free(channel->job);
         channel->job = NULL;
@@ -117,20 +126,32 @@ static void save(Channel *channel, const SegmentQueue *segments)
     if (!running) channel->journal = NULL;
 }
 
+/* Returns how many there were. */
+static size_t poll_all(Channel *channel, const asr_segment *(*poll)(asr_job *), SegmentQueue *queue)
+{
+    Error ignored;
+    size_t count = 0;
+    for (const asr_segment *segment; (segment = poll(channel->job)); count++) {
+        Segment *copy = segment_copy(segment, &ignored);
+        if (copy) segments_push(queue, copy);
+        channel->out_of_memory |= !copy;
+    }
+    return count;
+}
+
 void channel_collect(Channel *channel)
 {
     if (!channel->job) return;
-    Error ignored;
+    bool has_drafts = channel_labels_speakers(channel);
     SegmentQueue segments = {0};
-    size_t count = 0;
-    for (const asr_segment *segment; (segment = asr_job_poll(channel->job)); count++) {
-        Segment *copy = segment_copy(segment, &ignored);
-        if (copy) segments_push(&segments, copy);
-        channel->out_of_memory |= !copy;
-    }
+    size_t count = poll_all(channel, has_drafts ? asr_job_poll_draft : asr_job_poll, &segments);
     save(channel, &segments);
-    segments_append(&channel->queue, &segments);
     channel->count += count;
+    if (has_drafts) {
+        segments_free(&segments);
+        poll_all(channel, asr_job_poll, &segments);
+    }
+    segments_append(&channel->queue, &segments);
 }
 
 const asr_segment *channel_take(Channel *channel)
@@ -178,6 +199,17 @@ const char *channel_task(const Channel *channel)
 {
     return channel->job ? asr_job_task(channel->job)
                         : json_string_value(json_object_get(channel->end, "task"));
+}
+
+bool channel_labels_speakers(const Channel *channel)
+{
+    return channel->job && asr_job_labels_speakers(channel->job);
+}
+
+const asr_turn *channel_turns(const Channel *channel, size_t *count)
+{
+    *count = 0;
+    return channel->job ? asr_job_turns(channel->job, count) : NULL;
 }
 
 void channel_free(Channel *channel)

@@ -1,5 +1,6 @@
 /* The segments of one job: first those that earlier runs left in a journal, then the rest, which go
- * into the journal as they finish. */
+ * into the journal as they finish. Of a job that labels speakers the journal has the drafts, and
+ * the job is given them back. */
 #ifndef ASR_CLI_RESUME_CHANNEL_H
 #define ASR_CLI_RESUME_CHANNEL_H
 
@@ -38,6 +39,8 @@ double channel_duration(const Channel *channel);
 const char *channel_language_name(const Channel *channel);
 const char *channel_model(const Channel *channel);
 const char *channel_task(const Channel *channel);
+bool channel_labels_speakers(const Channel *channel);
+const asr_turn *channel_turns(const Channel *channel, size_t *count);
 
 /* Adds to a list of asr_range. */
 void channel_add_left_out(const Channel *channel, Buffer *ranges);

@@ -74,7 +74,7 @@ const asr_segment *channels_poll(Channels *channels, bool give_up, int *channel)
         channel_collect(source);
         if (!*head) *head = channel_take(source);
         if (!*head && !give_up && channel_running(source))
-            settled = fmin(settled, channel_position(source));
+            settled = fmin(settled, channel_labels_speakers(source) ? 0 : channel_position(source));
         if (*head && (!earliest || (*head)->start < (*earliest)->start)) {
             earliest = head;
             *channel = i + 1;

@@ -130,6 +130,16 @@ bool destination_needs_word_times(const Destination *destination)
            destination->layout.doubtful > 0;
 }
 
+bool destination_ask_for_speakers(const Destination *destination, const Arguments *arguments,
+                                  Error *error)
+{
+    bool needed = false;
+    for (size_t i = 0; i < destination->format_count; i++)
+        needed |= destination->formats[i]->needs_speakers;
+    return !needed || arguments_typed(arguments, "speakers") ||
+           asr_options_set(arguments->library, "speakers", "auto", error) == ASR_OK;
+}
+
 char *destination_path(const Destination *destination, const Input *input, size_t format,
                        Error *error)
 {

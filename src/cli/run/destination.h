@@ -45,6 +45,10 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, InputK
 
 bool destination_needs_word_times(const Destination *destination);
 
+/* Sets the library's option "speakers", if a format needs it and it was not typed. */
+bool destination_ask_for_speakers(const Destination *destination, const Arguments *arguments,
+                                  Error *error);
+
 /* The output of an input in a folder, which the caller frees. */
 char *destination_path(const Destination *destination, const Input *input, size_t format,
                        Error *error);

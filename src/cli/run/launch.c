@@ -33,7 +33,8 @@ static bool open_destination(const Plan *plan, Output *shared, Error *error)
 bool launch_open(const asr_options *library, const Targets *targets, asr_model **model,
                  asr_recognizer **recognizer, Error *error)
 {
-    bool ok = asr_model_open(library, NULL, NULL, model, error) == ASR_OK &&
+    bool ok = asr_speakers_pull(library, error) == ASR_OK &&
+              asr_model_open(library, NULL, NULL, model, error) == ASR_OK &&
               (!targets || targets_spare_model(targets, *model, error)) &&
               asr_recognizer_create(*model, library, recognizer, error) == ASR_OK;
     progress_bar_erase();

@@ -9,6 +9,7 @@
 #include "cli/files/fingerprint.h"
 #include "comm/comm.h"
 #include "data/corpus/excerpt.h"
+#include "diarize/label.h"
 
 static bool add_part(Task *task, size_t format, Error *error)
 {
@@ -138,7 +139,9 @@ bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
             channels_submit(recognizer, own, task->input->audio, options->separate_channels, error);
     }
     asr_options_free(own);
-    if (!task->jobs) return false;
+    if (!task->jobs || !channel_speakers_fit(options->channel_speakers, task->input->audio,
+                                             task->jobs->count, error))
+        return false;
     for (size_t i = 0; options->separate_channels && i < task->count; i++)
         task->parts[i].writer.channel_count = task->jobs->count;
     report_choices(task);
@@ -148,7 +151,11 @@ bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
 
 static void render(Task *task, const asr_segment *segment, int channel)
 {
-    for (size_t i = 0; i < task->count; i++) writer_add(&task->parts[i].writer, segment, channel);
+    asr_segment named = *segment;
+    ChannelName name = {""};
+    if (channel) name = channel_speaker(task->options->channel_speakers, channel, segment->speaker);
+    if (*name.text) named.speaker = name.text;
+    for (size_t i = 0; i < task->count; i++) writer_add(&task->parts[i].writer, &named, channel);
 }
 
 static void take_segments(Task *task, bool give_up)
@@ -172,11 +179,14 @@ static void write_aligned(Task *task, Reference *reference, const TranscriptSumm
 {
     Error ignored;
     Transcript transcript = {0};
-    bool ok = align_transcript(reference, summary, &transcript, &ignored);
+    bool labels = channel_labels_speakers(&task->jobs->items[0].channel);
+    bool ok = align_transcript(reference, summary, &transcript, &ignored) &&
+              (!labels || label_by_turns(&transcript, &ignored));
     for (size_t i = 0; i < task->count; i++) {
         TranscriptWriter *writer = &task->parts[i].writer;
         writer->out.failed |= !ok;
-        if (ok) align_write(reference, &transcript, writer);
+        if (ok && labels) writer_write(writer, &transcript);
+        if (ok && !labels) align_write(reference, &transcript, writer);
     }
     transcript_free(&transcript);
 }
@@ -210,6 +220,8 @@ void task_end(Task *task, const Error *fault, bool always_write)
         note_left_out(task, &left_out, &summary);
         /* An aligned text is whole, whatever was recognised. */
         if (task->options->reference) task->left_out = (LeftOutNote){0};
+        if (!task->options->separate_channels)
+            summary.turns = channel_turns(&task->jobs->items[0].channel, &summary.turn_count);
         summary.task = channel_task(&task->jobs->items[0].channel);
         summary.model = channel_model(&task->jobs->items[0].channel);
         summary.language = channels_language_name(task->jobs);

@@ -6,6 +6,7 @@
 #include "cli/files/output.h"
 #include "cli/run/channels.h"
 #include "cli/run/plan.h"
+#include "cli/run/speaker_names.h"
 
 typedef struct {
     const asr_options *options;
@@ -13,6 +14,7 @@ typedef struct {
     bool channel_given, separate_channels;
     Reference *reference;   /* if set, it is timed by what is heard, and written in its place */
     const Journal *journal; /* of an output file that is not in a folder, or NULL */
+    ChannelSpeakers channel_speakers; /* of separate channels */
 } JobOptions;
 
 /* What may be speech, and has no text. */

@@ -66,8 +66,8 @@ static bool submit(ServerExchange *exchange, ResponseShape *shape)
     bool translate = strcmp(exchange->path, TRANSLATIONS) == 0;
     if (!fields_apply(&upload->form, translate, shape, upload->options, fault)) return false;
     const char *name = buffer_text(&upload->form.file_name);
-    upload->order =
-        (Order){upload->options, upload->form.path, name, .answer = answer_create(*shape, name)};
+    upload->order = (Order){upload->options, upload->form.path, name,
+                            .answer = answer_create(*shape, name, &upload->form.known)};
     upload->is_submitted = engine_submit(exchange->service->engine, &upload->order, fault);
     return upload->is_submitted;
 }

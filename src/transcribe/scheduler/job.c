@@ -6,6 +6,7 @@
 #include "transcribe/review/left_out.h"
 #include "transcribe/review/rejected.h"
 #include "transcribe/scheduler/job_setup.h"
+#include "transcribe/scheduler/speakers.h"
 
 /* Above this, a result is too wild to prompt the next window. */
 #define MOST_PROMPT_TEMPERATURE 0.5
@@ -32,6 +33,7 @@ static void drop_first_span(Job *job)
 void job_free(Job *job)
 {
     while (job->spans) drop_first_span(job);
+    diarizer_free(job->diarizer);
     segments_free(&job->finished);
     segment_free(job->polled);
     buffer_free(&job->model_names);
@@ -73,7 +75,8 @@ static void deliver(Job *job)
         }
         while (job->spans->segments.first && was_delivered(job, job->spans->segments.first))
             segment_free(segments_pop(&job->spans->segments));
-        segments_append(&job->finished, &job->spans->segments);
+        segments_append(job->diarizer ? &job->diarizer->drafts : &job->finished,
+                        &job->spans->segments);
         if (job->spans->done < job->spans->frames) return;
         drop_first_span(job);
     }
@@ -259,7 +262,7 @@ static const ModelLanguage *language_of_window(const Job *job, const AudioSpan *
 
 AudioSpan *job_next_window(Job *job, JobTools tools, bool may_wait, Window *window)
 {
-    if (job->error.status != ASR_OK) return NULL;
+    if (job->error.status != ASR_OK || !speakers_keep_up(job)) return NULL;
     AudioSpan *span = job_waiting_span(job);
     if (!span) span = cut_span(job, tools, may_wait);
     frames_forget_samples(&job->frames, first_uncut(job));
@@ -360,12 +363,21 @@ void job_finish_window(Job *job, AudioSpan *span, const DecodeResult *result, Co
     advance(job, span, coverage, failed, segments);
 }
 
-bool job_running(const Job *job)
+static bool was_stopped(const Job *job)
 {
-    if (job->error.status != ASR_OK || job->frames.error.status == ASR_ERROR_CANCELLED)
-        return false;
+    return job->error.status != ASR_OK || job->frames.error.status == ASR_ERROR_CANCELLED;
+}
+
+bool job_recognizing(const Job *job)
+{
+    if (was_stopped(job)) return false;
     return job->spans || speech_queued(job).count || live_holds_audio(&job->live) ||
            frames_queued(&job->frames) || !frames_complete(&job->frames);
+}
+
+bool job_running(const Job *job)
+{
+    return job_recognizing(job) || (job->diarizer && !job->diarizer->finished && !was_stopped(job));
 }
 
 bool job_succeeded(const Job *job, Error *error)
@@ -403,6 +415,7 @@ bool job_wants_audio(const Job *job)
 
 const asr_segment *job_poll(Job *job)
 {
+    speakers_salvage(job);
     segment_free(job->polled);
     job->polled = segments_pop(&job->finished);
     if (!job->polled) return NULL;

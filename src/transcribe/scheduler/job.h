@@ -6,6 +6,7 @@
 #ifndef ASR_TRANSCRIBE_SCHEDULER_JOB_H
 #define ASR_TRANSCRIBE_SCHEDULER_JOB_H
 
+#include "diarize/diarizer.h"
 #include "transcribe/language/follow.h"
 #include "transcribe/live/live.h"
 #include "transcribe/scheduler/job_model.h"
@@ -33,6 +34,7 @@ typedef struct asr_job {
     int64_t frames_done;                   /* when it failed */
     int64_t resume_frame;                  /* an earlier job has delivered what lies before it */
     Buffer left_out;                       /* of asr_range, in order and apart */
+    Diarizer *diarizer;                    /* NULL unless speakers are labelled */
     SegmentQueue finished;
     Segment *polled;
     int polled_count;
@@ -91,6 +93,8 @@ void job_fail(Job *job, const Error *error);
 /* Every segment that starts before this frame of the recording has finished. */
 int64_t job_frames_done(const Job *job);
 
+/* A job that labels speakers runs on a little after it has stopped recognising. */
+bool job_recognizing(const Job *job);
 bool job_running(const Job *job);
 bool job_succeeded(const Job *job, Error *error);
 

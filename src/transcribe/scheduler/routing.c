@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "decode/decoder.h"
+#include "transcribe/scheduler/speakers.h"
 
 typedef struct {
     Progress progress;
@@ -124,7 +125,11 @@ static Job *create_job(Scheduler *scheduler, const Settings *settings, JobInput 
         own.decoder_choice = 0;
     input.interrupted = &scheduler->interrupted;
     Job *job = job_create(runner->model, &own, input, error);
-    if (!job || load_steering(scheduler, &job->own, error)) return job;
+    Progress progress = {report_unless_interrupted,
+                         &(WatchedProgress){settings->reporter.progress, &scheduler->interrupted}};
+    if (!job || (load_steering(scheduler, &job->own, error) &&
+                 speakers_attach(job, &scheduler->speaker_tools, progress, error)))
+        return job;
     job_free(job);
     return NULL;
 }

@@ -35,6 +35,7 @@ void scheduler_free(Scheduler *scheduler)
     transformer_free(&scheduler->vad);
     arpa_list_free(scheduler->language_models);
     chinese_converter_free(&scheduler->chinese);
+    speaker_tools_free(&scheduler->speaker_tools);
     context_free(&scheduler->context);
     device_free(scheduler->context.device);
     free(scheduler);

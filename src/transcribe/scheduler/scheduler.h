@@ -4,6 +4,7 @@
 #define ASR_TRANSCRIBE_SCHEDULER_SCHEDULER_H
 
 #include "decode/steering/arpa.h"
+#include "diarize/tools.h"
 #include "transcribe/scheduler/model_runner.h"
 
 typedef struct asr_recognizer {
@@ -16,6 +17,7 @@ typedef struct asr_recognizer {
     const Transformer *placed_vad;
     ArpaList *language_models;
     ChineseConverter chinese;
+    SpeakerTools speaker_tools;
     Job *jobs;
     bool warned; /* that no model can identify languages */
     atomic_bool interrupted;

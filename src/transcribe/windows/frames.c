@@ -93,6 +93,8 @@ bool frames_push(Frames *frames, const float *samples, size_t count, Error *erro
     frames->taken += taken;
     if (taken && frames->settings.keeps_samples)
         buffer_append(&frames->samples, samples + skipped, taken * sizeof *samples);
+    if (taken && frames->tap)
+        buffer_append(frames->tap, samples + skipped, taken * sizeof *samples);
     if (taken) log_mel_push(frames->mel, samples + skipped, taken, &frames->queue);
     if (taken && frames->vad_mel)
         log_mel_push(frames->vad_mel, samples + skipped, taken, &frames->vad_queue);

@@ -24,6 +24,7 @@ typedef struct {
     double claimed_duration;
     int channels;
     char *notice; /* of which track is heard, or NULL */
+    Buffer *tap;  /* optional: it gets a copy of the samples that are taken */
     bool audio_ended;
     Error error; /* why the audio broke off, if it did */
 

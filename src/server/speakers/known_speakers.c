@@ -1,0 +1,129 @@
+#include "server/speakers/known_speakers.h"
+
+#include <fnmatch.h>
+#include <openssl/evp.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "base/file.h"
+
+enum { MOST_HEADER = 256, DECODED_AT_ONCE = 4096, DECODER_HOLDS = 80 };
+
+static bool check_room(int count, const char *field, Fault *fault)
+{
+    return count < MOST_KNOWN_SPEAKERS ||
+           REFUSE(fault, FAULT_REQUEST, field, "%s: more than the limit of %d", field,
+                  MOST_KNOWN_SPEAKERS);
+}
+
+bool known_speakers_take_name(KnownSpeakers *known, bool is_new, const char *bytes, size_t size,
+                              Fault *fault)
+{
+    if (is_new && !check_room(known->names, KNOWN_NAMES, fault)) return false;
+    known->names += is_new;
+    char *name = known->items[known->names - 1].name;
+    size_t length = strlen(name);
+    if (length + size > MOST_KNOWN_NAME || memchr(bytes, '\0', size)) {
+        return REFUSE(fault, FAULT_REQUEST, KNOWN_NAMES, "%s: a name is text of at most %d bytes",
+                      KNOWN_NAMES, MOST_KNOWN_NAME);
+    }
+    memcpy(name + length, bytes, size);
+    return true;
+}
+
+static bool refuse_url(Fault *fault)
+{
+    return REFUSE(fault, FAULT_REQUEST, KNOWN_REFERENCES,
+                  "%s: each must be a data URL, such as data:audio/wav;base64,UklGR...",
+                  KNOWN_REFERENCES);
+}
+
+static bool write_sample(KnownSpeakers *known, const uint8_t *bytes, int size, Fault *fault)
+{
+    FILE *sample = known->items[known->samples - 1].sample;
+    if (fwrite(bytes, 1, size, sample) == (size_t)size && fflush(sample) == 0) return true;
+    error_set_errno(&fault->error, "an upload", "write it to the temporary folder");
+    return BLAME(fault, FAULT_SERVER, NULL);
+}
+
+static bool end_sample(KnownSpeakers *known, Fault *fault)
+{
+    if (!known->samples) return true;
+    uint8_t rest[DECODER_HOLDS];
+    int size = 0;
+    bool whole = known->decoder && EVP_DecodeFinal(known->decoder, rest, &size) == 1;
+    EVP_ENCODE_CTX_free(known->decoder);
+    known->decoder = NULL;
+    buffer_truncate(&known->header, 0);
+    return whole ? write_sample(known, rest, size, fault) : refuse_url(fault);
+}
+
+static bool begin_sample(KnownSpeakers *known, Fault *fault)
+{
+    if (!end_sample(known, fault) || !check_room(known->samples, KNOWN_REFERENCES, fault))
+        return false;
+    KnownSpeaker *speaker = &known->items[known->samples];
+    speaker->sample = file_open_scratch(&fault->error);
+    if (!speaker->sample) return BLAME(fault, FAULT_SERVER, NULL);
+    snprintf(speaker->path, sizeof speaker->path, "/proc/self/fd/%d", fileno(speaker->sample));
+    known->samples++;
+    return true;
+}
+
+/* Moves `*bytes` past what belongs to the header. */
+static bool take_header(KnownSpeakers *known, const char **bytes, size_t *size, Fault *fault)
+{
+    const char *comma = memchr(*bytes, ',', *size);
+    size_t length = comma ? (size_t)(comma + 1 - *bytes) : *size;
+    if (known->header.size + length > MOST_HEADER) return refuse_url(fault);
+    buffer_append(&known->header, *bytes, length);
+    *bytes += length;
+    *size -= length;
+    if (!comma) return true;
+    if (fnmatch("data:*;base64,", buffer_text(&known->header), FNM_CASEFOLD) != 0)
+        return refuse_url(fault);
+    known->decoder = EVP_ENCODE_CTX_new();
+    if (known->decoder) EVP_DecodeInit(known->decoder);
+    return known->decoder || REFUSE_MEMORY(fault);
+}
+
+bool known_speakers_take_sample(KnownSpeakers *known, bool is_new, const char *bytes, size_t size,
+                                Fault *fault)
+{
+    if ((is_new && !begin_sample(known, fault)) ||
+        (!known->decoder && !take_header(known, &bytes, &size, fault)))
+        return false;
+    for (size_t done = 0; done < size; done += DECODED_AT_ONCE) {
+        uint8_t decoded[DECODED_AT_ONCE + DECODER_HOLDS];
+        int count = 0;
+        if (EVP_DecodeUpdate(known->decoder, decoded, &count, (const uint8_t *)bytes + done,
+                             (int)MIN(size - done, DECODED_AT_ONCE)) < 0)
+            return refuse_url(fault);
+        if (!write_sample(known, decoded, count, fault)) return false;
+    }
+    return true;
+}
+
+bool known_speakers_end(KnownSpeakers *known, Fault *fault)
+{
+    return end_sample(known, fault) &&
+           (known->names == known->samples ||
+            REFUSE(fault, FAULT_REQUEST, KNOWN_NAMES,
+                   "%s: %d given, and %d in %s; give one name for each", KNOWN_NAMES, known->names,
+                   known->samples, KNOWN_REFERENCES));
+}
+
+bool known_speakers_have(const KnownSpeakers *known, const char *name)
+{
+    for (int i = 0; i < known->names; i++) {
+        if (strcmp(known->items[i].name, name) == 0) return true;
+    }
+    return false;
+}
+
+void known_speakers_free(KnownSpeakers *known)
+{
+    for (int i = 0; i < known->samples; i++) fclose(known->items[i].sample);
+    EVP_ENCODE_CTX_free(known->decoder);
+    buffer_free(&known->header);
+}
