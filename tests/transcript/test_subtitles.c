@@ -14,10 +14,11 @@ static double add_words(TranscriptWriter *writer, const char *speaker, int chann
     Buffer whole = {0};
     char *copy = strdup(text), *rest = copy;
     size_t count = 0;
-    for (char *word; (word = strsep(&rest, "|")); start += pace) {
+    for (char *word; (word = strsep(&rest, "|"));) {
         if (*word && count) words[count - 1].next = &words[count];
         if (*word) words[count++] = (asr_word){NULL, word, start, start + pace, 1};
         buffer_append_text(&whole, word);
+        start += pace;
     }
     asr_segment segment = {.start = words[0].start,
                            .end = words[count - 1].end,
