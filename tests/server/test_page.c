@@ -1,5 +1,6 @@
 /* The page of `asr serve`, in Chromium if that is installed. */
 #include "tests/server/browser.h"
+#include "tests/support/speakers.h"
 
 #define NAME "<img src=x onerror=alert(1)>.wav"
 #define WORDS TEXT ".replaceAll('|', ' ')"
@@ -8,6 +9,7 @@
 
 static int set_up(void **state)
 {
+    use_random_speaker_model();
     prepare_server_tests(state);
     tones_file(NAME, "bad cab      dead ace      bead dab      cede add");
     SUCCEED("ffmpeg -v error -i short.wav microphone.wav");
@@ -127,6 +129,17 @@ TEST(corrections_outlast_a_reload_and_the_next_file_until_they_are_deleted)
     assert_no_complaints();
 }
 
+TEST(speakers_are_asked_for_and_shown)
+{
+    NEED_BROWSER();
+    open_page(TONES);
+    browser_evaluate("$('#speakers').value = '2'");
+    choose_file(NAME);
+    AWAIT(page_holds(IS_DONE));
+    assert_page("$$('#speaker-list input').map(it => it.value).join()", "Speaker 1,Speaker 2");
+    assert_string_equal(export_as("vtt"), SUCCEED(HEAR "--speakers 2 -f vtt '" NAME "'").out);
+}
+
 TEST(only_doubtful_words_are_marked)
 {
     NEED_BROWSER();
@@ -195,6 +208,7 @@ int main(void)
         SERVER_TEST(a_dropped_file_gives_words_and_subtitles_on_a_narrow_screen),
         SERVER_TEST(the_keyboard_and_a_click_play_a_word),
         SERVER_TEST(corrections_outlast_a_reload_and_the_next_file_until_they_are_deleted),
+        SERVER_TEST(speakers_are_asked_for_and_shown),
         SERVER_TEST(only_doubtful_words_are_marked),
         SERVER_TEST(a_key_is_asked_for_and_refusals_are_shown),
         SERVER_TEST(text_arrives_while_the_work_goes_on_and_stop_cancels_it),
