@@ -1,4 +1,4 @@
-# `make bench` races the program against other Whisper engines and PyTorch; see docs/performance.md.
+# `make bench` races the program against other engines and PyTorch; see docs/performance.md.
 
 bench_venv := $(BUILD)/bench/venv
 bench_python = $(or $(PYTHON),$(bench_venv)/bin/python)

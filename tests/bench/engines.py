@@ -31,6 +31,13 @@ def run_faster_whisper(model: Path, batch: int, settings: Settings, files: list[
     return cost, json.loads(cost.output)
 
 
+def run_onnxruntime(model: Path, settings: Settings, files: list[Path]) -> Result:
+    script = Path(__file__).with_name("run_onnxruntime.py")
+    command = [sys.executable, script, "--threads", settings.threads, model, *files]
+    cost = measure(command, settings.threads)
+    return cost, json.loads(cost.output)
+
+
 def run_whisper_cpp(program: Path, model: Path, settings: Settings, files: list[Path]) -> Result:
     options = ["-m", model, "-l", "en", "-bs", settings.beam, "-t", settings.threads, "-otxt"]
     cost = measure([program, *options, *files], settings.threads)
@@ -41,10 +48,24 @@ def run_whisper_cpp(program: Path, model: Path, settings: Settings, files: list[
     return cost, texts
 
 
-def convert_for_ctranslate2(model: Path, mel_bins: int, cache: Path) -> Path:
-    """Returns the folder of the int8 conversion, which is redone only if the checkpoint changes."""
+def conversion_folder(model: Path, engine: str, cache: Path) -> Path:
+    """A conversion is redone only if the checkpoint changes."""
     stamps = [(file.resolve(), file.stat().st_mtime_ns) for file in sorted(model.iterdir())]
-    target = cache / f"ctranslate2-{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}"
+    return cache / f"{engine}-{hashlib.sha256(repr(stamps).encode()).hexdigest()[:16]}"
+
+
+def convert_for_onnxruntime(model: Path, cache: Path) -> Path:
+    target = conversion_folder(model, "onnx", cache)
+    if not target.exists():
+        print(f"Converting {model} for ONNX Runtime", file=sys.stderr)
+        partial = target.with_suffix(".partial")
+        output_of([sys.executable, Path(__file__).with_name("export_parakeet.py"), model, partial])
+        partial.rename(target)
+    return target
+
+
+def convert_for_ctranslate2(model: Path, mel_bins: int, cache: Path) -> Path:
+    target = conversion_folder(model, "ctranslate2", cache)
     if not target.exists():
         print(f"Converting {model} for CTranslate2", file=sys.stderr)
         partial = target.with_suffix(".partial")

@@ -1,10 +1,11 @@
-"""Races `asr transcribe` against other Whisper engines. `make bench` runs this.
+"""Races `asr transcribe` against other engines. `make bench` runs this.
 
 Downloading, converting, packing and one untimed run of each engine come before the clock starts.
 All read the same 16 kHz WAV files. asr runs before and after the peers, so that drift shows.
 faster-whisper runs in int8 with its defaults, once sequentially and once in batches of 8, which
-span files when none is longer than 30 seconds; it imports neither PyTorch nor transformers. WER
-comes from `asr score --normalize english`, and a MB is 2^20 bytes.
+span files when none is longer than 30 seconds; it imports neither PyTorch nor transformers. The peer
+of Parakeet TDT is ONNX Runtime in int8. WER comes from `asr score --normalize english`, and a MB is
+2^20 bytes.
 """
 
 import argparse
@@ -35,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--floor", type=Path, required=True, help="the program in floor.c")
     parser.add_argument("--folder", type=Path, required=True, help="keeps converted models")
     parser.add_argument("--model", default="base")
-    parser.add_argument("--beam", type=int, default=5)
+    parser.add_argument("--beam", type=int, help="default 5, or 1 for Parakeet")
     parser.add_argument("--threads", type=int, default=usable_cores())
     parser.add_argument("--work", type=lambda text: text.split(","), default=NAMES)
     parser.add_argument("--manifest", type=user_path)
@@ -97,9 +98,15 @@ def compare_threads(asr: Path, model: Path, settings: engines.Settings, audio: P
 
 
 def prepare_peers(
-    args: argparse.Namespace, model: Path, mel_bins: int, settings: engines.Settings
+    args: argparse.Namespace, facts: dict, settings: engines.Settings
 ) -> dict[str, Engine]:
-    converted = engines.convert_for_ctranslate2(model, mel_bins, args.folder)
+    model = Path(facts["folder"])
+    if facts["architecture"] == "parakeet_tdt":
+        exported = engines.convert_for_onnxruntime(model, args.folder)
+        return {"ONNX Runtime": partial(engines.run_onnxruntime, exported, settings)}
+    if facts["architecture"] != "whisper":
+        raise BenchError("there are peers only for Whisper and Parakeet TDT")
+    converted = engines.convert_for_ctranslate2(model, facts["mel_bins"], args.folder)
     peers: dict[str, Engine] = {
         name: partial(engines.run_faster_whisper, converted, batch, settings)
         for name, batch in (("faster-whisper", 0), (f"faster-whisper, batches of {BATCH}", BATCH))
@@ -112,18 +119,21 @@ def prepare_peers(
 
 
 def benchmark(args: argparse.Namespace, scratch: Path) -> None:
-    versions = ", ".join(f"{name} {version(name)}" for name in ("faster-whisper", "ctranslate2"))
     work = workloads.make(args.manifest, args.length, scratch)
     # This downloads and packs the model, with its progress and errors on the terminal.
     info = subprocess.run([args.asr, "info", "--json", args.model], stdout=subprocess.PIPE)
     if info.returncode:
         sys.exit(info.returncode)
     facts = json.loads(info.stdout)
+    is_whisper = facts["architecture"] == "whisper"
+    packages = ("faster-whisper", "ctranslate2") if is_whisper else ("onnxruntime",)
+    versions = ", ".join(f"{name} {version(name)}" for name in packages)
+    args.beam = args.beam or (5 if is_whisper else 1)
     model, settings = Path(facts["folder"]), engines.Settings(args.beam, args.threads)
     ours = partial(engines.run_asr, args.asr, model, settings)
     print(f"{cpu_name()}, {facts['kernels']} kernels")
     print(f"Model {args.model}, beam {args.beam}, threads {args.threads}; {versions}", flush=True)
-    if "floor" in args.work:
+    if "floor" in args.work and is_whisper:
         print("\n" + output_of([args.floor, model, args.threads, args.beam]), end="")
     if "threads" in args.work:
         compare_threads(args.asr, model, settings, work["long"][0].audio)
@@ -131,7 +141,7 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> None:
     if not races:
         return
 
-    peers = prepare_peers(args, model, facts["mel_bins"], settings)
+    peers = prepare_peers(args, facts, settings)
     # An untimed run brings each engine's code and weights into the page cache.
     for engine in ours, *peers.values():
         engine([work["clip"][0].audio])

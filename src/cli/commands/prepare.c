@@ -43,7 +43,7 @@ static const Option options[] = {
      OPTION_SWITCH,
      .offset = offsetof(PrepareFlags, verbatim)},
     {TEXT_OPTION(model, "model", 'm', "MODEL",
-                 "for cutting long audio (default $ASR_MODEL, else base)")},
+                 "for cutting long audio (default $ASR_MODEL, else auto)")},
     {TEXT_OPTION(heard_as, "heard-as", 0, "LANGUAGE",
                  "what the model listens in, if it does not know -l")},
     {{"min-match", 0, "X", "0.6", "the share of a cut piece that must be heard as written"},

@@ -3,8 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-static const Offer models = {OFFER_MODELS, "tiny base small medium large-v3 turbo "
-                                           "tiny.en base.en small.en medium.en"};
+static const Offer models = {OFFER_MODELS,
+                             "auto parakeet parakeet-ctc tiny base small medium large-v3 turbo "
+                             "tiny.en base.en small.en medium.en"};
 
 /* Takes "a|b" or "a, b", as far as any remark in brackets. */
 static Offer offer_words(OfferKind kind, const char *text)

@@ -107,17 +107,18 @@ void placed_drop_loops(const Model *model, Alignment *text)
     }
 }
 
-/* Two sure words have this much evidence. Short of it, a text needs the more confidence the more
- * the detector doubts. Chosen with v3 on single words, meetings, songs and ESC-10. */
+/* Two sure words have this much evidence. Short of it, a text that the detector doubts needs the
+ * more confidence the more it does. Chosen with v3 on single words, meetings, songs and ESC-10. */
 #define ENOUGH_EVIDENCE 0.9
+#define LITTLE_DOUBT 0.25
 #define LEAST_CONFIDENCE 0.25
 #define CONFIDENCE_FOR_DOUBT 1.8
 
 bool placed_is_credible(const Alignment *text, MelFrames mel)
 {
-    return !text->count || placed_evidence(text) >= ENOUGH_EVIDENCE ||
-           placed_confidence(text) >=
-               LEAST_CONFIDENCE + CONFIDENCE_FOR_DOUBT * guard_vad_doubt(mel);
+    double doubt = guard_vad_doubt(mel);
+    return !text->count || doubt <= LITTLE_DOUBT || placed_evidence(text) >= ENOUGH_EVIDENCE ||
+           placed_confidence(text) >= LEAST_CONFIDENCE + CONFIDENCE_FOR_DOUBT * doubt;
 }
 
 /* ---- Gaps ---- */
@@ -129,7 +130,6 @@ enum { MOST_PROBES = 12, MOST_ROUNDS = 3 };
 
 /* A short gap is tried only where the detector is sure. One word from it must be beyond doubt,
  * since the model has passed over it once already. */
-#define LITTLE_DOUBT 0.25
 #define SURE_WORD 0.97
 
 typedef struct {
@@ -150,7 +150,9 @@ static int place_of(const Alignment *text, int frame)
 
 static void leave_out(GapFilling *filling, FrameRange frames)
 {
-    if (frames_spoken(filling->window->mel, frames.begin, frames.end) < LONG_GAP) return;
+    MelFrames mel = filling->window->mel;
+    bool is_all_there_is = !filling->text->count && guard_vad_doubt(mel) <= LITTLE_DOUBT;
+    if (frames_spoken(mel, frames.begin, frames.end) < LONG_GAP && !is_all_there_is) return;
     if (filling->left_out_count < MAX_PLACED_GAPS) {
         filling->left_out[filling->left_out_count++] = frames;
     } else {

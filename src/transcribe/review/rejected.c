@@ -15,8 +15,10 @@ enum { AROUND_WORD = 80 }; /* frames */
 #define UNCLEAR_SURPLUS 9.0
 #define SURE_SURPLUS 13.0
 
-/* See placed_evidence. Chosen with Parakeet v3 on the same. */
+/* See placed.h. Chosen with Parakeet v3: lines of songs mostly exceed both, and its guesses at
+ * distant talk in meetings do not. */
 #define LEAST_PLACED_EVIDENCE 1.0
+#define LEAST_PLACED_CONFIDENCE 0.75
 
 static void mark_around(bool *spoken, int count, int frame)
 {
@@ -29,7 +31,9 @@ static SoundKind judge_by_places(Prober *prober, const Window *like, MelFrames m
     Alignment found;
     if (!probe_start(prober, like, mel) || !probe_decode(prober, &found)) return SOUND_OTHER;
     placed_drop_loops(prober->model, &found);
-    if (placed_evidence(&found) < LEAST_PLACED_EVIDENCE) return SOUND_OTHER;
+    if (placed_evidence(&found) < LEAST_PLACED_EVIDENCE ||
+        placed_confidence(&found) < LEAST_PLACED_CONFIDENCE)
+        return SOUND_OTHER;
     for (int i = 0; i < found.count; i++) mark_around(spoken, mel.count, found.frames[i]);
     return SOUND_SPEECH;
 }

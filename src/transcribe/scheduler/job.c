@@ -147,7 +147,9 @@ static MelFrames gather(Job *job, JobTools tools, bool may_wait)
                          job->own.model->family->guarded || job->own.model->family->places_tokens
                              ? look_again
                              : NULL,
-                         &(SecondLook){job, tools.prober}};
+                         &(SecondLook){job, tools.prober},
+                         job->hands_over || job->own.model->family->places_tokens ? VAD_WIDE_PADDING
+                                                                                  : VAD_PADDING};
         vad_filter_take(&job->vad_filter, vad, frames);
     }
     return has_enough_speech(job) ? speech_queued(job) : (MelFrames){0};

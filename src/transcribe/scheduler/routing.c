@@ -43,13 +43,19 @@ static bool load_steering(Scheduler *scheduler, JobModel *use, Error *error)
     return false;
 }
 
+static bool names_search(const Settings *settings)
+{
+    const Decoder *decoder = decoder_named(settings);
+    return decoder && decoder->ask;
+}
+
 static bool needs_whisper(const Settings *s)
 {
     static const char *const own[] = {"seed", "lm", "length-penalty", "no-fallback",
                                       "full-context"};
     bool needs = s->reference || (s->prompt && *s->prompt) || s->temperature > 0 || s->nbest > 1 ||
                  (s->beam > 1 && settings_given(s, "beam")) || s->attention == GUARD_MONOTONIC ||
-                 decoder_named(s) == &attention_decoder;
+                 names_search(s);
     for (size_t i = 0; i < COUNT_OF(own); i++) needs |= settings_given(s, own[i]);
     return needs;
 }
@@ -73,7 +79,7 @@ static ModelUse choose_use(const ModelSet *models, const Settings *settings, Job
 static Settings settings_for_helper(const Settings *settings)
 {
     Settings plain = *settings;
-    plain.live_frames = plain.decoder_choice = 0;
+    plain.live_frames = 0;
     return plain;
 }
 
@@ -120,9 +126,7 @@ static Job *create_job(Scheduler *scheduler, const Settings *settings, JobInput 
     const ModelRunner *runner = choose_runner(scheduler, settings, &input, error);
     if (!runner) return NULL;
     Settings own = *settings;
-    if (input.hands_over && decoder_named(settings) &&
-        decoder_named(settings) != &attention_decoder)
-        own.decoder_choice = 0;
+    if (input.hands_over) own.decoder_choice = 0;
     input.interrupted = &scheduler->interrupted;
     Job *job = job_create(runner->model, &own, input, error);
     Progress progress = {report_unless_interrupted,
@@ -163,6 +167,7 @@ bool routing_hand_over(Scheduler *scheduler, Job *job, AudioSpan *span, Error *e
 {
     const JobModel *helper = helper_for(scheduler, job, span->handover != HANDOVER_OTHER, error);
     if (!helper || !span_convert(span, helper->model->mel, error)) return false;
+    if (span->marks && !helper->model->family->places_tokens) span_keep_speech(span, VAD_PADDING);
     if (span->marks && helper->model->family->skips_quiet_speech)
         frames_level(span_window(span), span->mel);
     /* Where Whisper stands in for the main model, there is nothing to try. */

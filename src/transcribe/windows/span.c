@@ -48,6 +48,22 @@ bool span_convert(AudioSpan *span, MelConfig config, Error *error)
     return true;
 }
 
+void span_keep_speech(AudioSpan *span, int padding)
+{
+    int kept = 0;
+    for (int t = 0, last = -padding - 1, next = 0; t < span->frames; t++) {
+        for (next = MAX(next, t); next < span->frames && !span->marks[next].spoken;) next++;
+        if (next == t) last = t;
+        bool is_last_chance = !kept && t + 1 == span->frames;
+        if (t - last > padding && (next == span->frames || next - t > padding) && !is_last_chance)
+            continue;
+        span->marks[kept] = span->marks[t];
+        memmove(span->mel + (size_t)kept++ * span->bins, span->mel + (size_t)t * span->bins,
+                span->bins * sizeof *span->mel);
+    }
+    span->frames = kept;
+}
+
 void span_free(AudioSpan *span)
 {
     segments_free(&span->segments);

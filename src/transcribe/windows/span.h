@@ -40,6 +40,9 @@ bool span_keep_samples(AudioSpan *span, const Frames *frames, Error *error);
 /* Makes its frames anew from those, for another frontend. */
 bool span_convert(AudioSpan *span, MelConfig config, Error *error);
 
+/* For one with marks, none of which is done: keeps only so many frames on each side of speech. */
+void span_keep_speech(AudioSpan *span, int padding);
+
 void span_free(AudioSpan *span);
 
 MelFrames span_window(const AudioSpan *span);

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* In frames. The detector sees MARGIN on each side of a block, and PADDING is kept around speech.
- */
-enum { BLOCK = 1600, MARGIN = 160, PADDING = 32, SHORTEST_PAUSE = 12, LEAST_SURE = 8 };
+/* In frames. The detector sees MARGIN on each side of a block. */
+enum { BLOCK = 1600, MARGIN = 160, SHORTEST_PAUSE = 12, LEAST_SURE = 8 };
 
 /* A run of possible speech counts if enough of it is sure. */
 #define POSSIBLE 0.4f
@@ -17,6 +16,8 @@ enum { SHORTEST_LOOK = 80 };
 #define FAINTEST_LEVEL (-5.5f)
 #define FAINTER_THAN_SPEECH 1.5f
 #define LEAST_MODULATION 0.8f
+
+_Static_assert((int)VAD_WIDE_PADDING <= (int)MARGIN, "speech beyond the margin is not seen");
 
 int vad_filter_lookahead(void)
 {
@@ -38,10 +39,10 @@ void vad_decide(const float *probabilities, int count, bool *spoken)
     }
 }
 
-static bool is_near_speech(const bool *spoken, int count, int frame)
+static bool is_near_speech(const bool *spoken, int count, int frame, int padding)
 {
-    int first = MAX(frame - PADDING, 0);
-    return memchr(spoken + first, true, MIN(frame + PADDING + 1, count) - first);
+    int first = MAX(frame - padding, 0);
+    return memchr(spoken + first, true, MIN(frame + padding + 1, count) - first);
 }
 
 /* Of the frames before a block, the block, and those after it. */
@@ -88,7 +89,8 @@ static void look_again(VadFilter *filter, VadRunner vad, const Frames *frames, i
             sum += level;
             spoken++;
         }
-        if (is_near_speech(decisions.spoken, decisions.count, decisions.before + t)) continue;
+        if (is_near_speech(decisions.spoken, decisions.count, decisions.before + t, VAD_PADDING))
+            continue;
         memcpy(mel + rejected * bins, (const float *)frames->queue.data + t * bins,
                sizeof *mel * bins);
         levels[rejected] = level;
@@ -127,7 +129,7 @@ void vad_filter_take(VadFilter *vad_filter, VadRunner vad, Frames *frames)
 
     size_t size = frames->settings.mel.bins * sizeof(float);
     for (int t = 0; t < count; t++) {
-        if (!is_near_speech(spoken, judged, before + t)) continue;
+        if (!is_near_speech(spoken, judged, before + t, vad.padding)) continue;
         buffer_append(&vad_filter->mel, frames->queue.data + t * size, size);
         buffer_append(
             &vad_filter->marks,

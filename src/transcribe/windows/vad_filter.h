@@ -6,6 +6,11 @@
 #include "models/vad/vad.h"
 #include "transcribe/windows/frames.h"
 
+/* The frames that are kept on each side of speech. Parakeet loses its way, even its language, where
+ * pauses have been shortened: on joined sentences of FLEURS and Common Voice its WER was 9.5 with
+ * 32, 6.2 with 64 and 4.9 with 150. */
+enum { VAD_PADDING = 32, VAD_WIDE_PADDING = 150 };
+
 /* Start from {0}. */
 typedef struct {
     Buffer mel, marks;  /* of the frames that were kept */
@@ -23,6 +28,7 @@ typedef struct {
     /* Optional: is shown the sound that the network has rejected, and marks any speech in it. */
     void (*look_again)(void *user, MelFrames rejected, bool *spoken);
     void *user;
+    int padding;
 } VadRunner;
 
 /* Judges a block of the queued frames and drops it from the queue. Blocks lie at fixed places, so
