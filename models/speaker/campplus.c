@@ -382,7 +382,8 @@ const Embedder campplus_embedder = {
     .source = {HUB_MODELSCOPE, "iic/speech_campplus_sv_zh_en_16k-common_advanced", "master",
                "campplus_cn_en_common.pt",
                "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199", 28044640},
-    .scale = {.ceiling = 0.9f, .half_seconds = 0.8f, .same_voice = 0.78f, .known_voice = 0.62f},
+    /* For the data, see diarize/cluster.h. A wrong name is worse than none. */
+    .scale = {.ceiling = 0.9f, .half_seconds = 0.8f, .same_voice = 0.78f, .known_voice = 0.7f},
     .load = load,
     .embed = embed,
 };

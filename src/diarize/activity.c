@@ -79,7 +79,7 @@ static float level_of(const float *samples)
 void activity_add_window(Activity *activity, int64_t first, const float *samples, Tensor logits,
                          LocalSpeakers *local)
 {
-    float speakers[WINDOW_FRAMES][LOCAL_SPEAKERS];
+    float speakers[WINDOW_FRAMES][LOCAL_SPEAKERS] = {0};
     uint8_t sets[WINDOW_FRAMES];
     *local = (LocalSpeakers){0};
     for (int t = 0; t < logits.rows; t++) sets[t] = read_frame(tensor_row(logits, t), speakers[t]);

@@ -16,9 +16,17 @@
  * the doubt. This is in root seconds. Under 0.2 interviews gained a third speaker, and over 0.3
  * two like voices in a call became one. */
 #define DOUBT 0.27
+#define SHORTEST_DOUBTED 0.5 /* seconds, added to a group's */
+
+/* Over hours such moments add up to minutes. They are known by lying scattered within the other's
+ * speech, where the segmentation hears no change. This is for each factor of e by which the other
+ * speaks longer, beyond the first few. */
+#define EMBEDDED_DOUBT 0.14
+#define BALANCED 1.5
 
 typedef struct {
-    float likeness, same, different;
+    float likeness, doubt;
+    float same, different; /* the sums of the links between them */
 } GroupPair;
 
 typedef struct {
@@ -43,6 +51,15 @@ static int group_of(Groups *groups, size_t index)
     return groups->labels[index];
 }
 
+static double doubt(const Voiceprint *a, const Voiceprint *b, const GroupPair *pair)
+{
+    const Voiceprint *minor = a->seconds < b->seconds ? a : b, *major = minor == a ? b : a;
+    double seconds = minor->seconds + SHORTEST_DOUBTED, imbalance = log1p(major->seconds / seconds);
+    double embedded = fmin(fmax(pair->same - pair->different, 0) / (minor->count + HALF_VOTES), 1);
+    return DOUBT * imbalance / sqrt(seconds) +
+           EMBEDDED_DOUBT * embedded * fmax(imbalance - BALANCED, 0);
+}
+
 static void compare_with_others(Groups *groups, int a)
 {
     for (int b = 0; b < MAX_GROUPS; b++) {
@@ -52,6 +69,7 @@ static void compare_with_others(Groups *groups, int a)
                        (pair->same + pair->different + HALF_VOTES);
         pair->likeness = (float)(votes + voiceprint_likeness(&groups->prints[a], &groups->prints[b],
                                                              groups->evidence->dimensions));
+        pair->doubt = (float)doubt(&groups->prints[a], &groups->prints[b], pair);
     }
 }
 
@@ -69,12 +87,6 @@ static void merge(Groups *groups, int a, int b)
     compare_with_others(groups, a);
 }
 
-static double doubt(const Voiceprint *a, const Voiceprint *b)
-{
-    double lesser = fmin(a->seconds, b->seconds) + 0.5, greater = fmax(a->seconds, b->seconds);
-    return DOUBT * log1p(greater / lesser) / sqrt(lesser);
-}
-
 /* Merges the most alike of the pairs that may be one voice. If there is none and it `must`, it
  * merges the pair that loses least, as Ward's method would, so that an odd moment gives way before
  * two real people do. */
@@ -87,7 +99,7 @@ static bool merge_best(Groups *groups, double threshold, bool must)
         for (int a = 0; prints[b].count && a < b; a++) {
             double likeness = groups->pairs[b][a].likeness;
             if (!prints[a].count || likeness <= highest) continue;
-            if (likeness + doubt(&prints[a], &prints[b]) >= threshold) {
+            if (likeness + groups->pairs[b][a].doubt >= threshold) {
                 highest = likeness;
                 best[0] = a, best[1] = b;
             }

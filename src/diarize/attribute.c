@@ -111,3 +111,38 @@ bool attribute_words(SpokenWord *words, size_t count, const SpeakerClaim *claims
     free(origins);
     return ok;
 }
+
+/* Takes the words in its time, except a speaker's last, and returns how many. */
+static size_t take_words(SpokenWord *words, size_t count, const SpeakerClaim *claim, size_t *held)
+{
+    size_t taken = 0;
+    for (size_t w = 0; w < count; w++) {
+        SpokenWord *word = &words[w];
+        double middle = (word->start + word->end) / 2;
+        if (middle < claim->start || middle > claim->end || held[word->speaker] == 1) continue;
+        held[word->speaker]--;
+        word->speaker = claim->speaker;
+        taken++;
+    }
+    return held[claim->speaker] = taken;
+}
+
+static double strength(const SpeakerClaim *claim)
+{
+    return claim->weight * (claim->end - claim->start);
+}
+
+void attribute_ensure_speakers(SpokenWord *words, size_t count, const SpeakerClaim *claims,
+                               size_t claim_count, int least)
+{
+    size_t held[UINT8_MAX + 1] = {0};
+    const SpeakerClaim *strongest[UINT8_MAX + 1] = {0};
+    int speaking = 0;
+    for (size_t w = 0; w < count; w++) speaking += !held[words[w].speaker]++;
+    for (const SpeakerClaim *claim = claims; claim < claims + claim_count; claim++) {
+        const SpeakerClaim **own = &strongest[claim->speaker];
+        if (!*own || strength(claim) > strength(*own)) *own = claim;
+    }
+    for (int s = 0; s <= UINT8_MAX && speaking < least; s++)
+        speaking += !held[s] && strongest[s] && take_words(words, count, strongest[s], held);
+}

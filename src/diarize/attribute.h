@@ -24,4 +24,9 @@ typedef struct {
 bool attribute_words(SpokenWord *words, size_t count, const SpeakerClaim *claims,
                      size_t claim_count, int speaker_count, Error *error);
 
+/* Afterwards at least so many speakers have words, as far as their claims hold any. One who has
+ * none gets those of their strongest claim. */
+void attribute_ensure_speakers(SpokenWord *words, size_t count, const SpeakerClaim *claims,
+                               size_t claim_count, int least);
+
 #endif

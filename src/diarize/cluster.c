@@ -49,7 +49,7 @@ static void choose_founders(Clusterer *clusterer, const bool *worded)
 static SpeakerChoice best_speakers(const Clusterer *clusterer, size_t index)
 {
     const Clustering *result = clusterer->result;
-    double scores[MAX_SPEAKERS];
+    double scores[MAX_SPEAKERS] = {0};
     for (int s = 0; s < result->count; s++) {
         const Voiceprint *print = &result->prints[s];
         bool gone = !print->count && s != clusterer->founders[index];

@@ -99,6 +99,10 @@ static bool attribute(Labelling *labelling, Error *error)
     }
     bool ok = claims && attribute_words(labelling->words, labelling->word_count, claims, 2 * count,
                                         speaker_count(labelling), error);
+    if (ok) {
+        attribute_ensure_speakers(labelling->words, labelling->word_count, claims, 2 * count,
+                                  labelling->diarizer->settings.wanted.least);
+    }
     free(claims);
     return ok;
 }

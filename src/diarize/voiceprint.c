@@ -5,10 +5,12 @@
 /* How much a second of overlapped speech is worth. */
 #define OVERLAP_WORTH 0.1
 
-/* The weight, in squared mass, of the embedder's scale against a group's own coherence; and the
- * least coherence that one voice has. */
+/* The weight, in squared mass, of the embedder's scale against a group's own coherence. */
 #define PRIOR_WEIGHT 1.0
+
+/* Less is not one voice, and more is one sound played again. */
 #define LEAST_COHERENCE 0.6
+#define MOST_COHERENCE 1.3
 
 /* The inverse of the variance of an embedding's cosine with a voice. See cluster.h for the data. */
 #define PRECISION 40.0
@@ -75,7 +77,8 @@ static double coherence(const Voiceprint *print)
 {
     double found = print->energy - print->mass,
            expected = print->mass * print->mass - print->squares;
-    return fmax((found + PRIOR_WEIGHT) / (expected + PRIOR_WEIGHT), LEAST_COHERENCE);
+    double ratio = (found + PRIOR_WEIGHT) / (expected + PRIOR_WEIGHT);
+    return fmin(fmax(ratio, LEAST_COHERENCE), MOST_COHERENCE);
 }
 
 double voiceprint_likeness(const Voiceprint *a, const Voiceprint *b, int dimensions)

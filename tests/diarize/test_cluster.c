@@ -39,6 +39,14 @@ TEST(an_hour_of_one_person_is_one_and_a_late_guest_is_another)
     assert_speakers(&talk, NULL, any, NULL);
 }
 
+/* Person 3 has person 0's place in the segmentation, and stands for their laughing voice. */
+TEST(odd_moments_that_add_up_to_a_minute_are_still_their_owners)
+{
+    Talk talk = talk_begin(9, 0.5, true);
+    for (int i = 0; i < 1200; i++) say(&talk, i % 30 == 2 ? 3 : i / 5 % 2, i % 30 == 2 ? 1.5 : 2.5);
+    assert_speakers(&talk, NULL, any, (int[]){0, 1, 2, 0});
+}
+
 TEST(like_voices_are_two_only_if_the_segmentation_hears_two)
 {
     Talk apart = talk_begin(2, 0.85, true), together = talk_begin(2, 0.85, false);
@@ -146,6 +154,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(people_are_counted_and_told_apart),
         cmocka_unit_test(an_hour_of_one_person_is_one_and_a_late_guest_is_another),
+        cmocka_unit_test(odd_moments_that_add_up_to_a_minute_are_still_their_owners),
         cmocka_unit_test(like_voices_are_two_only_if_the_segmentation_hears_two),
         cmocka_unit_test(a_reply_too_short_to_found_a_speaker_goes_to_its_own),
         cmocka_unit_test(sound_without_words_founds_nobody),

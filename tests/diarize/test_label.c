@@ -115,6 +115,17 @@ TEST(cues_stay_whole_and_a_scripts_names_stand)
                         "[Ada 0-3.9: Hi. How are you?][B 5-5.9: Well.][A 6-6.9: Good.]");
 }
 
+TEST(a_speaker_whom_the_count_demands_gets_words)
+{
+    const SpeakerClaim claims[] = {{0, 3, 0, 1}, {0, 1, 1, 0.1f}, {1, 2, 1, 0.9f}, {1, 2, 2, 0.5f}};
+    for (int least = 1; least <= 3; least++) {
+        SpokenWord words[] = {{0, 1, " a", 0}, {1, 2, " b", 0}, {2, 3, " c", 0}};
+        attribute_ensure_speakers(words, 3, claims, COUNT_OF(claims), least);
+        assert_int_equal(words[0].speaker + words[2].speaker, 0);
+        assert_int_equal(words[1].speaker, least > 1);
+    }
+}
+
 static size_t token_at(const void *user, const asr_segment *segment, size_t byte)
 {
     (void)user, (void)segment;
@@ -148,6 +159,7 @@ int main(void)
         cmocka_unit_test(a_change_needs_no_punctuation_or_spaces),
         cmocka_unit_test(every_word_has_a_speaker_where_nobody_was_heard),
         cmocka_unit_test(cues_stay_whole_and_a_scripts_names_stand),
+        cmocka_unit_test(a_speaker_whom_the_count_demands_gets_words),
         cmocka_unit_test(parts_keep_their_own_tokens_and_none_is_only_punctuation),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

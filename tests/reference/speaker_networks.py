@@ -1,5 +1,8 @@
-"""The speaker networks in PyTorch. It writes tiny random ones to tests/fixtures/speakers-random, with what they
-and Kaldi's filter bank give for a seeded signal. Needs torch, onnx, safetensors and kaldi-native-fbank."""
+"""The speaker networks in PyTorch.
+
+It writes tiny random ones to tests/fixtures/speakers-random, with what they and Kaldi's filter bank
+give for a seeded signal. Needs torch, onnx, safetensors and kaldi-native-fbank.
+"""
 
 from pathlib import Path
 
@@ -27,7 +30,9 @@ def filter_bank(samples: Tensor) -> Tensor:
 
 def segment(w: Weights, samples: Tensor) -> Tensor:
     def norm(x: Tensor, name: str) -> Tensor:
-        return functional.instance_norm(x, weight=w[f"sincnet.{name}.weight"], bias=w[f"sincnet.{name}.bias"])
+        return functional.instance_norm(
+            x, weight=w[f"sincnet.{name}.weight"], bias=w[f"sincnet.{name}.bias"]
+        )
 
     def torch_order(gates: Tensor) -> Tensor:
         entry, output, forget, cell = gates.chunk(4)
@@ -42,7 +47,11 @@ def segment(w: Weights, samples: Tensor) -> Tensor:
     for number in range(783, 913, 43):
         bias, entry, recurrent = (w[f"onnx::LSTM_{number + i}"] for i in range(3))
         lstm = torch.nn.LSTM(entry.shape[2], recurrent.shape[2], bidirectional=True)
-        values = [torch_order(part) for d in range(2) for part in (entry[d], recurrent[d], *bias[d].chunk(2))]
+        values = [
+            torch_order(part)
+            for d in range(2)
+            for part in (entry[d], recurrent[d], *bias[d].chunk(2))
+        ]
         lstm.load_state_dict(dict(zip(lstm.state_dict(), values, strict=True)))
         x = lstm(x)[0]
     for i in range(2):
@@ -52,7 +61,9 @@ def segment(w: Weights, samples: Tensor) -> Tensor:
 
 def embed(w: Weights, features: Tensor) -> Tensor:
     def norm(x: Tensor, name: str) -> Tensor:
-        parts = (w.get(f"{name}.{part}") for part in ("running_mean", "running_var", "weight", "bias"))
+        parts = (
+            w.get(f"{name}.{part}") for part in ("running_mean", "running_var", "weight", "bias")
+        )
         return functional.batch_norm(x, *parts)
 
     def plane(x: Tensor, name: str, norm_name: str, stride: int = 1) -> Tensor:
@@ -69,18 +80,26 @@ def embed(w: Weights, features: Tensor) -> Tensor:
     x = plane((features - features.mean(0)).T[None, None], "conv1", "bn1").relu()
     for at in ("layer1.0", "layer1.1", "layer2.0", "layer2.1"):
         stride = 2 if at.endswith("0") else 1
-        inner = plane(plane(x, f"{at}.conv1", f"{at}.bn1", stride).relu(), f"{at}.conv2", f"{at}.bn2")
-        x = (inner + (plane(x, f"{at}.shortcut.0", f"{at}.shortcut.1", 2) if stride == 2 else x)).relu()
+        inner = plane(
+            plane(x, f"{at}.conv1", f"{at}.bn1", stride).relu(), f"{at}.conv2", f"{at}.bn2"
+        )
+        x = (
+            inner + (plane(x, f"{at}.shortcut.0", f"{at}.shortcut.1", 2) if stride == 2 else x)
+        ).relu()
     x = plane(x, "conv2", "bn2", 2).relu().flatten(1, 2)
     x = active(line(x, "xvector.tdnn.linear", stride=2, padding=2), "xvector.tdnn.nonlinear")
     for block, dilation in ((1, 1), (2, 2), (3, 2)):
         for at in (f"xvector.block{block}.tdnnd{i}" for i in range(1, 25)):
             if f"{at}.linear1.weight" not in w:
                 break
-            hidden = active(line(active(x, f"{at}.nonlinear1"), f"{at}.linear1"), f"{at}.nonlinear2")
+            hidden = active(
+                line(active(x, f"{at}.nonlinear1"), f"{at}.linear1"), f"{at}.nonlinear2"
+            )
             runs = torch.cat([run.mean(2, True).expand_as(run) for run in hidden.split(100, 2)], 2)
             squeezed = line(runs + hidden.mean(2, True), f"{at}.cam_layer.linear1").relu()
-            local = line(hidden, f"{at}.cam_layer.linear_local", dilation=dilation, padding=dilation)
+            local = line(
+                hidden, f"{at}.cam_layer.linear_local", dilation=dilation, padding=dilation
+            )
             x = torch.cat([x, local * line(squeezed, f"{at}.cam_layer.linear2").sigmoid()], 1)
         x = line(active(x, f"xvector.transit{block}.nonlinear"), f"xvector.transit{block}.linear")
     x = active(x, "xvector.out_nonlinear")
@@ -92,14 +111,25 @@ def random_segmentation() -> Weights:
     filters = torch.randn(6, 1, 251) / 16
     w = {SINC: torch.cat([filters[:3] + filters[:3].flip(2), filters[3:] - filters[3:].flip(2)])}
     for name, width in (("wav_norm1d", 1), ("norm1d.0", 6), ("norm1d.1", 5), ("norm1d.2", 4)):
-        w |= {f"sincnet.{name}.weight": 0.5 + torch.rand(width), f"sincnet.{name}.bias": torch.randn(width) / 8}
+        w |= {
+            f"sincnet.{name}.weight": 0.5 + torch.rand(width),
+            f"sincnet.{name}.bias": torch.randn(width) / 8,
+        }
     for i, shape in ((1, (5, 6, 5)), (2, (4, 5, 5))):
-        w |= {f"sincnet.conv1d.{i}.weight": torch.randn(shape) / 5, f"sincnet.conv1d.{i}.bias": torch.randn(shape[0])}
+        w |= {
+            f"sincnet.conv1d.{i}.weight": torch.randn(shape) / 5,
+            f"sincnet.conv1d.{i}.bias": torch.randn(shape[0]),
+        }
     for number in range(783, 913, 43):
         shapes = (2, 40), (2, 20, 4 if number == 783 else 10), (2, 20, 5)
         w |= {f"onnx::LSTM_{number + i}": torch.randn(shape) / 2 for i, shape in enumerate(shapes)}
-    for i, (bias, shape) in enumerate((("linear.0", (10, 9)), ("linear.1", (9, 8)), ("classifier", (8, 7)))):
-        w |= {f"onnx::MatMul_{915 + i}": torch.randn(shape) / 2, f"{bias}.bias": torch.randn(shape[1]) / 8}
+    for i, (bias, shape) in enumerate(
+        (("linear.0", (10, 9)), ("linear.1", (9, 8)), ("classifier", (8, 7)))
+    ):
+        w |= {
+            f"onnx::MatMul_{915 + i}": torch.randn(shape) / 2,
+            f"{bias}.bias": torch.randn(shape[1]) / 8,
+        }
     w["classifier.bias"][1] += 4  # so that it hears one person speak, and the embedder has work
     return w
 
@@ -113,9 +143,16 @@ def random_embedder() -> Weights:
             w[f"{name}.bias"] = torch.randn(shape[0]) / 4
 
     def norm(name: str, width: int, affine: bool = True) -> None:
-        w.update({f"{name}.running_mean": torch.randn(width) / 4, f"{name}.running_var": 0.5 + torch.rand(width)})
+        w.update(
+            {
+                f"{name}.running_mean": torch.randn(width) / 4,
+                f"{name}.running_var": 0.5 + torch.rand(width),
+            }
+        )
         if affine:
-            w.update({f"{name}.weight": 0.5 + torch.rand(width), f"{name}.bias": torch.randn(width) / 4})
+            w.update(
+                {f"{name}.weight": 0.5 + torch.rand(width), f"{name}.bias": torch.randn(width) / 4}
+            )
 
     blocks = [f"head.layer{i}.{j}" for i in (1, 2) for j in (0, 1)]
     for at in ["head", *blocks]:
@@ -150,20 +187,32 @@ def main() -> None:
     segmentation, embedder = random_segmentation(), random_embedder()
     folder = FOLDER / "speakers-random"
     folder.mkdir(exist_ok=True)
-    tensors = [onnx.numpy_helper.from_array(value.numpy(), name) for name, value in segmentation.items()]
-    onnx.save(onnx.helper.make_model(onnx.helper.make_graph([], "weights", [], [], tensors)), folder / "segmentation.onnx")
+    tensors = [
+        onnx.numpy_helper.from_array(value.numpy(), name) for name, value in segmentation.items()
+    ]
+    onnx.save(
+        onnx.helper.make_model(onnx.helper.make_graph([], "weights", [], [], tensors)),
+        folder / "segmentation.onnx",
+    )
     torch.save(embedder, folder / "campplus_cn_en_common.pt")
     time = torch.arange(4000) / 16000
-    samples = 0.2 * torch.sin(9000 * time**1.5) * torch.sin(40 * time) + 0.02 * torch.randn(4000) + 0.01
+    samples = (
+        0.2 * torch.sin(9000 * time**1.5) * torch.sin(40 * time) + 0.02 * torch.randn(4000) + 0.01
+    )
     features = filter_bank(samples)
     # Repeated, the inputs are longer than a tile of the sinc filters, and than a context of CAM++.
     expected = {
         "samples": samples,
         "features": features,
         "logits": segment(segmentation, samples.repeat(5)),
-        "embedding": embed(embedder, features.repeat(11, 1) * torch.linspace(0.5, 1.5, 253)[:, None]),
+        "embedding": embed(
+            embedder, features.repeat(11, 1) * torch.linspace(0.5, 1.5, 253)[:, None]
+        ),
     }
-    save_file({name: value.contiguous() for name, value in expected.items()}, FOLDER / "speakers-random-expected.safetensors")
+    save_file(
+        {name: value.contiguous() for name, value in expected.items()},
+        FOLDER / "speakers-random-expected.safetensors",
+    )
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 #include "tests/support/speakers.h"
 
 #define DIARIZED "file=@talk.wav", "response_format=diarized_json"
-#define NAME "known_speaker_names[]="
+#define NAME(text) ("known_speaker_names[]=" text)
 #define REFERENCE "known_speaker_references[]="
 
 static const char *sample_of_talk;
@@ -69,11 +69,11 @@ TEST(streams_and_other_formats_carry_speakers)
 TEST(a_known_speaker_is_named_in_that_request_alone)
 {
     start_server(TONES);
-    json_t *body = parse(body_of(POST(DIARIZED, NAME "Lovelace, Ada", sample_of_talk)));
+    json_t *body = parse(body_of(POST(DIARIZED, NAME("Lovelace, Ada"), sample_of_talk)));
     assert_string_equal(speaker_of(body, 0), "Lovelace, Ada");
     json_decref(body);
     /* One of the two gets the name, and the other's letter must differ from it. */
-    body = parse(body_of(POST(DIARIZED, "speakers=2", NAME "A", sample_of_talk)));
+    body = parse(body_of(POST(DIARIZED, "speakers=2", NAME("A"), sample_of_talk)));
     assert_int_equal(*speaker_of(body, 0) + *speaker_of(body, 1), 'A' + 'B');
     json_decref(body);
     assert_null(strstr(body_of(POST(DIARIZED)), "Ada"));
@@ -84,11 +84,11 @@ TEST(bad_speakers_are_refused)
 {
     start_server(TONES);
     const char *const cases[][3] = {
-        {NAME "Ada", "speakers=auto", "give one name for each"},
-        {NAME "Ada", REFERENCE "ada.wav", "must be a data URL"},
-        {NAME "Ada", REFERENCE "data:audio/wav;base64,!!!!", "must be a data URL"},
-        {NAME "Ada", REFERENCE "data:audio/wav;base64,aGVsbG8=", "known speaker 1: "},
-        {NAME "A\nda", sample_of_talk, "one line of UTF-8"},
+        {NAME("Ada"), "speakers=auto", "give one name for each"},
+        {NAME("Ada"), REFERENCE "ada.wav", "must be a data URL"},
+        {NAME("Ada"), REFERENCE "data:audio/wav;base64,!!!!", "must be a data URL"},
+        {NAME("Ada"), REFERENCE "data:audio/wav;base64,aGVsbG8=", "known speaker 1: "},
+        {NAME("A\nda"), sample_of_talk, "one line of UTF-8"},
         {"stream=false", "speakers=many", "is not auto"},
         {"stream=false", "speakers=none", "cannot go with diarized_json"},
     };
