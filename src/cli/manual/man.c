@@ -26,6 +26,7 @@ static const char head[] =
 static const char tail[] =
     ".SH ENVIRONMENT\n"
     ".TP\n.B ASR_MODEL\nthe default model\n"
+    ".TP\n.B ASR_SPEAKER_MODEL\na folder with the speaker embedder, in place of its makers' copy\n"
     ".TP\n.B ASR_ISA\nthe highest level of kernels to use, such as portable or avx2\n"
     ".TP\n.B XDG_CACHE_HOME\nwhere the caches are, in place of \\(ti/.cache\n"
     ".TP\n.B HF_HOME, HF_HUB_CACHE, HF_ENDPOINT, HF_TOKEN, HF_HUB_OFFLINE\n"
