@@ -180,15 +180,3 @@ const Format *align_own_format(const Reference *reference)
     if (reference->kind == DOCUMENT_WEBVTT) return &format_vtt;
     return reference->kind == DOCUMENT_ASS ? &format_ass : NULL;
 }
-
-void align_write(const Reference *reference, const Transcript *transcript, TranscriptWriter *writer)
-{
-    const Layout *layout = &writer->layout;
-    if (layout->keeps_cues && !layout->highlight && !layout->no_names &&
-        writer->format == align_own_format(reference)) {
-        buffer_append_text(&writer->out, reference->retimed);
-        writer->segment_count = reference->cues.count;
-    } else {
-        writer_write(writer, transcript);
-    }
-}

@@ -34,8 +34,4 @@ bool align_transcript(Reference *reference, const TranscriptSummary *summary,
 /* The format of the subtitles that the reference was read from, or NULL. */
 const Format *align_own_format(const Reference *reference);
 
-/* As writer_write. If the writer keeps cues in their own format, only their times change. */
-void align_write(const Reference *reference, const Transcript *transcript,
-                 TranscriptWriter *writer);
-
 #endif

@@ -57,6 +57,9 @@ typedef struct {
  * names and directions are words. */
 bool reference_read(Reference *reference, const char *path, Error *error);
 
+/* The same for a text as document_load gives it, which it takes over. */
+bool reference_parse(Reference *reference, char *content, const char *path, Error *error);
+
 /* In place of reference_read: add trimmed lines, or cues that outlast the reference, of which at
  * least one has a word, and then finish. */
 bool reference_add_line(Reference *reference, TextSpan line, Error *error);

@@ -62,8 +62,13 @@ static bool has_speech(const Reference *reference)
 
 bool reference_read(Reference *reference, const char *path, Error *error)
 {
-    reference->content = document_load(path, CUES_MAX_FILE_BYTES, error);
-    if (!reference->content) return false;
+    char *content = document_load(path, CUES_MAX_FILE_BYTES, error);
+    return content && reference_parse(reference, content, path, error);
+}
+
+bool reference_parse(Reference *reference, char *content, const char *path, Error *error)
+{
+    reference->content = content;
     DocumentKind kind = reference->kind = document_kind(reference->content, path);
     if (strcmp(path, "-") == 0) path = "standard input";
     bool ok = document_has_cues(kind) ? read_subtitles(reference, path, error)

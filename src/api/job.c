@@ -1,11 +1,13 @@
 #include <math.h>
 
 #include "api/status.h"
+#include "decode/language_id.h"
 #include "transcribe/scheduler/routing.h"
 
 static asr_status submit(asr_recognizer *recognizer, const asr_options *options, JobInput input,
                          asr_job **job, asr_error *error)
 {
+    USE_PLAIN_LOCALE;
     Error cause;
     *job = scheduler_create_job(recognizer, options, input, &cause);
     if (*job) scheduler_add(recognizer, *job);
@@ -110,6 +112,14 @@ const char *asr_job_language(const asr_job *job)
 const char *asr_job_language_name(const asr_job *job)
 {
     return job_language(job).name;
+}
+
+double asr_job_language_probability(const asr_job *job)
+{
+    const ModelLanguage *language = job->language ? job->language : job->current_language;
+    if (!job_language(job).code) return 0;
+    return job->first_languages.languages[0] ? language_probability(&job->first_languages, language)
+                                             : 1;
 }
 
 const char *asr_job_model(const asr_job *job)

@@ -79,6 +79,7 @@ asr_status asr_model_pull(const asr_options *options, asr_progress *progress, vo
 asr_status asr_model_open(const asr_options *options, asr_progress *progress, void *user,
                           asr_model **model, asr_error *error)
 {
+    USE_PLAIN_LOCALE;
     Error cause;
     bool quantized = !options || options->precision == PRECISION_INT8;
     int device = options ? options->device : DEVICE_CPU;

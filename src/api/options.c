@@ -3,6 +3,7 @@
 #include "api/status.h"
 #include "base/buffer.h"
 #include "decode/settings.h"
+#include "text/languages.h"
 
 const char *asr_version(void)
 {
@@ -12,6 +13,11 @@ const char *asr_version(void)
 const asr_option_info *asr_option_at(size_t index)
 {
     return index < settings_table.count ? &settings_table.options[index].info : NULL;
+}
+
+const asr_language *asr_language_at(size_t index)
+{
+    return language_at(index);
 }
 
 asr_status asr_options_copy(const asr_options *options, asr_options **copy, asr_error *error)

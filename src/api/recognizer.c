@@ -34,6 +34,7 @@ asr_status asr_recognizer_create(const asr_model *model, const asr_options *opti
 
 asr_status asr_recognizer_step(asr_recognizer *recognizer, asr_error *error)
 {
+    USE_PLAIN_LOCALE;
     Error cause;
     return api_status(scheduler_step(recognizer, &cause), &cause, error);
 }

@@ -44,7 +44,7 @@ void report_notice(const char *format, ...)
     fprintf(stderr, "asr: %s\n", notice.message);
 }
 
-static void print_line(void *user, const char *line)
+void report_line(void *user, const char *line)
 {
     (void)user;
     report_notice("%s", line);
@@ -54,7 +54,7 @@ void report_model_work(asr_options *options)
 {
     static ProgressBar bar;
     bar = progress_bar_create();
-    asr_options_set_reporter(options, progress_bar_report, print_line, &bar);
+    asr_options_set_reporter(options, progress_bar_report, report_line, &bar);
 }
 
 static void print_note(void *user, const Error *note)
@@ -81,10 +81,25 @@ int report_usage(const char *format, ...)
 
 const asr_option_info help_option = {.name = "help", .letter = 'h', .help = "show this help"};
 
+static const asr_option_info *borrowed_option_at(const Command *command, size_t index)
+{
+    if (command->borrows == BORROWS_LAYOUT) return asr_layout_option_at(index);
+    return command->borrows == BORROWS_SCORER ? asr_scorer_option_at(index) : NULL;
+}
+
+size_t command_option_count(const Command *command)
+{
+    size_t borrowed = 0;
+    while (borrowed_option_at(command, borrowed)) borrowed++;
+    return command->options.count + borrowed;
+}
+
 const asr_option_info *command_option_at(const Command *command, size_t index)
 {
-    if (index < command->options.count) return &command->options.options[index].info;
-    return command->takes_library_options ? asr_option_at(index - command->options.count) : NULL;
+    size_t own = command->options.count, count = command_option_count(command);
+    if (index < own) return &command->options.options[index].info;
+    if (index < count) return borrowed_option_at(command, index - own);
+    return command->takes_library_options ? asr_option_at(index - count) : NULL;
 }
 
 const char *arguments_typed(const Arguments *arguments, const char *name)
@@ -118,6 +133,23 @@ static bool find_option(const Command *command, const char *flag, size_t *index,
                 command->name);
 }
 
+static bool set_option(const Command *command, Arguments *arguments, size_t index,
+                       const char *value, Error *error)
+{
+    const char *name = command_option_at(command, index)->name;
+    size_t count = command_option_count(command);
+    if (index < command->options.count) {
+        arguments->typed_own[index] = value;
+        return options_set(&command->options, arguments->values, name, value, error);
+    }
+    if (index >= count) {
+        arguments->typed[index - count] = value;
+        return asr_options_set(arguments->library, name, value, error) == ASR_OK;
+    }
+    return (arguments->layout ? asr_layout_set(arguments->layout, name, value, error)
+                              : asr_scorer_set(arguments->scorer, name, value, error)) == ASR_OK;
+}
+
 /* Takes "--name", "--name=value", "--name value", "-x", "-xvalue" or "-x value" at `*at`. */
 static bool parse_option(const Command *command, Arguments *arguments, int count, char **words,
                          int *at, Error *error)
@@ -138,13 +170,8 @@ static bool parse_option(const Command *command, Arguments *arguments, int count
         value = words[*at];
     }
     if (!value) value = "true";
-    size_t own_count = command->options.count;
-    *(index < own_count ? &arguments->typed_own[index] : &arguments->typed[index - own_count]) =
-        value;
     Error cause;
-    bool ok = index < command->options.count
-                  ? options_set(&command->options, arguments->values, option->name, value, &cause)
-                  : asr_options_set(arguments->library, option->name, value, &cause) == ASR_OK;
+    bool ok = set_option(command, arguments, index, value, &cause);
     return ok || FAIL(error, cause.status, "--%s", cause.message);
 }
 
@@ -183,11 +210,17 @@ int command_run(const Command *command, int count, char **words)
         allocate(library_count + command->options.count, sizeof *arguments.typed, &error);
     if (arguments.typed) arguments.typed_own = arguments.typed + library_count;
     bool ready = arguments.typed && options_init(&command->options, arguments.values, &error) &&
+                 (command->borrows != BORROWS_LAYOUT ||
+                  asr_layout_create(&arguments.layout, &error) == ASR_OK) &&
+                 (command->borrows != BORROWS_SCORER ||
+                  asr_scorer_create(&arguments.scorer, &error) == ASR_OK) &&
                  (!command->takes_library_options ||
                   asr_options_create(&arguments.library, &error) == ASR_OK);
     if (ready && arguments.library) report_model_work(arguments.library);
     int status = ready ? parse_and_run(command, &arguments, count, words) : report_error(&error);
     asr_options_free(arguments.library);
+    asr_layout_free(arguments.layout);
+    asr_scorer_free(arguments.scorer);
     options_free(&command->options, arguments.values);
     free(arguments.values);
     free(arguments.typed);

@@ -50,7 +50,7 @@ static size_t rank_of(const Command *command, size_t index, size_t *group)
         const char *found = strstr(groups[*group].names, name);
         if (found) return *group * PLACES + (size_t)(found - groups[*group].names) + 1;
     }
-    *group = index < command->options.count ? 0 : OF_SEARCH;
+    *group = index < command_option_count(command) ? 0 : OF_SEARCH;
     return *group * PLACES + PLACES / 2 + index;
 }
 

@@ -60,7 +60,6 @@ static bool split(SegmentQueue *queue, Segment *segment, size_t count, SplitPoin
     Segment *second = segment_copy(&rest, error);
     if (!second) return false;
     second->window_end = segment->window_end;
-    second->channel = segment->channel;
     second->next = segment->next;
     segment->next = second;
     if (queue->last == segment) queue->last = second;

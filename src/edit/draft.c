@@ -46,12 +46,12 @@ json_t *draft_describe(const TranscriptDraft *draft)
     json_t *segments = json_array(), *left_out = json_array();
     for (const Segment *at = draft->transcript.segments.first; at; at = at->next) {
         const asr_segment *segment = &at->public;
-        segments = appended(segments, json_pack("{sf sf ss ss? si ss? si so}", "start",
-                                                to_millisecond(segment->start), "end",
-                                                to_millisecond(segment->end), "text", segment->text,
-                                                "speaker", segment->speaker, "channel", at->channel,
-                                                "language", segment->language, "rank", segment->id,
-                                                "words", describe_words(draft, segment->words)));
+        segments = appended(
+            segments,
+            json_pack("{sf sf ss ss? si ss? si so}", "start", to_millisecond(segment->start), "end",
+                      to_millisecond(segment->end), "text", segment->text, "speaker",
+                      segment->speaker, "channel", segment->channel, "language", segment->language,
+                      "rank", segment->id, "words", describe_words(draft, segment->words)));
     }
     for (size_t i = 0; i < summary->left_out_count; i++) {
         left_out = appended(left_out, json_pack("{sf sf}", "start", summary->left_out[i].start,
@@ -107,7 +107,7 @@ static bool read_segment(const json_t *item, SegmentQueue *segments, Error *erro
     Segment *segment = ok ? segment_copy(&given, error) : NULL;
     free(words);
     if (!segment) return false;
-    segment->channel = (int)channel;
+    segment->public.channel = (int)channel;
     segments_push(segments, segment);
     return true;
 }
@@ -140,7 +140,8 @@ static bool same_time(double a, double b)
 static bool same_segment(const Segment *a, const Segment *b)
 {
     return same_time(a->public.start, b->public.start) && same_time(a->public.end, b->public.end) &&
-           a->channel == b->channel && same_text(a->public.speaker, b->public.speaker) &&
+           a->public.channel == b->public.channel &&
+           same_text(a->public.speaker, b->public.speaker) &&
            same_text(a->public.text, b->public.text);
 }
 
@@ -187,9 +188,8 @@ static Segment *with_decoding(const Segment *segment, const SegmentQueue *remove
     merged.text = given->text;
     merged.words = given->words;
     merged.speaker = given->speaker;
-    Segment *copy = segment_copy(&merged, error);
-    if (copy) copy->channel = segment->channel;
-    return copy;
+    merged.channel = given->channel;
+    return segment_copy(&merged, error);
 }
 
 static bool add_segment(TranscriptDraft *draft, const Segment *segment, const json_t *words,
@@ -198,7 +198,8 @@ static bool add_segment(TranscriptDraft *draft, const Segment *segment, const js
     Segment *copy = with_decoding(segment, removed, error);
     if (!copy) return false;
     Transcript *transcript = &draft->transcript;
-    if (copy->channel > transcript->channel_count) transcript->channel_count = copy->channel;
+    if (copy->public.channel > transcript->channel_count)
+        transcript->channel_count = copy->public.channel;
     put_in_order(&transcript->segments, copy);
     size_t index = 0;
     for (const asr_word *word = copy->public.words; word; word = word->next) {

@@ -12,10 +12,10 @@
  *     }
  *     asr_job_status(job, &error);
  *
- * The library never prints or exits. Strings are UTF-8 and times are seconds. `options` may be NULL
- * for the defaults, and is copied, so it can be changed or freed after the call. `error` may be
- * NULL. Every `_free` accepts NULL. Structs that the library hands out may gain fields at their
- * end, so never allocate or copy one. */
+ * The library never prints or exits, and ignores the program's locale. Strings are UTF-8 and times
+ * are seconds. `options` and `layout` may be NULL for the defaults, and are copied, so they can be
+ * changed or freed after the call. `error` may be NULL. Every `_free` accepts NULL. Structs that
+ * the library hands out may gain fields at their end, so never allocate or copy one. */
 #ifndef ASR_H
 #define ASR_H
 
@@ -83,6 +83,13 @@ ASR_API asr_status asr_options_set(asr_options *options, const char *name, const
 ASR_API asr_status asr_options_check(const asr_options *options, asr_error *error);
 
 ASR_API void asr_options_free(asr_options *options);
+
+typedef struct asr_language {
+    const char *code, *name; /* "en" and "english" */
+} asr_language;
+
+/* Lists the languages that are known by name; NULL after the last. */
+ASR_API const asr_language *asr_language_at(size_t index);
 
 /* ---- Models ---- */
 
@@ -172,6 +179,7 @@ typedef struct asr_segment {
     const asr_alternative *alternatives;
     const char *language; /* the code of its window's; NULL if that is not one of Whisper's */
     const char *speaker;  /* the name or label of who says it; NULL unless speakers are labelled */
+    int channel;          /* from 1 where a recording's channels are kept apart, and otherwise 0 */
 } asr_segment;
 
 /* A stretch in which one person speaks. Those of different people may overlap. Its layout is
@@ -226,6 +234,10 @@ ASR_API asr_status asr_job_status(const asr_job *job, asr_error *error);
 /* The spoken language's code ("en") and name ("english"); NULL until it is known. */
 ASR_API const char *asr_job_language(const asr_job *job);
 ASR_API const char *asr_job_language_name(const asr_job *job);
+
+/* How probable the model found that language in the first speech. It is 1 if there was no choice,
+ * and 0 while the language is unknown. */
+ASR_API double asr_job_language_probability(const asr_job *job);
 
 /* The hub name, or the folder's own name, of each model that has heard it so far, with ", "
  * between. It lasts until the recogniser's next step. */
@@ -292,6 +304,297 @@ ASR_API asr_status asr_job_restore_draft(asr_job *job, const asr_segment *draft,
 /* Who speaks when, in order of their starts, once the first segment has been delivered or the job
  * has ended. They last as long as the job. */
 ASR_API const asr_turn *asr_job_turns(const asr_job *job, size_t *count);
+
+/* ---- Recordings ---- */
+
+/* The jobs of one recording, as one: a job for the mix, or one for each channel. It belongs to its
+ * recogniser's thread, and is freed before it. */
+typedef struct asr_recording asr_recording;
+
+/* What is known of a recording only at its end. */
+typedef struct asr_summary {
+    const char *task, *language; /* NULL where unknown; the language is a name */
+    double duration;
+    const char *fault;         /* why the transcript is incomplete, or NULL */
+    const asr_range *left_out; /* as asr_job_left_out */
+    size_t left_out_count;
+    const char *model;     /* as asr_job_model, or NULL */
+    const asr_turn *turns; /* as asr_job_turns; none unless speakers were told by their voices */
+    size_t turn_count;
+} asr_summary;
+
+/* Hears the mix of a file's channels. If `path` is NULL, push audio to its job. */
+ASR_API asr_status asr_recording_submit(asr_recognizer *recognizer, const asr_options *options,
+                                        const char *path, asr_recording **recording,
+                                        asr_error *error);
+
+/* As asr_job_submit_live. Push audio to its job. */
+ASR_API asr_status asr_recording_submit_live(asr_recognizer *recognizer, const asr_options *options,
+                                             double interval, asr_recording **recording,
+                                             asr_error *error);
+
+/* Hears each channel of a file by itself, without what leaks in from the others. Each is one
+ * speaker, who is named by `names`, such as "Agent,Caller", or else by the option "voices", or is
+ * numbered if the option "speakers" is set. `names` may be NULL. */
+ASR_API asr_status asr_recording_submit_channels(asr_recognizer *recognizer,
+                                                 const asr_options *options, const char *path,
+                                                 const char *names, asr_recording **recording,
+                                                 asr_error *error);
+
+/* Finds, with no model, what that would refuse: a pipe, or a malformed list. Either may be NULL. */
+ASR_API asr_status asr_channels_check(const char *path, const char *names, asr_error *error);
+
+/* How many channels it keeps apart; 0 for the mix. */
+ASR_API int asr_recording_channels(const asr_recording *recording);
+
+/* Its jobs, from 0, to push audio to, add voices to, or ask about. It polls and frees them itself.
+ * NULL after the last, and for one that a checkpoint has ended. */
+ASR_API asr_job *asr_recording_job(asr_recording *recording, int index);
+
+/* These are as for a job. Segments come in order of their starts, whatever their channel. The
+ * position is the mean of the channels', and the status is the first fault among them. */
+ASR_API const asr_segment *asr_recording_poll(asr_recording *recording);
+ASR_API bool asr_recording_running(const asr_recording *recording);
+ASR_API asr_status asr_recording_status(const asr_recording *recording, asr_error *error);
+ASR_API double asr_recording_position(const asr_recording *recording);
+ASR_API double asr_recording_duration(const asr_recording *recording);
+
+/* For one that will not be finished: polls no longer wait for the channel that is behind. */
+ASR_API void asr_recording_give_up(asr_recording *recording);
+
+/* As far as it is known. It lasts until the next call, or the recogniser's next step. */
+ASR_API const asr_summary *asr_recording_summary(asr_recording *recording);
+
+/* A checkpoint is one line of text. One that `is_last` says that a job has ended. */
+typedef void asr_save(void *user, const char *checkpoint, bool is_last);
+
+/* Before its first step: takes the checkpoints of earlier runs, in order, and has `save` called
+ * with each new one during a poll. They must be of the same audio, model and options. Any that are
+ * damaged, or of another version, are passed over. Every segment is then delivered, but only the
+ * rest is recognised. Returns the seconds that were done, or 0 if it had ended. */
+ASR_API double asr_recording_resume(asr_recording *recording, const char *const *checkpoints,
+                                    size_t count, asr_save *save, void *user);
+
+ASR_API void asr_recording_free(asr_recording *recording);
+
+/* ---- Formats ---- */
+
+typedef struct asr_format {
+    const char *name, *extension;
+    bool is_binary;
+    bool has_cues;       /* it is subtitles */
+    bool needs_speakers; /* or channels in their place */
+    bool stands_alone;   /* two recordings in it, one after the other, do not make one document */
+    bool lists_failures; /* a recording that failed still has its entry */
+} asr_format;
+
+/* Lists the formats that transcripts are written in; NULL after the last. */
+ASR_API const asr_format *asr_format_at(size_t index);
+
+/* By its name or its extension, in any case. */
+ASR_API asr_status asr_format_find(const char *name, const asr_format **format, asr_error *error);
+
+/* One more, for a table that begins with ASR_ROWS_HEADER: a recording is a line of id and text. */
+ASR_API const asr_format *asr_format_rows(void);
+#define ASR_ROWS_HEADER "id\ttext\n"
+
+/* How subtitles and paragraphs are set out. Its options have the names and values of the long flags
+ * of `asr convert`, such as "line-length". */
+typedef struct asr_layout asr_layout;
+
+ASR_API const asr_option_info *asr_layout_option_at(size_t index);
+ASR_API asr_status asr_layout_create(asr_layout **layout, asr_error *error);
+ASR_API asr_status asr_layout_set(asr_layout *layout, const char *name, const char *value,
+                                  asr_error *error);
+
+/* A switch is 0 or 1. NAN if there is no such option. */
+ASR_API double asr_layout_get(const asr_layout *layout, const char *name);
+
+/* Subtitles that were read keep their cues, unless this is called or a rule of lines or times is
+ * set. */
+ASR_API void asr_layout_reflow(asr_layout *layout);
+ASR_API bool asr_layout_reflows(const asr_layout *layout);
+
+/* Finds a value that none of the formats would heed, or that cannot go with another. */
+ASR_API asr_status asr_layout_check(const asr_layout *layout, const asr_format *const *formats,
+                                    size_t count, asr_error *error);
+ASR_API void asr_layout_free(asr_layout *layout);
+
+/* Whether an option of layouts has any effect on the format. */
+ASR_API bool asr_format_heeds(const asr_format *format, const char *option);
+
+/* Whether jobs should have "word-times" for it. Otherwise the times of words are estimates. */
+ASR_API bool asr_format_needs_word_times(const asr_format *format, const asr_layout *layout);
+
+/* ---- Transcripts ---- */
+
+/* All that was said in one recording. It owns copies of what it is given, and needs no model. Any
+ * number of threads may read one. */
+typedef struct asr_transcript asr_transcript;
+
+/* Steps the recogniser until it has transcribed a file. A fault part-way gives a status and also a
+ * transcript, of what came before it. */
+ASR_API asr_status asr_transcribe(asr_recognizer *recognizer, const asr_options *options,
+                                  const char *path, asr_transcript **transcript, asr_error *error);
+
+/* Reads JSON, SubRip, WebVTT or a TextGrid, which its content tells apart; "-" is standard input.
+ */
+ASR_API asr_status asr_transcript_read(const char *path, asr_transcript **transcript,
+                                       asr_error *error);
+
+/* The same for a file's bytes. Errors begin with `name`. */
+ASR_API asr_status asr_transcript_parse(const void *bytes, size_t size, const char *name,
+                                        asr_transcript **transcript, asr_error *error);
+
+/* The same for a file that may be JSON with a line for each of several recordings. The caller frees
+ * each, and passes `*transcripts` to free(). */
+ASR_API asr_status asr_transcripts_read(const char *path, asr_transcript ***transcripts,
+                                        size_t *count, asr_error *error);
+
+/* An empty one, with the count of asr_recording_channels. */
+ASR_API asr_status asr_transcript_create(int channels, asr_transcript **transcript,
+                                         asr_error *error);
+
+/* Both take segments in order of their starts. `speaker` may be NULL; blank text adds nothing. */
+ASR_API asr_status asr_transcript_add(asr_transcript *transcript, const asr_segment *segment,
+                                      asr_error *error);
+ASR_API asr_status asr_transcript_add_text(asr_transcript *transcript, double start, double end,
+                                           const char *text, const char *speaker, asr_error *error);
+
+/* Gives it a summary. `fault`, if it is not NULL, says why the transcript is incomplete. */
+ASR_API asr_status asr_transcript_end(asr_transcript *transcript, const asr_summary *summary,
+                                      const char *fault, asr_error *error);
+
+/* Its recording's path, and its id in a manifest. Each is NULL where it is unknown. */
+ASR_API const char *asr_transcript_audio(const asr_transcript *transcript);
+ASR_API const char *asr_transcript_id(const asr_transcript *transcript);
+ASR_API asr_status asr_transcript_set_source(asr_transcript *transcript, const char *audio,
+                                             const char *id, asr_error *error);
+
+/* Whether its segments are the cues of subtitles, with "\n" between their lines. */
+ASR_API bool asr_transcript_has_cues(const asr_transcript *transcript);
+ASR_API void asr_transcript_set_has_cues(asr_transcript *transcript, bool has_cues);
+
+/* The first segment if `segment` is NULL, and otherwise the one after it; NULL after the last. In
+ * one that was read, a figure that the file did not give may be NAN. */
+ASR_API const asr_segment *asr_transcript_next(const asr_transcript *transcript,
+                                               const asr_segment *segment);
+ASR_API const asr_summary *asr_transcript_summary(const asr_transcript *transcript);
+
+/* All of its text on one line, without names. The caller passes `*text` to free(). */
+ASR_API asr_status asr_transcript_text(const asr_transcript *transcript, char **text,
+                                       asr_error *error);
+
+/* Finds what the format or the layout needs and it lacks: speakers, or words' probabilities. */
+ASR_API asr_status asr_transcript_check(const asr_transcript *transcript, const asr_format *format,
+                                        const asr_layout *layout, asr_error *error);
+
+/* The content of a file, with a NUL after it. The caller passes `*bytes` to free(). */
+ASR_API asr_status asr_transcript_write(const asr_transcript *transcript, const asr_format *format,
+                                        const asr_layout *layout, char **bytes, size_t *size,
+                                        asr_error *error);
+
+/* Writes that as a file, which is replaced whole or not at all. Without a `format`, the extension
+ * chooses one. It also makes both checks, of the layout and of the transcript. */
+ASR_API asr_status asr_transcript_save(const asr_transcript *transcript, const char *path,
+                                       const asr_format *format, const asr_layout *layout,
+                                       asr_error *error);
+
+ASR_API void asr_transcript_free(asr_transcript *transcript);
+
+/* ---- Writers ---- */
+
+/* Writes a format as the segments arrive, for a caller that should not wait for them all. */
+typedef struct asr_writer asr_writer;
+
+/* `audio` and `id` are as a transcript's, and `channels` is as asr_recording_channels. */
+ASR_API asr_status asr_writer_create(const asr_format *format, const asr_layout *layout,
+                                     const char *audio, const char *id, int channels,
+                                     asr_writer **writer, asr_error *error);
+
+/* Takes segments in order of their starts. asr_writer_take reports any failure. */
+ASR_API void asr_writer_add(asr_writer *writer, const asr_segment *segment);
+
+/* Before the end, if a later run will go on from here. What the rest of the recording could still
+ * change is then left out, so that the finished document begins as this one does. */
+ASR_API void asr_writer_will_resume(asr_writer *writer);
+
+/* As asr_transcript_end. `summary` may be NULL. */
+ASR_API void asr_writer_end(asr_writer *writer, const asr_summary *summary, const char *fault);
+
+/* The bytes that have become ready since the last call, with a NUL after them. They last until the
+ * writer's next call. */
+ASR_API asr_status asr_writer_take(asr_writer *writer, const char **bytes, size_t *size,
+                                   asr_error *error);
+
+ASR_API void asr_writer_free(asr_writer *writer);
+
+/* ---- Alignment ---- */
+
+/* A text that already exists: a transcript, a script or subtitles. It takes its times from what a
+ * model hears, and keeps its own words.
+ *
+ *     asr_script_read("talk.txt", false, &script, &error);
+ *     asr_script_set_options(script, options, &error);
+ *     asr_transcribe(recognizer, options, "talk.flac", &heard, &error);
+ *     asr_script_align(script, heard, &aligned, &error); */
+typedef struct asr_script asr_script;
+
+/* Unless it is `verbatim`, names become speakers, and headings, directions and passages that were
+ * not spoken are left out. "-" is standard input. */
+ASR_API asr_status asr_script_read(const char *path, bool verbatim, asr_script **script,
+                                   asr_error *error);
+
+/* The same for the bytes of a text file. Errors begin with `name`, whose extension counts as a
+ * file's does. */
+ASR_API asr_status asr_script_parse(const void *bytes, size_t size, const char *name, bool verbatim,
+                                    asr_script **script, asr_error *error);
+
+/* The text as it was read, and its format if it is subtitles, or NULL. */
+ASR_API const char *asr_script_text(const asr_script *script);
+ASR_API const asr_format *asr_script_format(const asr_script *script);
+
+/* Changes a job's options to what aligning needs, and notes the "start" among them. */
+ASR_API asr_status asr_script_set_options(asr_script *script, asr_options *options,
+                                          asr_error *error);
+
+/* Times it, once. What `*aligned` has as left out is the speech that the text lacks. Subtitles that
+ * are then written in their own format change in nothing but their times. */
+ASR_API asr_status asr_script_align(asr_script *script, const asr_transcript *heard,
+                                    asr_transcript **aligned, asr_error *error);
+
+/* After that: the share of its characters that were heard, from 0 to 1. */
+ASR_API double asr_script_matched(const asr_script *script);
+
+/* After that: gives a line for each passage that only the text or only the recording has, and warns
+ * if the two seem not to belong together. `audio` is what the lines call the recording. */
+ASR_API void asr_script_report(const asr_script *script, const char *audio, asr_notify *notify,
+                               void *user);
+
+ASR_API void asr_script_free(asr_script *script);
+
+/* ---- Scoring ---- */
+
+/* Its options have the names and values of the long flags of `asr score`. With "json", a report is
+ * for programs. */
+typedef struct asr_scorer asr_scorer;
+
+ASR_API const asr_option_info *asr_scorer_option_at(size_t index);
+ASR_API asr_status asr_scorer_create(asr_scorer **scorer, asr_error *error);
+ASR_API asr_status asr_scorer_set(asr_scorer *scorer, const char *name, const char *value,
+                                  asr_error *error);
+
+/* `paths` are the references and then one or two systems' hypotheses, each a file or a folder.
+ * Warnings go to `notify`, which may be NULL. The caller passes `*report` to free(). */
+ASR_API asr_status asr_score_files(const asr_scorer *scorer, const char *const *paths, size_t count,
+                                   asr_notify *notify, void *user, char **report, asr_error *error);
+
+/* The same for `count` pairs of texts, which are numbered from 1. */
+ASR_API asr_status asr_score_texts(const asr_scorer *scorer, const char *const *references,
+                                   const char *const *hypotheses, size_t count, char **report,
+                                   asr_error *error);
+
+ASR_API void asr_scorer_free(asr_scorer *scorer);
 
 /* ---- Plots ---- */
 

@@ -34,7 +34,7 @@ static bool read_json(const char *path, Cues *texts, Cues *translations, Error *
         const asr_segment *segment = &next->public;
         Cue cue = {segment->start,          segment->end,
                    (char *)segment->text,   (char *)segment->speaker,
-                   .line = cues->count + 1, .channel = next->channel};
+                   .line = cues->count + 1, .channel = next->public.channel};
         ok = cues_add(cues, cue, error);
     }
     transcript_free(&transcript);

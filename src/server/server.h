@@ -4,7 +4,6 @@
 #define ASR_SERVER_SERVER_H
 
 #include "server/editing.h"
-#include "server/layout_rules.h"
 
 typedef struct {
     int upload_mib;
@@ -20,7 +19,6 @@ typedef struct {
     const char *model_name;
     const char *key; /* not empty; NULL for none */
     ServerLimits limits;
-    const LayoutRules *layout;
     Editing *editing; /* if set, the page edits this, and only this user and root may connect */
 } ServerSettings;
 

@@ -4,9 +4,7 @@
 
 #include "base/error.h"
 
-typedef struct {
-    const char *code, *name;
-} Language;
+typedef asr_language Language;
 
 /* In the order of their codes; NULL after the last. */
 const Language *language_at(size_t index);

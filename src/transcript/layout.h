@@ -2,10 +2,11 @@
 #ifndef ASR_TRANSCRIPT_LAYOUT_H
 #define ASR_TRANSCRIPT_LAYOUT_H
 
-#include <stdbool.h>
+#include "base/options/options.h"
+#include "transcript/formats/format.h"
 
 /* Times are in seconds, and a limit of 0 is none. */
-typedef struct {
+typedef struct asr_layout {
     int line_length; /* in columns */
     int line_count;
     double min_duration, max_duration;
@@ -14,6 +15,7 @@ typedef struct {
     double max_delay;    /* of a cue after its speech; it may come half as much before */
     bool keeps_cues;     /* in place of all those: segments are cues, with their own line breaks */
     bool keeps_segments; /* they are an author's lines, and are joined only to be read in time */
+    bool reflows;        /* its user wants new cues, even for subtitles that were read */
     bool no_names;       /* in the text of cues */
     bool highlight;
 
@@ -41,5 +43,21 @@ static inline bool layout_makes_cues(const Layout *layout)
 {
     return !layout->keeps_cues && (layout->line_length || layout->line_count);
 }
+
+/* The options that set one, none of which is a text. */
+extern const OptionTable layout_table;
+
+/* As options_set. A rule of lines or times also sets `reflows`. */
+bool layout_set(Layout *layout, const char *name, const char *text, Error *error);
+
+/* NULL if there is none of that name. */
+const Option *layout_option(const char *name);
+
+bool format_heeds(const Format *format, const Option *option);
+
+/* Fails with ASR_ERROR_USAGE for a value that none of the formats would heed, or that cannot go
+ * with another. */
+bool layout_check(const Layout *layout, const asr_format *const *formats, size_t count,
+                  Error *error);
 
 #endif

@@ -9,7 +9,6 @@ typedef struct Segment {
     asr_segment public;
     struct Segment *next;
     int64_t window_end; /* the frame of the recording after the audio that it was finished with */
-    int channel;        /* from 1 in a transcript that labels them, and otherwise 0 */
     int32_t tokens[];
 } Segment;
 

@@ -6,7 +6,7 @@ bool transcript_add(Transcript *transcript, const asr_segment *segment, int chan
 {
     Segment *copy = segment_copy(segment, error);
     if (!copy) return false;
-    copy->channel = channel;
+    copy->public.channel = channel;
     if (channel > transcript->channel_count) transcript->channel_count = channel;
     segments_push(&transcript->segments, copy);
     return true;

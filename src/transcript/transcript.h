@@ -8,17 +8,7 @@
 #define CHANNEL_NAME "Channel %d"
 #define SPEAKER_NAME "Speaker %d"
 
-/* What is known of a recording only at its end. */
-typedef struct {
-    const char *task, *language; /* NULL where unknown */
-    double duration;
-    const char *fault;         /* why the transcript is incomplete, or NULL */
-    const asr_range *left_out; /* see asr_job_left_out */
-    size_t left_out_count;
-    const char *model;     /* that wrote it, or NULL */
-    const asr_turn *turns; /* in order of their starts; none unless speakers were told by voice */
-    size_t turn_count;
-} TranscriptSummary;
+typedef asr_summary TranscriptSummary;
 
 /* Owns its segments and strings. Start from {0}, and call transcript_free even after a failure. */
 typedef struct {

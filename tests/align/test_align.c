@@ -140,9 +140,10 @@ static const char *aligned(const char *text, const char *heard, const Format *fo
     TranscriptSummary summary = {.duration = hear(&reference, heard)};
     assert_ok(align_transcript(&reference, &summary, &transcript, &error), error);
     TranscriptWriter writer = {.format = format, .audio = "a", .layout.keeps_cues = true};
-    align_write(&reference, &transcript, &writer);
+    writer_write(&writer, &transcript);
     buffer_truncate(&result, 0);
-    buffer_append_text(&result, buffer_text(&writer.out));
+    buffer_append_text(&result, format == align_own_format(&reference) ? reference.retimed
+                                                                       : buffer_text(&writer.out));
     unspoken_report(&reference, "script", "audio", (Notes){keep_note, &result});
     writer_free(&writer);
     transcript_free(&transcript);

@@ -15,7 +15,7 @@ static void check_output(const Transcript *transcript, const Format *format, con
     Buffer out = {0};
     Transcript again = {0};
     if (!transcript_write(transcript, format, layout, &out, &error)) abort();
-    if (!format->is_binary && !utf8_valid(out.data, out.size)) abort();
+    if (!format->public.is_binary && !utf8_valid(out.data, out.size)) abort();
     bool is_read = format == &format_json || format == &format_vtt;
     /* A cue may linger beyond the greatest time that is read. */
     if (is_read && !transcript_parse(out.data, out.size, "out", &again, &error) &&
@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     bool ok = transcript_parse((const char *)data, size, "in", &transcript, &error);
     for (size_t i = 0; ok && i < FORMAT_COUNT; i++) {
         check_output(&transcript, formats[i], &layout);
-        if (formats[i]->has_cues) check_output(&transcript, formats[i], NULL);
+        if (formats[i]->public.has_cues) check_output(&transcript, formats[i], NULL);
     }
     transcript_free(&transcript);
     return 0;

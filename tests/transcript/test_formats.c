@@ -19,9 +19,10 @@ static const asr_word words[] = {
 };
 static const int32_t tokens[] = {7, 8, 9};
 static const asr_segment segments[] = {
-    {0, 0, 0.5, 2.25, " Hello there.", tokens, 3, 0, -0.25, 1.5, 0.01, &words[0], NULL, "en", NULL},
+    {0, 0, 0.5, 2.25, " Hello there.", tokens, 3, 0, -0.25, 1.5, 0.01, &words[0], NULL, "en", NULL,
+     0},
     {1, 366000, 3661.4, 3661.9996, " " AWKWARD, tokens, 1, 0.2, -INFINITY, 1, 0, &words[2], NULL,
-     NULL, NULL},
+     NULL, NULL, 0},
 };
 
 /* The path of a file that holds the rendering. */
@@ -34,7 +35,7 @@ static const char *render(const Format *format, const asr_segment *list, size_t 
     writer_end(&writer, &(TranscriptSummary){"transcribe", "english", .duration = 3700});
     assert_ok(writer_check(&writer, &error), error);
     assert_true(utf8_valid(buffer_text(&writer.out), writer.out.size));
-    const char *path = scratch_text(format->name, buffer_text(&writer.out));
+    const char *path = scratch_text(format->public.name, buffer_text(&writer.out));
     writer_free(&writer);
     return path;
 }
@@ -211,7 +212,7 @@ TEST(rows_are_inert_and_read_back_unchanged)
     enum { ROWS = 3000, CONTROLS = 3 };
     static char ids[ROWS][64], texts[ROWS][64];
     Buffer table = {0};
-    buffer_append_text(&table, ROWS_HEADER);
+    buffer_append_text(&table, ASR_ROWS_HEADER);
     for (uint64_t row = 0; row < ROWS; row++) {
         char *id = ids[row], *text = texts[row];
         for (uint64_t i = 0; i < row % 7; i++) {

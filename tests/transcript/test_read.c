@@ -18,7 +18,7 @@ static const char *describe(const char *content, bool words)
         const asr_segment *segment = &item->public;
         buffer_printf(&text, "%g-%g %s", segment->start, segment->end,
                       segment->speaker ? segment->speaker : "");
-        if (item->channel) buffer_printf(&text, "#%d", item->channel);
+        if (item->public.channel) buffer_printf(&text, "#%d", item->public.channel);
         buffer_printf(&text, ">%s", words ? "" : segment->text);
         for (const asr_word *word = segment->words; words && word; word = word->next)
             buffer_printf(&text, "%s@%.2f%s", word->text, word->start,

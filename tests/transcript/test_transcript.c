@@ -70,16 +70,12 @@ TEST(a_whole_transcript_is_written_as_its_stream_is)
 TEST(help_and_errors_name_every_format)
 {
     Error error, unused;
-    Buffer extensions = {0};
-    format_list_extensions(&extensions);
     assert_null(format_find("powerpoint", &error));
     for (size_t k = 0; k < FORMAT_COUNT; k++) {
-        assert_ptr_equal(format_find(formats[k]->name, &unused), formats[k]);
-        assert_contains(FORMAT_NAMES_WITH(""), formats[k]->name);
-        assert_contains(error.message, formats[k]->name);
-        assert_contains(buffer_text(&extensions), formats[k]->extension);
+        assert_ptr_equal(format_find(formats[k]->public.name, &unused), formats[k]);
+        assert_contains(FORMAT_NAMES_WITH(""), formats[k]->public.name);
+        assert_contains(error.message, formats[k]->public.name);
     }
-    buffer_free(&extensions);
 }
 
 int main(void)

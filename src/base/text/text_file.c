@@ -117,3 +117,18 @@ bool text_file_read(const char *path, size_t limit, Buffer *text, Error *error)
     fclose(stream);
     return ok;
 }
+
+bool text_file_parse(const char *bytes, size_t size, const char *name, size_t limit, Buffer *text,
+                     Error *error)
+{
+    if (size > limit) {
+        return FAIL(error, ASR_ERROR_FORMAT, "%s: larger than the limit of %zu MB; divide it", name,
+                    limit / 1000000);
+    }
+    TextDecoder decoder = {0};
+    bool ok = (!size || text_decode(&decoder, bytes, size, text, error)) &&
+              text_decode(&decoder, "", 0, text, error);
+    if (!ok) error_prefix(error, "%s", name);
+    text_decoder_free(&decoder);
+    return ok && (buffer_extend(text, 0) || FAIL_MEMORY(error));
+}

@@ -11,6 +11,10 @@
  * NULL. Free it even after a failure. */
 bool text_file_read(const char *path, size_t limit, Buffer *text, Error *error);
 
+/* The same for a file's bytes. Errors begin with `name`. */
+bool text_file_parse(const char *bytes, size_t size, const char *name, size_t limit, Buffer *text,
+                     Error *error);
+
 /* For a text that is too large to hold. Start from {0}. */
 typedef struct {
     Buffer pending; /* bytes that are not yet a whole character */

@@ -2,9 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "align/align.h"
-#include "align/unspoken.h"
-#include "base/text/seconds.h"
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
 #include "cli/process/interrupt.h"
@@ -40,27 +37,16 @@ static bool check_operands(const Arguments *arguments, Error *error)
            FAIL(error, ASR_ERROR_USAGE, "-: standard input can be read only once");
 }
 
-static void report_differences(const Reference *reference, const char *audio, const char *text)
+static bool make_plan(const Arguments *arguments, const asr_script *script,
+                      Destination *destination, Plan *plan, Error *error)
 {
-    if (!reference->is_timed) return;
-    unspoken_report(reference, text, audio, printed_notes);
-    if (reference->belongs && reference->matched_share >= 0.5) return;
-    report_notice("warning: only %d%% of %s was heard in %s%s; check that they belong together, or "
-                  "try -l or a larger model",
-                  (int)(100 * reference->matched_share), text, audio,
-                  reference->belongs && reference->is_script ? "" : ", so most times are guesses");
-}
-
-/* Subtitles keep their cues, unless another layout is asked for. */
-static bool choose_destination(const Arguments *arguments, const Reference *reference,
-                               Destination *destination, Error *error)
-{
-    const Format *own = align_own_format(reference);
-    if (!destination_choose(arguments->values, own ? own : &format_json, INPUT_ONE_FILE,
-                            destination, error))
-        return false;
-    destination->layout.keeps_cues = own && !layout_of_cues_was_typed(arguments);
-    return true;
+    const AlignFlags *flags = arguments->values;
+    const asr_format *own = asr_script_format(script);
+    bool keeps_cues = own && !asr_layout_reflows(arguments->layout);
+    plan->choices = fingerprint_text(2 * keeps_cues + flags->verbatim, asr_script_text(script));
+    return destination_choose(arguments, own ? own : format_named("json"), INPUT_ONE_FILE,
+                              destination, error) &&
+           plan_make(plan, arguments, error);
 }
 
 static int run(const Arguments *arguments)
@@ -69,26 +55,18 @@ static int run(const Arguments *arguments)
     if (!check_operands(arguments, &error)) return report_error(&error);
     const AlignFlags *flags = arguments->values;
     const char *audio = arguments->operands[0], *text = arguments->operands[1];
-    const char *start = arguments_typed(arguments, "start");
-    Reference reference = {.is_script = !flags->verbatim};
-    if (start)
-        seconds_parse((TextSpan){(char *)start, strlen(start)}, false, &reference.audio_start);
     Destination destination;
     Inputs inputs = {0};
     Plan plan = {&inputs, &destination, .text = text};
+    JobOptions jobs = {.options = arguments->library};
     interrupt_install();
-    bool planned =
-        align_set_options(arguments->library, arguments_typed(arguments, "task") != NULL, &error) &&
-        inputs_add_operand(&inputs, audio, &error) && reference_read(&reference, text, &error) &&
-        choose_destination(arguments, &reference, &destination, &error);
-    plan.choices = planned ? fingerprint_text(2 * destination.layout.keeps_cues + flags->verbatim,
-                                              reference.content)
-                           : 0;
-    planned = planned && plan_make(&plan, arguments, &error);
-    JobOptions jobs = {.options = arguments->library, .reference = &reference};
+    bool planned = inputs_add_operand(&inputs, audio, &error) &&
+                   asr_script_read(text, flags->verbatim, &jobs.script, &error) == ASR_OK &&
+                   asr_script_set_options(jobs.script, arguments->library, &error) == ASR_OK &&
+                   make_plan(arguments, jobs.script, &destination, &plan, &error);
     int status = planned ? launch(&plan, &jobs) : interrupt_report(&error);
-    if (status == EXIT_SUCCESS) report_differences(&reference, audio, text);
-    reference_free(&reference);
+    if (status == EXIT_SUCCESS) asr_script_report(jobs.script, audio, report_line, NULL);
+    asr_script_free(jobs.script);
     plan_free(&plan);
     inputs_free(&inputs);
     return status;
@@ -106,6 +84,7 @@ const Command align_command = {
         "Examples:\n  asr align talk.mp3 talk.txt -o talk.srt\n"
         "  asr align film.mkv late.srt -o film.srt",
     .options = {options, COUNT_OF(options), sizeof(AlignFlags)},
+    .borrows = BORROWS_LAYOUT,
     .takes_library_options = true,
     .run = run,
     .writes_alone = true,

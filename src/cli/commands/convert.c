@@ -1,5 +1,4 @@
 /* asr convert */
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +7,6 @@
 #include "cli/files/targets.h"
 #include "cli/run/destination.h"
 #include "text/interner.h"
-#include "transcript/readers/read.h"
 
 typedef struct {
     OutputFlags out;
@@ -47,7 +45,7 @@ static bool check_destination(const Arguments *arguments, const Destination *des
     if (((const ConvertFlags *)arguments->values)->reflow && !has_cues)
         return FAIL(error, ASR_ERROR_USAGE,
                     "--reflow is for srt, vtt or ass; choose that with -f, or leave it out");
-    const Format *format = destination->formats[0];
+    const asr_format *format = destination->formats[0];
     return destination->is_folder || arguments->operand_count == 1 || !format->stands_alone ||
            FAIL(error, ASR_ERROR_USAGE,
                 "%s holds one recording, so several need a folder: add -o FOLDER", format->name);
@@ -56,7 +54,6 @@ static bool check_destination(const Arguments *arguments, const Destination *des
 typedef struct {
     const Arguments *arguments;
     Destination destination;
-    bool reflow;
     Interner outputs; /* the paths that have been claimed in a folder */
 } Conversion;
 
@@ -115,15 +112,20 @@ static bool check_outputs(Conversion *conversion, Error *error)
 }
 
 /* One of several in a file is named as transcribing would name it. */
-static Input named_as_recorded(const Transcript *transcript)
+static Input named_as_recorded(const asr_transcript *transcript)
 {
     static const Utterance row = {0};
-    return transcript->id
-               ? (Input){.name = transcript->id, .row = &row, .stem_length = strlen(transcript->id)}
-               : named_after(transcript->audio);
+    const char *id = asr_transcript_id(transcript);
+    return id ? (Input){.name = id, .row = &row, .stem_length = strlen(id)}
+              : named_after(asr_transcript_audio(transcript));
 }
 
-static bool check_several(Conversion *conversion, const TranscriptList *list, const char *path,
+typedef struct {
+    asr_transcript **items;
+    size_t count;
+} SavedTranscripts;
+
+static bool check_several(Conversion *conversion, const SavedTranscripts *list, const char *path,
                           Error *error)
 {
     const Destination *destination = &conversion->destination;
@@ -136,51 +138,41 @@ static bool check_several(Conversion *conversion, const TranscriptList *list, co
     Targets targets = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < list->count; i++)
-        ok = claim_outputs(destination, named_as_recorded(&list->items[i]), &conversion->outputs,
+        ok = claim_outputs(destination, named_as_recorded(list->items[i]), &conversion->outputs,
                            &targets, error);
     return spare_inputs(conversion->arguments, &targets, ok, error);
 }
 
-static bool check_content(const Transcript *transcript, const char *path,
+static bool check_content(const asr_transcript *transcript, const char *path,
                           const Destination *destination, Error *error)
 {
-    bool has_speakers = transcript->channel_count || transcript->summary.turn_count,
-         has_probabilities = false;
-    if (!transcript->segments.first) return true;
-    for (const Segment *segment = transcript->segments.first; segment; segment = segment->next) {
-        has_speakers |= segment->public.speaker != NULL;
-        for (const asr_word *word = segment->public.words; word; word = word->next)
-            has_probabilities |= !isnan(word->probability);
-    }
     for (size_t i = 0; i < destination->format_count; i++) {
-        if (destination->formats[i]->needs_speakers && !has_speakers) {
-            return FAIL(error, ASR_ERROR_FORMAT,
-                        "%s: names no speakers, which %s is made of; transcribe with --speakers",
-                        path, destination->formats[i]->name);
-        }
+        if (asr_transcript_check(transcript, destination->formats[i], destination->layout, error) ==
+            ASR_OK)
+            continue;
+        error_prefix(error, "%s", path);
+        return false;
     }
-    return !destination->layout.doubtful || has_probabilities ||
-           FAIL(error, ASR_ERROR_FORMAT,
-                "%s: has no probabilities of words; convert JSON that has them, or leave out "
-                "--doubtful",
-                path);
+    return true;
 }
 
 /* The transcripts share each output. */
-static bool write_outputs(const Conversion *conversion, const Transcript *transcripts, size_t count,
-                          Input name, Error *error)
+static bool write_outputs(const Destination *destination, SavedTranscripts list, Input name,
+                          Error *error)
 {
-    const Destination *destination = &conversion->destination;
-    Layout layout = destination->layout;
-    layout.keeps_cues = transcripts->is_subtitles && !conversion->reflow;
     bool ok = true;
     for (size_t i = 0; ok && i < destination->format_count; i++) {
         Buffer content = {0};
         char *path = output_path(destination, name, i, error);
-        for (size_t k = 0; path && ok && k < count; k++)
-            ok = transcript_write(&transcripts[k], destination->formats[i], &layout, &content,
-                                  error);
-        ok = ok && path &&
+        for (size_t k = 0; path && ok && k < list.count; k++) {
+            char *bytes = NULL;
+            size_t size = 0;
+            ok = asr_transcript_write(list.items[k], destination->formats[i], destination->layout,
+                                      &bytes, &size, error) == ASR_OK;
+            if (ok) buffer_append(&content, bytes, size);
+            free(bytes);
+        }
+        ok = ok && path && buffer_check(&content, error) &&
              output_save(path, &content, (Replacement){.force = destination->force}, error);
         buffer_free(&content);
         free(path);
@@ -190,24 +182,27 @@ static bool write_outputs(const Conversion *conversion, const Transcript *transc
 
 static bool convert(Conversion *conversion, const char *path, Error *error)
 {
-    TranscriptList list = {0};
-    bool ok = transcript_list_read(path, &list, error);
+    const Destination *destination = &conversion->destination;
+    SavedTranscripts list = {0};
+    bool ok = asr_transcripts_read(path, &list.items, &list.count, error) == ASR_OK;
     for (size_t i = 0; ok && i < list.count; i++) {
-        Transcript *item = &list.items[i];
-        ok = check_content(item, path, &conversion->destination, error) &&
-             (item->audio || transcript_set_source(item, path, item->id, error));
-        if (ok && item->summary.fault)
-            report_notice("%s: a transcript is incomplete: %s", path, item->summary.fault);
+        asr_transcript *item = list.items[i];
+        ok = check_content(item, path, destination, error) &&
+             (asr_transcript_audio(item) ||
+              asr_transcript_set_source(item, path, asr_transcript_id(item), error) == ASR_OK);
+        const char *fault = asr_transcript_summary(item)->fault;
+        if (ok && fault) report_notice("%s: a transcript is incomplete: %s", path, fault);
     }
     ok = ok && (list.count == 1 || check_several(conversion, &list, path, error));
-    if (list.count > 1 && conversion->destination.is_folder) {
+    if (list.count > 1 && destination->is_folder) {
         for (size_t i = 0; ok && i < list.count; i++)
-            ok = write_outputs(conversion, &list.items[i], 1, named_as_recorded(&list.items[i]),
-                               error);
+            ok = write_outputs(destination, (SavedTranscripts){&list.items[i], 1},
+                               named_as_recorded(list.items[i]), error);
     } else {
-        ok = ok && write_outputs(conversion, list.items, list.count, named_after(path), error);
+        ok = ok && write_outputs(destination, list, named_after(path), error);
     }
-    transcript_list_free(&list);
+    for (size_t i = 0; i < list.count; i++) asr_transcript_free(list.items[i]);
+    free(list.items);
     return ok;
 }
 
@@ -216,11 +211,11 @@ static int run(const Arguments *arguments)
     const ConvertFlags *flags = arguments->values;
     InputKind kind = arguments->operand_count > 1 ? INPUT_MANY_FILES : INPUT_ONE_FILE;
     Error error;
-    Conversion conversion = {arguments,
-                             .reflow = flags->reflow || layout_of_cues_was_typed(arguments)};
+    Conversion conversion = {.arguments = arguments};
+    if (flags->reflow) asr_layout_reflow(arguments->layout);
     bool planned =
         check_operands(arguments, &error) &&
-        destination_choose(&flags->out, &format_txt, kind, &conversion.destination, &error) &&
+        destination_choose(arguments, format_named("txt"), kind, &conversion.destination, &error) &&
         check_destination(arguments, &conversion.destination, &error) &&
         check_outputs(&conversion, &error);
     int status = planned ? EXIT_SUCCESS : report_error(&error);
@@ -243,6 +238,7 @@ const Command convert_command = {
         "  asr convert talk.json -o talk.srt --line-length 37\n"
         "  asr convert -f vtt,md -o finished *.json",
     .options = {options, COUNT_OF(options), sizeof(ConvertFlags)},
+    .borrows = BORROWS_LAYOUT,
     .run = run,
     .writes_alone = true,
 };

@@ -14,7 +14,6 @@
 #include "cli/files/replace.h"
 #include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
-#include "cli/run/layout_options.h"
 #include "server/server.h"
 
 extern const Command transcribe_command;
@@ -49,7 +48,7 @@ static const Option options[] = {
 
 static bool names_json(const char *path)
 {
-    return strcasecmp(path_extension(path), format_json.extension) == 0;
+    return strcasecmp(path_extension(path), "json") == 0;
 }
 
 static bool check_file(const char *path, Error *error)
@@ -146,7 +145,7 @@ static bool was_made_so(const Arguments *arguments, const char *path)
 {
     Error ignored;
     Provenance made;
-    Destination destination = {path, .formats = {&format_json}, 1, .layout = DEFAULT_LAYOUT};
+    Destination destination = {path, .formats = {format_named("json")}, 1};
     Inputs inputs = {0};
     Plan plan = {&inputs, .destination = &destination};
     type_word_times(arguments);
@@ -271,7 +270,6 @@ static bool serve(const Arguments *arguments, Editing *editing, const asr_option
     ServerSettings settings = {
         .options = timing,
         .limits = {.upload_mib = 1024, WEEK_SECONDS, .requests = 32, .idle_seconds = 600},
-        .layout = &layout_rules,
         .editing = editing};
     asr_model *model = NULL;
     asr_recognizer *recognizer = NULL;

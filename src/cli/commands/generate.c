@@ -6,7 +6,6 @@
 
 #include "base/json.h"
 #include "base/path.h"
-#include "base/text/cell.h"
 #include "base/text/lines.h"
 #include "cli/command.h"
 #include "cli/files/fingerprint.h"
@@ -14,8 +13,6 @@
 #include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
 #include "data/manifest/manifest.h"
-#include "transcript/formats/fields.h"
-#include "transcript/formats/writer.h"
 
 enum { FORMAT_AUTO, FORMAT_TXT, FORMAT_JSON };
 enum { MOST_OPEN = 256 };
@@ -126,6 +123,24 @@ static void write_json(const Utterance *row, const asr_segment *answer, Buffer *
     json_decref(object);
 }
 
+/* As a row of a table if it has an id. `answer` may be NULL. */
+static void write_line(const Utterance *row, const asr_segment *answer, Buffer *out)
+{
+    asr_transcript *transcript = NULL;
+    char *line = NULL;
+    size_t size = 0;
+    bool ok =
+        asr_transcript_create(0, &transcript, NULL) == ASR_OK &&
+        asr_transcript_set_source(transcript, NULL, row->id, NULL) == ASR_OK &&
+        (!answer || asr_transcript_add(transcript, answer, NULL) == ASR_OK) &&
+        (row->id ? asr_transcript_write(transcript, asr_format_rows(), NULL, &line, &size, NULL)
+                 : asr_transcript_text(transcript, &line, NULL)) == ASR_OK;
+    if (ok) buffer_printf(out, "%s%s", line, row->id ? "" : "\n");
+    out->failed |= !ok;
+    free(line);
+    asr_transcript_free(transcript);
+}
+
 /* Plain lines stay level with their input, so there a failure leaves an empty one. */
 static bool close_row(GenerateQueue *batch, size_t index, Error *error)
 {
@@ -138,15 +153,7 @@ static bool close_row(GenerateQueue *batch, size_t index, Error *error)
     if (batch->json) {
         if (answered) write_json(row, answer, &out);
     } else if (answered || !row->id) {
-        const char *text = answer ? answer->text : "";
-        if (row->id) {
-            cell_append(&out, row->id);
-            buffer_append_text(&out, "\t");
-            field_append_cell(&out, text);
-        } else {
-            field_append_text(&out, text, NULL);
-        }
-        buffer_append_text(&out, "\n");
+        write_line(row, answer, &out);
     }
     bool ok = buffer_check(&out, error) && output_write(&batch->output, &out, error);
     buffer_free(&out);
@@ -159,7 +166,7 @@ static bool write_header(GenerateQueue *batch, Error *error)
 {
     const GenerateFlags *flags = batch->arguments->values;
     Buffer header = {0};
-    if (flags->manifest && !batch->json) buffer_append_text(&header, ROWS_HEADER);
+    if (flags->manifest && !batch->json) buffer_append_text(&header, ASR_ROWS_HEADER);
     bool ok = buffer_check(&header, error) && output_write(&batch->output, &header, error);
     buffer_free(&header);
     return ok;

@@ -12,7 +12,6 @@
 #include "cli/command.h"
 #include "cli/process/interrupt.h"
 #include "cli/run/launch.h"
-#include "cli/run/layout_options.h"
 #include "server/server.h"
 #include "store/hub/hub.h"
 
@@ -150,8 +149,7 @@ static int run(const Arguments *arguments)
     Error error;
     Buffer key = {0}, name = {0};
     asr_model *model = NULL;
-    ServerSettings settings = {
-        .options = arguments->library, .limits = flags->limits, .layout = &layout_rules};
+    ServerSettings settings = {.options = arguments->library, .limits = flags->limits};
     interrupt_install();
     Server *server = read_key(flags, &key, &error) && name_model(arguments, &name, &error)
                          ? server_create(flags->host, flags->port, &error)

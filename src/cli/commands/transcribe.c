@@ -17,6 +17,11 @@ typedef struct {
 
 #define FIELD(kind, name) .type = (kind), .offset = offsetof(TranscribeFlags, name)
 
+static bool check_channel_names(const char *names, Error *error)
+{
+    return asr_channels_check(NULL, names, error) == ASR_OK;
+}
+
 static const Option options[] = {
     OUTPUT_OPTIONS("txt"),
     {{"manifest", 0, "FILE", NULL, "take the inputs from a manifest, and write id<TAB>text rows"},
@@ -25,7 +30,7 @@ static const Option options[] = {
      FIELD(OPTION_CHOICE, channels)},
     {{"channel-names", 0, "NAMES", NULL, "who speaks on each of those, such as Agent,Caller"},
      FIELD(OPTION_TEXT, channel_names),
-     .check = channel_names_check},
+     .check = check_channel_names},
 };
 
 static bool check_options(const Arguments *arguments, Error *error)
@@ -86,18 +91,26 @@ static bool words_are_free(const Arguments *arguments)
            !was_typed_as(arguments, "attention", "free");
 }
 
+/* OpenAI's algorithm makes a cue of each segment. */
+static bool keep_segments_as_cues(const Arguments *arguments, const Destination *destination,
+                                  Error *error)
+{
+    bool has_cues = false;
+    for (size_t i = 0; i < destination->format_count; i++)
+        has_cues |= destination->formats[i]->has_cues;
+    return !has_cues || (asr_layout_set(arguments->layout, "line-length", "0", error) == ASR_OK &&
+                         asr_layout_set(arguments->layout, "line-count", "0", error) == ASR_OK &&
+                         asr_layout_check(arguments->layout, destination->formats,
+                                          destination->format_count, error) == ASR_OK);
+}
+
 static bool settle_word_times(const Arguments *arguments, Destination *destination, Error *error)
 {
-    Layout *layout = &destination->layout;
-    if (was_typed_as(arguments, "reference", "true")) {
-        Layout as_heard = *layout;
-        as_heard.keeps_cues = true;
-        if (!layout_check(&as_heard, destination->formats, destination->format_count, error))
-            return false;
-        layout->line_length = layout->line_count = 0;
-    }
+    if (was_typed_as(arguments, "reference", "true") &&
+        !keep_segments_as_cues(arguments, destination, error))
+        return false;
     for (size_t i = 0; i < destination->format_count; i++) {
-        destination->likes_words |= destination->formats[i] == &format_json &&
+        destination->likes_words |= destination->formats[i] == format_named("json") &&
                                     words_are_free(arguments) &&
                                     !was_typed_as(arguments, "word-times", "false");
     }
@@ -105,19 +118,17 @@ static bool settle_word_times(const Arguments *arguments, Destination *destinati
            asr_options_set(arguments->library, "word-times", "true", error) == ASR_OK;
 }
 
-/* A separate channel is one speaker, whose voice is analysed only to find their name. */
+/* Separate channels need the speaker models only to be named by their voices. */
 static bool settle_speakers(const Arguments *arguments, const Destination *destination,
                             JobOptions *jobs, Error *error)
 {
     if (!jobs->separate_channels)
         return destination_ask_for_speakers(destination, arguments, error);
     const TranscribeFlags *flags = arguments->values;
-    const char *count = arguments_typed(arguments, "speakers");
-    jobs->channel_speakers.list = flags->channel_names;
-    return (!count || strcmp(count, "none") == 0 ||
-            speaker_count_parse(count, &jobs->channel_speakers.wanted, error)) &&
-           asr_options_set(arguments->library, "speakers",
-                           arguments_typed(arguments, "voices") ? "1" : "none", error) == ASR_OK;
+    jobs->channel_names = flags->channel_names;
+    jobs->channel_speakers = arguments_typed(arguments, "speakers");
+    return arguments_typed(arguments, "voices") ||
+           asr_options_set(arguments->library, "speakers", "none", error) == ASR_OK;
 }
 
 static bool gather_inputs(const Arguments *arguments, Inputs *inputs, Error *error)
@@ -133,7 +144,7 @@ static bool gather_inputs(const Arguments *arguments, Inputs *inputs, Error *err
 static bool check_separable(const Inputs *inputs, Error *error)
 {
     for (size_t i = 0; !inputs->from_manifest && i < inputs->count; i++) {
-        if (!channels_check_separable(inputs->items[i].audio, error)) return false;
+        if (asr_channels_check(inputs->items[i].audio, NULL, error) != ASR_OK) return false;
     }
     return true;
 }
@@ -152,7 +163,7 @@ static int run(const Arguments *arguments)
                        .separate_channels = flags->channels == CHANNELS_SEPARATE};
     interrupt_install();
     bool planned = check_operands(arguments, &error) && check_options(arguments, &error) &&
-                   destination_choose(&flags->out, &format_txt, input_kind_of(arguments),
+                   destination_choose(arguments, format_named("txt"), input_kind_of(arguments),
                                       &destination, &error) &&
                    settle_word_times(arguments, &destination, &error) &&
                    settle_speakers(arguments, &destination, &jobs, &error) &&
@@ -180,6 +191,7 @@ const Command transcribe_command = {
         "  asr transcribe --speakers auto interview.mp3\n"
         "  asr transcribe --manifest test.tsv -o hypotheses.tsv",
     .options = {options, COUNT_OF(options), sizeof(TranscribeFlags)},
+    .borrows = BORROWS_LAYOUT,
     .takes_library_options = true,
     .run = run,
     .shares_work = true,

@@ -118,8 +118,8 @@ static void print_command(FILE *out, const Command *command)
     print_text(out, command->summary);
     fputc('\n', out);
     if (command->takes_library_options) fputs(".br\nIt also takes the RECOGNITION OPTIONS.\n", out);
-    for (size_t i = 0; i < command->options.count; i++) {
-        print_option(out, &command->options.options[i].info);
+    for (size_t i = 0; i < command_option_count(command); i++) {
+        print_option(out, command_option_at(command, i));
     }
     print_details(out, command->details);
 }

@@ -8,8 +8,8 @@
 
 static bool add_format(Destination *destination, const char *name, Error *error)
 {
-    const Format *format = format_find(name, error);
-    if (!format) return false;
+    const asr_format *format = NULL;
+    if (asr_format_find(name, &format, error) != ASR_OK) return false;
     for (size_t i = 0; i < destination->format_count; i++) {
         if (destination->formats[i] == format) return true;
     }
@@ -32,11 +32,17 @@ static bool parse_formats(Destination *destination, const char *list, Error *err
     return ok;
 }
 
-/* NULL if the extension is no format's. */
-static const Format *format_of_path(const char *path)
+const asr_format *format_named(const char *name)
 {
-    Error ignored;
-    return format_find(path_extension(path), &ignored);
+    const asr_format *format = NULL;
+    asr_format_find(name, &format, NULL);
+    return format;
+}
+
+/* NULL if the extension is no format's. */
+static const asr_format *format_of_path(const char *path)
+{
+    return format_named(path_extension(path));
 }
 
 /* For a file whose extension, if it has one, is no format's. */
@@ -44,7 +50,10 @@ static bool check_no_extension(const char *path, Error *error)
 {
     Buffer remedy = {0};
     buffer_append_text(&remedy, "end it with ");
-    format_list_extensions(&remedy);
+    for (size_t i = 0; asr_format_at(i); i++) {
+        buffer_append_text(&remedy, !i ? "" : asr_format_at(i + 1) ? ", " : " or ");
+        buffer_printf(&remedy, ".%s", asr_format_at(i)->extension);
+    }
     buffer_append_text(&remedy, ", or choose a format with -f");
     bool ok = buffer_check(&remedy, error) && output_check_extension(path, "", remedy.data, error);
     buffer_free(&remedy);
@@ -79,7 +88,7 @@ static bool choose_file_or_folder(Destination *destination, InputKind kind, Erro
 
 static bool check_binary(const Destination *destination, InputKind kind, Error *error)
 {
-    const Format *format = destination->formats[0];
+    const asr_format *format = destination->formats[0];
     if (destination->is_folder || !format->is_binary) return true;
     if (kind != INPUT_ONE_FILE)
         return FAIL(error, ASR_ERROR_USAGE,
@@ -90,17 +99,18 @@ static bool check_binary(const Destination *destination, InputKind kind, Error *
                 format->name, format->extension);
 }
 
-bool destination_choose(const OutputFlags *flags, const Format *fallback, InputKind kind,
+bool destination_choose(const Arguments *arguments, const asr_format *fallback, InputKind kind,
                         Destination *destination, Error *error)
 {
+    const OutputFlags *flags = arguments->values;
     const char *formats = flags->format;
     *destination = (Destination){.path = flags->output ? flags->output : "-",
-                                 .layout = flags->layout,
+                                 .layout = arguments->layout,
                                  .force = flags->force};
     if (formats && !parse_formats(destination, formats, error)) return false;
     if (!choose_file_or_folder(destination, kind, error)) return false;
 
-    const Format **first = &destination->formats[0];
+    const asr_format **first = &destination->formats[0];
     if (!formats) {
         *first = destination->is_folder ? NULL : format_of_path(destination->path);
         if (!*first && !destination->is_folder && !check_no_extension(destination->path, error))
@@ -109,10 +119,11 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, InputK
         destination->format_count = 1;
     }
     if (!check_binary(destination, kind, error) ||
-        !layout_check(&destination->layout, destination->formats, destination->format_count, error))
+        asr_layout_check(destination->layout, destination->formats, destination->format_count,
+                         error) != ASR_OK)
         return false;
     if (kind != INPUT_MANIFEST || destination->is_folder) return true;
-    if (*first == &format_txt || *first == &format_tsv) *first = &format_row;
+    if (*first == format_named("txt") || *first == format_named("tsv")) *first = asr_format_rows();
     return !(*first)->stands_alone || FAIL(error, ASR_ERROR_USAGE,
                                            "--manifest: %s holds one recording, so the rows need a "
                                            "folder: use -f %s -o FOLDER/",
@@ -122,12 +133,9 @@ bool destination_choose(const OutputFlags *flags, const Format *fallback, InputK
 bool destination_needs_word_times(const Destination *destination)
 {
     for (size_t i = 0; i < destination->format_count; i++) {
-        const Format *format = destination->formats[i];
-        if (format->needs_word_times) return true;
-        if (format->has_cues && layout_makes_cues(&destination->layout)) return true;
+        if (asr_format_needs_word_times(destination->formats[i], destination->layout)) return true;
     }
-    return destination->likes_words || destination->layout.highlight ||
-           destination->layout.doubtful > 0;
+    return destination->likes_words;
 }
 
 bool destination_ask_for_speakers(const Destination *destination, const Arguments *arguments,

@@ -2,27 +2,27 @@
 #ifndef ASR_CLI_RUN_DESTINATION_H
 #define ASR_CLI_RUN_DESTINATION_H
 
+#include "cli/command.h"
 #include "cli/run/inputs.h"
-#include "cli/run/layout_options.h"
-#include "transcript/formats/writer.h"
+#include "transcript/formats/names.h"
 
 typedef enum { INPUT_ONE_FILE, INPUT_MANY_FILES, INPUT_MANIFEST } InputKind;
 
 typedef struct {
     const char *path; /* "-" for standard output */
     bool is_folder;   /* otherwise there is one format, and every input shares the output */
-    const Format *formats[FORMAT_COUNT];
+    const asr_format *formats[FORMAT_COUNT];
     size_t format_count;
-    Layout layout;
+    const asr_layout *layout;
     bool force;
     bool likes_words; /* although no format needs them */
 } Destination;
 
-/* The options that commands with transcripts share. They begin the command's struct of values. */
+/* The options that commands with transcripts share. They begin the struct of values of
+ * a command that borrows the layout's too. */
 typedef struct {
     char *output, *format;
     bool force;
-    Layout layout;
 } OutputFlags;
 
 /* `fallback` is the name of the format for which neither --format nor --output asks. */
@@ -35,13 +35,15 @@ typedef struct {
       FORMAT_NAMES_WITH(" (default by -o, else " fallback ")")},                                   \
      OUTPUT_FLAG(OPTION_TEXT, format)},                                                            \
     {{"force", 0, NULL, NULL, "redo outputs that are done, and keep no backups"},                  \
-     OUTPUT_FLAG(OPTION_SWITCH, force)},                                                           \
-    LAYOUT_OPTIONS(offsetof(OutputFlags, layout))
+     OUTPUT_FLAG(OPTION_SWITCH, force)}
 /* clang-format on */
 
-/* Borrows the flags' output. Fails with ASR_ERROR_USAGE. */
-bool destination_choose(const OutputFlags *flags, const Format *fallback, InputKind kind,
+/* Borrows from the arguments. Fails with ASR_ERROR_USAGE. */
+bool destination_choose(const Arguments *arguments, const asr_format *fallback, InputKind kind,
                         Destination *destination, Error *error);
+
+/* NULL if there is none of that name. */
+const asr_format *format_named(const char *name);
 
 bool destination_needs_word_times(const Destination *destination);
 

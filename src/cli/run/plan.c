@@ -65,7 +65,16 @@ static uint64_t options_of_output(const Plan *plan, const Input *input, size_t f
     const Destination *destination = plan->destination;
     uint64_t options =
         fingerprint_text(plan_options(plan, input), destination->formats[format]->name);
-    return layout_fingerprint(options, &destination->layout, destination->formats[format]);
+    /* A default adds nothing, so that a new option does not have finished outputs redone. */
+    const asr_option_info *option = NULL;
+    for (size_t i = 0; (option = asr_layout_option_at(i)); i++) {
+        double value = asr_layout_get(destination->layout, option->name);
+        if (asr_format_heeds(destination->formats[format], option->name) &&
+            value != asr_layout_get(NULL, option->name))
+            options =
+                fingerprint_bytes(fingerprint_text(options, option->name), &value, sizeof value);
+    }
+    return options;
 }
 
 Provenance plan_provenance(const Plan *plan, const Input *input, size_t format)

@@ -53,8 +53,9 @@ void run_progress_show(RunProgress *progress, const Task *tasks)
     if (!progress_bar_due(&progress->bar)) return;
     double weight = progress->ended_weight, seconds = progress->audio_seconds;
     for (const Task *task = tasks; task; task = task->next) {
-        if (!task->jobs) continue;
-        double position = channels_position(task->jobs), duration = channels_duration(task->jobs);
+        if (!task->recording) continue;
+        double position = asr_recording_position(task->recording),
+               duration = asr_recording_duration(task->recording);
         if (duration > 0) weight += weight_of(task->input) * fmin(position / duration, 1);
         seconds += position;
     }

@@ -46,7 +46,7 @@ bool ranks_take_result(const News *news, Task *task, Error *fault)
     memcpy(&result, news->bytes.data, sizeof result);
     const char *text = news->bytes.data + sizeof result;
     for (size_t i = 0; i < task->count; text += result.sizes[i++])
-        buffer_append(&task->parts[i].writer.out, text, result.sizes[i]);
+        buffer_append(&task->parts[i].text, text, result.sizes[i]);
     *fault = result.fault;
     task->away = false;
     task->seconds = result.seconds;
@@ -77,13 +77,13 @@ static bool send_result(const Worker *worker, Task *task, Error *fault, Error *e
     Result result = {(size_t)(task->input - worker->plan->inputs->items), .seconds = task->seconds,
                      .silent = task->silent, .left_out = task->left_out};
     if (fault) result.fault = *fault;
-    for (size_t i = 0; i < task->count; i++) result.sizes[i] = task->parts[i].writer.out.size;
+    for (size_t i = 0; i < task->count; i++) result.sizes[i] = task->parts[i].text.size;
     Buffer message = {0};
     buffer_append(&message, &result, sizeof result);
     bool ok = true;
     for (size_t i = 0; ok && i < task->count; i++) {
-        ok = writer_check(&task->parts[i].writer, error);
-        buffer_append(&message, buffer_text(&task->parts[i].writer.out), result.sizes[i]);
+        ok = buffer_check(&task->parts[i].text, error);
+        buffer_append(&message, buffer_text(&task->parts[i].text), result.sizes[i]);
     }
     ok = ok && buffer_check(&message, error);
     if (ok) comm_send(0, message.data, message.size);
@@ -119,12 +119,13 @@ static bool advance(Worker *worker, Error *error)
     if (asr_recognizer_step(worker->recognizer, error) != ASR_OK) return false;
     for (size_t i = worker->count; i-- > 0;) {
         Task *task = worker->tasks[i];
-        bool running = channels_running(task->jobs);
+        bool running = asr_recording_running(task->recording);
         task_poll(task);
         if (running || interrupt_requested()) continue;
         worker->tasks[i] = worker->tasks[--worker->count];
         Error fault;
-        if (!send_result(worker, task, channels_check(task->jobs, &fault) ? NULL : &fault, error))
+        if (!send_result(worker, task,
+                         asr_recording_status(task->recording, &fault) ? &fault : NULL, error))
             return false;
     }
     return true;

@@ -67,7 +67,7 @@ static bool is_within_limits(const Runner *runner)
     size_t count = 0, bytes = 0;
     for (const Task *task = runner->tasks; task; task = task->next) {
         count++;
-        bytes += task->parts[0].writer.out.size;
+        bytes += task->parts[0].text.size;
     }
     return count < MAX_TASKS && bytes < MAX_WAITING_BYTES;
 }
@@ -143,7 +143,7 @@ static void start_next(Runner *runner)
     Task *task = add_next(runner);
     if (!task) return;
     if (task_submit(task, runner->recognizer, &error)) {
-        runner->open_jobs += (size_t)task->jobs->count;
+        runner->open_jobs += task_job_count(task);
     } else if (interrupt_requested()) {
         task_end(task, &error, false);
     } else {
@@ -153,25 +153,26 @@ static void start_next(Runner *runner)
 
 static void collect(Runner *runner, Task *task)
 {
-    bool running = channels_running(task->jobs);
+    bool running = asr_recording_running(task->recording);
     task_poll(task);
     /* A signal also reaches whatever feeds a pipe, whose early end may look like a proper one. */
     if (running || interrupt_requested()) return;
     Error fault;
-    runner->open_jobs -= (size_t)task->jobs->count;
-    end_task(runner, task, channels_check(task->jobs, &fault) ? NULL : &fault);
+    runner->open_jobs -= task_job_count(task);
+    end_task(runner, task, asr_recording_status(task->recording, &fault) ? &fault : NULL);
 }
 
 static void deliver_to_files(Runner *runner, Task *task)
 {
     for (size_t i = 0; i < task->count; i++) {
-        TranscriptWriter *writer = &task->parts[i].writer;
+        Buffer *text = &task->parts[i].text;
         Output *output = &task->parts[i].output;
         Error error;
         if (!output->path) {
-            buffer_truncate(&writer->out, 0);
-        } else if (!writer_check(writer, &error) || !output_write(output, &writer->out, &error) ||
-                   (!task->jobs && !task->away && !output_close(output, task->complete, &error))) {
+            buffer_truncate(text, 0);
+        } else if (!buffer_check(text, &error) || !output_write(output, text, &error) ||
+                   (!task->recording && !task->away &&
+                    !output_close(output, task->complete, &error))) {
             (output->exhausted ? stop : report)(runner, &error);
             output_free(output);
             task->unwritten = true;
@@ -181,11 +182,11 @@ static void deliver_to_files(Runner *runner, Task *task)
 
 static void deliver_to_shared(Runner *runner, Task *task)
 {
-    TranscriptWriter *writer = &task->parts[0].writer;
-    if (writer->out.size && runner->shared->is_terminal) progress_bar_clear(&runner->progress.bar);
+    Buffer *text = &task->parts[0].text;
+    if (text->size && runner->shared->is_terminal) progress_bar_clear(&runner->progress.bar);
     Error error;
     if (!runner->shared_failed &&
-        (!writer_check(writer, &error) || !output_write(runner->shared, &writer->out, &error))) {
+        (!buffer_check(text, &error) || !output_write(runner->shared, text, &error))) {
         stop(runner, &error);
         runner->shared_failed = true;
     }
@@ -198,7 +199,7 @@ static void deliver(Runner *runner)
     for (Task **link = &runner->tasks; *link;) {
         Task *task = *link;
         (runner->shared ? deliver_to_shared : deliver_to_files)(runner, task);
-        if (task->jobs || task->away) {
+        if (task->recording || task->away) {
             if (runner->shared) return;
             link = &task->next;
             continue;
@@ -233,7 +234,7 @@ static void work(Runner *runner)
             stop(runner, &error);
         }
         for (Task *task = runner->tasks; task; task = task->next) {
-            if (task->jobs) collect(runner, task);
+            if (task->recording) collect(runner, task);
         }
         deliver(runner);
     }
@@ -245,7 +246,7 @@ static void abandon_jobs(Runner *runner)
     Error fault;
     error_set(&fault, ASR_ERROR_CANCELLED, "interrupted");
     for (Task *task = runner->tasks; task; task = task->next) {
-        if (task->jobs || task->away) task_end(task, &fault, false);
+        if (task->recording || task->away) task_end(task, &fault, false);
         task->away = false;
     }
     deliver(runner);
@@ -254,7 +255,7 @@ static void abandon_jobs(Runner *runner)
 static void write_header(Runner *runner)
 {
     Buffer header = {0};
-    buffer_append_text(&header, ROWS_HEADER);
+    buffer_append_text(&header, ASR_ROWS_HEADER);
     Error error;
     if (!buffer_check(&header, &error) || !output_write(runner->shared, &header, &error)) {
         stop(runner, &error);
@@ -290,7 +291,7 @@ int runner_run(const Plan *plan, asr_recognizer *recognizer, const JobOptions *o
                      shared,
                      .progress = run_progress_begin(plan),
                      .status = plan->inputs->faults || plan->refused ? EXIT_FAILURE : EXIT_SUCCESS};
-    if (plan->destination->formats[0] == &format_row) write_header(&runner);
+    if (plan->destination->formats[0] == asr_format_rows()) write_header(&runner);
     work(&runner);
     bool reached_end = is_working(&runner);
     abandon_jobs(&runner);

@@ -2,25 +2,21 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "align/align.h"
 #include "base/random.h"
 #include "cli/console/progress_bar.h"
 #include "cli/files/fingerprint.h"
+#include "cli/process/interrupt.h"
 #include "comm/comm.h"
 #include "data/corpus/excerpt.h"
-#include "diarize/label.h"
 
 static bool add_part(Task *task, size_t format, Error *error)
 {
     const Destination *destination = task->plan->destination;
     const Input *input = task->input;
     size_t part = task->count++;
-    task->parts[part].writer = (TranscriptWriter){.format = destination->formats[format],
-                                                  .audio = input->audio,
-                                                  .id = input->row ? input->row->id : NULL,
-                                                  .layout = destination->layout};
-    task->parts[part].writer.layout.keeps_segments = task->options->reference != NULL;
+    task->parts[part].format = destination->formats[format];
     if (!destination->is_folder) return true;
     char *path = destination_path(destination, input, format, error);
     Output *output = &task->parts[part].output;
@@ -90,6 +86,21 @@ static bool apply_language(asr_options *options, asr_recognizer *recognizer, con
                       cause.message);
 }
 
+static const char *id_of(const Task *task)
+{
+    return task->input->row ? task->input->row->id : NULL;
+}
+
+/* Only the rows of a shared output wait for others once they have ended. A signal also reaches
+ * ffmpeg, whose early end may look like a proper one. */
+static void save_checkpoint(void *user, const char *checkpoint, bool is_last)
+{
+    const Task *task = user;
+    const Journal *shared = task->options->journal;
+    if (!is_last || (shared && task->input->row && !interrupt_requested()))
+        journal_append(shared ? shared : &task->journal, task->key, checkpoint);
+}
+
 static void resume(Task *task)
 {
     const Input *input = task->input;
@@ -99,29 +110,51 @@ static void resume(Task *task)
     task->is_resumable = true;
     uint64_t key = random_mix(random_mix(plan_options(task->plan, input), stamp),
                               destination_needs_word_times(task->plan->destination));
-    key =
-        fingerprint_text(fingerprint_text(key, asr_version()), input->row ? input->row->id : NULL);
-    double done =
-        channels_resume(task->jobs, shared ? shared : &task->journal, key, shared && input->row);
+    task->key = fingerprint_text(key, id_of(task));
+    PathList earlier = journal_read(shared ? shared : &task->journal, task->key);
+    double done = asr_recording_resume(task->recording, (const char *const *)earlier.items,
+                                       earlier.count, save_checkpoint, task);
+    path_list_free(&earlier);
     if (done > 0)
         report_notice("%s: going on after the first %s", input->audio, clock_text(done).text);
+}
+
+size_t task_job_count(const Task *task)
+{
+    int channels = asr_recording_channels(task->recording);
+    return channels ? (size_t)channels : 1;
+}
+
+static const char *notice_of(const Task *task, size_t job)
+{
+    return asr_job_notice(asr_recording_job(task->recording, (int)job));
 }
 
 /* The rows of a manifest may be a thousand parts of one recording. */
 static void report_choices(const Task *task)
 {
     static uint64_t last;
-    const Channels *jobs = task->jobs;
-    const char *first = asr_job_notice(jobs->items[0].channel.job);
+    const char *first = notice_of(task, 0);
     uint64_t hash = fingerprint_text(0, task->input->audio);
-    for (int i = 0; i < jobs->count; i++)
-        hash = fingerprint_text(hash, asr_job_notice(jobs->items[i].channel.job));
-    for (int i = 0; hash != last && i < jobs->count; i++) {
-        const char *notice = asr_job_notice(jobs->items[i].channel.job);
+    for (size_t i = 0; i < task_job_count(task); i++)
+        hash = fingerprint_text(hash, notice_of(task, i));
+    for (size_t i = 0; hash != last && i < task_job_count(task); i++) {
+        const char *notice = notice_of(task, i);
         if (notice && !(i && first && strcmp(notice, first) == 0))
             report_notice("%s: %s", task->input->audio, notice);
     }
     last = hash;
+}
+
+static bool submit_recording(Task *task, asr_recognizer *recognizer, asr_options *own, Error *error)
+{
+    const JobOptions *options = task->options;
+    const char *audio = task->input->audio, *speakers = options->channel_speakers;
+    if (!options->separate_channels)
+        return asr_recording_submit(recognizer, own, audio, &task->recording, error) == ASR_OK;
+    return (!speakers || asr_options_set(own, "speakers", speakers, error) == ASR_OK) &&
+           asr_recording_submit_channels(recognizer, own, audio, options->channel_names,
+                                         &task->recording, error) == ASR_OK;
 }
 
 bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
@@ -130,119 +163,124 @@ bool task_submit(Task *task, asr_recognizer *recognizer, Error *error)
     const Utterance *row = task->input->row;
     const char *language = row && !options->language_given ? row->language : NULL;
     asr_options *own = NULL;
-    if (asr_options_copy(options->options, &own, error) == ASR_OK &&
+    bool ok =
+        asr_options_copy(options->options, &own, error) == ASR_OK &&
         (!row || (excerpt_check(row, error) && apply_span(own, row, error) &&
                   (!row->track || asr_options_set(own, "track", row->track, error) == ASR_OK) &&
                   apply_channel(own, options, row->channel, error))) &&
-        (!language || apply_language(own, recognizer, language, error))) {
-        task->jobs =
-            channels_submit(recognizer, own, task->input->audio, options->separate_channels, error);
-    }
+        (!language || apply_language(own, recognizer, language, error)) &&
+        (!options->script || asr_transcript_create(0, &task->heard, error) == ASR_OK) &&
+        submit_recording(task, recognizer, own, error);
     asr_options_free(own);
-    if (!task->jobs || !channel_speakers_fit(options->channel_speakers, task->input->audio,
-                                             task->jobs->count, error))
-        return false;
-    for (size_t i = 0; options->separate_channels && i < task->count; i++)
-        task->parts[i].writer.channel_count = task->jobs->count;
+    if (!ok) return false;
     report_choices(task);
     resume(task);
     return true;
 }
 
-static void render(Task *task, const asr_segment *segment, int channel)
+static void fail_parts(Task *task)
 {
-    asr_segment named = *segment;
-    ChannelName name = {""};
-    if (channel) name = channel_speaker(task->options->channel_speakers, channel, segment->speaker);
-    if (*name.text) named.speaker = name.text;
-    for (size_t i = 0; i < task->count; i++) writer_add(&task->parts[i].writer, &named, channel);
+    for (size_t i = 0; i < task->count; i++) task->parts[i].text.failed = true;
 }
 
-static void take_segments(Task *task, bool give_up)
+/* Made when it is first needed, since the channels are known by then. NULL after a failure. */
+static asr_writer *writer_of(Task *task, size_t part)
 {
-    int channel = 0;
-    for (const asr_segment *segment; (segment = channels_poll(task->jobs, give_up, &channel));) {
-        if (task->options->reference) {
-            reference_add_hypothesis(task->options->reference, segment);
-        } else {
-            render(task, segment, task->options->separate_channels ? channel : 0);
-        }
-    }
+    asr_writer **writer = &task->parts[part].writer;
+    Buffer *text = &task->parts[part].text;
+    int channels = task->recording ? asr_recording_channels(task->recording) : 0;
+    if (!*writer && !text->failed)
+        text->failed =
+            asr_writer_create(task->parts[part].format, task->plan->destination->layout,
+                              task->input->audio, id_of(task), channels, writer, NULL) != ASR_OK;
+    return *writer;
+}
+
+static void take_text(Task *task, size_t part)
+{
+    const char *bytes = NULL;
+    size_t size = 0;
+    Buffer *text = &task->parts[part].text;
+    text->failed |= asr_writer_take(task->parts[part].writer, &bytes, &size, NULL) != ASR_OK;
+    buffer_append(text, bytes, size);
 }
 
 void task_poll(Task *task)
 {
-    take_segments(task, false);
+    for (const asr_segment *segment; (segment = asr_recording_poll(task->recording));) {
+        task->has_text = true;
+        if (task->heard && asr_transcript_add(task->heard, segment, NULL) != ASR_OK)
+            fail_parts(task);
+        for (size_t i = 0; !task->heard && i < task->count; i++) {
+            if (!writer_of(task, i)) continue;
+            asr_writer_add(task->parts[i].writer, segment);
+            take_text(task, i);
+        }
+    }
 }
 
-static void write_aligned(Task *task, Reference *reference, const TranscriptSummary *summary)
+static void write_aligned(Task *task, const asr_summary *summary, const char *fault)
 {
-    Error ignored;
-    Transcript transcript = {0};
-    bool labels = channel_labels_speakers(&task->jobs->items[0].channel);
-    bool ok = align_transcript(reference, summary, &transcript, &ignored) &&
-              (!labels || label_by_turns(&transcript, &ignored));
+    asr_transcript *aligned = NULL;
+    bool ok = asr_transcript_end(task->heard, summary, fault, NULL) == ASR_OK &&
+              asr_transcript_set_source(task->heard, task->input->audio, NULL, NULL) == ASR_OK &&
+              asr_script_align(task->options->script, task->heard, &aligned, NULL) == ASR_OK;
+    for (size_t i = 0; ok && i < task->count; i++) {
+        char *bytes = NULL;
+        size_t size = 0;
+        ok = asr_transcript_write(aligned, task->parts[i].format, task->plan->destination->layout,
+                                  &bytes, &size, NULL) == ASR_OK;
+        if (ok) buffer_append(&task->parts[i].text, bytes, size);
+        free(bytes);
+    }
+    if (!ok) fail_parts(task);
+    task->has_text = aligned && asr_transcript_next(aligned, NULL);
+    asr_transcript_free(aligned);
+}
+
+static void end_writers(Task *task, const asr_summary *summary, const Error *fault)
+{
     for (size_t i = 0; i < task->count; i++) {
-        TranscriptWriter *writer = &task->parts[i].writer;
-        writer->out.failed |= !ok;
-        if (ok && labels) writer_write(writer, &transcript);
-        if (ok && !labels) align_write(reference, &transcript, writer);
-    }
-    transcript_free(&transcript);
-}
-
-static void end_writers(Task *task, const TranscriptSummary *summary, bool even_if_empty)
-{
-    for (size_t i = 0; i < task->count; i++) {
-        TranscriptWriter *writer = &task->parts[i].writer;
-        if (even_if_empty || writer->segment_count) writer_end(writer, summary);
+        asr_writer *writer = writer_of(task, i);
+        if (!writer) continue;
+        if (task->is_resumable && fault && fault->status == ASR_ERROR_CANCELLED)
+            asr_writer_will_resume(writer);
+        asr_writer_end(writer, summary, fault ? fault->message : NULL);
+        take_text(task, i);
     }
 }
 
-static void note_left_out(Task *task, Buffer *ranges, TranscriptSummary *summary)
+static LeftOutNote note_left_out(const asr_summary *summary)
 {
-    for (int i = 0; i < task->jobs->count; i++)
-        channel_add_left_out(&task->jobs->items[i].channel, ranges);
-    summary->left_out = (const asr_range *)ranges->data;
-    summary->left_out_count = task->left_out.count = ranges->size / sizeof(asr_range);
-    for (size_t i = 0; i < summary->left_out_count; i++) {
-        task->left_out.seconds += summary->left_out[i].end - summary->left_out[i].start;
-        if (i < COUNT_OF(task->left_out.first)) task->left_out.first[i] = summary->left_out[i];
+    LeftOutNote note = {.count = summary->left_out_count};
+    for (size_t i = 0; i < note.count; i++) {
+        note.seconds += summary->left_out[i].end - summary->left_out[i].start;
+        if (i < COUNT_OF(note.first)) note.first[i] = summary->left_out[i];
     }
+    return note;
 }
 
 void task_end(Task *task, const Error *fault, bool always_write)
 {
-    TranscriptSummary summary = {.fault = fault ? fault->message : NULL};
-    Buffer left_out = {0};
-    if (task->jobs) {
-        take_segments(task, true);
-        note_left_out(task, &left_out, &summary);
+    const asr_summary *summary = NULL;
+    if (task->recording) {
+        asr_recording_give_up(task->recording);
+        task_poll(task);
+        summary = asr_recording_summary(task->recording);
         /* An aligned text is whole, whatever was recognised. */
-        if (task->options->reference) task->left_out = (LeftOutNote){0};
-        if (!task->options->separate_channels)
-            summary.turns = channel_turns(&task->jobs->items[0].channel, &summary.turn_count);
-        summary.task = channel_task(&task->jobs->items[0].channel);
-        summary.model = channel_model(&task->jobs->items[0].channel);
-        summary.language = channels_language_name(task->jobs);
-        summary.duration = channels_duration(task->jobs);
-        task->seconds = fault ? channels_position(task->jobs) : summary.duration;
+        if (!task->heard) task->left_out = note_left_out(summary);
+        task->seconds = fault ? asr_recording_position(task->recording) : summary->duration;
     }
-    Reference *reference = task->jobs ? task->options->reference : NULL;
-    if (reference && (!fault || reference->heard.count)) {
-        write_aligned(task, reference, &summary);
-    } else {
-        for (size_t i = 0; i < task->count; i++)
-            task->parts[i].writer.will_resume =
-                task->is_resumable && fault && fault->status == ASR_ERROR_CANCELLED;
-        end_writers(task, &summary, !fault || always_write);
+    if (task->heard && (!fault || task->has_text)) {
+        write_aligned(task, summary, fault ? fault->message : NULL);
+    } else if (!fault || task->has_text || always_write) {
+        end_writers(task, summary, fault);
     }
-    buffer_free(&left_out);
     task->complete = !fault;
     task->damaged = fault && fault->status == ASR_ERROR_FORMAT;
-    task->silent = !fault && !task->parts[0].writer.segment_count;
-    channels_free(task->jobs);
-    task->jobs = NULL;
+    task->silent = !fault && !task->has_text;
+    asr_recording_free(task->recording);
+    task->recording = NULL;
 }
 
 void task_locate(const Task *task, Error *error)
@@ -253,9 +291,11 @@ void task_locate(const Task *task, Error *error)
 
 void task_free(Task *task)
 {
-    channels_free(task->jobs);
+    asr_recording_free(task->recording);
+    asr_transcript_free(task->heard);
     for (size_t i = 0; i < task->count; i++) {
-        writer_free(&task->parts[i].writer);
+        asr_writer_free(task->parts[i].writer);
+        buffer_free(&task->parts[i].text);
         output_free(&task->parts[i].output);
     }
     journal_free(&task->journal);

@@ -2,19 +2,17 @@
 #ifndef ASR_CLI_RUN_TASK_H
 #define ASR_CLI_RUN_TASK_H
 
-#include "align/reference.h"
+#include "cli/files/journal.h"
 #include "cli/files/output.h"
-#include "cli/run/channels.h"
 #include "cli/run/plan.h"
-#include "cli/run/speaker_names.h"
 
 typedef struct {
     const asr_options *options;
     bool language_given; /* then a manifest's languages are ignored */
     bool channel_given, separate_channels;
-    Reference *reference;   /* if set, it is timed by what is heard, and written in its place */
+    asr_script *script;     /* if set, it is timed by what is heard, and written in its place */
     const Journal *journal; /* of an output file that is not in a folder, or NULL */
-    ChannelSpeakers channel_speakers; /* of separate channels */
+    const char *channel_names, *channel_speakers; /* as typed for separate channels, or NULL */
 } JobOptions;
 
 /* What may be speech, and has no text. */
@@ -29,7 +27,10 @@ typedef struct Task {
     const Plan *plan;
     const Input *input;
     const JobOptions *options;
-    Channels *jobs;       /* NULL once the task has ended */
+    asr_recording *recording; /* NULL once the task has ended */
+    asr_transcript *heard;    /* for a script */
+    uint64_t key;             /* in the journal */
+    bool has_text;
     bool away;            /* another rank has it */
     bool complete;        /* it ended with all its audio transcribed */
     bool unwritten;       /* an output failed */
@@ -41,7 +42,9 @@ typedef struct Task {
     double seconds;       /* of audio transcribed, once it has ended */
     size_t count;
     struct {
-        TranscriptWriter writer;
+        const asr_format *format;
+        asr_writer *writer;
+        Buffer text;   /* that is ready; it has failed if the writer has */
         Output output; /* zeroed if the destination is not a folder, or after a failed write */
     } parts[];
 } Task;
@@ -51,6 +54,9 @@ Task *task_create(const Plan *plan, size_t index, const JobOptions *options, Err
 
 /* After a failure, end the task. */
 bool task_submit(Task *task, asr_recognizer *recognizer, Error *error);
+
+/* How many jobs it has open. */
+size_t task_job_count(const Task *task);
 
 /* Renders the segments that have finished. */
 void task_poll(Task *task);

@@ -1,7 +1,10 @@
 #include "score/report/report.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/text/utf8.h"
+#include "data/manifest/builder.h"
 #include "score/report/measure.h"
 #include "score/report/pair.h"
 
@@ -60,25 +63,63 @@ static Unit choose_unit(const ScoreReport *report)
     return score_unit(report->options, tally);
 }
 
+static ScoreReport empty_report(ScoreReport *report, const ScoreOptions *options,
+                                const char *const *paths, size_t count)
+{
+    return (ScoreReport){.options = options,
+                         .path = paths[0],
+                         .reference = &report->files[0],
+                         .system_count = count - 1};
+}
+
+static bool score_rows(ScoreReport *report, const char *const *paths, const TranscriptForm *forms,
+                       Error *error)
+{
+    report->form = forms[0];
+    bool ok = choose_column(report, error);
+    if (ok) report->unit = choose_unit(report);
+    for (size_t i = 1; ok && i <= report->system_count; i++) {
+        report->systems[i - 1].path = paths[i];
+        ok = score_pair(report, &report->files[i], forms[i], &report->systems[i - 1], error);
+    }
+    return ok && score_measure(report, error);
+}
+
 bool score_files(ScoreReport *report, const ScoreOptions *options, const char *const *paths,
                  size_t count, Notes notes, Error *error)
 {
-    *report = (ScoreReport){.options = options,
-                            .path = paths[0],
-                            .reference = &report->files[0],
-                            .system_count = count - 1};
+    *report = empty_report(report, options, paths, count);
     TranscriptForm named[1 + MAX_SYSTEMS], found[1 + MAX_SYSTEMS];
-    if (!transcripts_read(score_paths(options, paths, count, named, notes), report->files, found,
-                          error))
-        return false;
-    report->form = found[0];
-    bool ok = choose_column(report, error);
-    if (ok) report->unit = choose_unit(report);
-    for (size_t i = 1; ok && i < count; i++) {
-        report->systems[i - 1].path = paths[i];
-        ok = score_pair(report, &report->files[i], found[i], &report->systems[i - 1], error);
+    return transcripts_read(score_paths(options, paths, count, named, notes), report->files, found,
+                            error) &&
+           score_rows(report, paths, found, error);
+}
+
+static bool make_rows(const char *const *texts, size_t count, const char *name, Manifest *rows,
+                      Error *error)
+{
+    Builder builder = {.needs = NEED_TEXT};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        Row row = {.cells = {[COLUMN_TEXT] = builder_join(&builder, texts[i], "", error)}};
+        ok = row.cells[COLUMN_TEXT].data &&
+             (utf8_valid(texts[i], strlen(texts[i])) ||
+              FAIL_LINE(error, name, i + 1, "not valid UTF-8")) &&
+             builder_add(&builder, &row, name, i + 1, error);
     }
-    return ok && score_measure(report, error);
+    return builder_finish(&builder, ok, rows);
+}
+
+bool score_texts(ScoreReport *report, const ScoreOptions *options, const char *const *references,
+                 const char *const *hypotheses, size_t count, Error *error)
+{
+    static const char *const names[1 + MAX_SYSTEMS] = {"references", "hypotheses"};
+    static const TranscriptForm forms[1 + MAX_SYSTEMS] = {FORM_LINES, FORM_LINES};
+    *report = empty_report(report, options, names, 2);
+    return (count || FAIL(error, ASR_ERROR_USAGE, "there are no texts to score")) &&
+           make_rows(references, count, names[0], &report->files[0], error) &&
+           make_rows(hypotheses, count, names[1], &report->files[1], error) &&
+           score_rows(report, names, forms, error);
 }
 
 static void free_texts(char **texts, size_t count)

@@ -69,6 +69,10 @@ typedef struct {
 bool score_files(ScoreReport *report, const ScoreOptions *options, const char *const *paths,
                  size_t count, Notes notes, Error *error);
 
+/* The same for one system's texts in memory, which are numbered from 1. */
+bool score_texts(ScoreReport *report, const ScoreOptions *options, const char *const *references,
+                 const char *const *hypotheses, size_t count, Error *error);
+
 /* What the options say of the files. `forms` has room for 1 + MAX_SYSTEMS, and is borrowed. */
 ScoredPaths score_paths(const ScoreOptions *options, const char *const *paths, size_t count,
                         TranscriptForm *forms, Notes notes);

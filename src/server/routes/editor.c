@@ -89,17 +89,15 @@ static bool matches_setup(const char *path)
     return strcmp(path, "/editor/setup") == 0;
 }
 
-#define FORMAT_ADDRESS(name) &format_##name,
-
-static json_t *describe_format(const Format *format, const LayoutRules *rules)
+static json_t *describe_format(const asr_format *format)
 {
     json_t *options = json_array();
-    for (size_t i = 0; i < rules->table.count; i++) {
-        const Option *option = &rules->table.options[i];
-        if (!rules->heeds(format, option)) continue;
-        json_array_append_new(options, json_pack("{ss ss? ss? ss}", "name", option->info.name,
-                                                 "argument", option->info.argument, "preset",
-                                                 option->info.preset, "help", option->info.help));
+    const asr_option_info *option = NULL;
+    for (size_t i = 0; (option = asr_layout_option_at(i)); i++) {
+        if (!asr_format_heeds(format, option->name)) continue;
+        json_array_append_new(options, json_pack("{ss ss? ss? ss}", "name", option->name,
+                                                 "argument", option->argument, "preset",
+                                                 option->preset, "help", option->help));
     }
     return json_pack("{ss ss sb so}", "name", format->name, "extension", format->extension,
                      "has_cues", format->has_cues, "options", options);
@@ -107,11 +105,9 @@ static json_t *describe_format(const Format *format, const LayoutRules *rules)
 
 static struct MHD_Response *answer_setup(ServerExchange *exchange)
 {
-    static const Format *const formats[] = {EACH_FORMAT(FORMAT_ADDRESS)};
     json_t *list = json_array();
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        json_array_append_new(list,
-                              describe_format(formats[i], exchange->service->settings.layout));
+    for (size_t i = 0; asr_format_at(i); i++)
+        json_array_append_new(list, describe_format(asr_format_at(i)));
     json_t *setup = json_pack("{so}", "formats", list);
     const Editing *editing = exchange->service->settings.editing;
     if (editing) {
@@ -242,20 +238,21 @@ static bool write_own(Editing *editing, Export *export, Error *error)
     return ok;
 }
 
-static bool read_export(const json_t *body, const LayoutRules *rules, Export *export, Error *error)
+static bool read_export(const json_t *body, Export *export, Error *error)
 {
     const char *format = text_at(body, "format");
     if (!format) return FAIL(error, ASR_ERROR_USAGE, "an export needs a format");
     if (strcmp(format, PHRASES) == 0) return true;
     export->format = format_find(format, error);
     bool ok = export->format;
-    for (size_t i = 0; ok && i < rules->table.count; i++) {
-        const char *name = rules->table.options[i].info.name;
+    for (size_t i = 0; ok && i < layout_table.count; i++) {
+        const char *name = layout_table.options[i].info.name;
         const char *value = text_at(json_object_get(body, "layout"), name);
-        ok = !value || options_set(&rules->table, &export->layout, name, value, error);
+        ok = !value || layout_set(&export->layout, name, value, error);
     }
     export->layout.keeps_cues = json_is_true(json_object_get(body, "keeps_cues"));
-    return ok && rules->check(&export->layout, &export->format, 1, error);
+    return ok &&
+           layout_check(&export->layout, (const asr_format *[]){&export->format->public}, 1, error);
 }
 
 /* The body is {format, keeps_cues, layout, transcript}. The last is a change to an empty
@@ -268,7 +265,7 @@ static struct MHD_Response *answer_export(ServerExchange *exchange)
     Editing *editing = exchange->service->settings.editing;
     const json_t *given = json_object_get(body, "transcript");
     Export export = {.layout = DEFAULT_LAYOUT};
-    bool ok = read_export(body, exchange->service->settings.layout, &export, error) &&
+    bool ok = read_export(body, &export, error) &&
               (editing && !given ? write_own(editing, &export, error)
                                  : write_given(given, &export, error));
     struct MHD_Response *response = ok ? reply_bytes(exchange, "application/octet-stream",

@@ -31,6 +31,8 @@ typedef struct asr_job {
     bool language_settled;                 /* else each window detects its own */
     bool follows_language;                 /* from one passage to the next */
     const ModelLanguage *current_language; /* of the last speech, if it does */
+    LanguageScores first_languages;        /* of the first speech, if they were detected */
+    bool has_heard_speech;                 /* else those are of the latest sound */
     int64_t frames_done;                   /* when it failed */
     int64_t resume_frame;                  /* an earlier job has delivered what lies before it */
     Buffer left_out;                       /* of asr_range, in order and apart */

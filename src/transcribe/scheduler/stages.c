@@ -24,6 +24,8 @@ static const ModelLanguage *settle_language(Lane *lane, Workspace workspace)
     AudioSpan *span = lane->span;
     if (span->owner) return handover_settle_language(slot, span);
     bool like_speech = slot_expects_speech(slot);
+    if (!job->has_heard_speech) job->first_languages = slot->languages[0];
+    job->has_heard_speech |= like_speech;
     if (!job->follows_language && !job->hands_over)
         return job_learn_language(job, span, slot->window.language, like_speech)
                    ? slot->window.language

@@ -121,7 +121,7 @@ static bool add_transcript(const Transcript *transcript, const char *path, size_
     for (const Segment *next = transcript->segments.first; ok && next; next = next->next) {
         const asr_segment *segment = &next->public;
         Cue cue = {segment->start,           segment->end, (char *)segment->text,
-                   (char *)segment->speaker, .line = line, .channel = next->channel};
+                   (char *)segment->speaker, .line = line, .channel = segment->channel};
         ok = cues_add(&document->texts, cue, error);
     }
     for (size_t i = 0; ok && i < transcript->summary.turn_count; i++) {

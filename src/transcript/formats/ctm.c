@@ -38,4 +38,5 @@ static void ctm_end(TranscriptWriter *writer, const TranscriptSummary *summary)
         buffer_append_text(&writer->out, buffer_text(&writer->channels[i].words.text));
 }
 
-const Format format_ctm = {"ctm", "ctm", .needs_word_times = true, .add = ctm_add, .end = ctm_end};
+const Format format_ctm = {
+    {"ctm", .extension = "ctm"}, .needs_word_times = true, .add = ctm_add, .end = ctm_end};

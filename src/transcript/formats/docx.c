@@ -120,11 +120,8 @@ static void docx_end(TranscriptWriter *writer, const TranscriptSummary *summary)
     zip_append_archive(&writer->out, parts, COUNT_OF(parts));
 }
 
-const Format format_docx = {"docx",
-                            "docx",
+const Format format_docx = {{"docx", "docx", .stands_alone = true, .is_binary = true},
                             .has_paragraphs = true,
-                            .stands_alone = true,
-                            .is_binary = true,
                             .begin = docx_begin,
                             .add = docx_add,
                             .end = docx_end};

@@ -40,5 +40,8 @@ static void md_end(TranscriptWriter *writer, const TranscriptSummary *summary)
     if (!writer->will_resume) paragraphs_end(writer, &markdown, summary, &writer->out);
 }
 
-const Format format_md = {"md",          "md",         .has_paragraphs = true, .begin = md_begin,
-                          .add = md_add, .end = md_end};
+const Format format_md = {{"md", .extension = "md"},
+                          .has_paragraphs = true,
+                          .begin = md_begin,
+                          .add = md_add,
+                          .end = md_end};

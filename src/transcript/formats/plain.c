@@ -93,7 +93,8 @@ static void row_end(TranscriptWriter *writer, const TranscriptSummary *summary)
     end_with_cell(&writer->out, buffer_text(&writer->channels->segments.text));
 }
 
-const Format format_txt = {"txt", "txt", .add = txt_add};
-const Format format_tsv = {"tsv", "tsv", .stands_alone = true, .begin = tsv_begin, .add = tsv_add};
+const Format format_txt = {{"txt", .extension = "txt"}, .add = txt_add};
+const Format format_tsv = {
+    {"tsv", "tsv", .stands_alone = true}, .begin = tsv_begin, .add = tsv_add};
 const Format format_row = {
-    "row", "tsv", .lists_failures = true, .begin = row_begin, .add = row_add, .end = row_end};
+    {"row", "tsv", .lists_failures = true}, .begin = row_begin, .add = row_add, .end = row_end};

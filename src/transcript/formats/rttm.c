@@ -29,5 +29,5 @@ static void rttm_end(TranscriptWriter *writer, const TranscriptSummary *summary)
         append_turn(&writer->out, writer, summary->turns[i]);
 }
 
-const Format format_rttm = {"rttm", "rttm", .needs_speakers = true, .add = rttm_add,
-                            .end = rttm_end};
+const Format format_rttm = {
+    {"rttm", "rttm", .needs_speakers = true}, .add = rttm_add, .end = rttm_end};

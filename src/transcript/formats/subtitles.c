@@ -247,18 +247,12 @@ static void ass_begin(TranscriptWriter *writer)
 }
 
 const Format format_srt = {
-    "srt", "srt", .has_cues = true, .stands_alone = true, .add = subtitles_add, .end = srt_end};
-const Format format_vtt = {"vtt",
-                           "vtt",
-                           .has_cues = true,
-                           .stands_alone = true,
+    {"srt", "srt", .has_cues = true, .stands_alone = true}, .add = subtitles_add, .end = srt_end};
+const Format format_vtt = {{"vtt", "vtt", .has_cues = true, .stands_alone = true},
                            .begin = vtt_begin,
                            .add = subtitles_add,
                            .end = subtitles_end};
-const Format format_ass = {"ass",
-                           "ass",
-                           .has_cues = true,
-                           .stands_alone = true,
+const Format format_ass = {{"ass", "ass", .has_cues = true, .stands_alone = true},
                            .begin = ass_begin,
                            .add = subtitles_add,
                            .end = subtitles_end};

@@ -104,10 +104,8 @@ static void textgrid_end(TranscriptWriter *writer, const TranscriptSummary *summ
     buffer_free(&label);
 }
 
-const Format format_textgrid = {"textgrid",
-                                "TextGrid",
+const Format format_textgrid = {{"textgrid", "TextGrid", .stands_alone = true},
                                 .needs_word_times = true,
-                                .stands_alone = true,
                                 .begin = textgrid_begin,
                                 .add = textgrid_add,
                                 .end = textgrid_end};

@@ -146,9 +146,7 @@ static void verbose_end(TranscriptWriter *writer, const TranscriptSummary *summa
     buffer_append_text(out, "}\n");
 }
 
-const Format format_json = {"json",
-                            "json",
-                            .lists_failures = true,
+const Format format_json = {{"json", "json", .lists_failures = true},
                             .begin = verbose_begin,
                             .add = verbose_add,
                             .end = verbose_end};

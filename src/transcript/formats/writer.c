@@ -70,7 +70,7 @@ void writer_write(TranscriptWriter *writer, const Transcript *transcript)
     for (const Segment *segment = transcript->segments.first; segment; segment = segment->next)
         writer->has_speakers |= segment->public.speaker != NULL;
     for (const Segment *segment = transcript->segments.first; segment; segment = segment->next)
-        writer_add(writer, &segment->public, segment->channel);
+        writer_add(writer, &segment->public, segment->public.channel);
     writer_end(writer, &transcript->summary);
 }
 

@@ -110,17 +110,9 @@ static bool parse_text(const char *text, const char *name, Transcript *transcrip
 bool transcript_parse(const char *bytes, size_t size, const char *name, Transcript *transcript,
                       Error *error)
 {
-    if (size > CUES_MAX_FILE_BYTES) {
-        return FAIL(error, ASR_ERROR_FORMAT, "%s: larger than the limit of %zu MB; divide it", name,
-                    CUES_MAX_FILE_BYTES / 1000000);
-    }
-    TextDecoder decoder = {0};
     Buffer text = {0};
-    bool ok = (!size || text_decode(&decoder, bytes, size, &text, error)) &&
-              text_decode(&decoder, "", 0, &text, error);
-    if (!ok) error_prefix(error, "%s", name);
-    ok = ok && parse_text(buffer_text(&text), name, transcript, error);
-    text_decoder_free(&decoder);
+    bool ok = text_file_parse(bytes, size, name, CUES_MAX_FILE_BYTES, &text, error) &&
+              parse_text(text.data, name, transcript, error);
     buffer_free(&text);
     return ok;
 }

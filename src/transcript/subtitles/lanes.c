@@ -77,7 +77,7 @@ bool lanes_fill(const Segment *first, bool keeps_segments, CuePieces lanes[stati
     for (size_t i = 0; ok && i < count; i++) {
         const Segment *segment = runs[i].segment;
         CueVoice voice = {segment->public.speaker, segment->public.language,
-                          overlaps || segment->channel};
+                          overlaps || segment->public.channel};
         CuePieces *lane = &lanes[runs[i].lane];
         size_t before = lane->count;
         for (const asr_word *word = runs[i].first; ok && word != runs[i].last->next;

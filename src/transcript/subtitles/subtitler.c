@@ -46,7 +46,7 @@ static bool give_as_it_is(Subtitler *subtitler, const CueSink *sink, Error *erro
     bool ok = true;
     for (const Segment *segment = subtitler->passage.first; ok && segment;
          segment = segment->next) {
-        CueVoice voice = {segment->public.speaker, .is_always_named = segment->channel > 0};
+        CueVoice voice = {segment->public.speaker, .is_always_named = segment->public.channel > 0};
         for (const asr_word *word = segment->public.words; ok && word; word = word->next)
             ok = cue_pieces_add(&pieces, word, voice, error);
     }
@@ -201,7 +201,7 @@ bool subtitler_add(Subtitler *subtitler, const CueSink *sink, const asr_segment 
 {
     Segment *copy = copy_for_cues(segment, sink->layout, label, error);
     if (!copy) return false;
-    copy->channel = channel;
+    copy->public.channel = channel;
     const asr_segment *own = &copy->public;
     int64_t not_after = field_milliseconds(own->words ? own->words->start : own->start) -
                         field_milliseconds(sink->layout->cue_gap);

@@ -56,8 +56,8 @@ TEST(nothing_is_lost_or_silently_ignored)
     refuse(2, "in.srt bad.json -f docx", "docx holds one recording");
     refuse(2, "in.srt -f srt --highlight", "--highlight is for ass");
     refuse(2, "in.srt -f srt --min-duration 8", "cannot be more than --max-duration");
-    refuse(1, "in.srt -f rttm", "in.srt: names no speakers");
-    refuse(1, "in.srt -f md --doubtful 0.5", "in.srt: has no probabilities");
+    refuse(1, "in.srt -f rttm", "in.srt: the transcript names no speakers");
+    refuse(1, "in.srt -f md --doubtful 0.5", "in.srt: the transcript has no probabilities");
     refuse(1, "bad.json in.srt -o some", "bad.json: invalid JSON");
     assert_string_equal(files_in("some"), "in.txt ");
     SUCCEED(CONVERT "in.srt -o old.txt");

@@ -1,4 +1,4 @@
-#include "cli/resume/journal.h"
+#include "cli/files/journal.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -13,7 +13,7 @@ enum { KEY_DIGITS = 16 };
 
 typedef struct {
     uint64_t key;
-    const char *json;
+    const char *text;
     size_t size;
 } JournalLine;
 
@@ -21,7 +21,7 @@ static int compare_lines(const void *first, const void *second)
 {
     const JournalLine *a = first, *b = second;
     if (a->key != b->key) return a->key > b->key ? 1 : -1;
-    return (a->json > b->json) - (a->json < b->json);
+    return (a->text > b->text) - (a->text < b->text);
 }
 
 static void index_lines(Journal *journal)
@@ -52,7 +52,7 @@ void journal_open(Journal *journal, const char *output, size_t length)
         index_lines(journal);
 }
 
-json_t *journal_read(const Journal *journal, uint64_t key)
+PathList journal_read(const Journal *journal, uint64_t key)
 {
     const JournalLine *lines = (const JournalLine *)journal->index.data;
     size_t count = journal->index.size / sizeof *lines, first = 0;
@@ -64,21 +64,20 @@ json_t *journal_read(const Journal *journal, uint64_t key)
             end = middle;
         }
     }
-    json_t *entries = first < count && lines[first].key == key ? json_array() : NULL;
-    for (size_t i = first; entries && i < count && lines[i].key == key; i++) {
+    PathList entries = {0};
+    for (size_t i = first; i < count && lines[i].key == key; i++) {
         Error ignored;
-        json_t *entry = json_parse_object(lines[i].json, lines[i].size, "", &ignored);
-        if (entry) json_array_append_new(entries, entry);
+        path_list_add(&entries, text_format(&ignored, "%.*s", (int)lines[i].size, lines[i].text),
+                      &ignored);
     }
     return entries;
 }
 
-void journal_append(const Journal *journal, uint64_t key, const json_t *entry)
+void journal_append(const Journal *journal, uint64_t key, const char *entry)
 {
     Error ignored;
-    char *json = journal->path && entry ? json_dumps(entry, JSON_COMPACT) : NULL;
     /* The first line break ends any line that a killed run left torn. */
-    char *line = json ? text_format(&ignored, "\n%016" PRIx64 " %s\n", key, json) : NULL;
+    char *line = journal->path ? text_format(&ignored, "\n%016" PRIx64 " %s\n", key, entry) : NULL;
     int descriptor =
         line && folder_create_parent(journal->path, &ignored)
             ? open(journal->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)
@@ -89,7 +88,6 @@ void journal_append(const Journal *journal, uint64_t key, const json_t *entry)
         close(descriptor);
     }
     free(line);
-    free(json);
 }
 
 void journal_remove(const Journal *journal)

@@ -1,9 +1,10 @@
-#include "cli/resume/channel.h"
+#include "api/recording/channel.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "cli/process/interrupt.h"
-#include "cli/resume/saved_segment.h"
+#include "api/recording/saved_segment.h"
 #include "transcript/ranges.h"
 
 /* All of them or none. */
@@ -32,7 +33,7 @@ static void restore_left_out(Channel *channel, json_t *saved)
     }
 }
 
-/* Those that the journal lacks, or NULL if there are none. */
+/* Those that the checkpoints lack, or NULL if there are none. */
 static json_t *save_left_out(Channel *channel)
 {
     size_t count = 0;
@@ -64,26 +65,24 @@ static void restore_drafts(Channel *channel)
     segments_free(&channel->queue);
 }
 
-void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool saves_end)
+void channel_resume(Channel *channel, const json_t *checkpoints)
 {
-    channel->journal = journal;
-    channel->key = key;
-    channel->saves_end = saves_end && !channel_labels_speakers(channel);
-    json_t *entries = journal_read(journal, key);
-    for (size_t i = 0; !channel->end && i < json_array_size(entries); i++) {
-        json_int_t first = 0;
+    for (size_t i = 0; !channel->end && i < json_array_size(checkpoints); i++) {
+        json_t *entry = json_array_get(checkpoints, i), *segments = NULL, *end = NULL;
+        const char *version = NULL;
+        json_int_t number = 0, first = 0;
         double position = 0;
-        json_t *segments = NULL, *end = NULL;
-        /* An entry that follows a lost one is of no use. */
-        if (json_unpack(json_array_get(entries, i), "{sI sF so s?o}", "first", &first, "position",
-                        &position, "segments", &segments, "end", &end) != 0 ||
+        /* One that follows a lost one is of no use. */
+        if (json_unpack(entry, "{ss sI sI sF so s?o}", "version", &version, "channel", &number,
+                        "first", &first, "position", &position, "segments", &segments, "end",
+                        &end) != 0 ||
+            strcmp(version, ASR_VERSION) != 0 || number != channel->number ||
             (size_t)first != channel->count || !enqueue_saved(channel, segments))
             continue;
-        restore_left_out(channel, json_object_get(json_array_get(entries, i), "left_out"));
+        restore_left_out(channel, json_object_get(entry, "left_out"));
         channel->resumed = position;
         channel->end = json_incref(end);
     }
-    json_decref(entries);
     if (channel_labels_speakers(channel)) restore_drafts(channel);
     if (channel->end) {
         asr_job_free(channel->job);
@@ -105,25 +104,27 @@ static json_t *save_all(const SegmentQueue *segments)
     return saved;
 }
 
-/* A recording that broke off was cut into other windows than it would be when whole. A signal also
- * reaches ffmpeg, whose early end may look like a proper one. */
+/* A recording that broke off was cut into other windows than it would be when whole. */
 static void save(Channel *channel, const SegmentQueue *segments)
 {
     const asr_job *job = channel->job;
     bool running = asr_job_running(job);
-    if (!channel->journal || asr_job_status(job, NULL) != ASR_OK || channel->out_of_memory ||
-        (running ? !segments->first : !channel->saves_end || interrupt_requested()))
+    if (!channel->save || asr_job_status(job, NULL) != ASR_OK || channel->out_of_memory ||
+        (running ? !segments->first : channel_labels_speakers(channel)))
         return;
     json_t *end = running ? NULL
                           : json_pack("{sf ss* ss ss*}", "duration", asr_job_duration(job),
                                       "language", asr_job_language_name(job), "task",
                                       asr_job_task(job), "model", asr_job_model(job));
-    json_t *entry = json_pack("{sI sf so so* so*}", "first", (json_int_t)channel->count, "position",
-                              asr_job_position(job), "segments", save_all(segments), "end", end,
-                              "left_out", save_left_out(channel));
-    if (entry) journal_append(channel->journal, channel->key, entry);
+    json_t *entry =
+        json_pack("{ss si sI sf so so* so*}", "version", ASR_VERSION, "channel", channel->number,
+                  "first", (json_int_t)channel->count, "position", asr_job_position(job),
+                  "segments", save_all(segments), "end", end, "left_out", save_left_out(channel));
+    char *line = entry ? json_dumps(entry, JSON_COMPACT) : NULL;
+    if (line) channel->save(channel->user, line, !running);
+    free(line);
     json_decref(entry);
-    if (!running) channel->journal = NULL;
+    if (!running) channel->save = NULL;
 }
 
 /* Returns how many there were. */
@@ -154,11 +155,11 @@ void channel_collect(Channel *channel)
     segments_append(&channel->queue, &segments);
 }
 
-const asr_segment *channel_take(Channel *channel)
+Segment *channel_take(Channel *channel)
 {
     segment_free(channel->current);
     channel->current = channel->out_of_memory ? NULL : segments_pop(&channel->queue);
-    return channel->current ? &channel->current->public : NULL;
+    return channel->current;
 }
 
 bool channel_running(const Channel *channel)

@@ -1,6 +1,6 @@
-/* A segment as a journal holds it: JSON, with every field and every digit. */
-#ifndef ASR_CLI_RESUME_SAVED_SEGMENT_H
-#define ASR_CLI_RESUME_SAVED_SEGMENT_H
+/* A segment as a checkpoint holds it: JSON, with every field and every digit. */
+#ifndef ASR_API_RECORDING_SAVED_SEGMENT_H
+#define ASR_API_RECORDING_SAVED_SEGMENT_H
 
 #include "base/json.h"
 #include "transcript/segment.h"

@@ -1,7 +1,8 @@
-/* What the reports of `asr score` share. */
-#ifndef ASR_CLI_SCORE_PARTS_H
-#define ASR_CLI_SCORE_PARTS_H
+/* What the reports share. */
+#ifndef ASR_SCORE_PRINT_PARTS_H
+#define ASR_SCORE_PRINT_PARTS_H
 
+#include "base/buffer.h"
 #include "base/json.h"
 #include "score/errors.h"
 
@@ -10,8 +11,8 @@ const char *score_rate_name(Unit unit);
 const char *score_unit_name(Unit unit);
 
 /* Prints the user's text without the control characters that a terminal would obey. */
-void score_print_name(const char *name);
-void score_print_count(size_t count, const char *noun, const char *after);
+void score_print_name(Buffer *out, const char *name);
+void score_print_count(Buffer *out, size_t count, const char *noun, const char *after);
 
 /* Jansson's setters take NULL for a value that could not be made and then fail, so `failed` gathers
  * their results and is checked once. */
@@ -30,6 +31,6 @@ json_t *score_two_decimals(double value);
 json_t *score_path_value(const char *path);
 
 /* Releases the object. */
-bool score_print_object(const JsonPrinter *printer, json_t *object, Error *error);
+bool score_print_object(Buffer *out, const JsonPrinter *printer, json_t *object, Error *error);
 
 #endif

@@ -1,8 +1,8 @@
 /* The report for programs. */
 #include <math.h>
 
-#include "cli/score/parts.h"
-#include "cli/score/print.h"
+#include "score/print/parts.h"
+#include "score/print/print.h"
 
 static json_t *interval_of(Estimate estimate)
 {
@@ -83,7 +83,7 @@ static json_t *describe_difference(Difference difference)
                      tested ? json_boolean(difference.p_value < SIGNIFICANCE) : json_null());
 }
 
-bool score_print_json(const ScoreReport *report, Error *error)
+bool score_print_json(Buffer *out, const ScoreReport *report, Error *error)
 {
     const ScoreOptions *options = report->options;
     JsonPrinter writer = {0};
@@ -105,5 +105,5 @@ bool score_print_json(const ScoreReport *report, Error *error)
         score_put(&writer, object, "second", describe_system(&writer, report, &report->systems[1]));
         score_put(&writer, object, "comparison", comparison);
     }
-    return score_print_object(&writer, object, error);
+    return score_print_object(out, &writer, object, error);
 }

@@ -1,94 +1,100 @@
 /* The report of `asr score --speakers`, for people and for programs. */
 #include <math.h>
 
-#include "cli/score/parts.h"
-#include "cli/score/print.h"
+#include "score/print/parts.h"
+#include "score/print/print.h"
 
 static const char *permuted_name(const SpeakerReport *report)
 {
     return report->unit == UNIT_WORD ? "cpWER" : "cpCER";
 }
 
-static void print_cell(bool is_shown, double rate)
+static void print_cell(Buffer *out, bool is_shown, double rate)
 {
-    if (is_shown && isnan(rate)) printf(" %7s", "-");
-    if (is_shown && !isnan(rate)) printf(" %7.2f", rate);
+    if (is_shown && isnan(rate)) buffer_printf(out, " %7s", "-");
+    if (is_shown && !isnan(rate)) buffer_printf(out, " %7.2f", rate);
 }
 
-static void print_recordings(const SpeakerReport *report, const SpeakerSystem *system)
+static void print_recordings(Buffer *out, const SpeakerReport *report, const SpeakerSystem *system)
 {
-    printf("speakers  found%s", system->has_der ? "     DER" : "");
+    buffer_printf(out, "speakers  found%s", system->has_der ? "     DER" : "");
     if (system->has_words)
-        printf("    WDER %7s %7s", permuted_name(report), score_rate_name(report->unit));
-    puts("  recording");
+        buffer_printf(out, "    WDER %7s %7s", permuted_name(report),
+                      score_rate_name(report->unit));
+    buffer_append_text(out, "  recording\n");
     for (size_t i = 0; i < report->reference->count; i++) {
         const SpeakerFigures *figures = &system->recordings[i];
-        printf("%8zu %6zu", figures->said_speakers, figures->heard_speakers);
-        print_cell(system->has_der, der_rate(figures->times));
-        print_cell(system->has_words, attribution_wder(figures->words));
-        print_cell(system->has_words, errors_rate(figures->words.permuted));
-        print_cell(system->has_words, errors_rate(figures->words.plain));
-        fputs("  ", stdout);
-        score_print_name(report->reference->items[i].id);
-        putchar('\n');
+        buffer_printf(out, "%8zu %6zu", figures->said_speakers, figures->heard_speakers);
+        print_cell(out, system->has_der, der_rate(figures->times));
+        print_cell(out, system->has_words, attribution_wder(figures->words));
+        print_cell(out, system->has_words, errors_rate(figures->words.permuted));
+        print_cell(out, system->has_words, errors_rate(figures->words.plain));
+        buffer_append_text(out, "  ");
+        score_print_name(out, report->reference->items[i].id);
+        buffer_append_text(out, "\n");
     }
-    putchar('\n');
+    buffer_append_text(out, "\n");
 }
 
-static void print_rate(const char *name, double rate)
+static void print_rate(Buffer *out, const char *name, double rate)
 {
-    if (isnan(rate)) printf("  no %s: ", name);
-    if (!isnan(rate)) printf("  %s %.2f%%: ", name, rate);
+    if (isnan(rate)) buffer_printf(out, "  no %s: ", name);
+    if (!isnan(rate)) buffer_printf(out, "  %s %.2f%%: ", name, rate);
 }
 
-static void print_errors(const char *name, ErrorCounts counts, Unit unit, const char *after)
+static void print_errors(Buffer *out, const char *name, ErrorCounts counts, Unit unit,
+                         const char *after)
 {
-    print_rate(name, errors_rate(counts));
-    score_print_count(errors_total(counts), "error", " in ");
-    score_print_count(counts.length, score_unit_name(unit), after);
+    print_rate(out, name, errors_rate(counts));
+    score_print_count(out, errors_total(counts), "error", " in ");
+    score_print_count(out, counts.length, score_unit_name(unit), after);
 }
 
-static void print_system(const SpeakerReport *report, const SpeakerSystem *system)
+static void print_system(Buffer *out, const SpeakerReport *report, const SpeakerSystem *system)
 {
     DerTimes times = system->total.times;
     AttributionCounts words = system->total.words;
-    score_print_name(system->path);
-    putchar('\n');
+    score_print_name(out, system->path);
+    buffer_append_text(out, "\n");
     if (system->has_der) {
-        print_rate("DER", der_rate(times));
-        printf("%.2f s missed, %.2f s false alarm and %.2f s confused, in %.2f s of speech\n",
-               times.missed, times.false_alarm, times.confusion, times.speech);
+        print_rate(out, "DER", der_rate(times));
+        buffer_printf(
+            out, "%.2f s missed, %.2f s false alarm and %.2f s confused, in %.2f s of speech\n",
+            times.missed, times.false_alarm, times.confusion, times.speech);
     }
     if (system->has_words) {
-        print_rate("WDER", attribution_wder(words));
-        printf("the wrong speaker for %zu of ", words.misattributed);
-        score_print_count(words.aligned, score_unit_name(report->unit), " that align\n");
-        print_errors(permuted_name(report), words.permuted, report->unit, ", speaker by speaker\n");
-        print_errors(score_rate_name(report->unit), words.plain, report->unit,
+        print_rate(out, "WDER", attribution_wder(words));
+        buffer_printf(out, "the wrong speaker for %zu of ", words.misattributed);
+        score_print_count(out, words.aligned, score_unit_name(report->unit), " that align\n");
+        print_errors(out, permuted_name(report), words.permuted, report->unit,
+                     ", speaker by speaker\n");
+        print_errors(out, score_rate_name(report->unit), words.plain, report->unit,
                      ", whoever said them\n");
     }
-    printf("  the wrong number of speakers in %zu of ", system->miscounted);
-    score_print_count(report->reference->count, "recording", "\n");
-    if (system->missing) printf("  %zu missing, and scored as empty\n", system->missing);
-    if (system->extra) printf("  %zu with no reference, and not scored\n", system->extra);
+    buffer_printf(out, "  the wrong number of speakers in %zu of ", system->miscounted);
+    score_print_count(out, report->reference->count, "recording", "\n");
+    if (system->missing)
+        buffer_printf(out, "  %zu missing, and scored as empty\n", system->missing);
+    if (system->extra)
+        buffer_printf(out, "  %zu with no reference, and not scored\n", system->extra);
 }
 
-void speaker_print_text(const SpeakerReport *report)
+void speaker_print_text(Buffer *out, const SpeakerReport *report)
 {
     const ScoreOptions *options = report->options;
     bool has_der = false, has_words = false;
     for (const SpeakerSystem *system = report->systems;
          system < report->systems + report->system_count; system++) {
-        if (options->details) print_recordings(report, system);
-        print_system(report, system);
+        if (options->details) print_recordings(out, report, system);
+        print_system(out, report, system);
         has_der |= system->has_der;
         has_words |= system->has_words;
     }
     if (has_der) {
-        printf("Collar: %g s on each side; overlap is %sscored%s\n", report->collar,
-               options->skip_overlap ? "not " : "", options->uem ? "; within the UEM" : "");
+        buffer_printf(out, "Collar: %g s on each side; overlap is %sscored%s\n", report->collar,
+                      options->skip_overlap ? "not " : "", options->uem ? "; within the UEM" : "");
     }
-    if (has_words) printf("Normaliser: %s\n", normalizer_name(options->normalize));
+    if (has_words) buffer_printf(out, "Normaliser: %s\n", normalizer_name(options->normalize));
 }
 
 static json_t *milliseconds(double seconds)
@@ -141,7 +147,7 @@ static json_t *describe_system(JsonPrinter *printer, const SpeakerReport *report
     return object;
 }
 
-bool speaker_print_json(const SpeakerReport *report, Error *error)
+bool speaker_print_json(Buffer *out, const SpeakerReport *report, Error *error)
 {
     const ScoreOptions *options = report->options;
     JsonPrinter printer = {0};
@@ -152,5 +158,5 @@ bool speaker_print_json(const SpeakerReport *report, Error *error)
     if (report->system_count > 1)
         score_put(&printer, object, "second",
                   describe_system(&printer, report, &report->systems[1]));
-    return score_print_object(&printer, object, error);
+    return score_print_object(out, &printer, object, error);
 }

@@ -1,35 +1,35 @@
-/* The segments of one job: first those that earlier runs left in a journal, then the rest, which go
- * into the journal as they finish. Of a job that labels speakers the journal has the drafts, and
- * the job is given them back. */
-#ifndef ASR_CLI_RESUME_CHANNEL_H
-#define ASR_CLI_RESUME_CHANNEL_H
+/* The segments of one job: first those in the checkpoints of earlier runs, then the rest, which go
+ * into new checkpoints as they finish. Of a job that labels speakers the checkpoints have the
+ * drafts, and the job is given them back. */
+#ifndef ASR_API_RECORDING_CHANNEL_H
+#define ASR_API_RECORDING_CHANNEL_H
 
-#include "cli/resume/journal.h"
+#include "base/json.h"
 #include "transcript/segment.h"
 
-/* Start from {job}. */
+/* Start from {job, number}. */
 typedef struct {
     asr_job *job;
-    const Journal *journal; /* or NULL */
-    uint64_t key;
-    bool saves_end;     /* so that a job that has finished is not run again */
+    int number;     /* from 1, or 0 for the mix */
+    asr_save *save; /* or NULL */
+    void *user;
     double resumed;     /* seconds that earlier runs had done */
     json_t *end;        /* what an earlier run found, if it finished; the job is then freed */
     SegmentQueue queue; /* what has not been taken yet */
     size_t count;       /* of the segments since the recording began */
     Segment *current;   /* the last that was taken */
-    Buffer left_out;    /* of asr_range: what is in the journal */
+    Buffer left_out;    /* of asr_range: what is in the checkpoints */
     bool out_of_memory;
 } Channel;
 
-/* For a job that has just been submitted. */
-void channel_resume(Channel *channel, const Journal *journal, uint64_t key, bool saves_end);
+/* For a job that has just been submitted. The array has the checkpoints of every channel. */
+void channel_resume(Channel *channel, const json_t *checkpoints);
 
 /* Takes over what the job has finished. */
 void channel_collect(Channel *channel);
 
 /* The next of those, or NULL. It lasts until the next call. */
-const asr_segment *channel_take(Channel *channel);
+Segment *channel_take(Channel *channel);
 
 /* These are like asr_job's. */
 bool channel_running(const Channel *channel);

@@ -1,6 +1,6 @@
 /* The speakers of channels that are kept apart, each of which is one person. */
-#ifndef ASR_CLI_RUN_SPEAKER_NAMES_H
-#define ASR_CLI_RUN_SPEAKER_NAMES_H
+#ifndef ASR_API_RECORDING_SPEAKER_NAMES_H
+#define ASR_API_RECORDING_SPEAKER_NAMES_H
 
 #include "base/options/speaker_count.h"
 
@@ -14,7 +14,6 @@ typedef struct {
     char text[208];
 } ChannelName;
 
-/* An option's `check`. */
 bool channel_names_check(const char *list, Error *error);
 
 /* Fails if the recording has too many channels for them, or too few. */

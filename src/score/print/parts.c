@@ -1,4 +1,4 @@
-#include "cli/score/parts.h"
+#include "score/print/parts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,19 +16,19 @@ const char *score_unit_name(Unit unit)
     return unit == UNIT_WORD ? "word" : "character";
 }
 
-void score_print_name(const char *name)
+void score_print_name(Buffer *out, const char *name)
 {
     for (size_t size = 0; *name; name += size) {
         int32_t code = 0;
         size = utf8_next(name, strnlen(name, 4), &code);
         bool safe = code >= 0 && !utf8_is_control(code);
-        fwrite(safe ? name : "?", 1, safe ? size : 1, stdout);
+        buffer_append(out, safe ? name : "?", safe ? size : 1);
     }
 }
 
-void score_print_count(size_t count, const char *noun, const char *after)
+void score_print_count(Buffer *out, size_t count, const char *noun, const char *after)
 {
-    printf("%zu %s%s%s", count, noun, count == 1 ? "" : "s", after);
+    buffer_printf(out, "%zu %s%s%s", count, noun, count == 1 ? "" : "s", after);
 }
 
 void score_put(JsonPrinter *printer, json_t *object, const char *key, json_t *value)
@@ -68,13 +68,13 @@ json_t *score_path_value(const char *path)
     return value;
 }
 
-bool score_print_object(const JsonPrinter *printer, json_t *object, Error *error)
+bool score_print_object(Buffer *out, const JsonPrinter *printer, json_t *object, Error *error)
 {
     char *text =
         printer->failed ? NULL : json_to_text(object, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
     json_decref(object);
     if (!text) return FAIL_MEMORY(error);
-    puts(text);
+    buffer_printf(out, "%s\n", text);
     free(text);
     return true;
 }

@@ -1,4 +1,4 @@
-#include "cli/run/speaker_names.h"
+#include "api/recording/speaker_names.h"
 
 #include <string.h>
 

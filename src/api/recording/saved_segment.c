@@ -1,4 +1,4 @@
-#include "cli/resume/saved_segment.h"
+#include "api/recording/saved_segment.h"
 
 #include <math.h>
 #include <stdlib.h>
