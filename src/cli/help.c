@@ -14,7 +14,7 @@ static const struct {
 } groups[] = {
     {"Common options",
      " output format model language speakers task phrases prompt word-times force "},
-    {"Audio", " start end track channels channel no-bleed mixed-languages vad no-vad "},
+    {"Audio", " start end track channels channel no-bleed mixed-languages vad no-vad vad-pause "},
     {"Speakers", " voices speaker-model channel-names "},
     {"Subtitles",
      " line-length line-count min-duration max-duration reading-speed cue-gap max-delay "

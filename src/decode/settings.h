@@ -28,7 +28,7 @@ typedef struct asr_options {
     char *prompt, *phrases, *lm;
     double phrase_bonus, lm_weight, word_bonus;
     bool word_times, no_fallback, reference, vad, no_vad, mixed_languages, full_context;
-    double start, end;
+    double start, end, vad_pause;
     char *track;
     int channel;
     bool no_bleed;

@@ -148,8 +148,8 @@ static MelFrames gather(Job *job, JobTools tools, bool may_wait)
                              ? look_again
                              : NULL,
                          &(SecondLook){job, tools.prober},
-                         job->hands_over || job->own.model->family->places_tokens ? VAD_WIDE_PADDING
-                                                                                  : VAD_PADDING};
+                         vad_padding(job->own.settings.vad_pause,
+                                     job->hands_over || job->own.model->family->places_tokens)};
         vad_filter_take(&job->vad_filter, vad, frames);
     }
     return has_enough_speech(job) ? speech_queued(job) : (MelFrames){0};

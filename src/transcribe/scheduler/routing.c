@@ -167,7 +167,8 @@ bool routing_hand_over(Scheduler *scheduler, Job *job, AudioSpan *span, Error *e
 {
     const JobModel *helper = helper_for(scheduler, job, span->handover != HANDOVER_OTHER, error);
     if (!helper || !span_convert(span, helper->model->mel, error)) return false;
-    if (span->marks && !helper->model->family->places_tokens) span_keep_speech(span, VAD_PADDING);
+    if (span->marks && !helper->model->family->places_tokens)
+        span_keep_speech(span, vad_padding(job->own.settings.vad_pause, false));
     if (span->marks && helper->model->family->skips_quiet_speech)
         frames_level(span_window(span), span->mel);
     /* Where Whisper stands in for the main model, there is nothing to try. */

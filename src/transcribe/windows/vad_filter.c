@@ -1,5 +1,6 @@
 #include "transcribe/windows/vad_filter.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,12 @@ enum { SHORTEST_LOOK = 80 };
 #define LEAST_MODULATION 0.8f
 
 _Static_assert((int)VAD_WIDE_PADDING <= (int)MARGIN, "speech beyond the margin is not seen");
+
+int vad_padding(double pause, bool wide)
+{
+    if (isnan(pause)) return wide ? VAD_WIDE_PADDING : VAD_PADDING;
+    return (int)lround(pause * MEL_FRAMES_PER_SECOND / 2);
+}
 
 int vad_filter_lookahead(void)
 {

@@ -18,6 +18,10 @@ typedef struct {
     float speech_level; /* of the last speech, above the faintest that counts */
 } VadFilter;
 
+/* The frames to keep on each side of speech: half of a `pause` in seconds, or if that is NAN, what
+ * suits the model. */
+int vad_padding(double pause, bool wide);
+
 /* The frames to have queued, unless the recording ends sooner, for vad_filter_take. */
 int vad_filter_lookahead(void);
 
