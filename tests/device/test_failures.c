@@ -41,6 +41,8 @@ TEST(what_is_missing_is_named)
     assert_refused("SHIM_GPUS=0 CUDA_VISIBLE_DEVICES=5 " TRANSCRIBE_ONE,
                    "no GPU with CUDA_VISIBLE_DEVICES=5");
     assert_refused("SHIM_MAJOR=7 " TRANSCRIBE_ONE, "has compute capability 7.0");
+    assert_refused("SHIM_NO_CODE=1 " ASR "transcribe -m ./absent one.wav" CUDA,
+                   "has no code that the driver can run on GPU 0");
 }
 
 TEST(every_command_says_so_before_it_reads_a_model_or_a_corpus)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "device/cuda/gpu.cuh"
+#include "device/cuda/kernel.cuh"
 
 enum { OLDEST_ARCHITECTURE = 8, WORKSPACE_SIZE = 32 << 20, BLOCKS_IN_MEMORY = 256 };
 
@@ -159,6 +159,28 @@ static bool start_gpu(Gpu *gpu)
                           "take a workspace");
 }
 
+BOUNDED_KERNEL(idle_kernel, int, 32)
+{
+    (void)call;
+}
+
+/* Only a launch shows whether the driver can run, or else compile, the plug-in's code. */
+static bool try_kernel(Gpu *gpu)
+{
+    int call = 0;
+    void *arguments[] = {&call};
+    dim3 grid = {1, 1, 1}, block = {32, 1, 1};
+    cudaError_t status =
+        cudaLaunchKernel((const void *)&idle_kernel, grid, block, arguments, 0, gpu->stream);
+    if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorUnsupportedPtxVersion)
+        return gpu_check(gpu, status, "launch a kernel");
+    gpu_fail(gpu, ASR_ERROR_DEVICE,
+             "the plug-in has no code that the driver can run on %s; build it with a CUDA_ARCH "
+             "that names this GPU, or update the driver",
+             gpu->device.name);
+    return false;
+}
+
 static Device *cuda_open(int rank, Error *error)
 {
     Gpu *gpu = (Gpu *)calloc(1, sizeof *gpu);
@@ -169,7 +191,7 @@ static Device *cuda_open(int rank, Error *error)
     }
     gpu->device.table = &cuda_table;
     gpu->device.own_memory = &cuda_memory;
-    if (choose_gpu(gpu, rank) && start_gpu(gpu)) return &gpu->device;
+    if (choose_gpu(gpu, rank) && start_gpu(gpu) && try_kernel(gpu)) return &gpu->device;
     *error = gpu->device.error;
     cuda_destroy(&gpu->device);
     return NULL;

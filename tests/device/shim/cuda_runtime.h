@@ -84,6 +84,8 @@ typedef enum {
     cudaErrorInsufficientDriver,
     cudaErrorNoDevice,
     cudaErrorLaunchFailure,
+    cudaErrorNoKernelImageForDevice,
+    cudaErrorUnsupportedPtxVersion,
     cudaErrorStreamCaptureInvalidated,
 } cudaError_t;
 

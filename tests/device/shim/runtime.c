@@ -130,7 +130,8 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags)
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream)
 {
-    if (shim_setting("SHIM_LOG", 0) && stream->launches)
+    /* Opening a device launches one. */
+    if (shim_setting("SHIM_LOG", 0) && stream->launches > 1)
         fprintf(stderr, "GPU %d ran %ld kernels and %ld graphs\n", stream->gpu, stream->launches,
                 stream->graph_launches);
     free(stream->waiting.items);
@@ -198,6 +199,7 @@ cudaError_t cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **a
     if (!grid.x || !block.x || block.x % 32 || block.x > own->most_threads || shared_size ||
         grid.y * grid.z * block.y * block.z != 1)
         shim_abort("%s: cannot launch %u blocks of %u", own->name, grid.x, block.x);
+    if (shim_setting("SHIM_NO_CODE", 0)) return cudaErrorUnsupportedPtxVersion;
     shim_check_arguments(own, arguments[0]);
     Work *work = add_to_stream(stream, arguments[0], own->size);
     work->kernel = own;
