@@ -2,13 +2,13 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/own_folder.h"
 #include "device/plugin.h"
 
 #define PLUGIN_FILE "libasr-cuda.so"
@@ -18,19 +18,8 @@
  * left to the dynamic loader's search. */
 static void locate_plugin(char path[PATH_MAX])
 {
-    static const char *const places[] = {"", "../lib/"};
-    char own[PATH_MAX] = "";
-    Dl_info facts;
-    struct link_map *object = NULL;
-    bool in_library =
-        dladdr1(places, &facts, (void **)&object, RTLD_DL_LINKMAP) && object->l_name[0];
-    const char *slash =
-        realpath(in_library ? object->l_name : "/proc/self/exe", own) ? strrchr(own, '/') : NULL;
-    for (size_t i = 0; slash && i < COUNT_OF(places); i++) {
-        snprintf(path, PATH_MAX, "%.*s/%s" PLUGIN_FILE, (int)(slash - own), own, places[i]);
-        if (path_exists(path)) return;
-    }
-    snprintf(path, PATH_MAX, PLUGIN_FILE);
+    if (!own_folder_holds(PLUGIN_FILE, path) && !own_folder_holds("../lib/" PLUGIN_FILE, path))
+        snprintf(path, PATH_MAX, PLUGIN_FILE);
 }
 
 /* The loader's message begins with the file that it could not load. */

@@ -6,7 +6,9 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/own_folder.h"
 #include "base/pages.h"
+#include "base/path.h"
 
 Script chinese_script_of(const char *language)
 {
@@ -51,14 +53,17 @@ static void respell_zhe(char *text)
 
 char *chinese_convert(ChineseConverter *converter, Script script, const char *text, Error *error)
 {
-    static const char *const names[] = {"t2s.json", "s2tw.json"};
+    static const char *const names[] = {"opencc/t2s.json", "opencc/s2tw.json"};
     if (!converter->tables[script]) {
         /* OpenCC aborts if its tables do not fit. */
         if (!pages_have_room(10 << 20)) {
             error_set(error, ASR_ERROR_MEMORY, "out of memory");
             return NULL;
         }
-        opencc_t opened = opencc_open(names[script]);
+        /* The Python package brings its own tables. */
+        char own[PATH_MAX];
+        opencc_t opened =
+            opencc_open(own_folder_holds(names[script], own) ? own : path_name(names[script]));
         if ((intptr_t)opened == -1) {
             error_set(error, ASR_ERROR_FILE, "cannot convert Chinese: %s; install OpenCC's data",
                       opencc_error());
