@@ -2,7 +2,7 @@
 # The system packages that the project uses.
 #
 #   packages.sh check GROUP...     names those that are missing, and fails if any is
-#   packages.sh install GROUP...   installs those that are missing, on Debian or Ubuntu
+#   packages.sh install GROUP...   installs those that are missing, with apt or dnf
 #   packages.sh modules GROUP...   prints their pkg-config names
 set -euo pipefail
 
@@ -54,7 +54,7 @@ lint             clang-format           command  clang-format
 lint             clang-tidy             command  clang-tidy
 lint             shellcheck             command  shellcheck
 lint             node-typescript        command  tsc
-lint,bench       python3-venv           python   ensurepip
+lint,bench,wheel python3-venv           python   ensurepip
 fuzz             clang                  command  clang
 fuzz             libclang-rt-dev        fuzzer   clang
 cross            qemu-user              command  qemu-aarch64
@@ -64,7 +64,7 @@ cross            libsimde-dev           header   simde/simde-common.h
 '
 
 usage() {
-    echo "usage: $0 check|install|modules build|program|demo|test|lint|mpi|fuzz|cross|bench|gpu|deb|dist..." >&2
+    echo "usage: $0 check|install|modules build|program|demo|test|lint|mpi|fuzz|cross|bench|gpu|deb|dist|wheel..." >&2
     exit 2
 }
 
@@ -94,11 +94,26 @@ is_present() {
     esac >/dev/null 2>&1
 }
 
+uses_dnf() {
+    ! command -v apt-get >/dev/null && command -v dnf >/dev/null
+}
+
+# dnf finds a package by what it provides.
+name_here() {
+    uses_dnf || { echo "$1" && return; }
+    case $2 in
+    module) echo "pkgconfig($3)" ;;
+    command) echo "/usr/bin/$3" ;;
+    header) echo "/usr/include/$3" ;;
+    *) echo "$1" ;;
+    esac
+}
+
 find_missing() {
     local package kind name
     missing=()
     while read -r package kind name; do
-        is_present "$kind" "$name" || missing+=("$package")
+        is_present "$kind" "$name" || missing+=("$(name_here "$package" "$kind" "$name")")
     done < <(rows_of "$@")
 }
 
@@ -106,7 +121,7 @@ check() {
     find_missing "$@"
     [ ${#missing[@]} -gt 0 ] || return 0
     echo "These packages are missing: ${missing[*]}" >&2
-    if command -v apt-get >/dev/null; then
+    if command -v apt-get >/dev/null || uses_dnf; then
         echo "Install them with: $0 install $*" >&2
     else
         echo "Those are Debian's names; install this system's equivalents." >&2
@@ -117,16 +132,21 @@ check() {
 install() {
     find_missing "$@"
     [ ${#missing[@]} -gt 0 ] || return 0
-    if command -v apt-get >/dev/null; then
-        local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-        if [ "$(id -u)" != 0 ]; then
-            if ! command -v sudo >/dev/null; then
-                echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
-                return 1
-            fi
-            apt=(sudo "${apt[@]}")
+    local tool=apt-get as_root=()
+    ! uses_dnf || tool=dnf
+    command -v $tool >/dev/null || check "$@"
+    if [ "$(id -u)" != 0 ]; then
+        if ! command -v sudo >/dev/null; then
+            echo "There is no sudo here. As root, run: $tool install$(printf ' %q' "${missing[@]}")" >&2
+            return 1
         fi
-        echo "Installing ${missing[*]}" >&2
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    if uses_dnf; then
+        "${as_root[@]}" dnf -q -y --setopt=install_weak_deps=False install "${missing[@]}" >&2
+    else
+        local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
         # One broken source fails the update, though the others may have all that is needed.
         "${apt[@]}" update >&2 || true
         "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
@@ -138,7 +158,7 @@ install() {
 action=$1
 shift
 for group in "$@"; do
-    [[ $group =~ ^(build|program|demo|test|lint|mpi|fuzz|cross|bench|gpu|deb|dist)$ ]] || usage
+    [[ $group =~ ^(build|program|demo|test|lint|mpi|fuzz|cross|bench|gpu|deb|dist|wheel)$ ]] || usage
 done
 case $action in
 check) check "$@" ;;

@@ -7,7 +7,7 @@ test_programs := $(filter-out $(EXCEPT),$(patsubst %.c,$(BUILD)/%,$(filter $(ONL
 support_objects := $(call objects_of,$(wildcard tests/support/*.c))
 SANITIZE = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
-.PHONY: check sanitize
+.PHONY: check check-python sanitize
 
 # The vector kernels keep AddressSanitizer. The other checks force their tiles out of registers, and
 # make a transcription twelve times as slow.
@@ -32,6 +32,11 @@ $(BUILD)/tests/comm/test_ranks: | $(BUILD)/asr-mpi
 check: $(BUILD)/asr $(test_programs)
 	@ASR_PROGRAM=$(abspath $(BUILD)/asr) ASR_MPI_PROGRAM=$(abspath $(BUILD)/asr-mpi) \
 		tests/run.sh $(test_programs)
+
+# Installs the Python package in the active virtual environment, which needs pytest, and tests it.
+check-python: all
+	BUILD='$(BUILD)' pip install --quiet --disable-pip-version-check --require-virtualenv .
+	pytest --quiet
 
 # A finding must not pass for the status 1 that a test expects of bad input.
 sanitize: export ASAN_OPTIONS = exitcode=99

@@ -16,7 +16,7 @@ trap 'rm -rf "$work" "$package.part"' EXIT
 root=$work/debian/asr
 
 "$MAKE" -s install DESTDIR="$root" PREFIX=/usr LIBDIR="/$libdir" \
-    ZSHDIR=/usr/share/zsh/vendor-completions
+    ZSHDIR=/usr/share/zsh/vendor-completions UNITDIR=/lib/systemd/system
 cd "$root"
 binaries=("$root/usr/bin/asr" "$root/$libdir/libasr.so.$version")
 strip --strip-unneeded --remove-section=.comment "${binaries[@]}"
@@ -37,9 +37,9 @@ asr ($version) unstable; urgency=medium
  -- $maintainer  $(date -u -R -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
 END
 
-size=$(du -sk --apparent-size usr | cut -f1)
+size=$(du -skc --apparent-size lib usr | tail -1 | cut -f1)
 mkdir DEBIAN
-find usr -type f -print0 | LC_ALL=C sort -z | xargs -0 md5sum >DEBIAN/md5sums
+find lib usr -type f -print0 | LC_ALL=C sort -z | xargs -0 md5sum >DEBIAN/md5sums
 echo "libasr ${version%%.*} asr (>= $version)" >DEBIAN/shlibs
 echo "activate-noawait ldconfig" >DEBIAN/triggers
 

@@ -1,4 +1,4 @@
-# `make install`, `uninstall`, `deb` and `dist`; see docs/install.md.
+# `make install`, `uninstall`, `deb`, `wheel` and `dist`; see docs/install.md.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -10,6 +10,8 @@ DOCDIR ?= $(DATADIR)/doc/asr
 BASHDIR ?= $(DATADIR)/bash-completion/completions
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+LDCONFIG ?= ldconfig
 DISTDIR ?= $(BUILD)
 
 documents := README.md LICENSE $(wildcard docs/*.md docs/pictures/* recipes/*/README.md)
@@ -29,9 +31,13 @@ $(foreach document,$(documents),@$(call $1,644,$(document),$(DOCDIR)/$(document)
 endef
 copy_file = install -D -m $1 $2 "$(DESTDIR)$3"
 remove_file = rm -f "$(DESTDIR)$3"
-refresh_loader = [ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" ldconfig
+refresh_loader = [ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || PATH="$$PATH:/sbin" $(LDCONFIG)
 
-.PHONY: install install-cuda uninstall deb dist
+# The loader looks in /usr by itself, but on some systems not even in /usr/local.
+comma := ,
+run_path = $(if $(filter /usr,$(PREFIX)),, -Wl$(comma)-rpath$(comma)"$${libdir}")
+
+.PHONY: install install-cuda uninstall deb dist wheel stage-python
 
 # Requires.private would make even the shared library's users install every dependency's headers.
 install: all
@@ -39,9 +45,11 @@ install: all
 	ln -sf $(SHARED_LIBRARY) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libasr.so"
 	printf '%s\n' "libdir=$(LIBDIR)" "includedir=$(INCLUDEDIR)" '' 'Name: asr' \
-		'Description: Speech to text' 'Version: $(VERSION)' 'Libs: -L"$${libdir}" -lasr' \
+		'Description: Speech to text' 'Version: $(VERSION)' 'Libs: -L"$${libdir}"$(run_path) -lasr' \
 		'Libs.private: $(libraries_of_libasr)' 'Cflags: -I"$${includedir}"' | \
 		$(call copy_file,644,/dev/stdin,$(LIBDIR)/pkgconfig/asr.pc)
+	sed 's,/usr/local/bin,$(BINDIR),' recipes/packaging/asr.service | \
+		$(call copy_file,644,/dev/stdin,$(UNITDIR)/asr.service)
 	@$(refresh_loader)
 
 install-cuda: $(cuda_plugin)
@@ -51,7 +59,8 @@ install-cuda: $(cuda_plugin)
 uninstall:
 	$(call for_each_file,remove_file)
 	rm -f "$(DESTDIR)$(LIBDIR)/$(SONAME)" "$(DESTDIR)$(LIBDIR)/libasr.so" \
-		"$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc" "$(DESTDIR)$(LIBDIR)/$(notdir $(cuda_plugin))"
+		"$(DESTDIR)$(LIBDIR)/pkgconfig/asr.pc" "$(DESTDIR)$(LIBDIR)/$(notdir $(cuda_plugin))" \
+		"$(DESTDIR)$(UNITDIR)/asr.service"
 	[ ! -d "$(DESTDIR)$(DOCDIR)" ] || find "$(DESTDIR)$(DOCDIR)" -type d -empty -delete
 	@$(refresh_loader)
 
@@ -59,6 +68,20 @@ deb:
 	@recipes/packages.sh install build deb
 	@$(MAKE) -s $(all_cores) all
 	@MAKE='$(MAKE)' recipes/packaging/deb.sh $(VERSION) "$(DISTDIR)"
+
+wheel:
+	@recipes/packages.sh install build wheel
+	@$(MAKE) -s $(all_cores) all
+	@BUILD='$(BUILD)' recipes/packaging/wheel.sh $(BUILD)/wheel-tools "$(DISTDIR)"
+
+# What the Python package has besides its source. The tables are those of src/text/chinese.c.
+opencc_data = $(shell pkg-config --variable=prefix opencc)/share/opencc
+opencc_tables = t2s.json s2tw.json
+stage-python: $(BUILD)/asr $(BUILD)/$(SHARED_LIBRARY)
+	install -D -s $(BUILD)/asr "$(STAGE)/asr"
+	install -s $(BUILD)/$(SHARED_LIBRARY) "$(STAGE)/libasr.so"
+	cd $(opencc_data) && install -D -m 644 -t "$(STAGE)/opencc" $(opencc_tables) \
+		$$(grep -ho '[A-Za-z_]*\.ocd2' $(opencc_tables) | sort -u)
 
 dist:
 	@recipes/packaging/dist.sh "$(DISTDIR)"

@@ -61,6 +61,56 @@ TEST(the_manuals_example_runs_with_the_static_library_beside_names_that_we_use)
     assert_example_hears("");
 }
 
+TEST(the_manual_and_the_guide_work_as_written_under_another_prefix)
+{
+    SUCCEED(
+        "export PREFIX=\"$PWD/own\" && make -C '%s' install PREFIX=\"$PREFIX\" LDCONFIG=true && "
+        "cc() { command " COMPILE "\"$@\"; } && docs=own/share/doc/asr/docs && "
+        "sed -n '/^```c$/,/^```$/{/```/!p}' $docs/apps.md >subtitle.c && "
+        "eval \"$(grep -h -e '^    export' -e '^    cc .* --cflags --libs' $docs/library.md "
+        "$docs/apps.md)\"",
+        project);
+    assert_example_hears("");
+    assert_contains(SUCCEED("./subtitle model one.wav one.srt").out, "% bad cab\n");
+    assert_contains(scratch_content("one.srt"), "\nbad cab\n");
+}
+
+/* It prints where each field of the first release lies, so a field that has moved shows. */
+TEST(a_program_built_with_the_first_header_still_runs)
+{
+    scratch_text(
+        "fields.c",
+        "#include <asr.h>\n#define AT(type, field) printf(\"%d \", (int)offsetof(asr_##type, "
+        "field))\n"
+        "int main(void) { AT(error, message); AT(option_info, help); AT(word, probability);\n"
+        "AT(alternative, score); AT(segment, text); AT(segment, words); AT(segment, language);\n"
+        "return printf(\"%d %d\", (int)sizeof(asr_error), ASR_ERROR_DEVICE) < 0; }\n");
+    SUCCEED("ln -s '%s/tests/fixtures/header-0.1.0' old && " COMPILE "-Iold example.c -L" PREFIX
+            "/lib -lasr -o example",
+            project);
+    assert_example_hears("LD_LIBRARY_PATH=" PREFIX "/lib");
+    assert_string_equal(SUCCEED(COMPILE "-Iold fields.c -o fields && ./fields").out,
+                        SUCCEED(COMPILE "-I" PREFIX "/include fields.c -o fields && ./fields").out);
+    /* A declaration that has changed conflicts with the old one. */
+    SUCCEED(
+        "{ cat " PREFIX
+        "/include/asr.h && sed -n '/^ASR_API/{:a;/;/!{N;ba};p}' old/asr.h; } >both.c && " COMPILE
+        "-c both.c && for name in $(grep '^ASR_API' old/asr.h | grep -o 'asr_[a-z_]*(' | tr -d "
+        "'('); do "
+        "nm -D " PREFIX "/lib/libasr.so | grep -qw $name || exit; done");
+}
+
+TEST(dnf_is_asked_for_what_the_packages_provide)
+{
+    SUCCEED("mkdir fedora && ln -s $(which bash env id make cc sed) fedora && "
+            "printf '#!/bin/sh\\nexit 1' >fedora/pkg-config && printf '#!/bin/sh\\necho \"dnf "
+            "$*\"' >fedora/dnf && "
+            "printf '#!/bin/sh\\nexec \"$@\"' >fedora/sudo && chmod +x fedora/pkg-config "
+            "fedora/dnf fedora/sudo");
+    Run run = run_shell("PATH=\"$PWD/fedora\" '%s/recipes/packages.sh' install build", project);
+    assert_contains(with_status(1, run).err, " pkgconfig(opencc) /usr/include/csv.h ");
+}
+
 TEST(both_libraries_export_what_the_header_declares_and_nothing_else)
 {
     const char *declared = SUCCEED("grep '^ASR_API' " PREFIX "/include/asr.h | "
@@ -121,6 +171,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_manuals_example_runs_with_the_shared_library),
         cmocka_unit_test(the_manuals_example_runs_with_the_static_library_beside_names_that_we_use),
+        cmocka_unit_test(the_manual_and_the_guide_work_as_written_under_another_prefix),
+        cmocka_unit_test(a_program_built_with_the_first_header_still_runs),
+        cmocka_unit_test(dnf_is_asked_for_what_the_packages_provide),
         cmocka_unit_test(both_libraries_export_what_the_header_declares_and_nothing_else),
         cmocka_unit_test(the_library_has_its_version_and_needs_no_web_server),
         cmocka_unit_test(the_installed_command_transcribes_elsewhere),
