@@ -24,6 +24,10 @@
 #define EMBEDDED_DOUBT 0.14
 #define BALANCED 1.5
 
+/* One "mm" is like another, whoever says it, so more of them make a voice no surer. Only so many
+ * seconds of brief speech count. The consultations' had become a speaker by 120. */
+#define MOST_BRIEF 20.0
+
 typedef struct {
     float likeness, doubt;
     float same, different; /* the sums of the links between them */
@@ -54,7 +58,8 @@ static int group_of(Groups *groups, size_t index)
 static double doubt(const Voiceprint *a, const Voiceprint *b, const GroupPair *pair)
 {
     const Voiceprint *minor = a->seconds < b->seconds ? a : b, *major = minor == a ? b : a;
-    double seconds = minor->seconds + SHORTEST_DOUBTED, imbalance = log1p(major->seconds / seconds);
+    double seconds = minor->seconds - fmax(minor->brief_seconds - MOST_BRIEF, 0) + SHORTEST_DOUBTED;
+    double imbalance = log1p(major->seconds / seconds);
     double embedded = fmin(fmax(pair->same - pair->different, 0) / (minor->count + HALF_VOTES), 1);
     return DOUBT * imbalance / sqrt(seconds) +
            EMBEDDED_DOUBT * embedded * fmax(imbalance - BALANCED, 0);
@@ -84,6 +89,8 @@ static void merge(Groups *groups, int a, int b)
         kept->different += gone->different;
         *gone = (GroupPair){0};
     }
+    /* The place is free for a newcomer, who must not inherit the links within its last group. */
+    *pair_of(groups, a, b) = (GroupPair){0};
     compare_with_others(groups, a);
 }
 

@@ -15,6 +15,9 @@
 /* The inverse of the variance of an embedding's cosine with a voice. See cluster.h for the data. */
 #define PRECISION 40.0
 
+/* Less is a word or two. */
+#define BRIEF_SECONDS 1.5
+
 Voiceprint *voiceprints_create(size_t count, int dimensions, Error *error)
 {
     Voiceprint *prints = allocate(count, sizeof *prints + dimensions * sizeof(float), error);
@@ -53,7 +56,9 @@ void voiceprint_add(Voiceprint *print, const Evidence *evidence, size_t index, i
     for (int i = 0; i < evidence->dimensions; i++) print->sum[i] += weight * embedding[i];
     print->mass += sign * reliability;
     print->squares += sign * reliability * reliability;
-    print->seconds += (double)sign * evidence_at(evidence, index)->alone;
+    double alone = evidence_at(evidence, index)->alone;
+    print->seconds += sign * alone;
+    if (alone < BRIEF_SECONDS) print->brief_seconds += sign * alone;
     print->energy = embedding_dot(print->sum, print->sum, evidence->dimensions);
 }
 
@@ -66,6 +71,7 @@ void voiceprint_absorb(Voiceprint *print, Voiceprint *other, int dimensions)
     print->mass += other->mass;
     print->squares += other->squares;
     print->seconds += other->seconds;
+    print->brief_seconds += other->brief_seconds;
     print->count += other->count;
     print->energy = embedding_dot(print->sum, print->sum, dimensions);
     *other = (Voiceprint){.sum = other->sum};

@@ -12,6 +12,7 @@ typedef struct {
     double mass, squares; /* the sums of r^2 and of r^4 */
     double energy;        /* sum . sum */
     double seconds;
+    double brief_seconds; /* of those, in its brief members */
     int count;
 } Voiceprint;
 

@@ -47,6 +47,17 @@ TEST(odd_moments_that_add_up_to_a_minute_are_still_their_owners)
     assert_speakers(&talk, NULL, any, (int[]){0, 1, 2, 0});
 }
 
+/* Person 3 stands for the "mm" of person 0, as above. The segmentation hears that 5 is another. */
+TEST(minutes_of_murmurs_are_nobody_but_minutes_of_replies_are_someone)
+{
+    for (int murmurer = 3; murmurer <= 5; murmurer += 2) {
+        Talk talk = talk_begin(10, 0.4, true);
+        for (int i = 0; i < 2000; i++)
+            say(&talk, i % 10 == 2 ? murmurer : i / 5 % 2, i % 10 == 2 ? 0.7 : 3);
+        assert_speakers(&talk, NULL, any, (int[]){0, 1, 2, 0, 4, 5});
+    }
+}
+
 TEST(like_voices_are_two_only_if_the_segmentation_hears_two)
 {
     Talk apart = talk_begin(2, 0.85, true), together = talk_begin(2, 0.85, false);
@@ -155,6 +166,7 @@ int main(void)
         cmocka_unit_test(people_are_counted_and_told_apart),
         cmocka_unit_test(an_hour_of_one_person_is_one_and_a_late_guest_is_another),
         cmocka_unit_test(odd_moments_that_add_up_to_a_minute_are_still_their_owners),
+        cmocka_unit_test(minutes_of_murmurs_are_nobody_but_minutes_of_replies_are_someone),
         cmocka_unit_test(like_voices_are_two_only_if_the_segmentation_hears_two),
         cmocka_unit_test(a_reply_too_short_to_found_a_speaker_goes_to_its_own),
         cmocka_unit_test(sound_without_words_founds_nobody),
