@@ -141,6 +141,9 @@ bool label_by_turns(Transcript *transcript, Error *error)
     const char *names[MAX_SPEAKERS] = {first};
     int count = claims_of_turns(summary, claims, names);
     SplitRules rules = {.whole = transcript->is_subtitles};
+    bool had_names = false;
+    for (const Segment *segment = transcript->segments.first; segment; segment = segment->next)
+        had_names |= segment->public.speaker != NULL;
     Buffer list = {0};
     label_list_words(&transcript->segments, rules, &list);
     SpokenWord *words = (SpokenWord *)list.data;
@@ -150,5 +153,7 @@ bool label_by_turns(Transcript *transcript, Error *error)
               label_segments(&transcript->segments, rules, words, names, error);
     buffer_free(&list);
     free(claims);
-    return ok;
+    TranscriptSummary without_turns = *summary;
+    without_turns.turn_count = 0;
+    return ok && (!had_names || transcript_end(transcript, &without_turns, error));
 }

@@ -21,7 +21,8 @@ void label_list_words(const SegmentQueue *segments, SplitRules rules, Buffer *wo
 bool label_segments(SegmentQueue *segments, SplitRules rules, const SpokenWord *words,
                     const char *const *names, Error *error);
 
-/* Labels a text that was timed in another way, by the turns in its summary. Cues stay whole. */
+/* Labels a text that was timed in another way, by the turns in its summary. Cues stay whole. A
+ * text with names of its own loses the turns, since they know the same people by other names. */
 bool label_by_turns(Transcript *transcript, Error *error);
 
 #endif

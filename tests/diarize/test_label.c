@@ -115,6 +115,21 @@ TEST(cues_stay_whole_and_a_scripts_names_stand)
                         "[Ada 0-3.9: Hi. How are you?][B 5-5.9: Well.][A 6-6.9: Good.]");
 }
 
+TEST(turns_stay_only_beside_their_own_names)
+{
+    Error error;
+    const TranscriptSummary summary = {.turns = &(asr_turn){0, 2, "A"}, .turn_count = 1};
+    for (int is_named = 0; is_named < 2; is_named++) {
+        Transcript script = {0};
+        add_line(&script, 0, " Hi.");
+        assert_ok((!is_named || segment_set_speaker(script.segments.first, "Ada", &error)) &&
+                      transcript_end(&script, &summary, &error) && label_by_turns(&script, &error),
+                  error);
+        assert_int_equal(script.summary.turn_count, !is_named);
+        transcript_free(&script);
+    }
+}
+
 TEST(a_speaker_whom_the_count_demands_gets_words)
 {
     const SpeakerClaim claims[] = {{0, 3, 0, 1}, {0, 1, 1, 0.1f}, {1, 2, 1, 0.9f}, {1, 2, 2, 0.5f}};
@@ -159,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_change_needs_no_punctuation_or_spaces),
         cmocka_unit_test(every_word_has_a_speaker_where_nobody_was_heard),
         cmocka_unit_test(cues_stay_whole_and_a_scripts_names_stand),
+        cmocka_unit_test(turns_stay_only_beside_their_own_names),
         cmocka_unit_test(a_speaker_whom_the_count_demands_gets_words),
         cmocka_unit_test(parts_keep_their_own_tokens_and_none_is_only_punctuation),
     };

@@ -46,6 +46,7 @@ static bool make_plan(const Arguments *arguments, const asr_script *script,
     plan->choices = fingerprint_text(2 * keeps_cues + flags->verbatim, asr_script_text(script));
     return destination_choose(arguments, own ? own : format_named("json"), INPUT_ONE_FILE,
                               destination, error) &&
+           destination_ask_for_speakers(destination, arguments, error) &&
            plan_make(plan, arguments, error);
 }
 

@@ -116,6 +116,8 @@ TEST(an_aligned_text_gets_speakers)
     scratch_text("talk.txt", "Ab cd. Dec a.\n");
     assert_string_equal(SUCCEED(ASR "align -m tones --speakers 2 -f txt talk.wav talk.txt").out,
                         "Speaker 1: Ab cd.\nSpeaker 2: Dec a.\n");
+    assert_non_null(
+        strstr(SUCCEED(ASR "align -m tones -f rttm talk.wav talk.txt").out, " Speaker_1 "));
 }
 
 /* The mark shows that the first draft came from the journal. */
