@@ -115,6 +115,16 @@ TEST(a_text_that_was_corrected_by_hand_keeps_the_times_that_still_apply)
                         "2-6 > one@2.00 Two,@3.00 six@4.00~ ten@5.00~|6-7 > end@6.00|");
 }
 
+TEST(a_corrected_text_takes_no_words_from_another_channel)
+{
+    const char *edited = json("{'segments':[{'start':0,'end':5,'channel':1,'text':' one too'},"
+                              "{'start':2,'end':4,'channel':2,'text':' yes'}],'words':["
+                              "{'word':'one','start':0,'end':1,'probability':1,'channel':1},"
+                              "{'word':'two','start':4,'end':5,'probability':1,'channel':1},"
+                              "{'word':'yes','start':3,'end':4,'probability':1,'channel':2}]}");
+    assert_string_equal(describe(edited, true), "0-5 #1> one@0.00 too@1.00~|2-4 #2> yes@3.00|");
+}
+
 TEST(words_inside_segments_are_read)
 {
     const char *nested = json("{'segments':[{'start':0,'end':2,'text':' a 5','words':["
@@ -123,6 +133,14 @@ TEST(words_inside_segments_are_read)
 }
 
 #define CUE(second, text) "00:00:0" #second ",000 --> 00:00:0" #second ",900\n" text "\n\n"
+
+TEST(what_only_looks_like_a_tag_is_text)
+{
+    assert_string_equal(describe(CUE(1, "<I>Ask</I> <b@c.org> <font color=red>if</font> x<y or y>z")
+                                     CUE(2, "<inaudible> <Brian><br/><c.red>Go</c>"),
+                                 false),
+                        "1-1.9 > Ask <b@c.org> if x<y or y>z|2-2.9 > <inaudible> <Brian>\nGo|");
+}
 
 TEST(a_name_in_subrip_holds_until_the_next)
 {
@@ -179,7 +197,9 @@ int main(void)
         cmocka_unit_test(speakers_and_text_survive_textgrid_and_webvtt),
         cmocka_unit_test(text_that_looks_like_markup_comes_back_from_subtitles),
         cmocka_unit_test(a_text_that_was_corrected_by_hand_keeps_the_times_that_still_apply),
+        cmocka_unit_test(a_corrected_text_takes_no_words_from_another_channel),
         cmocka_unit_test(words_inside_segments_are_read),
+        cmocka_unit_test(what_only_looks_like_a_tag_is_text),
         cmocka_unit_test(a_name_in_subrip_holds_until_the_next),
         cmocka_unit_test(segments_without_words_go_out_in_every_format),
         cmocka_unit_test(neither_a_name_nor_a_timetable_begins_a_cue),

@@ -66,8 +66,8 @@ static bool list_at(const json_t *object, const char *key, const json_t **list, 
            FAIL(error, ASR_ERROR_FORMAT, "\"%s\" is not a list; put it in [ ]", key);
 }
 
-/* A word with no times is left out, and so gets estimated ones. */
-static bool read_words(const json_t *object, WordList *words, Error *error)
+/* Those of one channel. A word with no times is left out, and so gets estimated ones. */
+static bool read_words(const json_t *object, int channel, WordList *words, Error *error)
 {
     const json_t *list = NULL;
     if (!list_at(object, "words", &list, error)) return false;
@@ -78,7 +78,9 @@ static bool read_words(const json_t *object, WordList *words, Error *error)
         asr_word word = {.text = text_at(item, "word"),
                          .probability =
                              number_at(item, "probability", number_at(item, "score", NAN))};
-        if (!word.text || !json_object_get(item, "start")) continue;
+        if (!word.text || !json_object_get(item, "start") ||
+            number_at(item, "channel", channel) != channel)
+            continue;
         if (!read_span(item, &word.start, &word.end, error)) return fail_item("words", i, error);
         words->items[words->count++] = word;
     }
@@ -157,6 +159,11 @@ static bool check_segment(const json_t *item, Error *error)
                 TRANSCRIPT_MAX_CHANNELS);
 }
 
+static int channel_of(const json_t *item)
+{
+    return (int)count_at(item, "channel", TRANSCRIPT_MAX_CHANNELS);
+}
+
 static bool read_segment(const json_t *item, WordList *all, Transcript *transcript, Error *error)
 {
     asr_segment segment = {.seek = count_at(item, "seek", INT32_MAX),
@@ -173,13 +180,11 @@ static bool read_segment(const json_t *item, WordList *all, Transcript *transcri
     Buffer tokens = {0}, alternatives = {0};
     WordList own = {0};
     bool ok = read_tokens(item, &tokens, error) && read_alternatives(item, &alternatives, error) &&
-              read_words(item, &own, error);
+              read_words(item, channel_of(item), &own, error);
     segment.tokens = (const int32_t *)tokens.data;
     segment.token_count = tokens.size / sizeof(int32_t);
     segment.alternatives = (const asr_alternative *)alternatives.data;
-    ok = ok &&
-         transcript_add(transcript, &segment,
-                        (int)count_at(item, "channel", TRANSCRIPT_MAX_CHANNELS), error) &&
+    ok = ok && transcript_add(transcript, &segment, channel_of(item), error) &&
          (own.count ? segment_fit_words(transcript->segments.last, own.items, own.count, error)
                     : take_words(transcript->segments.last, all, error));
     buffer_free(&tokens);
@@ -196,13 +201,16 @@ static bool read_segments(const json_t *root, Transcript *transcript, Error *err
                     "has no list of \"segments\"; give the JSON of 'asr transcribe -f json', or a "
                     "server's verbose_json");
     }
-    WordList words = {0};
-    bool ok = read_words(root, &words, error);
+    /* Channels overlap, so times would not tell one's words from another's. */
+    WordList channels[1 + TRANSCRIPT_MAX_CHANNELS] = {0};
+    bool ok = read_words(root, 0, channels, error);
     for (size_t i = 0; ok && i < json_array_size(list); i++) {
-        ok = read_segment(json_array_get(list, i), &words, transcript, error) ||
-             fail_item("segments", i, error);
+        const json_t *item = json_array_get(list, i);
+        WordList *words = &channels[channel_of(item)];
+        ok = (words->items || read_words(root, channel_of(item), words, error)) &&
+             (read_segment(item, words, transcript, error) || fail_item("segments", i, error));
     }
-    free(words.items);
+    for (size_t i = 0; i < COUNT_OF(channels); i++) free(channels[i].items);
     return ok;
 }
 

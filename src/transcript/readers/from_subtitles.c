@@ -1,6 +1,7 @@
 /* Cues become segments. WebVTT names its speakers in tags. SubRip has only "Name: " before a line,
  * which holds until the next name; since speech can look the same, a file counts as named only if
  * it begins with one. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -63,13 +64,30 @@ static bool is_sure_name(const CueReader *reader, TextSpan name)
             span_starts_with(name, "Speaker ") || span_starts_with(name, "Channel "));
 }
 
-/* A brace is text, unless it opens a SubStation code in SubRip, and a joiner keeps it so. */
-static bool keep_braces(Cue *cue, bool is_vtt, Error *error)
+/* For what follows a <. Others are text, such as <inaudible> or an address. */
+static bool may_be_tag(const char *name)
+{
+    static const char *const tags[] = {
+        "a",  "b",    "big", "br",    "c",    "div",    "em",     "font", "i",   "lang", "p", "rp",
+        "rt", "ruby", "s",   "small", "span", "strike", "strong", "sub",  "sup", "u",    "v"};
+    size_t length = 0;
+    while (isalnum((unsigned char)name[length])) length++;
+    bool is_known = false;
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        is_known |= length == strlen(tags[i]) && strncasecmp(name, tags[i], length) == 0;
+    return !isalpha((unsigned char)*name) || (is_known && strchr(" \t\n./>", name[length]));
+}
+
+/* A joiner keeps what is text from being taken for markup. A brace is text, unless it opens a
+ * SubStation code in SubRip. */
+static bool protect_text(Cue *cue, bool is_vtt, Error *error)
 {
     Buffer text = {0};
     for (const char *at = cue->text; *at; at++) {
         buffer_append(&text, at, 1);
-        if (*at == '{' && (is_vtt || at[1] != '\\')) buffer_append_text(&text, JOINER);
+        if ((*at == '<' && !may_be_tag(at + 1 + (at[1] == '/'))) ||
+            (*at == '{' && (is_vtt || at[1] != '\\')))
+            buffer_append_text(&text, JOINER);
     }
     free(cue->text);
     cue->text = buffer_take(&text, error);
@@ -198,7 +216,7 @@ bool transcript_from_subtitles(char *text, const char *name, Transcript *transcr
     bool ok = cues_parse_subtitles(text, name, &cues, error);
     for (size_t i = 0; ok && i < cues.count; i++)
         ok = cue_check_order(&cues.items[i], name, error) &&
-             keep_braces(&cues.items[i], is_vtt, error) && strip_cue(&cues.items[i], error);
+             protect_text(&cues.items[i], is_vtt, error) && strip_cue(&cues.items[i], error);
     ok = ok && survey_names(&reader, &cues, error);
     for (size_t i = 0; ok && i < cues.count; i++) ok = add_cue(&reader, &cues.items[i], error);
     transcript->is_subtitles = true;
