@@ -54,8 +54,12 @@ static bool gather_rows(const ScoredSource *table, bool joins, Documents *docume
         ok = document && (is_new || document_set_id(document, name, strlen(name), error)) &&
              add_turns(document, row, &names, error);
     }
-    for (size_t i = 0; ok && i < documents->count; i++)
-        cues_sort_by_start(&documents->items[i].texts);
+    for (size_t i = 0; ok && i < documents->count; i++) {
+        Document *document = &documents->items[i];
+        cues_sort_by_start(&document->texts);
+        /* It may be our `-f tsv`, as a spreadsheet has saved it. */
+        if (!document->audio && !document->lacks_text) cues_settle_unit(&document->texts);
+    }
     interner_free(&recordings);
     interner_free(&names);
     return ok;

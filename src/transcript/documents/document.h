@@ -65,4 +65,8 @@ bool cues_share_voice(const Cue *a, const Cue *b);
 /* Puts timed cues in order of their starts, and keeps the order of those that start together. */
 void cues_sort_by_start(Cues *cues);
 
+/* For a table's cues, which have texts. Our times are milliseconds, but people give seconds under
+ * the same names. Afterwards they are seconds. */
+void cues_settle_unit(Cues *cues);
+
 #endif

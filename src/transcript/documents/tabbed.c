@@ -76,8 +76,7 @@ static bool add_row(TextSpan line, TsvColumns columns, size_t number, Cues *cues
     return cues_add(cues, cue, error);
 }
 
-/* Ours are milliseconds, but people give seconds under the same names. */
-static void settle_unit(Cues *cues)
+void cues_settle_unit(Cues *cues)
 {
     double bytes = 0, length = 0;
     for (size_t k = 0; k < cues->count; k++) {
@@ -106,7 +105,7 @@ bool tsv_parse(Lines lines, Cues *cues, Error *error)
             return false;
         }
     }
-    if (cues->count) settle_unit(cues);
+    cues_settle_unit(cues);
     return true;
 }
 

@@ -246,6 +246,13 @@ static void write_talk(void)
                      0);
 }
 
+TEST(our_table_keeps_its_milliseconds_through_a_spreadsheet)
+{
+    scratch_text("seconds.csv", "start,end,speaker,text\n0,4,A,Does it hurt?\n4,8,B,Not now.\n");
+    scratch_text("saved.csv", "Speaker,Start,End,Text\nA,0,4000,Does it hurt?\nB,4000,6000,No.\n");
+    expect_json("--speakers seconds.csv saved.csv", "{'der': 25.0}");
+}
+
 TEST(every_format_that_we_write_gives_the_same_figures)
 {
     static const char *const names[] = {"talk.txt", "talk.json",     "talk.srt", "talk.vtt",
@@ -350,6 +357,7 @@ int main(void)
         cmocka_unit_test(folders_of_text_files_pair_by_path),
         cmocka_unit_test(ctm_pairs_by_recording_and_sentence_marks_are_not_words),
         cmocka_unit_test(wide_text_and_terminal_colours_change_nothing),
+        cmocka_unit_test(our_table_keeps_its_milliseconds_through_a_spreadsheet),
         cmocka_unit_test(every_format_that_we_write_gives_the_same_figures),
         cmocka_unit_test(der_states_its_collar_and_overlap),
         cmocka_unit_test(a_manifest_finds_its_recordings_in_an_output_folder),
