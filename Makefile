@@ -3,6 +3,7 @@
 BUILD ?= build
 CFLAGS ?= -O3 -g
 OBJCOPY ?= objcopy
+NM ?= nm
 
 VERSION := $(shell sed -n 's/^.define ASR_VERSION "\(.*\)"/\1/p' src/include/asr.h)
 SONAME := libasr.so.$(firstword $(subst ., ,$(VERSION)))
@@ -54,10 +55,13 @@ $(call objects_of,models/vad/vad.c): models/vad/weights.f32
 $(call objects_of,$(shell grep -rls --include='*.c' base/embed.h src/server)): \
 	$(shell find src/server/page -type f 2>/dev/null)
 
+# A linker takes the first of two definitions in an archive, and says nothing.
 $(BUILD)/internal.a: $(library_objects) \
 		$(call objects_of,$(filter-out src/cli/main.c,$(program_sources)))
 	rm -f $@
 	$(AR) qcs $@ $^
+	@$(NM) -g $@ | awk '$$2 ~ /^[BDRT]$$/ && $$3 !~ /^__/ && seen[$$3]++ \
+		{ print $$3 " is defined in two files; rename one"; failed = 1 } END { exit failed }' >&2
 
 # mpi.o comes before the archive, and so takes the place of alone.o.
 mpi_cflags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))

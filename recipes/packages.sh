@@ -55,6 +55,7 @@ lint             clang-tidy             command  clang-tidy
 lint             shellcheck             command  shellcheck
 lint             node-typescript        command  tsc
 lint,bench,wheel python3-venv           python   ensurepip
+npm              npm                    command  npm
 fuzz             clang                  command  clang
 fuzz             libclang-rt-dev        fuzzer   clang
 cross            qemu-user              command  qemu-aarch64
@@ -64,7 +65,7 @@ cross            libsimde-dev           header   simde/simde-common.h
 '
 
 usage() {
-    echo "usage: $0 check|install|modules build|program|demo|test|lint|mpi|fuzz|cross|bench|gpu|deb|dist|wheel..." >&2
+    echo "usage: $0 check|install|modules build|program|demo|test|lint|npm|mpi|fuzz|cross|bench|gpu|deb|dist|wheel..." >&2
     exit 2
 }
 
@@ -158,7 +159,7 @@ install() {
 action=$1
 shift
 for group in "$@"; do
-    [[ $group =~ ^(build|program|demo|test|lint|mpi|fuzz|cross|bench|gpu|deb|dist|wheel)$ ]] || usage
+    [[ $group =~ ^(build|program|demo|test|lint|npm|mpi|fuzz|cross|bench|gpu|deb|dist|wheel)$ ]] || usage
 done
 case $action in
 check) check "$@" ;;
