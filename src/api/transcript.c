@@ -129,6 +129,11 @@ asr_status asr_transcript_end(asr_transcript *transcript, const asr_summary *sum
     return api_status(transcript_end(&transcript->value, &copy, &cause), &cause, error);
 }
 
+size_t asr_transcript_styled_cues(const asr_transcript *transcript)
+{
+    return transcript->value.styled_cues;
+}
+
 const char *asr_transcript_audio(const asr_transcript *transcript)
 {
     return transcript->value.audio;

@@ -239,7 +239,6 @@ bool draft_recall(TranscriptDraft *draft, const json_t *document, Error *error)
     const json_t *edited = json_object_get(document, "edited");
     const json_t *words = json_object_get(edited, "words");
     const char *origin = json_string_value(json_object_get(edited, "origin"));
-    draft->transcript.is_subtitles |= json_is_true(json_object_get(edited, "subtitles"));
     if (origin && strlen(origin) < sizeof draft->origin)
         memcpy(draft->origin, origin, strlen(origin) + 1);
     for (size_t i = 0; i < json_array_size(words); i++) {

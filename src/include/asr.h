@@ -465,6 +465,10 @@ ASR_API asr_status asr_transcript_add_text(asr_transcript *transcript, double st
 ASR_API asr_status asr_transcript_end(asr_transcript *transcript, const asr_summary *summary,
                                       const char *fault, asr_error *error);
 
+/* How many cues of the file that it was read from had italics, colours or a position, which it
+ * does not keep. */
+ASR_API size_t asr_transcript_styled_cues(const asr_transcript *transcript);
+
 /* Its recording's path, and its id in a manifest. Each is NULL where it is unknown. */
 ASR_API const char *asr_transcript_audio(const asr_transcript *transcript);
 ASR_API const char *asr_transcript_id(const asr_transcript *transcript);

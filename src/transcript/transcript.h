@@ -17,6 +17,7 @@ typedef struct {
     TranscriptSummary summary;
     const char *audio, *id; /* its recording's path and id in a manifest; NULL where unknown */
     bool is_subtitles;      /* its segments were read from cues */
+    size_t styled_cues;     /* how many of those lost italics, colours or a position */
 } Transcript;
 
 /* Both copy what they are given. `channel` counts from 1, and is 0 if they are not labelled. */

@@ -44,6 +44,10 @@ TEST(documents_are_those_of_the_command_line)
                         SUCCEED(HEAR "-f ass long.wav").out);
     assert_string_equal(body_of(POST("file=@long.wav", "response_format=md")),
                         SUCCEED(HEAR "-f md long.wav").out);
+    SUCCEED("curl -sSf --noproxy '*' -o served.docx -F file=@long.wav -F response_format=docx "
+            "http://127.0.0.1:%d/v1/audio/transcriptions && " HEAR
+            "-o written.docx long.wav && cmp served.docx written.docx",
+            server.port);
     assert_string_equal(body_of(POST("file=@long.wav", "response_format=verbose_json")),
                         SUCCEED(HEAR "-f json --word-times=false long.wav").out);
     assert_string_equal(

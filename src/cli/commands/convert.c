@@ -36,13 +36,18 @@ static bool check_operands(const Arguments *arguments, Error *error)
     return true;
 }
 
+static bool has_cues(const Destination *destination)
+{
+    for (size_t i = 0; i < destination->format_count; i++) {
+        if (destination->formats[i]->has_cues) return true;
+    }
+    return false;
+}
+
 static bool check_destination(const Arguments *arguments, const Destination *destination,
                               Error *error)
 {
-    bool has_cues = false;
-    for (size_t i = 0; i < destination->format_count; i++)
-        has_cues |= destination->formats[i]->has_cues;
-    if (((const ConvertFlags *)arguments->values)->reflow && !has_cues)
+    if (((const ConvertFlags *)arguments->values)->reflow && !has_cues(destination))
         return FAIL(error, ASR_ERROR_USAGE,
                     "--reflow is for srt, vtt or ass; choose that with -f, or leave it out");
     const asr_format *format = destination->formats[0];
@@ -192,6 +197,10 @@ static bool convert(Conversion *conversion, const char *path, Error *error)
               asr_transcript_set_source(item, path, asr_transcript_id(item), error) == ASR_OK);
         const char *fault = asr_transcript_summary(item)->fault;
         if (ok && fault) report_notice("%s: a transcript is incomplete: %s", path, fault);
+        size_t styled = asr_transcript_styled_cues(item);
+        if (ok && styled && has_cues(destination))
+            report_notice("warning: %s: italics, colours or positions are dropped from %zu cue%s",
+                          path, styled, styled == 1 ? "" : "s");
     }
     ok = ok && (list.count == 1 || check_several(conversion, &list, path, error));
     if (list.count > 1 && destination->is_folder) {

@@ -104,6 +104,14 @@ static bool check_saved_file(const char *path, const char *recording, Error *err
            output_probe_file(path, error);
 }
 
+static bool import_draft(DraftFile *file, const char *source, const char *origin, Error *error)
+{
+    if (!draft_file_import(file, source, origin, error)) return false;
+    if (file->draft.transcript.styled_cues)
+        report_notice("warning: %s: exports will lack its italics, colours and positions", source);
+    return true;
+}
+
 /* A file that this source was corrected into before is taken up again. */
 static bool open_draft(DraftFile *file, const char *source, Error *error)
 {
@@ -112,7 +120,7 @@ static bool open_draft(DraftFile *file, const char *source, Error *error)
     if (!source || (file_identity(source, &identity) && identity == file->version)) return true;
     char origin[sizeof file->draft.origin];
     snprintf(origin, sizeof origin, "%016" PRIx64, fingerprint_content(source));
-    if (!file->version) return draft_file_import(file, source, origin, error);
+    if (!file->version) return import_draft(file, source, origin, error);
     return strcmp(origin, file->draft.origin) == 0 ||
            FAIL(error, ASR_ERROR_USAGE,
                 "%s: already there, and not made from %s as it is now; edit that file instead, or "

@@ -42,10 +42,11 @@ static Closure closure_of(TextSpan line)
         space && span_has_word((TextSpan){(char *)space, strlen(space)}) ? space : tail);
 }
 
-/* The next line with any text after its time. */
-static bool next_line(const ScriptSurvey *survey, Lines *lines, TextSpan *line)
+/* The next line with any text after its time. What follows a time is no heading. */
+static bool next_line(const ScriptSurvey *survey, Lines *lines, TextSpan *line, bool *is_heading)
 {
     while (lines_next_filled(lines, line)) {
+        *is_heading = is_heading_mark(*line);
         label_take_time(line, 2 * survey->timed > survey->lines && survey->timed > 1);
         if (line->size) return true;
     }
@@ -65,9 +66,9 @@ static bool is_sure(const StyleSurvey *style, LabelStyle kind, SpeakerLabel labe
 static bool count_names(ScriptSurvey *survey, Lines lines, LabelStyle kind, Error *error)
 {
     StyleSurvey *style = &survey->styles[kind];
-    bool is_first = true;
-    for (TextSpan line; next_line(survey, &lines, &line);) {
-        if (is_heading_mark(line)) continue;
+    bool is_first = true, is_heading = false;
+    for (TextSpan line; next_line(survey, &lines, &line, &is_heading);) {
+        if (is_heading) continue;
         TextSpan name = label_find(line, kind).name;
         style->begins |= is_first && name.size;
         is_first = false;
@@ -84,8 +85,8 @@ static bool count_sure(ScriptSurvey *survey, Lines lines, LabelStyle kind, Error
 {
     StyleSurvey *style = &survey->styles[kind];
     Interner names = {0};
-    bool ok = true;
-    for (TextSpan line; ok && style->labelled && next_line(survey, &lines, &line);) {
+    bool ok = true, is_heading = false;
+    for (TextSpan line; ok && style->labelled && next_line(survey, &lines, &line, &is_heading);) {
         SpeakerLabel label = label_find(line, kind);
         if (!is_sure(style, kind, label)) continue;
         style->sure++;
@@ -166,6 +167,7 @@ typedef struct {
     ScriptSurvey survey;
     Lines lines;
     size_t previous;    /* the number of the last line with text */
+    bool is_heading;    /* the line in hand */
     bool awaits_text;   /* that line was a name alone */
     bool is_mid_phrase; /* it was speech that ended no sentence */
     bool is_unnamed;    /* the paragraph has no name, though others have */
@@ -238,7 +240,7 @@ static bool take_line(ScriptReader *reader, TextSpan line, Cues *cues, Error *er
     bool after_blank = !reader->previous || reader->lines.number > reader->previous + 1;
     reader->previous = reader->lines.number;
     if (after_blank) reader->is_mid_phrase = false;
-    if (is_heading_mark(line)) {
+    if (reader->is_heading) {
         span_take_word(&line);
         return add_line(reader, line, true, cues, error);
     }
@@ -269,9 +271,8 @@ bool script_parse(const char *text, ScriptRules rules, Cues *cues, Error *error)
     ScriptReader reader = {.lines = {.rest = (char *)text}};
     bool ok = survey_script(&reader.survey, text, LABEL_STYLES - 1, error);
     choose_style(&reader.survey, rules.expects_names);
-    for (TextSpan line; ok && next_line(&reader.survey, &reader.lines, &line);)
-        ok = (rules.drops_headings && is_heading_mark(line)) ||
-             take_line(&reader, line, cues, error);
+    for (TextSpan line; ok && next_line(&reader.survey, &reader.lines, &line, &reader.is_heading);)
+        ok = (rules.drops_headings && reader.is_heading) || take_line(&reader, line, cues, error);
     free_survey(&reader.survey);
     buffer_free(&reader.speaker);
     buffer_free(&reader.text);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "transcript/documents/labels.h"
 #include "transcript/formats/fields.h"
 #include "transcript/formats/writer.h"
 #include "transcript/readers/cues.h"
@@ -43,16 +44,24 @@ static bool ends_like_cue_time(const char *text)
            isdigit((unsigned char)text[digits + 1]);
 }
 
+static bool begins_like_name(TextSpan line)
+{
+    TextSpan name = label_find(line, LABEL_COLON).name;
+    return name.size && label_is_like_name(name);
+}
+
 /* Escapes them together, since what must be escaped may lie across two. */
 static void append_pieces(Buffer *out, const Subtitle *cue, size_t first, size_t end,
-                          const Escape *escapes)
+                          const Escape *escapes, bool could_be_named)
 {
     const CuePiece *from = &cue->pieces[first], *last = &cue->pieces[end - 1];
     Buffer line = {0}, text = {0};
     buffer_append(&line, cue->text + from->offset, last->offset + last->size - from->offset);
-    bool is_like_times = line.data && line_holds_times(span_trim((TextSpan){line.data, line.size}));
+    TextSpan whole = span_trim((TextSpan){line.data, line.size});
+    bool guards_colons =
+        whole.size && (line_holds_times(whole) || (could_be_named && begins_like_name(whole)));
     for (const char *at = buffer_text(&line); *at; at++) {
-        if (*at == ':' && (is_like_times || ends_like_cue_time(at + 1)))
+        if (*at == ':' && (guards_colons || ends_like_cue_time(at + 1)))
             buffer_append_text(&text, JOINER);
         buffer_append(&text, at, 1);
     }
@@ -103,7 +112,9 @@ static void srt_take(void *user, const Subtitle *cue)
     for (size_t first = 0, end = 0; first < cue->count; first = end) {
         end = line_end(cue, first);
         append_mark(out, cue, first, srt_escapes);
-        append_pieces(out, cue, first, end, srt_escapes);
+        bool could_be_named = cue->pieces[first].voice.label && !writer->layout.no_names &&
+                              !(cue->is_named && begins_voice(cue, first));
+        append_pieces(out, cue, first, end, srt_escapes, could_be_named);
         buffer_append_text(out, "\n");
     }
     buffer_append_text(out, "\n");
@@ -123,7 +134,7 @@ static void vtt_take(void *user, const Subtitle *cue)
             buffer_append_text(out, out->size && out->data[out->size - 1] == '-' ? " >" : ">");
         }
         append_mark(out, cue, first, vtt_escapes);
-        append_pieces(out, cue, first, end, vtt_escapes);
+        append_pieces(out, cue, first, end, vtt_escapes, false);
         bool closes = label && cue->is_shared && (end == cue->count || begins_voice(cue, end));
         buffer_append_text(out, closes ? "</v>\n" : "\n");
     }
@@ -151,7 +162,7 @@ static void append_karaoke(Buffer *out, const Subtitle *cue, size_t first, size_
         buffer_printf(out, "%s{\\k%" PRId64 "}", i > first && piece->is_spaced ? " " : "",
                       MAX(0, until - *now));
         *now = MAX(*now, until);
-        append_pieces(out, cue, i, i + 1, ass_escapes);
+        append_pieces(out, cue, i, i + 1, ass_escapes, false);
     }
 }
 
@@ -179,7 +190,7 @@ static void ass_take(void *user, const Subtitle *cue)
         if (writer->layout.highlight) {
             append_karaoke(out, cue, first, end, &now);
         } else {
-            append_pieces(out, cue, first, end, ass_escapes);
+            append_pieces(out, cue, first, end, ass_escapes, false);
         }
         buffer_append_text(out, end < cue->count ? "\\N" : "\n");
     }

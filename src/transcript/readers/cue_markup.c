@@ -100,6 +100,18 @@ void strip_markup(const char *text, Buffer *out, Buffer *voices, const char **do
     }
 }
 
+bool markup_has_styling(const char *text)
+{
+    static const char *const openers[] = {"<i>", "<i.", "<b>",    "<b.",   "<u>", "<u.",
+                                          "<s>", "<c.", "<font ", "<ruby", "{\\"};
+    for (; (text = strpbrk(text, "<{")); text++) {
+        for (size_t i = 0; i < COUNT_OF(openers); i++) {
+            if (begins(text, openers[i])) return true;
+        }
+    }
+    return false;
+}
+
 static bool marks_missing_speech(const char *note, const char *end)
 {
     static const char *const signs[] = {"inaudible", "unintelligible", "indistinct", "unclear",

@@ -11,4 +11,7 @@ void strip_markup(const char *text, Buffer *out, Buffer *voices, const char **do
 /* Notes in brackets. Only subtitles put them in parentheses or between stars, too. */
 void strip_notes(const char *text, bool is_subtitle, Buffer *out, const char **doubt);
 
+/* Whether the markup changes how the text looks, or where it stands. */
+bool markup_has_styling(const char *text);
+
 #endif

@@ -14,8 +14,9 @@ typedef struct {
     char *speaker, *translation; /* NULL where unknown */
     const char *doubt;           /* a constant: why it should not be trained on, or NULL */
     size_t line;
-    int channel;   /* from 1, or 0 for their mix */
-    bool is_aside; /* it may be a heading or a direction, which nobody says */
+    int channel;    /* from 1, or 0 for their mix */
+    bool is_aside;  /* it may be a heading or a direction, which nobody says */
+    bool is_placed; /* settings follow its times */
 } Cue;
 
 /* Owns its strings. Start from {0}, and call cues_free even after a failure. */

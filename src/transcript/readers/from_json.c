@@ -269,6 +269,8 @@ static bool read_summary(const json_t *root, Transcript *transcript, Error *erro
                                  .turn_count = turns.size / sizeof(asr_turn)};
     ok = ok && transcript_end(transcript, &summary, error) &&
          transcript_set_source(transcript, text_at(root, "file"), text_at(root, "id"), error);
+    transcript->is_subtitles =
+        json_is_true(json_object_get(json_object_get(root, "edited"), "subtitles"));
     buffer_free(&left_out);
     buffer_free(&turns);
     return ok;

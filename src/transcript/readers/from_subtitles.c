@@ -4,14 +4,14 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 
 #include "base/text/lines.h"
-#include "base/text/utf8.h"
 #include "text/interner.h"
+#include "transcript/documents/labels.h"
 #include "transcript/readers/cue_markup.h"
 #include "transcript/readers/cues.h"
 #include "transcript/readers/sources.h"
+#include "transcript/subtitles/punctuation.h"
 
 enum { LONGEST_NAME = 60, MOST_NAME_WORDS = 4 };
 
@@ -21,6 +21,7 @@ typedef struct {
     Transcript *transcript;
     Interner seen, repeated; /* of what may be names */
     bool is_named;
+    bool ends_sentence;   /* the last line did */
     Buffer speaker, text; /* of the segment in hand */
 } CueReader;
 
@@ -37,6 +38,10 @@ static TextSpan find_name(TextSpan line, TextSpan *rest)
     if (!rest->data || name.size > LONGEST_NAME || (rest->size && *rest->data != ' ') ||
         span_has_any(name, "!?\""))
         return (TextSpan){0};
+    /* We write a joiner before a colon that is speech. */
+    if (name.size >= strlen(JOINER) &&
+        memcmp(name.data + name.size - strlen(JOINER), JOINER, strlen(JOINER)) == 0)
+        return (TextSpan){0};
     *rest = span_trim(*rest);
     for (int count = 0; words.size; count++) {
         if (count == MOST_NAME_WORDS) return (TextSpan){0};
@@ -45,23 +50,19 @@ static TextSpan find_name(TextSpan line, TextSpan *rest)
     return name;
 }
 
-static bool is_in_capitals(TextSpan name)
-{
-    bool has_capital = false;
-    for (size_t at = 0; at < name.size;) {
-        int32_t code = 0;
-        at += utf8_next(name.data + at, name.size - at, &code);
-        if (utf8proc_category(code) == UTF8PROC_CATEGORY_LL) return false;
-        has_capital |= utf8proc_category(code) == UTF8PROC_CATEGORY_LU;
-    }
-    return has_capital;
-}
-
 static bool is_sure_name(const CueReader *reader, TextSpan name)
 {
-    return name.size &&
-           (interner_find(&reader->repeated, name.data, name.size) >= 0 || is_in_capitals(name) ||
-            span_starts_with(name, "Speaker ") || span_starts_with(name, "Channel "));
+    return name.size && (interner_find(&reader->repeated, name.data, name.size) >= 0 ||
+                         span_is_in_capitals(name) || span_starts_with(name, "Speaker ") ||
+                         span_starts_with(name, "Channel "));
+}
+
+/* Someone may speak only once. Channels are all numbered. */
+static bool begins_turn(const CueReader *reader, TextSpan name)
+{
+    TextSpan holder = {reader->speaker.data, reader->speaker.size};
+    return is_sure_name(reader, name) || (name.size && reader->ends_sentence &&
+                                          !label_channel(holder) && label_is_like_name(name));
 }
 
 /* For what follows a <. Others are text, such as <inaudible> or an address. */
@@ -190,7 +191,7 @@ static bool add_cue(CueReader *reader, const Cue *cue, Error *error)
         if (has_dashes && span_starts_with(line, "- "))
             line = (TextSpan){line.data + 2, line.size - 2};
         bool is_given = !reader->is_named;
-        if (reader->is_named && is_sure_name(reader, name = find_name(line, &rest))) {
+        if (reader->is_named && begins_turn(reader, name = find_name(line, &rest))) {
             line = rest;
             is_given = true;
         }
@@ -202,7 +203,10 @@ static bool add_cue(CueReader *reader, const Cue *cue, Error *error)
             buffer_append_text(&reader->speaker, buffer_text(&speaker));
         }
         if (reader->text.size && line.size) buffer_append_text(&reader->text, "\n");
+        size_t start = reader->text.size;
         append_plain(&reader->text, line);
+        reader->ends_sentence =
+            line.size && punctuation_after(buffer_text(&reader->text) + start) == ENDS_SENTENCE;
     }
     buffer_free(&speaker);
     return ok && end_segment(reader, cue, error);
@@ -214,9 +218,12 @@ bool transcript_from_subtitles(char *text, const char *name, Transcript *transcr
     CueReader reader = {.transcript = transcript};
     bool is_vtt = strncmp(text + strspn(text, " \t\n"), "WEBVTT", strlen("WEBVTT")) == 0;
     bool ok = cues_parse_subtitles(text, name, &cues, error);
-    for (size_t i = 0; ok && i < cues.count; i++)
-        ok = cue_check_order(&cues.items[i], name, error) &&
-             protect_text(&cues.items[i], is_vtt, error) && strip_cue(&cues.items[i], error);
+    for (size_t i = 0; ok && i < cues.count; i++) {
+        Cue *cue = &cues.items[i];
+        ok = cue_check_order(cue, name, error) && protect_text(cue, is_vtt, error);
+        transcript->styled_cues += ok && (cue->is_placed || markup_has_styling(cue->text));
+        ok = ok && strip_cue(cue, error);
+    }
     ok = ok && survey_names(&reader, &cues, error);
     for (size_t i = 0; ok && i < cues.count; i++) ok = add_cue(&reader, &cues.items[i], error);
     transcript->is_subtitles = true;

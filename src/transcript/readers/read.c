@@ -3,7 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/path.h"
 #include "base/text/text_file.h"
 #include "base/text/utf8.h"
 #include "text/unspaced.h"
@@ -91,6 +93,11 @@ static bool parse_text(const char *text, const char *name, Transcript *transcrip
                                                 "'asr convert -f json -o FOLDER/'"
                                               : "text follows the JSON; remove it"));
     }
+    if (strncmp(start, "[Script Info]", strlen("[Script Info]")) == 0) {
+        return FAIL(error, ASR_ERROR_FORMAT,
+                    "%s: ASS is read only by 'asr align' and 'asr score'; save it as SubRip first",
+                    name);
+    }
     bool is_grid = memmem(start, strcspn(start, "\r\n"), "\"ooTextFile", strlen("\"ooTextFile"));
     if (!is_grid && !strstr(text, "WEBVTT") && !strstr(text, "->") && !strstr(text, "→")) {
         return FAIL(error, ASR_ERROR_FORMAT,
@@ -121,6 +128,11 @@ bool transcript_parse(const char *bytes, size_t size, const char *name, Transcri
 static const char *load(const char *path, Buffer *text, Error *error)
 {
     bool is_input = strcmp(path, "-") == 0;
+    if (strcasecmp(path_extension(path), "docx") == 0) {
+        error_set(error, ASR_ERROR_FORMAT,
+                  "%s: a Word document has no exact times; find them with 'asr align'", path);
+        return NULL;
+    }
     if (!text_file_read(is_input ? "/dev/stdin" : path, CUES_MAX_FILE_BYTES, text, error))
         return NULL;
     return is_input ? "standard input" : path;

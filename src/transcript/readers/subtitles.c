@@ -73,8 +73,10 @@ static bool begin_cue(SubtitleReader *reader, TextSpan line, Error *error)
     TextSpan rest = line;
     /* Settings may follow the times. */
     if (take_clock(&rest, &cue->start) && take_any(&rest, ARROWS).size &&
-        take_clock(&rest, &cue->end) && (!rest.size || !isdigit((unsigned char)rest.data[-1])))
+        take_clock(&rest, &cue->end) && (!rest.size || !isdigit((unsigned char)rest.data[-1]))) {
+        cue->is_placed = rest.size > 0;
         return true;
+    }
     return FAIL_LINE(error, reader->lines.path, cue->line,
                      "cannot read the times '%.60s'; write them as 00:01:02%c500 --> 00:01:04%c000",
                      span_text(line), reader->is_vtt ? '.' : ',', reader->is_vtt ? '.' : ',');

@@ -45,6 +45,45 @@ TEST(subtitles_keep_their_cues_unless_a_rule_is_given)
     assert_string_equal(SUCCEED(CONVERT "in.srt -f srt --line-length 42").out, anew);
 }
 
+TEST(subtitles_that_were_corrected_keep_their_cues)
+{
+    scratch_text("fixed.json", "{\"segments\":[{\"start\":1,\"end\":1.1,\"text\":\"a\\nb\"}],"
+                               "\"edited\":{\"subtitles\":true}}");
+    assert_string_equal(SUCCEED(CONVERT "fixed.json -f srt").out,
+                        "1\n00:00:01,000 --> 00:00:01,100\na\nb\n\n");
+}
+
+TEST(styling_is_not_dropped_silently)
+{
+    scratch_text("styled.srt", "00:00:01,000 --> 00:00:02,000\n<I>a</I>\n\n"
+                               "00:00:03,000 --> 00:00:04,000\n{\\an8}b\n\n"
+                               "00:00:05,000 --> 00:00:06,000 X1:1 X2:9 Y1:1 Y2:9\nc\n\n"
+                               "00:00:07,000 --> 00:00:08,000\n<v Ada>{d} < e\n");
+    assert_contains(SUCCEED(CONVERT "styled.srt -f vtt").err, "are dropped from 3 cues");
+    assert_string_equal(SUCCEED(CONVERT "styled.srt -f txt").err, "");
+    scratch_text("in.srt", CUES);
+    assert_string_equal(SUCCEED(CONVERT "in.srt -f vtt").err, "");
+}
+
+TEST(what_is_written_scores_as_its_source)
+{
+    scratch_text("tag.json", "{\"segments\":[{\"start\":1,\"end\":2,\"text\":\"# is a sign.\"}]}");
+    scratch_text("once.json",
+                 "{\"segments\":[{\"start\":0,\"end\":2,\"speaker\":\"Ada\",\"text\":\"Hi.\"},"
+                 "{\"start\":6,\"end\":8,\"speaker\":\"Bo\",\"text\":\"Yes.\"},"
+                 "{\"start\":12,\"end\":14,\"speaker\":\"Ada\",\"text\":\"Good.\"},"
+                 "{\"start\":18,\"end\":20,\"speaker\":\"Ada\",\"text\":\"Note: go.\"}]}");
+    SUCCEED(CONVERT "tag.json once.json -f md,docx,srt -o scored");
+    assert_contains(SUCCEED(ASR "score tag.json scored/tag.md").out, "WER 0.00%");
+    assert_contains(SUCCEED(ASR "score tag.json scored/tag.docx").out, "WER 0.00%");
+    assert_contains(SUCCEED(ASR "score once.json scored/once.srt").out, "WER 0.00%");
+    assert_string_equal(SUCCEED(CONVERT "scored/once.srt").out,
+                        "Ada: Hi.\nBo: Yes.\nAda: Good.\nAda: Note: go.\n");
+    refuse(1, "scored/tag.docx", "find them with 'asr align'");
+    scratch_text("in.ass", "[Script Info]\n");
+    refuse(1, "in.ass", "save it as SubRip");
+}
+
 TEST(nothing_is_lost_or_silently_ignored)
 {
     scratch_text("in.srt", CUES);
@@ -91,6 +130,9 @@ int main(void)
         cmocka_unit_test(json_gives_what_transcribing_gives),
         cmocka_unit_test(json_of_several_recordings_or_of_a_stream_is_read),
         cmocka_unit_test(subtitles_keep_their_cues_unless_a_rule_is_given),
+        cmocka_unit_test(subtitles_that_were_corrected_keep_their_cues),
+        cmocka_unit_test(styling_is_not_dropped_silently),
+        cmocka_unit_test(what_is_written_scores_as_its_source),
         cmocka_unit_test(nothing_is_lost_or_silently_ignored),
         cmocka_unit_test(times_may_have_minutes_and_help_has_groups),
     };
