@@ -108,26 +108,33 @@ static Tensor attend(Context *context, Tensor x, const ConformerBlock *block, Co
 }
 
 /* Each channel times a factor, plus an offset: a filter of one tap. */
-static Tensor rescale(Context *context, Tensor x, Sequences sequences, Tensor factors,
-                      Tensor offsets)
+static Tensor rescale(Context *context, Tensor x, Tensor factors, Tensor offsets)
 {
-    return op_depthwise(context, x, sequences,
+    int *ends = context_push(context, 2 * sizeof *ends);
+    if (!ends) return x;
+    ends[0] = 0;
+    ends[1] = x.rows;
+    return op_depthwise(context, x, (Sequences){1, ends},
                         &(Linear){.weight.values = factors, .bias.values = offsets});
 }
 
-static Tensor batch_norm(Context *context, Tensor x, Sequences sequences,
-                         const ConformerBlock *block)
+/* With fixed statistics a batch norm is linear, and so can be applied to the filters before it. */
+static void fold_batch_norm(Context *context, Linear *filters, const ConformerBlock *block)
 {
+    int width = filters->weight.values.cols;
     float *factors = op_output(context, block->convolution.variance.values);
     float *offsets = op_output(context, block->convolution.mean.values);
-    for (int i = 0; factors && offsets && i < x.cols; i++) {
+    for (int i = 0; factors && offsets && i < width; i++) {
         factors[i] = 1 / sqrtf(factors[i] + BATCH_NORM_EPSILON);
         offsets[i] *= -factors[i];
     }
-    Tensor inverse_deviations = op_input(context, factors, 1, x.cols);
-    x = rescale(context, x, sequences, inverse_deviations, op_input(context, offsets, 1, x.cols));
+    Tensor inverse_deviations = op_input(context, factors, 1, width);
+    Tensor shifts = op_input(context, offsets, 1, width), zeros = op_zeros(context, 1, width);
     const Norm *norm = &block->convolution.inner_norm;
-    return rescale(context, x, sequences, norm->gain.values, norm->bias.values);
+    Tensor taps = rescale(context, filters->weight.values, inverse_deviations, zeros);
+    Tensor bias = rescale(context, filters->bias.values, inverse_deviations, shifts);
+    filters->weight.values = rescale(context, taps, norm->gain.values, zeros);
+    filters->bias.values = rescale(context, bias, norm->gain.values, norm->bias.values);
 }
 
 static Tensor convolve(Context *context, Tensor x, const ConformerBlock *block, Sequences sequences,
@@ -142,9 +149,9 @@ static Tensor convolve(Context *context, Tensor x, const ConformerBlock *block, 
     Linear filters = block->convolution.filters;
     filters.weight.values = op_transpose(context, filters.weight.values);
     if (config->unbiased_convolutions) filters.bias.values = op_zeros(context, 1, x.cols);
+    if (config->batch_norm) fold_batch_norm(context, &filters, block);
     y = op_depthwise(context, y, sequences, &filters);
-    y = config->batch_norm ? batch_norm(context, y, sequences, block)
-                           : op_norm(context, y, &block->convolution.inner_norm);
+    if (!config->batch_norm) y = op_norm(context, y, &block->convolution.inner_norm);
     y = op_pointwise(context, y, (Tensor){0}, (Then){.activation = ACTIVATION_SILU});
     return op_linear(context, y, &block->convolution.output,
                      (Then){.dropout = true, .residual = x});

@@ -29,6 +29,7 @@ static int trail_size(const TransformerConfig *config)
 static LayerSizes layer_sizes(const Device *device, const TransformerConfig *config, bool quantized,
                               int entries)
 {
+    if (!config->decoder.layers) return (LayerSizes){0};
     CrossKv kv = describe_cross_kv(config, quantized);
     return (LayerSizes){device->table->cross_kv_size(&kv),
                         cross_has_stops(&config->cross) ? sizeof(float) * kv.length * kv.width : 0,

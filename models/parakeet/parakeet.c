@@ -130,7 +130,8 @@ static int token_limit(const Model *model, int frames)
         .credit = "Parakeet is by " makers                                                         \
                   ", under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/); a derived "   \
                   "model may have terms of its own",                                               \
-        .vad_by_default = true, .skips_quiet_speech = true, .places_tokens = true                  \
+        .vad_by_default = true, .skips_quiet_speech = true, .places_tokens = true,                 \
+        .attends_in_int8 = true                                                                    \
     }
 
 const Family parakeet_tdt_family = PARAKEET_FAMILY("parakeet_tdt", "NVIDIA");

@@ -93,6 +93,7 @@ typedef struct {
     Tensor charges;             /* [query rows][guide.heads] */
     const SampledKeys *sampled; /* of each sequence; optional */
     RelativePositions relative; /* optional */
+    bool quantized; /* it has those and nothing else optional, and may be done in int8 */
 } AttentionCall;
 
 /* The same, where sequence i attends to cross_kvs[i][layer]. */

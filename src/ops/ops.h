@@ -128,7 +128,7 @@ typedef struct {
     Guide guide;    /* optional */
     double *charge; /* the guide's charges are added to this, unweighted */
     const SampledKeys *sampled; /* of each sequence; optional */
-    RelativePositions relative; /* optional, and never in int8 */
+    RelativePositions relative; /* optional */
 } AttentionScope;
 
 Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values,

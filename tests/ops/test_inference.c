@@ -97,6 +97,34 @@ static Tensor random_keys(Context *context)
     return keys;
 }
 
+static Tensor attend_relatively(Context *context, Sequences sequences, int first_row)
+{
+    Tensor inputs[5];
+    for (int i = 0; i < 5; i++) {
+        inputs[i] = i == 1 ? random_keys(context)
+                           : random_tensor(context, 10 + i, i < 4 ? KEYS : 2 * KEYS - 1, WIDTH);
+        if (i < 4)
+            inputs[i] = (Tensor){tensor_row(inputs[i], first_row), NULL, KEYS - first_row, WIDTH};
+    }
+    for (int i = 0; i < inputs[4].rows * WIDTH; i++) inputs[4].data[i] *= 5;
+    return op_attention(context, inputs[0], inputs[1], inputs[2],
+                        &(AttentionScope){sequences, sequences, .heads = HEADS,
+                                          .relative = {inputs[3], inputs[4]}});
+}
+
+TEST(relative_attention_in_int8_is_near_the_floats_and_ignores_its_batch)
+{
+    enum { LAST = 38 };
+    Context exact = context_open(1, false), rough = context_open(3, true);
+    Sequences batch = {4, (int[]){0, 1, 1, LAST, KEYS}};
+    Tensor out = attend_relatively(&rough, batch, 0);
+    assert_near(error_of(out, attend_relatively(&exact, batch, 0)), 0.016, 0.014);
+    Tensor alone = attend_relatively(&rough, (Sequences){1, (int[]){0, KEYS - LAST}}, LAST);
+    assert_memory_equal(alone.data, tensor_row(out, LAST), tensor_size(alone));
+    context_close(&exact);
+    context_close(&rough);
+}
+
 TEST(attention_to_stored_keys_and_its_scores)
 {
     for (int quantized = 0; quantized < 2; quantized++) {
@@ -231,6 +259,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(linear_across_tiles_in_both_precisions),
+        cmocka_unit_test(relative_attention_in_int8_is_near_the_floats_and_ignores_its_batch),
         cmocka_unit_test(attention_to_stored_keys_and_its_scores),
         cmocka_unit_test(causal_attention_with_and_without_a_cache),
         cmocka_unit_test(after_an_error_the_whole_network_does_nothing),

@@ -120,14 +120,40 @@ INLINE Floats drop(Floats x, Dropout dropout, int index)
     return choose((Ints)(bits < dropout.threshold), splat(0), x * dropout.scale);
 }
 
+/* Whole vectors of which nothing is dropped, for an activation that is constant once inlined. */
+INLINE int finish_plainly(const float *sums, int count, Epilogue epilogue, Activation activation,
+                          float *out)
+{
+    const float *bias = epilogue.bias, *residual = epilogue.residual;
+    float scale = epilogue.dropout.scale != 0 ? epilogue.dropout.scale : 1;
+    int i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        Floats x = bias ? load(sums + i) + load(bias + i) : load(sums + i);
+        x = activate(x, activation) * scale;
+        store(out + i, residual ? x + load(residual + i) : x);
+    }
+    return i;
+}
+
 KERNEL void finish(const float *sums, int count, Epilogue epilogue, float *out)
 {
-    for (int i = 0; i < count; i += LANES) {
+    const float *bias = epilogue.bias, *residual = epilogue.residual;
+    int i = 0;
+    if (!epilogue.dropout.threshold) {
+        /* The usual cases, each with a loop of its own. */
+        if (epilogue.activation == ACTIVATION_NONE)
+            i = finish_plainly(sums, count, epilogue, ACTIVATION_NONE, out);
+        if (epilogue.activation == ACTIVATION_GELU)
+            i = finish_plainly(sums, count, epilogue, ACTIVATION_GELU, out);
+        if (epilogue.activation == ACTIVATION_SILU)
+            i = finish_plainly(sums, count, epilogue, ACTIVATION_SILU, out);
+    }
+    for (; i < count; i += LANES) {
         Floats x = load_some(sums + i, count - i, 0);
-        if (epilogue.bias) x += load_some(epilogue.bias + i, count - i, 0);
+        if (bias) x += load_some(bias + i, count - i, 0);
         x = activate(x, epilogue.activation);
         if (epilogue.dropout.scale != 0) x = drop(x, epilogue.dropout, i);
-        if (epilogue.residual) x += load_some(epilogue.residual + i, count - i, 0);
+        if (residual) x += load_some(residual + i, count - i, 0);
         store_some(out + i, count - i, x);
     }
 }

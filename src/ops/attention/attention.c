@@ -42,6 +42,8 @@ Tensor op_attention(Context *context, Tensor queries, Tensor keys, Tensor values
                           .guide = scope->guide,
                           .sampled = scope->sampled,
                           .relative = scope->relative};
+    call.quantized = context->quantized && !scope->causal && !scope->context && !out.grad &&
+                     !scope->guide.heads && !scope->sampled;
     if (out.grad) call.log_sums = context_tensor(context, queries.rows, scope->heads, false);
     if (call.guide.heads)
         call.charges = context_tensor(context, queries.rows, call.guide.heads, false);

@@ -176,6 +176,7 @@ static void attend_tile(const Cpu *cpu, const void *argument, int task, void *sc
 
 bool cpu_attention(Device *device, const AttentionCall *call)
 {
+    if (call->quantized) return relative_attention_int8(device, call);
     if (!cpu_reserve_scratch(device, scores_size(call))) return false;
     cpu_run(device, attend_tile, call, tile_count(call->query_sequences, call->heads));
     return true;

@@ -33,6 +33,9 @@ void head_tile_score(const Kernels *kernels, const HeadTile *tile, float *scores
 /* `scores` is scratch of that size. `log_sums` is a column, and may have no data. */
 void head_tile_attend(const Kernels *kernels, const HeadTile *tile, float *scores, View log_sums);
 
+/* For a call that is `quantized`. */
+bool relative_attention_int8(Device *device, const AttentionCall *call);
+
 /* Tasks run through sequences, then heads, then tiles, so that neighbours read the same keys. */
 typedef struct {
     int sequence, head, first_row, rows;
