@@ -38,7 +38,7 @@ static bool check_decoder(const Settings *s, const Decoder *decoder, Error *erro
          "is for the attention, joint, transducer and cmlm decoders, and this one has no search"},
         {"temperature", s->temperature > 0, "is for the attention decoder"},
         {"seed", true, "is for the attention decoder's sampling"},
-        {"phrases", true, FOR_SEARCH},
+        {"phrases", true, "steers a search, and this decoder takes none"},
         {"lm", true, FOR_SEARCH},
         {"length-penalty", true, FOR_SEARCH},
         {"attention", s->attention == GUARD_MONOTONIC, FOR_SEARCH},

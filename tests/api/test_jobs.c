@@ -14,7 +14,7 @@ static float samples[SAMPLES];
 static const char *long_file, *short_file;
 static asr_model *model;
 static asr_recognizer *recognizer;
-static Transcript of_long, of_short;
+static Delivered of_long, of_short;
 
 static int set_up(void **state)
 {
@@ -47,10 +47,10 @@ static void step(asr_recognizer *stepped)
 }
 
 /* Pushes pieces of up to `most` samples, each only once the job wants it. */
-static Transcript push_all(const char *options, const float *audio, int count, int most)
+static Delivered push_all(const char *options, const float *audio, int count, int most)
 {
     asr_error error;
-    Transcript transcript = {0};
+    Delivered transcript = {0};
     asr_job *job = submit(recognizer, options, NULL);
     for (int at = 0, size = 0, piece = 0; at < count; at += size) {
         while (!asr_job_wants_audio(job)) step(recognizer);
@@ -76,31 +76,31 @@ TEST(pushed_audio_equals_the_file_whatever_the_pieces)
 {
     const int most[] = {200, 300000, SAMPLES};
     for (size_t i = 0; i < COUNT_OF(most); i++) {
-        Transcript pushed = push_all(QUICK, samples, SAMPLES, most[i]);
+        Delivered pushed = push_all(QUICK, samples, SAMPLES, most[i]);
         assert_same(&pushed, &of_long);
     }
-    Transcript pushed = push_all(QUICK, signal_samples(), SIGNAL_SAMPLES, 1);
+    Delivered pushed = push_all(QUICK, signal_samples(), SIGNAL_SAMPLES, 1);
     assert_same(&pushed, &of_short);
 }
 
 TEST(the_reference_covers_a_long_recording_pushed_or_read)
 {
-    Transcript read = transcribe(recognizer, QUICK "reference", long_file);
+    Delivered read = transcribe(recognizer, QUICK "reference", long_file);
     assert_true(read.windows >= 3 && read.last_seek >= (SECONDS - 30) * 100);
     assert_int_not_equal(read.digest, of_long.digest);
-    Transcript pushed = push_all(QUICK "reference", samples, SAMPLES, 50000);
+    Delivered pushed = push_all(QUICK "reference", samples, SAMPLES, 50000);
     assert_same(&pushed, &read);
 }
 
 TEST(start_and_end_equal_a_cut_recording_at_later_times)
 {
     const char *options = QUICK "start=40.25 end=47";
-    Transcript part = transcribe(recognizer, options, long_file);
-    Transcript pushed = push_all(options, samples, SAMPLES, 30000);
+    Delivered part = transcribe(recognizer, options, long_file);
+    Delivered pushed = push_all(options, samples, SAMPLES, 30000);
     assert_same(&pushed, &part);
     assert_near(part.duration, 6.75, 0);
 
-    Transcript cut = push_all(QUICK, samples + 644000, 108000, SAMPLES);
+    Delivered cut = push_all(QUICK, samples + 644000, 108000, SAMPLES);
     assert_string_equal(part.text, cut.text);
     assert_near(part.first_start, cut.first_start + 40.25, 1e-9);
     for (int i = 0; i < cut.words; i++)
@@ -111,15 +111,15 @@ TEST(start_and_end_equal_a_cut_recording_at_later_times)
 TEST(a_job_depends_on_neither_its_neighbours_nor_the_batch_nor_the_threads)
 {
     const char *sampled = "beam=3 temperature=0.8 seed=5 language=de task=translate prompt=the";
-    Transcript alone = transcribe(recognizer, sampled, short_file);
+    Delivered alone = transcribe(recognizer, sampled, short_file);
     const char *shapes[] = {"batch=1 threads=2", "batch=3 threads=1", "batch=9 threads=4"};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         asr_recognizer *other = create_recognizer(model, shapes[i]);
         asr_job *jobs[] = {submit(other, sampled, short_file), submit(other, QUICK, long_file),
                            submit(other, QUICK, short_file)};
-        const Transcript *expected[] = {&alone, &of_long, &of_short};
+        const Delivered *expected[] = {&alone, &of_long, &of_short};
         for (int j = 2; j >= 0; j--) {
-            Transcript transcript = {0};
+            Delivered transcript = {0};
             run_to_end(&transcript, other, jobs[j]);
             assert_same(&transcript, expected[j]);
         }
@@ -145,7 +145,7 @@ TEST(freeing_a_job_at_any_point_harms_no_other)
         for (int i = 0; i < steps; i++) step(recognizer);
         assert_true(asr_job_running(doomed));
         asr_job_free(doomed);
-        Transcript transcript = {0};
+        Delivered transcript = {0};
         run_to_end(&transcript, recognizer, kept);
         assert_same(&transcript, &of_short);
     }
@@ -189,7 +189,7 @@ TEST(an_interrupt_ends_every_later_step_and_keeps_what_was_finished)
     assert_int_equal(error.status, ASR_ERROR_CANCELLED);
     assert_int_equal(asr_recognizer_step(stopped, NULL), ASR_ERROR_CANCELLED);
 
-    Transcript transcript = {0};
+    Delivered transcript = {0};
     run_to_end(&transcript, stopped, done);
     assert_same(&transcript, &of_short);
     asr_job_free(endless);
@@ -199,7 +199,7 @@ TEST(an_interrupt_ends_every_later_step_and_keeps_what_was_finished)
 typedef struct {
     pthread_t thread;
     const asr_options *options;
-    Transcript transcript;
+    Delivered transcript;
 } Caller;
 
 static void *call(void *argument)
@@ -241,7 +241,7 @@ TEST(a_file_that_breaks_off_gives_what_came_before)
 {
     const char *path = scratch_audio("broken.au", samples, SAMPLES);
     assert_false(truncate(path, 24 + 4 * 8 * ASR_SAMPLE_RATE));
-    Transcript transcript = {0};
+    Delivered transcript = {0};
     run_to_end(&transcript, recognizer, submit(recognizer, QUICK, path));
     assert_int_equal(transcript.error.status, ASR_ERROR_FORMAT);
     assert_contains(transcript.error.message, "broken.au");
@@ -281,7 +281,7 @@ TEST(an_english_model_with_128_mel_bins_only_transcribes_english)
     set_json(folder, "generation_config.json", "is_multilingual", "false");
     asr_model *english = open_model(options_of("model=%s", folder));
     asr_recognizer *own = create_recognizer(english, "");
-    Transcript transcript = transcribe(own, QUICK "language=auto", short_file);
+    Delivered transcript = transcribe(own, QUICK "language=auto", short_file);
     assert_string_equal(transcript.language, "en");
     assert_true(transcript.words > 0);
     assert_refused(own, "language=de", "only transcribes English");
@@ -298,7 +298,7 @@ TEST(weights_that_overflow_fail_the_job)
         asr_model *damaged =
             open_model(options_of("model=%s precision=%s", folder, quantized ? "int8" : "f32"));
         asr_recognizer *own = create_recognizer(damaged, "");
-        Transcript transcript = {0};
+        Delivered transcript = {0};
         run_to_end(&transcript, own, submit(own, QUICK "language=en", short_file));
         assert_int_equal(transcript.segments, 0);
         assert_contains(transcript.error.message, "weights are damaged");

@@ -60,7 +60,7 @@ static double word_error_rate(const char *said, const char *heard)
 TEST(one_sentence_is_transcribed_and_its_language_detected)
 {
     if (!model) SKIP("whisper-tiny is not cached, and there is no network");
-    Transcript transcript = transcribe(recognizer, DETECTING, sentences[0].path);
+    Delivered transcript = transcribe(recognizer, DETECTING, sentences[0].path);
     assert_string_equal(transcript.language, "en");
     assert_true(word_error_rate(sentences[0].text, transcript.text) <= 15);
 }
@@ -89,10 +89,10 @@ static double push_speech(asr_job *job, const char *path, float gain)
     return asr_job_duration(job);
 }
 
-static Transcript hear_out(asr_job *job)
+static Delivered hear_out(asr_job *job)
 {
     assert_int_equal(asr_job_end_audio(job, NULL), ASR_OK);
-    Transcript transcript = {0};
+    Delivered transcript = {0};
     run_to_end(&transcript, recognizer, job);
     assert_whole(&transcript);
     return transcript;
@@ -116,7 +116,7 @@ TEST(among_noises_and_a_quiet_sentence_each_word_falls_in_its_own)
         ends[i] = push_speech(job, sentences[i].path, i == 2 ? 0.03f : 1);
         buffer_append_text(&said, sentences[i].text);
     }
-    Transcript transcript = hear_out(job);
+    Delivered transcript = hear_out(job);
     assert_true(transcript.segments >= SENTENCES);
     assert_true(word_error_rate(said.data, transcript.text) <= 15);
     buffer_free(&said);
@@ -140,7 +140,7 @@ TEST(noise_gives_no_text_and_does_not_choose_the_language)
     if (!model) SKIP("whisper-tiny is not cached, and there is no network");
     asr_job *job = submit(recognizer, DETECTING, NULL);
     push_noise(job, 40, 0.2f);
-    Transcript transcript = hear_out(job);
+    Delivered transcript = hear_out(job);
     assert_true(transcript.segments == 0 && !transcript.language);
 }
 
@@ -164,7 +164,7 @@ TEST(languages_can_be_limited_and_detected_anew_after_a_pause)
     push_speech(job, sentences[0].path, 1);
     push_noise(job, 1, 0);
     push_speech(job, scratch_path("de.wav"), 1);
-    Transcript transcript = hear_out(job);
+    Delivered transcript = hear_out(job);
     assert_string_equal(transcript.language, "en");
     assert_string_equal(transcript.last_language, "de");
     transcript =
@@ -187,7 +187,7 @@ TEST(a_resumed_job_delivers_just_what_the_first_had_not)
 {
     if (!model) SKIP("whisper-tiny is not cached, and there is no network");
     const char *options = DETECTING "beam=1 word-times start=0.5";
-    Transcript whole = {0}, parts = {0};
+    Delivered whole = {0}, parts = {0};
     run_to_end(&whole, recognizer, submit_minutes(recognizer, options));
     asr_recognizer *in_turn = create_recognizer(model, "batch=1");
     asr_job *job = submit_minutes(in_turn, options);

@@ -23,9 +23,9 @@ typedef struct {
     asr_error error;
     const char *language;
     double duration, position;
-} Transcript;
+} Delivered;
 
-static inline void digest_numbers(Transcript *transcript, const double *numbers, size_t count)
+static inline void digest_numbers(Delivered *transcript, const double *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = 0;
@@ -34,7 +34,7 @@ static inline void digest_numbers(Transcript *transcript, const double *numbers,
     }
 }
 
-static inline void take_words(Transcript *transcript, const asr_word *word)
+static inline void take_words(Delivered *transcript, const asr_word *word)
 {
     for (; word && transcript->words < MOST_WORDS; word = word->next) {
         int at = transcript->words++;
@@ -47,7 +47,7 @@ static inline void take_words(Transcript *transcript, const asr_word *word)
 }
 
 /* Asserts nothing, so that any thread may call it. */
-static inline void take_segments(Transcript *transcript, asr_job *job)
+static inline void take_segments(Delivered *transcript, asr_job *job)
 {
     for (const asr_segment *s; (s = asr_job_poll(job));) {
         if (s->id != transcript->segments || s->start < transcript->last_end || s->end < s->start)
@@ -69,7 +69,7 @@ static inline void take_segments(Transcript *transcript, asr_job *job)
 }
 
 /* Steps until the job ends, and frees it. Asserts nothing. */
-static inline void run_to_end(Transcript *transcript, asr_recognizer *recognizer, asr_job *job)
+static inline void run_to_end(Delivered *transcript, asr_recognizer *recognizer, asr_job *job)
 {
     while (asr_job_running(job) && asr_recognizer_step(recognizer, &transcript->error) == ASR_OK)
         take_segments(transcript, job);
@@ -81,14 +81,14 @@ static inline void run_to_end(Transcript *transcript, asr_recognizer *recognizer
     asr_job_free(job);
 }
 
-static inline void assert_whole(const Transcript *transcript)
+static inline void assert_whole(const Delivered *transcript)
 {
     assert_done(transcript->error.status, transcript->error);
     if (transcript->fault) fail_msg("%s", transcript->fault);
     assert_near(transcript->position, transcript->duration, 0.01);
 }
 
-static inline void assert_same(const Transcript *actual, const Transcript *expected)
+static inline void assert_same(const Delivered *actual, const Delivered *expected)
 {
     assert_whole(actual);
     assert_true(expected->segments > 0);
@@ -125,10 +125,10 @@ static inline asr_job *submit(asr_recognizer *recognizer, const char *options, c
     return job;
 }
 
-static inline Transcript transcribe(asr_recognizer *recognizer, const char *options,
-                                    const char *path)
+static inline Delivered transcribe(asr_recognizer *recognizer, const char *options,
+                                   const char *path)
 {
-    Transcript transcript = {0};
+    Delivered transcript = {0};
     run_to_end(&transcript, recognizer, submit(recognizer, options, path));
     assert_whole(&transcript);
     return transcript;

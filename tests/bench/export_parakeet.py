@@ -69,7 +69,9 @@ def main() -> None:
     export(Encoder(model), {"mel": mel}, args.target / "encoder.onnx")
     export(Predictor(model), start, args.target / "predictor.onnx")
     export(Joint(model), {"sums": state[0]}, args.target / "joint.onnx")
-    np.save(args.target / "filters.npy", AutoFeatureExtractor.from_pretrained(args.model).mel_filters)
+    np.save(
+        args.target / "filters.npy", AutoFeatureExtractor.from_pretrained(args.model).mel_filters
+    )
     ids = list(range(config.blank_token_id))
     facts = {
         "pieces": AutoTokenizer.from_pretrained(args.model).convert_ids_to_tokens(ids),

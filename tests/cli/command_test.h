@@ -23,6 +23,15 @@ static inline Run with_status(int status, Run run)
 
 #define SUCCEED(...) with_status(0, run_shell(__VA_ARGS__))
 
+/* A JSON transcript up to its last field, which names the model. */
+static inline const char *before_model(Run run)
+{
+    char *field = strstr(run.out, ",\"model\":");
+    assert_non_null(field);
+    *field = '\0';
+    return run.out;
+}
+
 static inline const char *scratch_content(const char *name)
 {
     return read_text(scratch_path(name));

@@ -158,6 +158,26 @@ TEST(a_loop_is_cut_and_what_was_really_repeated_stays)
     assert_string_equal(without_loops("1,000,000,000,000y", 2), "1,000,000,000,000y");
 }
 
+TEST(a_short_text_is_dropped_only_if_both_the_detector_and_the_model_doubt_it)
+{
+    const struct {
+        int frames;
+        float chance, probability;
+        bool stays;
+    } cases[] = {{40, 0.9f, 0.3f, true},
+                 {40, 0.6f, 0.8f, true},
+                 {40, 0.6f, 0.3f, false},
+                 {160, 0.6f, 0.8f, false}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        FrameMark marks[160];
+        for (int t = 0; t < cases[i].frames; t++) marks[t] = (FrameMark){t, true, cases[i].chance};
+        verdict.alignment = (Alignment){1, {words[0]}, {cases[i].probability}, .lengths = {30}};
+        assert_int_equal(placed_is_credible(&verdict.alignment,
+                                            (MelFrames){.count = cases[i].frames, .marks = marks}),
+                         cases[i].stays);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +185,7 @@ int main(void)
         cmocka_unit_test(dropped_speech_comes_back_in_its_place),
         cmocka_unit_test(a_guess_is_not_put_in_and_its_time_is_reported),
         cmocka_unit_test(a_loop_is_cut_and_what_was_really_repeated_stays),
+        cmocka_unit_test(a_short_text_is_dropped_only_if_both_the_detector_and_the_model_doubt_it),
     };
     return cmocka_run_group_tests(tests, choose_words, NULL);
 }

@@ -136,7 +136,7 @@ TEST(a_word_that_is_said_five_times_is_written)
                                "4 -i yes.wav five.wav")
                          .status,
                      0);
-    Transcript transcript =
+    Delivered transcript =
         transcribe(recognizer, "no-vad=false language=en", scratch_path("five.wav"));
     int count = 0;
     for (const char *at = transcript.text; (at = strcasestr(at, "yes")); at++) count++;
@@ -154,8 +154,7 @@ TEST(the_language_follows_the_recording_there_and_back)
                   "librivox/sense_and_sensibility_01_austen_64kb-0890.wav -filter_complex "
                   "concat=n=3:v=0:a=1 three.wav");
     assert_int_equal(run.status, 0);
-    Transcript transcript =
-        transcribe(recognizer, "no-vad=false beam=1", scratch_path("three.wav"));
+    Delivered transcript = transcribe(recognizer, "no-vad=false beam=1", scratch_path("three.wav"));
     assert_contains(transcript.text, "leisure");
     assert_contains(transcript.text, "heute mit dem Zug");
     assert_contains(transcript.text, "selfish");

@@ -36,9 +36,10 @@ static void finish(Job *job, Offer offer, const char *script, double temperature
     Error error;
     SegmentQueue segments = {0};
     DecodeResult result = {{hypothesis_of(script)}, .count = 1, .temperature = temperature};
-    Coverage coverage = result_coverage(job->model, &offer.window, &result);
-    assert_ok(segments_from_result(job->model, &offer.window, &result, coverage, &segments, &error),
-              error);
+    Coverage coverage = result_coverage(job->own.model, &offer.window, &result);
+    assert_ok(
+        segments_from_result(job->own.model, &offer.window, &result, coverage, &segments, &error),
+        error);
     job_finish_window(job, offer.span, &result, coverage, false, &segments);
 }
 
@@ -96,12 +97,39 @@ TEST(independent_windows_keep_the_language_of_speech_and_are_delivered_in_order)
     job_free(job);
 }
 
+TEST(a_span_for_whisper_keeps_only_the_frames_near_speech)
+{
+    enum { COUNT = 40, PADDING = 3 };
+    for (uint64_t key = 0; key < 100; key++) {
+        float values[COUNT];
+        FrameMark marks[COUNT];
+        for (int t = 0; t < COUNT; t++) {
+            values[t] = (float)t;
+            marks[t] = (FrameMark){t, t == (int)key % COUNT || !random_below(key, t, 12), 1};
+        }
+        Error error;
+        AudioSpan *span = span_create((MelFrames){values, COUNT, 1, marks}, 0, &error);
+        span_keep_speech(span, PADDING);
+        int kept = 0;
+        for (int t = 0; t < COUNT; t++) {
+            bool near = false;
+            for (int u = 0; u < COUNT; u++) near |= marks[u].spoken && abs(u - t) <= PADDING;
+            if (!near) continue;
+            assert_int_equal(span->marks[kept].source, t);
+            assert_int_equal((int)span->mel[kept++], t);
+        }
+        assert_int_equal(span->frames, kept);
+        span_free(span);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_goes_on_from_each_result_and_is_prompted_by_it),
         cmocka_unit_test(
             independent_windows_keep_the_language_of_speech_and_are_delivered_in_order),
+        cmocka_unit_test(a_span_for_whisper_keeps_only_the_frames_near_speech),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

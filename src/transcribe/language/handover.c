@@ -40,14 +40,16 @@ void handover_choose(AudioSpan *span, const ModelSet *models, const LanguageScor
         share += scores->probabilities[i];
         likeliest = scores->languages[i];
     }
-    if (is_main ? share >= (goes_on ? 0.5 : SURE_SHARE) : share < (goes_on ? 0.5 : LEAST_SHARE))
-        return;
+    /* Noise is heard as any language, and must not cause a download. */
+    double least = goes_on ? 0.5 : span->may_be_noise ? 0 : LEAST_SHARE;
+    if (is_main ? share >= (goes_on ? 0.5 : SURE_SHARE) : !likeliest || share < least) return;
     span->handover = HANDOVER_TRIAL;
     span->main_language = is_main ? span->language : likeliest;
 }
 
-bool handover_trial_passed(const Alignment *text, MelFrames mel)
+bool handover_trial_passed(const AudioSpan *span, const Alignment *text, MelFrames mel)
 {
+    if (!text->count) return span->may_be_noise;
     return placed_confidence(text) >= LEAST_CONFIDENCE &&
            text->count * MOST_FRAMES_A_TOKEN >= spoken_in(mel);
 }

@@ -15,7 +15,7 @@ void handover_choose(AudioSpan *span, const ModelSet *models, const LanguageScor
                      const ModelLanguage *before);
 
 /* Whether the main model has passed its trial, with the text that stands for a window. */
-bool handover_trial_passed(const Alignment *text, MelFrames mel);
+bool handover_trial_passed(const AudioSpan *span, const Alignment *text, MelFrames mel);
 
 /* For a larger Whisper that has identified a span's language again: the one to write it in. */
 const ModelLanguage *handover_settle_language(const Slot *slot, const AudioSpan *span);

@@ -113,12 +113,16 @@ void placed_drop_loops(const Model *model, Alignment *text)
 #define LITTLE_DOUBT 0.25
 #define LEAST_CONFIDENCE 0.25
 #define CONFIDENCE_FOR_DOUBT 1.8
+#define CONFIDENCE_FOR_DOUBT_OF_A_WORD 0.6 /* since the detector is seldom sure of one */
+enum { ONE_WORD = 60 };                    /* frames */
 
 bool placed_is_credible(const Alignment *text, MelFrames mel)
 {
     double doubt = guard_vad_doubt(mel);
+    double weight = frames_spoken(mel, 0, mel.count) <= ONE_WORD ? CONFIDENCE_FOR_DOUBT_OF_A_WORD
+                                                                 : CONFIDENCE_FOR_DOUBT;
     return !text->count || doubt <= LITTLE_DOUBT || placed_evidence(text) >= ENOUGH_EVIDENCE ||
-           placed_confidence(text) >= LEAST_CONFIDENCE + CONFIDENCE_FOR_DOUBT * doubt;
+           placed_confidence(text) >= LEAST_CONFIDENCE + weight * doubt;
 }
 
 /* ---- Gaps ---- */

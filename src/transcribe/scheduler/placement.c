@@ -85,33 +85,35 @@ static bool can_read(Device *device, const Transformer *network)
            (!first->packed && device->own_memory->holds(device, first->values.data));
 }
 
-const Transformer *placement_make(Placement *placement, Device *device, const Transformer *network,
-                                  Error *error)
+static bool send_weights(Placement *placement, Device *device, const Parameter *from, Error *error)
 {
-    if (!placement_check_ops(device, &network->config, error)) return NULL;
-    if (can_read(device, network)) return network;
-    if (!transformer_init(&placement->network, &network->config, error)) return NULL;
-    const Parameter *from = network->parameters.items;
     const ParameterList *copies = &placement->network.parameters;
     for (size_t i = 0; i < copies->count; i++) placement->size += size_of(device, &from[i]);
     placement->device = device;
     char *next = placement->storage = device->own_memory->allocate(device, placement->size);
-    if (!next) {
-        const char *remedy = device->remedy;
-        device->remedy = "the weights do not fit, so use a smaller model";
-        device_fail_memory(device, error);
-        device->remedy = remedy;
-        return NULL;
-    }
+    if (!next) return device_fail_memory(device, error);
     for (size_t i = 0; i < copies->count; next += size_of(device, &from[i++])) {
-        if (!send_parameter(device, &from[i], next, error)) return NULL;
+        if (!send_parameter(device, &from[i], next, error)) return false;
         if (is_packed(device, &from[i])) {
             copies->items[i].weight->packed = next;
         } else {
             copies->items[i].weight->values.data = (float *)next;
         }
     }
-    return &placement->network;
+    return true;
+}
+
+const Transformer *placement_make(Placement *placement, Device *device, const Transformer *network,
+                                  Error *error)
+{
+    if (!placement_check_ops(device, &network->config, error)) return NULL;
+    if (can_read(device, network)) return network;
+    if (!transformer_init(&placement->network, &network->config, error)) return NULL;
+    const char *remedy = device->remedy;
+    device->remedy = "the weights do not fit, so use a smaller model";
+    bool sent = send_weights(placement, device, network->parameters.items, error);
+    device->remedy = remedy;
+    return sent ? &placement->network : NULL;
 }
 
 void placement_free(Placement *placement)

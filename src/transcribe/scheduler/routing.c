@@ -67,7 +67,8 @@ static ModelUse choose_use(const ModelSet *models, const Settings *settings, Job
     if (settings->task == TASK_TRANSLATE) return USE_TRANSLATION;
     if (needs_whisper(settings)) return USE_OTHER_LANGUAGES;
     const char *given = settings_language(settings);
-    if (!given) return USE_COUNT;
+    /* A named decoder needs one model, which refuses it if it has no such. */
+    if (!given) return decoder_named(settings) ? USE_QUICK : USE_COUNT;
     /* One that is unknown is refused without a download. */
     const Language *language = language_find(given, &(Error){0});
     return !language                                        ? USE_QUICK
@@ -166,6 +167,9 @@ static const JobModel *helper_for(Scheduler *scheduler, Job *job, bool is_main, 
 bool routing_hand_over(Scheduler *scheduler, Job *job, AudioSpan *span, Error *error)
 {
     const JobModel *helper = helper_for(scheduler, job, span->handover != HANDOVER_OTHER, error);
+    /* Without a larger Whisper, the main model stays the better one for its own languages. */
+    if (helper && helper->model == job->own.model && span->main_language == span->language)
+        helper = helper_for(scheduler, job, true, error);
     if (!helper || !span_convert(span, helper->model->mel, error)) return false;
     if (span->marks && !helper->model->family->places_tokens)
         span_keep_speech(span, vad_padding(job->own.settings.vad_pause, false));

@@ -12,6 +12,7 @@ static void give_away(Lane *lane, const ModelSet *models, int span_count,
 {
     AudioSpan *span = lane->span;
     span->busy = false;
+    span->may_be_noise = !slot_expects_speech(&lane->slot);
     for (int i = 0; i < span_count && lane->job->error.status == ASR_OK; i++, span = span->next)
         handover_choose(span, models, span_count == 1 ? &lane->slot.languages[0] : NULL, before);
 }
@@ -160,7 +161,7 @@ bool stages_run(Lane *lane, Workspace workspace, Error *error)
     if (ok && verdict.kind == VERDICT_RETRY) return slot_retry(slot, context, verdict.next, error);
     AudioSpan *span = lane->span;
     if (ok && span->main_language && context_ok(context) &&
-        !handover_trial_passed(&verdict.alignment, slot->window.mel)) {
+        !handover_trial_passed(span, &verdict.alignment, slot->window.mel)) {
         span->handover = HANDOVER_OTHER;
         span->busy = false;
         arena_pop_to(&context->arena, mark);

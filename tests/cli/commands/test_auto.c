@@ -77,6 +77,7 @@ TEST(options_and_a_given_language_choose_the_model)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_contains(SUCCEED(HEAR "%s", cases[i][0]).out, cases[i][1]);
     assert_contains(SUCCEED("ASR_MODEL=base " HEAR "-l de").out, NAMES(BASE));
+    assert_contains(with_status(2, run_shell(HEAR "--decoder ctc")).err, "decoder");
 }
 
 TEST(the_text_is_that_of_the_chosen_model_alone)

@@ -135,7 +135,7 @@ TEST(options_that_cannot_apply_are_refused_with_the_reason)
     static const char *const cases[][2] = {
         {"--task translate", "only writes what it was trained to write"},
         {"--mixed-languages", "has one language"},
-        {"--decoder ctc --phrases /dev/null", "attention decoder's search"},
+        {"--decoder ctc --length-penalty 1", "attention decoder's search"},
         {"--passes 3", "is for the cmlm and mask-ctc"},
         {"--passes 10", "is for the cmlm and mask-ctc"},
         {"--mask-threshold 0.5", "is for the mask-ctc"},

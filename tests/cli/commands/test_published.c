@@ -31,9 +31,11 @@ static const char *heard(const char *key, const char *arguments)
 static void assert_as_the_original(const char *model)
 {
     static const char *original;
-    if (!original) original = SUCCEED(RECOGNIZE "-f json --prompt 'the a' -m whisper").out;
+    if (!original)
+        original = before_model(SUCCEED(RECOGNIZE "-f json --prompt 'the a' -m whisper"));
     assert_contains(original, "avg_logprob");
-    assert_string_equal(SUCCEED(RECOGNIZE "-f json --prompt 'the a' -m %s", model).out, original);
+    assert_string_equal(before_model(SUCCEED(RECOGNIZE "-f json --prompt 'the a' -m %s", model)),
+                        original);
 }
 
 TEST(a_tokenizer_in_parts_gives_the_same_text)

@@ -58,14 +58,14 @@ static int empty_cache(void **state)
 TEST(an_adapter_comes_with_its_base_at_the_revision_that_it_names)
 {
     SUCCEED("cp -r lora local && sed -i 's|tests/fixtures/whisper-random|model|' local/*.json");
-    const char *expected = SUCCEED(HEAR "-m local").out;
-    assert_string_not_equal(expected, SUCCEED(HEAR "-m model").out);
+    const char *expected = before_model(SUCCEED(HEAR "-m local"));
+    assert_string_not_equal(expected, before_model(SUCCEED(HEAR "-m model")));
     assert_contains(SUCCEED(ASR "pull a/lora").out, "models--a--lora/snapshots/" FAKE_COMMIT "\n");
     assert_string_equal(SUCCEED("ls hub/models--a--whole/snapshots").out, FAKE_OTHER_COMMIT "\n");
     fake_hub.requests = 0;
-    assert_string_equal(SUCCEED(HEAR "-m a/lora").out, expected);
+    assert_string_equal(before_model(SUCCEED(HEAR "-m a/lora")), expected);
     assert_int_equal(fake_hub.requests, 0);
-    assert_string_equal(SUCCEED("rm -r hub && " HEAR "-m a/lora").out, expected);
+    assert_string_equal(before_model(SUCCEED("rm -r hub && " HEAR "-m a/lora")), expected);
 }
 
 TEST(an_adapter_that_we_tune_keeps_the_revision_where_peft_reads_it)
@@ -80,7 +80,8 @@ TEST(an_adapter_that_we_tune_keeps_the_revision_where_peft_reads_it)
 TEST(a_pull_brings_the_tokenizer_that_a_model_borrows)
 {
     SUCCEED(ASR "pull a/bare && test ! -e " SNAPSHOT "/model.safetensors");
-    assert_string_equal(SUCCEED(OFFLINE HEAR "-m a/bare").out, SUCCEED(HEAR "-m model").out);
+    assert_string_equal(before_model(SUCCEED(OFFLINE HEAR "-m a/bare")),
+                        before_model(SUCCEED(HEAR "-m model")));
 }
 
 TEST(another_architecture_is_refused_by_its_config_alone)
@@ -99,13 +100,13 @@ TEST(no_command_runs_on_damaged_weights)
     const char *const commands[] = {ASR "pull a/whole", HEAR "-m a/whole",
                                     HEAR "-m a/whole --precision f32", HEAR "-m " SNAPSHOT,
                                     TUNE "--out damaged -m a/whole"};
-    const char *expected = SUCCEED(HEAR "-m a/whole").out;
+    const char *expected = before_model(SUCCEED(HEAR "-m a/whole"));
     SUCCEED("dd if=/dev/zero of=" SNAPSHOT "/model.safetensors bs=1k seek=99 count=9 conv=notrunc");
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         Run run = with_status(1, run_shell(OFFLINE "%s", commands[i]));
         assert_contains(run.err, "model.safetensors is damaged");
     }
-    assert_string_equal(SUCCEED(HEAR "-m a/whole").out, expected);
+    assert_string_equal(before_model(SUCCEED(HEAR "-m a/whole")), expected);
     SUCCEED("truncate -s 1000 " SNAPSHOT "/model.safetensors && " ASR "pull a/whole && "
             "cmp model/model.safetensors " SNAPSHOT "/model.safetensors");
 }

@@ -53,9 +53,10 @@ TEST(a_killed_run_resumes_to_the_same_bits_and_its_adapter_is_the_model)
     assert_contains(with_status(1, run_shell("%s --freeze encoder --out killed", command)).err,
                     "--freeze=none, not encoder");
     assert_string_equal(
-        SUCCEED(ASR "transcribe -m whole --no-vad --beam 1 --no-fallback -f json one.wav").out,
-        SUCCEED(ASR "transcribe -m whole/adapter --no-vad --beam 1 --no-fallback -f json one.wav")
-            .out);
+        before_model(
+            SUCCEED(ASR "transcribe -m whole --no-vad --beam 1 --no-fallback -f json one.wav")),
+        before_model(SUCCEED(
+            ASR "transcribe -m whole/adapter --no-vad --beam 1 --no-fallback -f json one.wav")));
 
     SUCCEED("cp -r whole/adapter odd && sed -i 's/\"bias\"/\"alpha_pattern\": {\"fc[12]\": 1}, &/' "
             "odd/adapter_config.json");

@@ -52,8 +52,7 @@ TEST(a_transducer_learns_and_refuses_what_only_attention_can_do)
                     "alternatives");
     assert_own_word_times("transducer");
     assert_contains(refusal("transcribe -m transducer --decoder joint"), "it has transducer, ctc");
-    assert_contains(refusal("transcribe -m transducer --phrases small.ini"),
-                    "attention decoder's search");
+    assert_contains(refusal("transcribe -m transducer --phrases small.ini"), "steers a search");
     assert_contains(refusal("plot -m transducer -o x.png"), "this model has none");
     assert_contains(refusal("transcribe -m plain --decoder cmlm"), "it has attention, ctc, joint");
 }

@@ -622,8 +622,8 @@ TEST(names_are_resolved_before_any_request)
     assert_fails("smal", ASR_ERROR_FILE, "did you mean 'small'?");
     assert_fails("meduim.en", ASR_ERROR_FILE, "did you mean 'medium.en'?");
     assert_fails("whisper-large-v2", ASR_ERROR_FILE, "did you mean 'large-v2'?");
-    assert_fails("enormous", ASR_ERROR_FILE, "give a size");
-    assert_fails("", ASR_ERROR_FILE, "give a size");
+    assert_fails("enormous", ASR_ERROR_FILE, "a size of Whisper");
+    assert_fails("", ASR_ERROR_FILE, "a size of Whisper");
     assert_fails("models/ggml-base.bin", ASR_ERROR_FILE, "a model is a folder");
     const char *const paths[] = {"./a", "../a", "/a/b", "a/b/c", "a/", "a/..", "a/b?c", "models/a"};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
