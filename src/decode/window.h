@@ -35,6 +35,7 @@ typedef struct {
     bool pad_with_zeros;
     const ModelLanguage *language;         /* NULL to detect it */
     bool doubts_language;                  /* which then only labels the text */
+    bool may_be_noise;                     /* to another model, which has identified its language */
     const LanguageChoice *language_choice; /* for that */
     Passages passages;                     /* too */
     const int32_t *earlier;

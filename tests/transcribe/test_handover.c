@@ -57,10 +57,11 @@ TEST(noise_is_tried_first_and_needs_no_other_model_if_it_has_no_words)
 {
     LanguageScores scores = {{&javanese, &english}, {0.9f, 0.02f}};
     static const Alignment nothing;
-    MelFrames mel = {.count = 500};
+    MelFrames mel = {.count = 100};
     AudioSpan noise = choose(scores, NULL, true);
     assert_int_equal(noise.handover, HANDOVER_TRIAL);
     assert_true(handover_trial_passed(&noise, &nothing, mel));
+    assert_false(handover_trial_passed(&noise, &nothing, (MelFrames){.count = 500}));
     AudioSpan speech = choose(scores, NULL, false);
     assert_int_equal(speech.handover, HANDOVER_OTHER);
     assert_false(handover_trial_passed(&speech, &nothing, mel));

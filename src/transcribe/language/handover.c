@@ -49,7 +49,7 @@ void handover_choose(AudioSpan *span, const ModelSet *models, const LanguageScor
 
 bool handover_trial_passed(const AudioSpan *span, const Alignment *text, MelFrames mel)
 {
-    if (!text->count) return span->may_be_noise;
+    if (!text->count) return span->may_be_noise && spoken_in(mel) < TELLING_SPEECH;
     return placed_confidence(text) >= LEAST_CONFIDENCE &&
            text->count * MOST_FRAMES_A_TOKEN >= spoken_in(mel);
 }

@@ -112,17 +112,20 @@ void placed_drop_loops(const Model *model, Alignment *text)
 #define ENOUGH_EVIDENCE 0.9
 #define LITTLE_DOUBT 0.25
 #define LEAST_CONFIDENCE 0.25
+#define MOST_CONFIDENCE 0.9
 #define CONFIDENCE_FOR_DOUBT 1.8
 #define CONFIDENCE_FOR_DOUBT_OF_A_WORD 0.6 /* since the detector is seldom sure of one */
 enum { ONE_WORD = 60 };                    /* frames */
 
-bool placed_is_credible(const Alignment *text, MelFrames mel)
+bool placed_is_credible(const Alignment *text, MelFrames mel, bool may_be_noise)
 {
-    double doubt = guard_vad_doubt(mel);
+    if (!text->count || placed_evidence(text) >= ENOUGH_EVIDENCE) return true;
+    double doubt = guard_vad_doubt(mel), confidence = placed_confidence(text);
     double weight = frames_spoken(mel, 0, mel.count) <= ONE_WORD ? CONFIDENCE_FOR_DOUBT_OF_A_WORD
                                                                  : CONFIDENCE_FOR_DOUBT;
-    return !text->count || doubt <= LITTLE_DOUBT || placed_evidence(text) >= ENOUGH_EVIDENCE ||
-           placed_confidence(text) >= LEAST_CONFIDENCE + weight * doubt;
+    if (may_be_noise) return confidence >= MOST_CONFIDENCE;
+    return doubt <= LITTLE_DOUBT ||
+           confidence >= fmin(LEAST_CONFIDENCE + weight * doubt, MOST_CONFIDENCE);
 }
 
 /* ---- Gaps ---- */
