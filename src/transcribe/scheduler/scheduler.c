@@ -8,6 +8,12 @@
  * spends 3% of its work on the distances, which the batch shares. */
 enum { ENOUGH_FRAMES = 60 * MEL_FRAMES_PER_SECOND };
 
+/* A step cannot be broken off, so beside live text it must be short. */
+enum { ENOUGH_FRAMES_BESIDE_LIVE = 15 * MEL_FRAMES_PER_SECOND };
+
+/* A recording gets a window after so many live rounds, even if live text never pauses. */
+enum { MOST_ROUNDS_IN_A_ROW = 32 };
+
 Scheduler *scheduler_create_on(const Model *model, DeviceChoice choice, int slots, Error *error)
 {
     Device *device = device_open(choice, error);
@@ -123,9 +129,42 @@ static void review_if_done(Scheduler *scheduler, ModelRunner *runner, Lane *lane
     if (!lane->slot.searching) lane->job = NULL;
 }
 
-static bool fill_lane(Scheduler *scheduler, bool may_wait)
+static bool is_live(const Job *job)
+{
+    return job->own.settings.live_frames;
+}
+
+typedef struct {
+    int jobs;
+    bool is_behind; /* one of them has audio that it has not finished with */
+} LiveLoad;
+
+static LiveLoad live_load(const Scheduler *scheduler)
+{
+    LiveLoad load = {0};
+    for (const Job *job = scheduler->jobs; job; job = job->next) {
+        if (!is_live(job) || !job_running(job)) continue;
+        load.jobs++;
+        load.is_behind |= job->spans || job_has_more_windows(job);
+    }
+    return load;
+}
+
+/* Recordings leave a lane for each live job, but may always have one. */
+static Lane *lane_for(const Job *job, ModelRunner *runner, int live_jobs)
+{
+    int held = 0;
+    for (int i = 0; i < runner->lane_count; i++)
+        held += runner->lanes[i].job && !is_live(runner->lanes[i].job);
+    bool has_its_share = !is_live(job) && held >= MAX(runner->lane_count - live_jobs, 1);
+    return has_its_share ? NULL : model_runner_free_lane(runner);
+}
+
+/* With a window of the first job that has one, among the live jobs or among the others. */
+static bool fill_lane(Scheduler *scheduler, bool live, int live_jobs, bool may_wait)
 {
     for (Job *job = scheduler->jobs; job; job = job->next) {
+        if (is_live(job) != live) continue;
         Error error;
         AudioSpan *span = job->error.status == ASR_OK ? job_waiting_span(job) : NULL;
         if (span && span->handover && !routing_hand_over(scheduler, job, span, &error)) {
@@ -133,7 +172,7 @@ static bool fill_lane(Scheduler *scheduler, bool may_wait)
             continue;
         }
         ModelRunner *runner = scheduler_runner_of(scheduler, job_model_of(job, span)->model);
-        Lane *lane = model_runner_free_lane(runner);
+        Lane *lane = lane_for(job, runner, live_jobs);
         Window window;
         span = lane ? job_next_window(job, scheduler_tools(scheduler, runner), may_wait, &window)
                     : NULL;
@@ -143,6 +182,8 @@ static bool fill_lane(Scheduler *scheduler, bool may_wait)
         /* To the back of the line, so that a long recording holds up no other. */
         unlink_job(scheduler, job);
         scheduler_add(scheduler, job);
+        scheduler->rounds_in_a_row =
+            live ? MIN(scheduler->rounds_in_a_row + 1, MOST_ROUNDS_IN_A_ROW) : 0;
         if (!stages_start(lane, &window, workspace_of(scheduler, runner), &error))
             fail_job(scheduler, job, &error);
         review_if_done(scheduler, runner, lane);
@@ -195,19 +236,31 @@ static bool decode_one_token(Scheduler *scheduler, ModelRunner *runner)
     return true;
 }
 
+/* Live text comes first, and recordings begin windows in the time that it leaves. Those that they
+ * have begun go on in its batches. */
+static bool start_window(Scheduler *scheduler, LiveLoad live)
+{
+    bool is_overdue = scheduler->rounds_in_a_row == MOST_ROUNDS_IN_A_ROW;
+    if (live.is_behind && !is_overdue) return fill_lane(scheduler, true, live.jobs, false);
+    return fill_lane(scheduler, false, live.jobs, false) ||
+           fill_lane(scheduler, true, live.jobs, false);
+}
+
 /* It waits for a slow pipe only when there is nothing else to do. */
 static void work(Scheduler *scheduler)
 {
+    LiveLoad live = live_load(scheduler);
+    int enough = live.jobs ? ENOUGH_FRAMES_BESIDE_LIVE : ENOUGH_FRAMES;
     for (int i = 0; i < scheduler->runner_count; i++) {
-        if (encode_waiting(scheduler, scheduler->runners[i], ENOUGH_FRAMES)) return;
+        if (encode_waiting(scheduler, scheduler->runners[i], enough)) return;
     }
-    if (fill_lane(scheduler, false)) return;
+    if (start_window(scheduler, live)) return;
     bool worked = false;
     for (int i = 0; i < scheduler->runner_count && context_ok(&scheduler->context); i++) {
         ModelRunner *runner = scheduler->runners[i];
         worked |= encode_waiting(scheduler, runner, 0) || decode_one_token(scheduler, runner);
     }
-    if (!worked) fill_lane(scheduler, true);
+    if (!worked && !live.is_behind) fill_lane(scheduler, false, live.jobs, true);
 }
 
 bool scheduler_step(Scheduler *scheduler, Error *error)

@@ -1,5 +1,5 @@
 /* The one loop of recognition. Each slot holds a window of any job, with its own options and beams,
- * and is refilled when it finishes. Jobs take turns. */
+ * and is refilled when it finishes. Jobs take turns, and live ones come first. */
 #ifndef ASR_TRANSCRIBE_SCHEDULER_SCHEDULER_H
 #define ASR_TRANSCRIBE_SCHEDULER_SCHEDULER_H
 
@@ -19,7 +19,8 @@ typedef struct asr_recognizer {
     ChineseConverter chinese;
     SpeakerTools speaker_tools;
     Job *jobs;
-    bool warned; /* that no model can identify languages */
+    int rounds_in_a_row; /* of live jobs, since a recording began a window */
+    bool warned;         /* that no model can identify languages */
     atomic_bool interrupted;
 } Scheduler;
 
