@@ -13,7 +13,7 @@ static const struct {
     const char *title, *names;
 } groups[] = {
     {"Common options",
-     " output format model language speakers task phrases prompt word-times force "},
+     " output format model language speakers task phrases hotwords prompt word-times force "},
     {"Audio", " start end track channels channel no-bleed mixed-languages vad no-vad vad-pause "},
     {"Speakers", " voices speaker-model channel-names "},
     {"Subtitles",

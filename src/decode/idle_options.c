@@ -47,7 +47,8 @@ static bool check_decoder(const Settings *s, const Decoder *decoder, Error *erro
         if (!decoder_takes(decoder, rules[i].option) && !apply(s, &rules[i], 1, error))
             return false;
     }
-    return true;
+    const OptionRule hotwords = {"hotwords", !decoder_takes(decoder, "phrases"), FOR_SEARCH};
+    return apply(s, &hotwords, 1, error);
 }
 
 /* A seed may go with any temperature that is given, so that a series of runs can include 0. */
@@ -63,7 +64,7 @@ bool idle_options_check(const Settings *s, Error *error)
         {"lm-weight", !s->lm, "needs lm, a language model to weigh"},
         {"word-bonus", !s->lm, "needs lm, a language model"},
         {"no-bleed", s->no_bleed && !s->channel, "needs channel, the one to hear"},
-        {"phrase-bonus", !s->phrases, "needs phrases, a file of names to favour"},
+        {"phrase-bonus", !s->phrases && !s->hotwords, "needs phrases, a file of names to favour"},
         {"seed", !may_sample(s, true), "needs a temperature where there is no fallback"},
         {"temperature", s->temperature > 0 && s->ctc_weight > 0,
          "is for the attention decoder alone, so it cannot go with ctc-weight"},

@@ -25,7 +25,7 @@ typedef struct asr_options {
     double temperature, length_penalty, ctc_weight;
     int passes;
     double length_scale, mask_threshold;
-    char *prompt, *phrases, *lm;
+    char *prompt, *phrases, *hotwords, *lm;
     double phrase_bonus, lm_weight, word_bonus;
     bool word_times, no_fallback, reference, vad, no_vad, mixed_languages, full_context;
     double start, end, vad_pause;

@@ -197,18 +197,31 @@ static bool is_json_object(const char *text)
     return *text == '{' && text[1 + strspn(text + 1, spaces)] == '"';
 }
 
+static bool add_lines(PhraseReader *reader, Error *error)
+{
+    for (TextSpan line; lines_next_filled(&reader->lines, &line);) {
+        if (!add_line(reader, line, error)) return false;
+    }
+    return reader->count ||
+           FAIL(error, ASR_ERROR_FORMAT,
+                "%s: holds no phrases; give a name or phrase on each line, or leave the option out",
+                reader->lines.path);
+}
+
 bool phrases_read(const char *path, Buffer *phrases, Error *error)
 {
     PhraseReader reader = {.out = phrases};
     char *text = lines_load(path, &reader.lines, error);
-    bool is_transcript = text && is_json_object(text);
-    bool ok = is_transcript ? add_corrections(&reader, text, error) : text != NULL;
-    for (TextSpan line; ok && !is_transcript && lines_next_filled(&reader.lines, &line);)
-        ok = add_line(&reader, line, error);
+    bool ok = text && (is_json_object(text) ? add_corrections(&reader, text, error)
+                                            : add_lines(&reader, error));
     free(text);
-    return ok && buffer_check(phrases, error) &&
-           (reader.count || FAIL(error, ASR_ERROR_FORMAT,
-                                 "%s: holds no phrases; give a name or phrase on each line, or "
-                                 "leave the option out",
-                                 path));
+    return ok && buffer_check(phrases, error);
+}
+
+bool phrases_parse(const char *text, const char *name, Buffer *phrases, Error *error)
+{
+    char *copy = text_format(error, "%s", text);
+    bool ok = copy && add_lines(&(PhraseReader){{name, copy, 0}, phrases, 0}, error);
+    free(copy);
+    return ok && buffer_check(phrases, error);
 }

@@ -9,4 +9,7 @@ enum { PHRASES_MAX_COUNT = 100000, PHRASE_MAX_BYTES = 200 };
 /* Appends at least one phrase, each with a NUL after it. */
 bool phrases_read(const char *path, Buffer *phrases, Error *error);
 
+/* The same for a list in valid UTF-8. Errors begin with `name`. */
+bool phrases_parse(const char *text, const char *name, Buffer *phrases, Error *error);
+
 #endif

@@ -67,25 +67,27 @@ static bool add_phrase(Spellings *all, const char *text, Error *error)
            (is_spelt || add_plain(all, text, error));
 }
 
-static bool read_phrases(Spellings *all, const char *path, Error *error)
+static bool read_phrases(Spellings *all, const char *path, const char *hotwords, Error *error)
 {
     Buffer list = {0};
-    bool ok = phrases_read(path, &list, error);
+    bool ok = (!path || phrases_read(path, &list, error)) &&
+              (!hotwords || phrases_parse(hotwords, "hotwords", &list, error));
     for (size_t at = 0; ok && at < list.size; at += strlen(list.data + at) + 1)
         ok = add_phrase(all, list.data + at, error);
     buffer_free(&list);
     return ok;
 }
 
-static bool load(PhraseList *list, const Model *model, Error *error)
+bool phrase_tree_load(PhraseTree *tree, const Model *model, const char *path, const char *hotwords,
+                      Error *error)
 {
     Spellings all = {.model = model};
-    bool ok = read_phrases(&all, list->path, error);
+    bool ok = read_phrases(&all, path, hotwords, error);
     Phrase *phrases = (Phrase *)all.phrases.data;
     size_t count = all.phrases.size / sizeof *phrases;
     for (size_t i = 0, at = 0; i < count; at += phrases[i++].length)
         phrases[i].tokens = (const int32_t *)all.tokens.data + at;
-    ok = ok && phrase_tree_build(&list->tree, phrases, count, error);
+    ok = ok && phrase_tree_build(tree, phrases, count, error);
     buffer_free(&all.tokens);
     buffer_free(&all.phrases);
     buffer_free(&all.text);
@@ -100,7 +102,7 @@ const PhraseTree *phrase_lists_get(PhraseList **lists, const Model *model, const
     }
     PhraseList *list = allocate(1, sizeof *list, error);
     if (list) list->path = text_format(error, "%s", path);
-    if (!list || !list->path || !load(list, model, error)) {
+    if (!list || !list->path || !phrase_tree_load(&list->tree, model, path, NULL, error)) {
         phrase_lists_free(list);
         return NULL;
     }

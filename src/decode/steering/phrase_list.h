@@ -12,4 +12,8 @@ const PhraseTree *phrase_lists_get(PhraseList **lists, const Model *model, const
                                    Error *error);
 void phrase_lists_free(PhraseList *lists);
 
+/* A tree of the caller's, with the phrases of a file and of a text. Either may be NULL. */
+bool phrase_tree_load(PhraseTree *tree, const Model *model, const char *path, const char *hotwords,
+                      Error *error);
+
 #endif

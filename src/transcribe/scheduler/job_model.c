@@ -83,6 +83,7 @@ bool job_model_init(JobModel *use, const Model *model, const Settings *settings,
 void job_model_free(JobModel *use)
 {
     buffer_free(&use->earlier);
+    phrase_tree_free(&use->own_phrases);
     buffer_free(&use->language_choice.banned);
     options_free(&settings_table, &use->settings);
 }

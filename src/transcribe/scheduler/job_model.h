@@ -11,7 +11,8 @@ typedef struct JobModel {
     LanguageChoice language_choice;
     const PhraseTree *phrases; /* set by its scheduler, like the next */
     const NgramModel *lm;
-    Buffer earlier; /* int32_t: the prompt */
+    PhraseTree own_phrases; /* with hotwords, which no other job shares */
+    Buffer earlier;         /* int32_t: the prompt */
 } JobModel;
 
 /* Refuses settings that the model cannot take. `settings` is NULL for the defaults. Call

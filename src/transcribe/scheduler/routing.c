@@ -29,12 +29,21 @@ static ModelRunner *runner_for_use(Scheduler *scheduler, ModelUse use, const Set
     return model ? scheduler_runner_for(scheduler, model, error) : NULL;
 }
 
+static bool load_phrases(Scheduler *scheduler, JobModel *use, Error *error)
+{
+    const char *path = use->settings.phrases, *hotwords = use->settings.hotwords;
+    if (hotwords) {
+        use->phrases = &use->own_phrases;
+        return phrase_tree_load(&use->own_phrases, use->model, path, hotwords, error);
+    }
+    PhraseList **lists = &scheduler_runner_of(scheduler, use->model)->phrase_lists;
+    return !path || (use->phrases = phrase_lists_get(lists, use->model, path, error));
+}
+
 static bool load_steering(Scheduler *scheduler, JobModel *use, Error *error)
 {
     const Settings *settings = &use->settings;
-    PhraseList **lists = &scheduler_runner_of(scheduler, use->model)->phrase_lists;
-    if ((!settings->phrases ||
-         (use->phrases = phrase_lists_get(lists, use->model, settings->phrases, error))) &&
+    if (load_phrases(scheduler, use, error) &&
         (!settings->lm || (use->lm = arpa_list_get(&scheduler->language_models, settings->lm,
                                                    scheduler->context.interrupted, error))))
         return true;

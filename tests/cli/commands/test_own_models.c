@@ -111,6 +111,10 @@ TEST(phrases_are_read_as_people_save_them_and_steer_the_search)
     assert_string_equal(SUCCEED(HEAR "--phrases phrases.txt --phrase-bonus 0 short.wav").out,
                         SHORT "\n");
     assert_contains(SUCCEED(HEAR "--phrases phrases.txt --phrase-bonus 3 short.wav").out, "cabd");
+    assert_contains(SUCCEED(HEAR "--hotwords 'Eeee, cabd' --phrase-bonus 3 short.wav").out, "cabd");
+    assert_contains(
+        SUCCEED(HEAR "--hotwords ddd --phrases phrases.txt --phrase-bonus 3 short.wav").out,
+        "cabd");
     SUCCEED("{ echo ab; printf %%0300d 0; } >prose.txt");
     assert_contains(with_status(2, run_shell(HEAR "--phrases prose.txt short.wav")).err,
                     "prose.txt:2:");
