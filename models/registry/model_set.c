@@ -56,6 +56,7 @@ enum { WORKING_MB = 300 };
 struct ModelSet {
     pthread_mutex_t lock;
     ModelPrecision precision;
+    bool cached_only;
     const Model *first;
     Model *named, *opened[CANDIDATE_COUNT];
     const Model *chosen[USE_COUNT];
@@ -124,7 +125,7 @@ static const Model *open_candidate(ModelSet *set, CandidateModel candidate, Mode
     const char *repository = candidates[candidate].repository;
     char *folder = locate_cached(candidate, reporter.progress, error);
     bool may_download = candidate == BASE || (candidate == uses[use].order[0] && !set->named);
-    if (!folder && may_download && error->status != ASR_ERROR_CANCELLED) {
+    if (!folder && may_download && !set->cached_only && error->status != ASR_ERROR_CANCELLED) {
         announce(reporter, candidate, use);
         folder = model_locate_as(
             repository, (HubRequest){.progress = reporter.progress, .impatient = set->first},
@@ -142,7 +143,14 @@ static const Model *choose(ModelSet *set, ModelUse use, Reporter reporter, Error
         if (!model && (candidate == order || cause.status == ASR_ERROR_CANCELLED)) *error = cause;
         if (!model && cause.status == ASR_ERROR_CANCELLED) return NULL;
         if (!model) continue;
-        if (set->named && use == USE_OTHER_LANGUAGES) {
+        if (set->cached_only) {
+            const char *best = candidates[*order].name;
+            if (error->status == ASR_ERROR_FILE || error->status == ASR_ERROR_NETWORK)
+                error_set(error, error->status, "fetch it with 'asr pull %s', and restart", best);
+            error_set(&notice, ASR_OK, "for %s, %s stands in for %s: %s", uses[use].purpose,
+                      candidates[*candidate].name, best, error->message);
+            if (candidate > order && use != USE_QUICK) reporter_notify(reporter, notice.message);
+        } else if (set->named && use == USE_OTHER_LANGUAGES) {
             error_set(&notice, ASR_OK,
                       "some speech is in a language that %s lacks, and is given to %s",
                       set->named->name, candidates[*candidate].name);
@@ -169,6 +177,21 @@ const Model *model_set_get(ModelSet *set, ModelUse use, Reporter reporter, Error
     const Model *model = set->chosen[use];
     pthread_mutex_unlock(&set->lock);
     return model;
+}
+
+bool model_set_preload(ModelSet *set, Reporter reporter, Error *error)
+{
+    const Model *named = set->named;
+    bool needs_help = !named || !(named->multilingual || named->language);
+    pthread_mutex_lock(&set->lock);
+    set->cached_only = true;
+    pthread_mutex_unlock(&set->lock);
+    for (ModelUse use = 0; needs_help && use < USE_COUNT; use++) {
+        if (named && use == USE_TRANSLATION) continue;
+        if (!model_set_get(set, use, reporter, error) && error->status == ASR_ERROR_CANCELLED)
+            return false;
+    }
+    return true;
 }
 
 ModelSet *model_set_open(const char *name, ModelPrecision precision, Reporter reporter,

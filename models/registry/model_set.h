@@ -34,6 +34,10 @@ bool model_set_is_auto(const ModelSet *set);
 /* May download, and says so first. It falls back on the best at hand, and says that too. */
 const Model *model_set_get(ModelSet *set, ModelUse use, Reporter reporter, Error *error);
 
+/* Gives every use the best model that is in the cache, so that model_set_get has nothing left to
+ * download or pack. It fails only if it is cancelled. */
+bool model_set_preload(ModelSet *set, Reporter reporter, Error *error);
+
 /* Whether the main model is the one for a language, which is told without opening it. */
 bool model_set_prefers_main(const ModelSet *set, const char *code);
 

@@ -615,6 +615,62 @@ ASR_API asr_status asr_plot(asr_recognizer *recognizer, const asr_options *optio
                             const char *path, asr_plot_format format, void **bytes, size_t *size,
                             asr_error *error);
 
+/* ---- Serving ---- */
+
+/* For a program whose recogniser must never keep its clients waiting. */
+
+/* Opens the further models that jobs could need, as far as they are in the cache. No job then
+ * downloads or packs one: it gets the best of these. The options give only their reporter. */
+ASR_API asr_status asr_model_preload(asr_model *model, const asr_options *options,
+                                     asr_error *error);
+
+/* A file's samples, for asr_job_push. Like the next two, it belongs to one thread at a time, which
+ * need not be a recogniser's. It heeds "track", "language", "channel" and "no-bleed". */
+typedef struct asr_audio asr_audio;
+
+ASR_API asr_status asr_audio_open(const asr_options *options, const char *path, asr_audio **audio,
+                                  asr_error *error);
+
+/* Only before the first read. */
+ASR_API asr_status asr_audio_seek(asr_audio *audio, double seconds, asr_error *error);
+
+/* `*count` is 0 at the end. A recording that breaks off gives every sample before the break, and
+ * then fails with ASR_ERROR_FORMAT. */
+ASR_API asr_status asr_audio_read(asr_audio *audio, float *samples, size_t capacity, size_t *count,
+                                  asr_error *error);
+
+/* As for a job, except that the duration is only its header's claim, or 0. */
+ASR_API double asr_audio_duration(const asr_audio *audio);
+ASR_API int asr_audio_channels(const asr_audio *audio);
+ASR_API const char *asr_audio_notice(const asr_audio *audio);
+ASR_API void asr_audio_free(asr_audio *audio);
+
+/* Converts a stream of mono samples to ASR_SAMPLE_RATE. */
+typedef struct asr_resampler asr_resampler;
+
+ASR_API asr_status asr_resampler_create(int rate, asr_resampler **resampler, asr_error *error);
+
+/* `*out` lasts until the next call. A little is held back until `samples` is NULL, which ends the
+ * stream. */
+ASR_API asr_status asr_resampler_run(asr_resampler *resampler, const float *samples, size_t count,
+                                     const float **out, size_t *out_count, asr_error *error);
+ASR_API void asr_resampler_free(asr_resampler *resampler);
+
+/* Finds speech in a stream as it arrives, to tell where a turn begins and ends. */
+typedef struct asr_detector asr_detector;
+
+ASR_API asr_status asr_detector_create(asr_detector **detector, asr_error *error);
+
+/* Takes up to a few seconds at ASR_SAMPLE_RATE. `threshold` is from 0 to 1: jobs use 0.5, and a
+ * higher one asks for clearer speech. */
+ASR_API asr_status asr_detector_push(asr_detector *detector, const float *samples, size_t count,
+                                     double threshold, asr_error *error);
+
+/* The speech in the last push and the second before it, in order, with times from the first push.
+ * The next push judges that second again. */
+ASR_API const asr_range *asr_detector_speech(const asr_detector *detector, size_t *count);
+ASR_API void asr_detector_free(asr_detector *detector);
+
 #ifdef __cplusplus
 }
 #endif
