@@ -16,7 +16,7 @@ TEST_PACKAGES := $(shell recipes/packages.sh modules test)
 package_cflags = $(eval package_cflags := $(patsubst -I%,-isystem %, \
 	$(shell pkg-config --cflags $(PACKAGES))))$(package_cflags)
 libraries_of = $(shell pkg-config --libs $1) -lcsv -ldl -lm -pthread
-libraries = $(call libraries_of,$(PACKAGES))
+libraries = $(call libraries_of,$(PACKAGES)) -lwslay
 libraries_of_libasr = $(call libraries_of,$(LIBRARY_PACKAGES))
 
 # Contraction is off so that a compiler's choice of fused multiply-adds cannot change results.

@@ -34,6 +34,7 @@ build            libinih-dev            module   inih
 build            libopencc-dev          module   opencc
 build            libcsv-dev             header   csv.h
 build,program    libmicrohttpd-dev      module   libmicrohttpd
+build,program    libwslay-dev           header   wslay/wslay.h
 demo,test,bench  ca-certificates        file     /etc/ssl/certs/*.crt
 demo,test,bench  ffmpeg                 command  ffmpeg
 test             curl                   command  curl

@@ -1,6 +1,7 @@
 #include "server/access.h"
 
 #include <arpa/inet.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -17,8 +18,23 @@ static bool is_key(const char *guess, const char *key)
     return !difference;
 }
 
+/* A page cannot give a WebSocket headers, so OpenAI's clients offer the key as a protocol. */
+static bool offers_key(const ServerExchange *exchange, const char *key)
+{
+    static const char prefix[] = "openai-insecure-api-key.";
+    const char *protocols = exchange_header(exchange, "Sec-WebSocket-Protocol");
+    const char *offer = protocols ? strstr(protocols, prefix) : NULL;
+    if (!offer || exchange->route != &realtime_route) return false;
+    offer += strlen(prefix);
+    char *guess = strndup(offer, strcspn(offer, ", \t"));
+    bool matches = guess && is_key(guess, key);
+    free(guess);
+    return matches;
+}
+
 static bool check_key(ServerExchange *exchange, const char *key)
 {
+    if (offers_key(exchange, key)) return true;
     static const char scheme[] = "Bearer ";
     const char *header = exchange_header(exchange, "Authorization");
     if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0) {
@@ -54,6 +70,68 @@ static bool is_from_another_site(const ServerExchange *exchange, const char *hos
     return !separator || !host || strcasecmp(separator + strlen("://"), host) != 0;
 }
 
+/* Moves `*list` past its next origin, and gives that one's length without a closing slash. */
+static const char *take_origin(const char **list, size_t *size)
+{
+    const char *origin = *list + strspn(*list, ", ");
+    *size = strcspn(origin, ", ");
+    *list = origin + *size;
+    *size -= *size > 1 && origin[*size - 1] == '/';
+    return *size ? origin : NULL;
+}
+
+bool access_check_origins(const char *origins, Error *error)
+{
+    size_t size = 0;
+    for (const char *origin; (origin = take_origin(&origins, &size));) {
+        size_t scheme = strcspn(origin, ":, "), host = scheme + strlen("://");
+        if (scheme && host < size && strncmp(origin + scheme, "://", 3) == 0 &&
+            host + strcspn(origin + host, "/*?#@, ") == size)
+            continue;
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "'%.*s' is not an origin, such as https://app.example.com or "
+                    "http://localhost:3000",
+                    (int)size, origin);
+    }
+    return true;
+}
+
+/* Browsers leave out a scheme's usual port. */
+static bool is_origin(const char *given, const char *listed, size_t size)
+{
+    size_t length = strlen(given);
+    if (length > size || strncasecmp(given, listed, length) != 0) return false;
+    const char *port = strncasecmp(given, "https:", 6) == 0 ? ":443" : ":80";
+    return length == size ||
+           (size - length == strlen(port) && strncmp(listed + length, port, strlen(port)) == 0);
+}
+
+const char *access_allowed_origin(const ServerExchange *exchange)
+{
+    const char *list = exchange->service->settings.origins;
+    const char *given = exchange_header(exchange, "Origin");
+    if (!list || !given ||
+        (strncmp(exchange->path, "/v1/", 4) != 0 && strcmp(exchange->path, "/health") != 0))
+        return NULL;
+    size_t size = 0;
+    for (const char *listed; (listed = take_origin(&list, &size));) {
+        if (is_origin(given, listed, size)) return given;
+    }
+    return NULL;
+}
+
+static bool refuse_site(ServerExchange *exchange)
+{
+    return REFUSE(&exchange->fault, FAULT_ORIGIN, NULL,
+                  "pages of other sites may not use this server, unless --allow-origin names them");
+}
+
+static bool check_site(ServerExchange *exchange)
+{
+    return !is_from_another_site(exchange, exchange_header(exchange, "Host")) ||
+           access_allowed_origin(exchange) || refuse_site(exchange);
+}
+
 /* A secret in the address would show in the browser's command line, which other users can read. */
 static bool check_user(ServerExchange *exchange)
 {
@@ -78,7 +156,13 @@ bool access_check(ServerExchange *exchange)
     if (exchange->route->is_public &&
         !(service->settings.editing && exchange->route == &setup_route))
         return true;
-    if (service->settings.key) return check_key(exchange, service->settings.key);
+    if (exchange->route == &preflight_route)
+        return access_allowed_origin(exchange) || refuse_site(exchange);
+    /* A browser asks no leave before it opens a WebSocket. */
+    if (service->settings.key) {
+        return check_key(exchange, service->settings.key) &&
+               (exchange->route != &realtime_route || check_site(exchange));
+    }
     const char *host = exchange_header(exchange, "Host");
     if (service->on_loopback && host && !cannot_be_rebound(host)) {
         return REFUSE(&exchange->fault, FAULT_ORIGIN, NULL,
@@ -86,7 +170,5 @@ bool access_check(ServerExchange *exchange)
                       "not to '%s'",
                       host);
     }
-    return !is_from_another_site(exchange, host) ||
-           REFUSE(&exchange->fault, FAULT_ORIGIN, NULL,
-                  "pages of other sites may not use this server");
+    return check_site(exchange);
 }

@@ -7,7 +7,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
+
+#include "server/clock.h"
 
 enum { LEAST_BYTES_PER_SECOND = 1000, LINGER_MILLISECONDS = 5000 };
 
@@ -16,13 +17,12 @@ struct Client {
     int socket;
     int idle_milliseconds;
     _Atomic int64_t deadline; /* in milliseconds */
+    atomic_bool is_taken_over;
 };
 
 static int64_t milliseconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return (int64_t)(clock_seconds() * 1000);
 }
 
 static int64_t milliseconds_for(size_t bytes)
@@ -74,10 +74,9 @@ void clients_notice(void *user, struct MHD_Connection *connection, void **contex
 /* A client leaves the list before its socket is closed, so none here has been reused. */
 void clients_drop_late(Clients *clients)
 {
-    int64_t now = milliseconds_now();
     pthread_mutex_lock(&clients->lock);
     for (const Client *client = clients->first; client; client = client->next) {
-        if (client->deadline < now) shutdown(client->socket, SHUT_RDWR);
+        if (!client->is_taken_over && client_is_late(client)) shutdown(client->socket, SHUT_RDWR);
     }
     pthread_mutex_unlock(&clients->lock);
 }
@@ -99,12 +98,27 @@ void client_credit(Client *client, size_t bytes)
     client->deadline = MIN(earned, most);
 }
 
+void client_hold(Client *client)
+{
+    client->deadline = INT64_MAX;
+}
+
+void client_take_over(Client *client)
+{
+    client->is_taken_over = true;
+    client_expect(client, 0);
+}
+
+bool client_is_late(const Client *client)
+{
+    return client->deadline < milliseconds_now();
+}
+
 bool client_wait(Client *client, int descriptor, int milliseconds)
 {
     struct pollfd events[] = {{client->socket, POLLRDHUP, 0}, {descriptor, POLLIN, 0}};
-    client->deadline = INT64_MAX;
+    client_hold(client);
     poll(events, 2, milliseconds);
-    client_expect(client, 0);
     return !events[0].revents;
 }
 

@@ -31,8 +31,15 @@ void client_expect(Client *client, size_t bytes);
 /* Bytes that arrive earn time, up to the idle time. */
 void client_credit(Client *client, size_t bytes);
 
+/* It is the server's turn, until the next client_expect. */
+void client_hold(Client *client);
+
+/* From now on its thread asks whether it is late, so that it can be told why it is dropped. */
+void client_take_over(Client *client);
+bool client_is_late(const Client *client);
+
 /* It is the server's turn. Waits until `descriptor` can be read, for at most `milliseconds` unless
- * that is negative. False if the client has left. */
+ * that is negative. False if the client has left. The turn stays the server's. */
 bool client_wait(Client *client, int descriptor, int milliseconds);
 
 /* After an answer that came before the request's end, reads on for a few seconds. Closing at once

@@ -6,9 +6,9 @@
 #include "server/access.h"
 #include "server/reply.h"
 
-static const Route *const serving_routes[] = {&audio_route, &health_route, &models_route,
-                                              &page_route,  &setup_route,  &export_route,
-                                              &sound_route, NULL};
+static const Route *const serving_routes[] = {
+    &audio_route, &realtime_route, &health_route, &models_route, &metrics_route,
+    &page_route,  &setup_route,    &export_route, &sound_route,  NULL};
 static const Route *const editing_routes[] = {&audio_route,  &page_route,      &setup_route,
                                               &export_route, &sound_route,     &transcript_route,
                                               &change_route, &recording_route, NULL};
@@ -34,7 +34,10 @@ static bool find_route(ServerExchange *exchange, const char *method)
                       "%s: no such path; recordings go to /v1/audio/transcriptions",
                       exchange->path);
     }
-    return strcmp(strcmp(method, "HEAD") == 0 ? "GET" : method, (*route)->method) == 0 ||
+    if (strcmp(method, "OPTIONS") == 0 && exchange_header(exchange, "Origin"))
+        exchange->route = &preflight_route;
+    bool is_head = strcmp(method, "HEAD") == 0 && *route != &realtime_route;
+    return strcmp(is_head ? "GET" : method, exchange->route->method) == 0 ||
            REFUSE(&exchange->fault, FAULT_METHOD, NULL, "%s takes %s, not %s", exchange->path,
                   (*route)->method, method);
 }
@@ -90,8 +93,7 @@ static enum MHD_Result answer(ServerExchange *exchange)
 {
     struct MHD_Response *response = exchange->fault.kind ? NULL : exchange->route->answer(exchange);
     if (exchange->fault.kind) return refuse(exchange);
-    return reply_send(exchange, exchange->is_partial ? MHD_HTTP_PARTIAL_CONTENT : MHD_HTTP_OK,
-                      response);
+    return reply_send(exchange, exchange->status, response);
 }
 
 enum MHD_Result exchange_advance(void *user, struct MHD_Connection *connection, const char *path,
@@ -109,7 +111,7 @@ enum MHD_Result exchange_advance(void *user, struct MHD_Connection *connection, 
     Client *client = client_of(connection);
     exchange = *context = client ? malloc(sizeof *exchange) : NULL;
     if (!exchange) return MHD_NO;
-    *exchange = (ServerExchange){user, connection, client, .path = path};
+    *exchange = (ServerExchange){user, connection, client, .path = path, .status = MHD_HTTP_OK};
     exchange->service->exchanges++;
     client_expect(client, 0);
     exchange->answered_early = !begin(exchange, method);

@@ -10,6 +10,7 @@ typedef struct ServerExchange ServerExchange;
 /* Where a function fails, it sets the exchange's fault. Only `answer` is required. */
 typedef struct {
     const char *method;
+    const char *name; /* in the metrics */
     bool is_public;
     bool (*matches)(const char *path);
     bool (*begin)(ServerExchange *exchange); /* after the headers */
@@ -20,6 +21,7 @@ typedef struct {
 } Route;
 
 extern const Route audio_route, health_route, models_route, page_route;
+extern const Route realtime_route, metrics_route, preflight_route;
 extern const Route setup_route, export_route, sound_route;
 extern const Route transcript_route, change_route, recording_route; /* for `asr edit` */
 
@@ -33,7 +35,7 @@ struct ServerExchange {
     Fault fault;
     uint64_t received; /* bytes of the body */
     bool answered_early;
-    bool is_partial; /* the answer is the range that was asked for */
+    unsigned status; /* of an answer that is no fault */
 };
 
 /* NULL if the request has none of that name. */

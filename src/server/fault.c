@@ -9,6 +9,10 @@ static const struct {
     [FAULT_KEY] = {401, "invalid_request_error", "invalid_api_key"},
     [FAULT_ORIGIN] = {403, "invalid_request_error", "forbidden_origin"},
     [FAULT_PATH] = {404, "invalid_request_error", "not_found"},
+    [FAULT_MODEL] = {404, "invalid_request_error", "model_not_found"},
+    [FAULT_UPGRADE] = {426, "invalid_request_error", "upgrade_required"},
+    [FAULT_EMPTY_COMMIT] = {400, "invalid_request_error", "input_audio_buffer_commit_empty"},
+    [FAULT_IDLE] = {408, "invalid_request_error", "idle_timeout"},
     [FAULT_METHOD] = {405, "invalid_request_error", "method_not_allowed"},
     [FAULT_SIZE] = {413, "invalid_request_error", "upload_too_large"},
     [FAULT_DURATION] = {413, "invalid_request_error", "audio_too_long"},
@@ -25,6 +29,13 @@ void fault_classify(Fault *fault, FaultKind kind, const char *field)
     if (kind != FAULT_SERVER) return;
     fprintf(stderr, "asr: %s\n", fault->error.message);
     error_set(&fault->error, fault->error.status, "the server failed; its log has the cause");
+}
+
+bool fault_set_option(Fault *fault, const char *field, asr_options *options, const char *name,
+                      const char *value)
+{
+    return asr_options_set(options, name, value, &fault->error) == ASR_OK ||
+           BLAME_OPTION(fault, field);
 }
 
 unsigned fault_status(const Fault *fault)

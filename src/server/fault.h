@@ -11,7 +11,11 @@ typedef enum {
     FAULT_KEY,
     FAULT_ORIGIN,
     FAULT_PATH,
+    FAULT_MODEL,
     FAULT_METHOD,
+    FAULT_UPGRADE,
+    FAULT_EMPTY_COMMIT,
+    FAULT_IDLE,
     FAULT_SIZE,
     FAULT_DURATION,
     FAULT_BUSY,
@@ -35,6 +39,14 @@ void fault_classify(Fault *fault, FaultKind kind, const char *field);
 #define REFUSE(fault, kind, field, ...)                                                            \
     (error_set(&(fault)->error, ASR_ERROR_USAGE, __VA_ARGS__), BLAME(fault, kind, field))
 #define REFUSE_MEMORY(fault) REFUSE(fault, FAULT_SERVER, NULL, "out of memory")
+
+/* For an error of the library's about options, which is the request's if it is wrong usage. */
+#define BLAME_OPTION(fault, field)                                                                 \
+    BLAME(fault, (fault)->error.status == ASR_ERROR_USAGE ? FAULT_REQUEST : FAULT_SERVER, field)
+
+/* As asr_options_set, for a value that came in `field`. */
+bool fault_set_option(Fault *fault, const char *field, asr_options *options, const char *name,
+                      const char *value);
 
 unsigned fault_status(const Fault *fault);
 

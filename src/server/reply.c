@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "server/access.h"
+
 /* The page's own files and the user's audio, and nothing else. No other site may frame it. */
 static const char POLICY[] =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -44,6 +46,9 @@ struct MHD_Response *reply_fault(ServerExchange *exchange)
         return reply_with_header(response, "WWW-Authenticate", "Bearer");
     case FAULT_METHOD:
         return reply_with_header(response, "Allow", exchange->route->method);
+    case FAULT_UPGRADE:
+        response = reply_with_header(response, "Sec-WebSocket-Version", "13");
+        return reply_with_header(response, "Upgrade", "websocket");
     case FAULT_BUSY:
         return reply_with_header(response, "Retry-After", "1");
     default:
@@ -57,7 +62,17 @@ enum MHD_Result reply_send(ServerExchange *exchange, unsigned status, struct MHD
     response = reply_with_header(response, "X-Content-Type-Options", "nosniff");
     response = reply_with_header(response, "Cross-Origin-Resource-Policy", "same-origin");
     response = reply_with_header(response, "Cache-Control", "no-store");
+    if (exchange->service->settings.origins)
+        response = reply_with_header(response, "Vary", "Origin");
+    const char *origin = access_allowed_origin(exchange);
+    if (origin) {
+        response = reply_with_header(response, "Access-Control-Allow-Origin", origin);
+        response = reply_with_header(response, "Access-Control-Expose-Headers",
+                                     "Asr-Notice, Asr-Warning, Retry-After");
+    }
     if (!response) return MHD_NO;
+    metrics_count_answer(&exchange->service->metrics,
+                         exchange->route ? exchange->route->name : "other", status);
     enum MHD_Result result = MHD_queue_response(exchange->connection, status, response);
     MHD_destroy_response(response);
     return result;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "server/exchange.h"
+#include "server/access.h"
 #include "server/listener.h"
 
 /* Beyond the limit on requests: for refusals, the page, and connections that are kept alive. */
@@ -19,11 +19,17 @@ struct Server {
     struct MHD_Daemon *daemon;
 };
 
+bool server_check_origins(const char *origins, Error *error)
+{
+    return access_check_origins(origins, error);
+}
+
 Server *server_create(const char *host, int port, Error *error)
 {
     Server *server = allocate(1, sizeof *server, error);
     if (!server) return NULL;
     pthread_mutex_init(&server->clients.lock, NULL);
+    pthread_mutex_init(&server->service.metrics.lock, NULL);
     if (listener_bind(&server->listener, host, port, error)) return server;
     server_free(server);
     return NULL;
@@ -41,11 +47,12 @@ bool server_is_on_loopback(const Server *server)
 
 static bool start_daemon(Server *server, Error *error)
 {
-    unsigned connections = (unsigned)server->service.settings.limits.requests + SPARE_CONNECTIONS;
+    const ServerLimits *limits = &server->service.settings.limits;
+    unsigned connections = (unsigned)(limits->requests + limits->streams) + SPARE_CONNECTIONS;
     /* clang-format off */
     server->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        exchange_advance, &server->service,
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC |
+        MHD_ALLOW_UPGRADE, 0, NULL, NULL, exchange_advance, &server->service,
         MHD_OPTION_NOTIFY_COMPLETED, exchange_end, NULL,
         MHD_OPTION_NOTIFY_CONNECTION, clients_notice, &server->clients,
         MHD_OPTION_LISTEN_SOCKET, server->listener.socket,
@@ -71,13 +78,17 @@ bool server_wants_recognizer(const Server *server)
     return service->wants_recognizer && !service->engine && !service->lack_of_recognizer;
 }
 
-bool server_give_recognizer(Server *server, asr_recognizer *recognizer, Error *error)
+static bool start_engine(Service *service, const ServedModel *models, int count, Error *error)
 {
-    Service *service = &server->service;
     sigset_t previous = block_signals();
-    service->engine = engine_start(recognizer, service->settings.limits.duration_seconds, error);
+    service->engine = engine_start(models, count, error);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     return service->engine != NULL;
+}
+
+bool server_give_recognizer(Server *server, asr_recognizer *recognizer, Error *error)
+{
+    return start_engine(&server->service, &(ServedModel){.recognizer = recognizer}, 1, error);
 }
 
 void server_deny_recognizer(Server *server, const Error *reason)
@@ -93,7 +104,8 @@ bool server_start(Server *server, const ServerSettings *settings, Error *error)
     service->started = time(NULL);
     server->clients.idle_seconds = settings->limits.idle_seconds;
 
-    if (settings->recognizer && !server_give_recognizer(server, settings->recognizer, error))
+    if (settings->model_count &&
+        !start_engine(service, settings->models, settings->model_count, error))
         return false;
     sigset_t previous = block_signals();
     bool ok = listener_listen(&server->listener, error) && start_daemon(server, error);
@@ -131,5 +143,6 @@ void server_free(Server *server)
     engine_stop(server->service.engine);
     listener_close(&server->listener);
     pthread_mutex_destroy(&server->clients.lock);
+    pthread_mutex_destroy(&server->service.metrics.lock);
     free(server);
 }

@@ -1,5 +1,5 @@
 /* OpenAI's audio API and a web page, on libmicrohttpd. Each connection has a thread, and one more
- * thread runs the recogniser for them all. None of these threads takes signals. */
+ * thread runs the recognisers for them all. None of these threads takes signals. */
 #ifndef ASR_SERVER_SERVER_H
 #define ASR_SERVER_SERVER_H
 
@@ -10,19 +10,30 @@ typedef struct {
     int duration_seconds;
     int requests; /* that are being uploaded or recognised */
     int idle_seconds;
+    int streams; /* live sessions */
 } ServerLimits;
+
+typedef struct {
+    const char *name; /* that requests give: one line of UTF-8 */
+    asr_recognizer *recognizer;
+} ServedModel;
 
 /* Everything here is borrowed until server_free. */
 typedef struct {
-    asr_recognizer *recognizer; /* NULL if it is to come when it is wanted */
+    const ServedModel *models;  /* the first is the default */
+    int model_count;            /* 0 if a recogniser is to come when it is wanted */
+    bool lists_models;          /* else a request may call its one model by any name */
     const asr_options *options; /* of every job, except where its request says otherwise */
-    const char *model_name;
-    const char *key; /* not empty; NULL for none */
+    const char *key;            /* not empty; NULL for none */
+    const char *origins; /* whose pages may use the API, with commas between; NULL for none */
     ServerLimits limits;
     Editing *editing; /* if set, the page edits this, and only this user and root may connect */
 } ServerSettings;
 
 typedef struct Server Server;
+
+/* Finds what a browser would never send as an origin. */
+bool server_check_origins(const char *origins, Error *error);
 
 /* Claims the address, but refuses connections until it is started. Port 0 is any free one. */
 Server *server_create(const char *host, int port, Error *error);

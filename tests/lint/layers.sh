@@ -39,11 +39,11 @@ format_names=src/transcript/formats/names.h
 declare -A home=(
     [sndfile.h]=frontend/audio [soxr.h]=frontend/audio [mpg123.h]=frontend/audio
     [opusfile.h]=frontend/audio [ogg/]=frontend/audio [fftw3.h]=frontend/audio
-    [iconv.h]=src/base [pcre2.h]=src/text [opencc.h]=src/text
+    [iconv.h]="src/base src/server" [pcre2.h]=src/text [opencc.h]=src/text
     [curl/]=src/store [openssl/]="src/store src/server" [zip.h]=src/store [xxhash.h]="src/store src/cli/files"
     [mpi.h]=src/comm [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [cuda_runtime.h]=src/device/cuda [cublas_v2.h]=src/device/cuda
-    [unicode/]=src/transcript [expat.h]=src/transcript
+    [wslay/]=src/server [unicode/]=src/transcript [expat.h]=src/transcript
     [zlib.h]=src/decode [csv.h]=src/data [png.h]=src/plot [ini.h]=src/train [microhttpd.h]=src/server
 )
 

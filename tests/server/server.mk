@@ -1,7 +1,7 @@
-# `make sanitize-threads` runs the server's tests under ThreadSanitizer, and `make bench-serve` loads
-# it; see docs/performance.md.
+# `make sanitize-threads` runs the server's tests under ThreadSanitizer, and `make bench-serve` and
+# `make bench-live` load it; see docs/performance.md.
 
-.PHONY: sanitize-threads bench-serve
+.PHONY: sanitize-threads bench-serve bench-live
 
 # The vector kernels only do arithmetic on what they are given, and would be many times slower.
 ifneq ($(findstring -fsanitize=thread,$(CFLAGS)),)
@@ -23,3 +23,19 @@ bench-serve:
 		$(call bench_option,model,MODEL) $(call bench_option,beam,BEAM) \
 		$(call bench_option,threads,THREADS) $(call bench_option,manifest,MANIFEST) \
 		$(call bench_option,requests,REQUESTS) $(call bench_option,clients,CLIENTS)
+
+live_venv := $(BUILD)/bench/live-venv
+
+$(live_venv)/ready:
+	@recipes/packages.sh install bench
+	@python3 -m venv $(live_venv)
+	@$(live_venv)/bin/pip install --quiet --disable-pip-version-check 'openai[realtime]'
+	@touch $@
+
+bench-live: $(if $(PYTHON),,$(live_venv)/ready)
+	@recipes/packages.sh install build bench
+	@$(MAKE) -s $(all_cores) $(BUILD)/asr
+	@$(or $(PYTHON),$(live_venv)/bin/python) tests/bench/live.py --asr=$(BUILD)/asr \
+		$(call bench_option,model,MODEL) $(call bench_option,threads,THREADS) \
+		$(call bench_option,manifest,MANIFEST) $(call bench_option,streams,STREAMS) \
+		$(call bench_option,length,LENGTH) $(call bench_option,turns,TURNS)

@@ -28,6 +28,10 @@ TEST(a_long_recording_is_refused_whatever_its_header_claims)
     assert_refused(POST("file=@honest.flac", "stream=true"), 413, "audio_too_long",
                    "limit of 10 s");
     assert_refused(POST("file=@unknown.flac"), 413, "audio_too_long", "limit of 10 s");
+    json_t *events = parse_events(body_of(POST("file=@unknown.flac", "stream=true")));
+    assert_string_equal(text_at(json_object_get(last_of(events), "error"), "code"),
+                        "audio_too_long");
+    json_decref(events);
     assert_contains(body_of(POST("file=@short.wav")), "bad cab");
 }
 

@@ -29,6 +29,17 @@ TEST(a_wrong_field_is_named)
                      "verbose_json");
     assert_bad_field(POST(CLIP, "timestamp_granularities[]=\"\xff\n"), "timestamp_granularities[]",
                      "'\"?\?' is not one of");
+    assert_bad_field(POST(CLIP, "language=de", "languages[]=fr"), "languages[]", "either");
+    assert_bad_field(POST(CLIP, "include[]=all"), "include[]", "'all' is not one of");
+    assert_bad_field(POST(CLIP, "include[]=logprobs", "response_format=text"), "include[]", "json");
+    assert_bad_field(POST(CLIP, "channel_names[]=Ada"), "channel_names[]", "channels=separate");
+    assert_bad_field(POST(CLIP, "text=Hello"), "text", "/v1/audio/alignments");
+    assert_bad_field(ASK("/v1/audio/alignments", CLIP), "text", "missing");
+    assert_bad_field(ASK(TRANSLATIONS, CLIP, "task=transcribe"), "task", "has its own");
+    static const char *const unheeded[] = {"start=9", "line_length=20", "vad_filter=false",
+                                           "chunking_strategy[threshold]=0.9", "lm=/etc/passwd"};
+    for (size_t i = 0; i < COUNT_OF(unheeded); i++)
+        assert_refused(POST(CLIP, unheeded[i]), 400, "invalid_request", "cannot set this here");
     assert_refused(POST(CLIP, "language=xx", "stream=true"), 400, "invalid_request", "'xx'");
 
     static char prompt[70000] = "prompt=";
@@ -56,10 +67,6 @@ TEST(a_body_that_is_no_form_is_explained)
     start_server(TONES);
     assert_refused(POST(CLIP, "Content-Type: application/json"), 400, "invalid_request",
                    "must be multipart/form-data");
-    assert_contains(
-        read_and_close(open_with("POST " TRANSCRIPTIONS " HTTP/1.0\r\nContent-Type: "
-                                 "multipart/form-data; boundary=a; charset=utf-8\r\n\r\n")),
-        "boundary must come last");
     assert_contains(ANSWER_TO(""), "file: missing");
     assert_contains(ANSWER_TO(PART("file") "RIFF"), "damaged or cut short");
     assert_contains(ANSWER_TO("--edge?"), "damaged or cut short");
@@ -78,23 +85,6 @@ TEST(bad_audio_is_called_by_the_clients_name_for_it)
     assert_refused(ASK(TRANSLATIONS, CLIP), 400, "invalid_request", "use a Whisper model");
 }
 
-TEST(a_stream_of_broken_audio_ends_with_the_error)
-{
-    start_server(TONES);
-    tones_file("whole.wav", "bad cab      dead ace      bead dab      cede add");
-    SUCCEED("ffmpeg -v error -i whole.wav whole.flac && head -c -3000 whole.flac >cut.flac");
-    assert_refused(POST("file=@cut.flac"), 400, "invalid_audio", "cut.flac: breaks off");
-
-    /* Long enough for the answer to begin before the break is found. */
-    SUCCEED(
-        "ffmpeg -v error -stream_loop 19 -i whole.wav long.flac && truncate -s -3000 long.flac");
-    json_t *events = parse_events(body_of(POST("file=@long.flac", "stream=true")));
-    assert_contains(text_at(json_array_get(events, 0), "delta"), "bad cab");
-    assert_string_equal(text_at(last_of(events), "type"), "error");
-    assert_contains(text_at(json_object_get(last_of(events), "error"), "message"), "breaks off");
-    json_decref(events);
-}
-
 TEST(no_request_reaches_another_file)
 {
     start_server(TONES);
@@ -108,8 +98,10 @@ TEST(no_request_reaches_another_file)
     assert_refused(POST("file=@list.m3u8"), 400, "invalid_audio", "not audio");
     assert_refused(POST("file=short.wav"), 400, "invalid_audio", "not audio");
 
-    /* Each of these would fail the job if it were obeyed. */
-    assert_contains(body_of(POST(CLIP, "model=./absent", "phrases=absent", "start=99")), "bad cab");
+    /* Either would fail the job if it were taken for a path. */
+    const Reply *reply = POST(CLIP, "model=./absent", "phrases=./absent");
+    assert_contains(body_of(reply), "bad cab");
+    assert_contains(reply->head.data, "Asr-Warning: ./absent: no such model; this server has");
     assert_refused(GET("/page/%2e%2e/short.wav"), 404, "not_found", "no such path");
 }
 
@@ -136,6 +128,7 @@ TEST(a_key_guards_the_api_but_not_the_page_or_health)
                                         "X-Api-Key: s3cret"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         assert_refused(POST(wrong[i], CLIP), 401, "invalid_api_key", "API key");
+    assert_refused(GET("/metrics"), 401, "invalid_api_key", "Bearer KEY");
     assert_refused(GET("/v1/models"), 401, "invalid_api_key", "Bearer KEY");
     assert_contains(body_of(POST("Authorization: Bearer s3cret", CLIP)), "bad cab");
     assert_contains(body_of(POST("authorization: bearer s3cret", "Host: asr.example", CLIP)),
@@ -192,7 +185,6 @@ int main(void)
         SERVER_TEST(a_wrong_field_is_named),
         SERVER_TEST(a_body_that_is_no_form_is_explained),
         SERVER_TEST(bad_audio_is_called_by_the_clients_name_for_it),
-        SERVER_TEST(a_stream_of_broken_audio_ends_with_the_error),
         SERVER_TEST(no_request_reaches_another_file),
         SERVER_TEST(wrong_paths_and_methods_get_errors_of_the_same_shape),
         SERVER_TEST(a_key_guards_the_api_but_not_the_page_or_health),

@@ -1,4 +1,6 @@
 /* Good requests. The tone model knows what was said, and `asr transcribe` gives the documents. */
+#include <math.h>
+
 #include "tests/server/server_test.h"
 
 #define LONG_TEXT "bad cab      dead ace      bead dab      cede add"
@@ -61,11 +63,91 @@ TEST(forms_as_clients_really_send_them_read_alike)
     start_server(TONES);
     assert_string_equal(
         body_of(POST("file=@short.wav", "language=", "prompt=", "temperature=0.0", "stream=False",
-                     "response_format=TEXT", "chunking_strategy=auto", "include[]=logprobs",
+                     "response_format=TEXT", "chunking_strategy={\"type\":\"server_vad\"}",
                      "timestamp_granularities=segment")),
         "bad cab\n");
     assert_contains(body_of(POST("Transfer-Encoding: chunked", "file=@short.wav")), "bad cab");
     assert_contains(body_of(POST("Expect: 100-continue", "file=@short.wav")), "bad cab");
+    const Reply *reply = POST("file=@short.wav", "user=Ada", "trace_id=7");
+    assert_contains(body_of(reply), "bad cab");
+    assert_contains(reply->head.data,
+                    "Asr-Warning: unknown fields were passed over: user, trace_id");
+}
+
+TEST(keywords_steer_their_own_request)
+{
+    start_server(TONES "--hotwords eeee --phrase-bonus 3");
+    static const char *const fields[] = {"keywords[]=cabd", "keywords[0]=cabd", "hotwords=cabd"};
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        assert_contains(body_of(POST("file=@short.wav", "keywords[]=ddd", fields[i])), "cabd");
+    assert_null(strstr(body_of(POST("file=@short.wav")), "cabd"));
+}
+
+TEST(logprobs_are_those_of_the_words)
+{
+    start_server(TONES);
+    json_t *ours = parse(body_of(POST("file=@short.wav", "include[]=logprobs")));
+    json_t *theirs = parse(SUCCEED(HEAR "-f json --word-times short.wav").out);
+    assert_string_equal(text_at(last_of(json_object_get(ours, "logprobs")), "token"), " cab");
+    assert_float_equal(exp(number_at(ours, "logprobs", 1, "logprob")),
+                       number_at(theirs, "words", 1, "probability"), 1e-3);
+    json_decref(ours);
+    json_decref(theirs);
+}
+
+TEST(channels_are_heard_alone_or_kept_apart)
+{
+    start_server(TONES);
+    tones_file("late.wav", "            dead ace");
+    SUCCEED("ffmpeg -v error -i short.wav -i late.wav -filter_complex '[0]apad[a];[a][1]amerge' "
+            "-c:a pcm_f32le call.wav");
+    assert_string_equal(body_of(POST("file=@call.wav", "channel=2", "response_format=text")),
+                        "dead ace\n");
+    assert_string_equal(
+        body_of(POST("file=@call.wav", "channels=separate", "channel_names[]=Agent",
+                     "channel_names[]=Caller", "response_format=vtt")),
+        SUCCEED(HEAR "--channels separate --channel-names Agent,Caller -f vtt call.wav").out);
+    assert_contains(body_of(POST("file=@call.wav", "channels=separate", "stream=true")),
+                    "\"delta\":\" dead ace\",\"channel\":2}");
+    assert_refused(POST("file=@call.wav", "channel=3"), 400, "invalid_audio", "call.wav: has no");
+    assert_refused(POST("file=@call.wav", "channels=separate", "channel_names[]=A,B,C"), 400,
+                   "invalid_audio", "call.wav");
+    assert_int_equal(open_spools(), 0);
+}
+
+#define ALIGN(...) ASK("/v1/audio/alignments", "file=@long.wav", __VA_ARGS__)
+
+TEST(alignments_are_those_of_the_command_line)
+{
+    start_server(TONES);
+    scratch_text("said.txt", "Bad cab! Dead ace, bead dab. Cede add?");
+    scratch_text("late.srt", "1\n00:00:09,000 --> 00:00:10,000\nBad cab!\nDead ace,\n\n"
+                             "2\n00:00:12,000 --> 00:00:15,000\n<i>bead dab.</i> Cede add?\n\n");
+    assert_string_equal(body_of(ALIGN("text=Bad cab! Dead ace, bead dab. Cede add?")),
+                        SUCCEED(ASR "align -m tones -t 1 long.wav said.txt").out);
+    assert_string_equal(body_of(ALIGN("text=@late.srt", "response_format=srt")),
+                        SUCCEED(ASR "align -m tones -t 1 long.wav late.srt").out);
+    assert_contains(body_of(ALIGN("text=Nothing of this sort is spoken")), "belong together");
+}
+
+TEST(a_recording_that_breaks_off_gives_its_text_with_a_warning)
+{
+    start_server(TONES);
+    SUCCEED("ffmpeg -v error -i long.wav bad.flac -f webm - | head -c -30 >cut.webm && "
+            "head -c 9 /dev/zero | dd of=bad.flac bs=1 conv=notrunc status=none "
+            "seek=$(($(stat -c %%s bad.flac) / 2))");
+    const Reply *reply = POST("file=@cut.webm", "response_format=text");
+    assert_contains(body_of(reply), "bad cab dead ace");
+    assert_contains(reply->head.data, "Asr-Warning: cut.webm: breaks off at ");
+    json_t *body = parse(body_of(POST("file=@bad.flac", "response_format=verbose_json")));
+    assert_contains(text_at(body, "text"), "cede add");
+    assert_contains(text_at(body, "warning"), "goes on after a gap");
+    assert_float_equal(json_number_value(json_object_get(body, "duration")),
+                       (strlen(LONG_TEXT) + 2) * TONE_SECONDS, 1e-3);
+    json_t *events = parse_events(body_of(POST("file=@cut.webm", "stream=true")));
+    assert_contains(text_at(last_of(events), "warning"), "breaks off");
+    json_decref(body);
+    json_decref(events);
 }
 
 TEST(silence_gives_no_text)
@@ -133,6 +215,8 @@ TEST(fields_change_only_their_own_request)
 {
     start_server(WHISPER "-l fr");
     assert_like_command(POST(VERBOSE, "language=de"), "-l de");
+    assert_like_command(POST(VERBOSE, "languages[]=de", "languages[]=es"), "-l de,es");
+    assert_like_command(POST(VERBOSE, "beam_size=2"), "-l fr --beam 2");
     assert_like_command(POST(VERBOSE, "prompt=Zoë, Kraków"), "-l fr --prompt 'Zoë, Kraków'");
     assert_like_command(POST(VERBOSE, "temperature=0.5"), "-l fr --temperature 0.5");
     const Reply *reply = ASK(TRANSLATIONS, VERBOSE);
@@ -173,6 +257,11 @@ int main(void)
         SERVER_TEST(a_track_can_be_chosen_and_the_choice_is_stated),
         SERVER_TEST(documents_are_those_of_the_command_line),
         SERVER_TEST(forms_as_clients_really_send_them_read_alike),
+        SERVER_TEST(keywords_steer_their_own_request),
+        SERVER_TEST(logprobs_are_those_of_the_words),
+        SERVER_TEST(channels_are_heard_alone_or_kept_apart),
+        SERVER_TEST(alignments_are_those_of_the_command_line),
+        SERVER_TEST(a_recording_that_breaks_off_gives_its_text_with_a_warning),
         SERVER_TEST(silence_gives_no_text),
         SERVER_TEST(deltas_add_up_to_the_text),
         SERVER_TEST(events_can_carry_words_and_subtitles),

@@ -49,6 +49,21 @@ TEST(a_client_that_leaves_cancels_its_work)
     assert_false(has_children());
 }
 
+TEST(a_slow_ffmpeg_holds_up_only_its_own_request)
+{
+    scratch_text("slow/ffmpeg",
+                 "#!/bin/sh\ntouch started; until [ -e go-on ]; do sleep 0.05; done\n"
+                 "PATH=${PATH#*:} exec ffmpeg \"$@\"\n");
+    SUCCEED("chmod +x slow/ffmpeg && ffmpeg -v error -i short.wav -c copy short.mka");
+    start_server_after("PATH=$PWD/slow:$PATH;", TONES);
+    int client = end_upload(begin_upload("", "short.mka"));
+    AWAIT(path_exists(scratch_path("started")));
+    const Reply *reply = POST("file=@short.wav");
+    scratch_text("go-on", "");
+    assert_contains(body_of(reply), "bad cab");
+    assert_contains(read_and_close(client), "bad cab");
+}
+
 TEST(waiting_for_the_server_is_not_idling)
 {
     start_server(UNLIMITED "--idle-timeout 1");
@@ -174,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SERVER_TEST(a_clip_overtakes_more_long_recordings_than_there_are_slots),
         SERVER_TEST(a_client_that_leaves_cancels_its_work),
+        SERVER_TEST(a_slow_ffmpeg_holds_up_only_its_own_request),
         SERVER_TEST(waiting_for_the_server_is_not_idling),
         SERVER_TEST(each_of_many_clients_gets_its_own_answer_or_is_turned_away),
         SERVER_TEST(sigterm_finishes_what_has_begun_and_takes_nothing_new),

@@ -5,22 +5,16 @@
 #include <string.h>
 #include <sys/resource.h>
 
-#include "base/file.h"
-#include "base/path.h"
 #include "base/text/text_file.h"
-#include "base/text/utf8.h"
-#include "cli/command.h"
 #include "cli/process/interrupt.h"
-#include "cli/run/launch.h"
-#include "server/server.h"
-#include "store/hub/hub.h"
+#include "cli/serve/catalogue.h"
 
 #define KEY_VARIABLE "ASR_API_KEY"
 
 enum { MOST_KEY_BYTES = 4096 };
 
 typedef struct {
-    char *host, *key_file;
+    char *host, *key_file, *models, *origins;
     int port;
     ServerLimits limits;
 } ServeFlags;
@@ -32,17 +26,26 @@ static const Option options[] = {
     {{"host", 0, "ADDRESS", "127.0.0.1", "where to listen; 0.0.0.0 or :: is every interface"},
      FIELD(OPTION_TEXT, host)},
     {{"port", 0, "N", "8000", "0 takes any free one"}, FIELD(OPTION_INT, port), RANGE(0, 65535)},
+    {{"models", 0, "LIST", NULL, "that a request may choose among, such as base,mine=./tuned"},
+     FIELD(OPTION_TEXT, models)},
+    {{"allow-origin", 0, "LIST", NULL,
+      "sites whose pages may call it, such as https://app.example"},
+     FIELD(OPTION_TEXT, origins),
+     .check = server_check_origins},
     {{"api-key-file", 0, "FILE", NULL, "holds the key that clients need (default $ASR_API_KEY)"},
      FIELD(OPTION_TEXT, key_file)},
     {{"max-upload", 0, "MIB", "1024", "the largest request"},
      FIELD(OPTION_INT, limits.upload_mib),
      RANGE(1, 1 << 20)},
-    {{"max-duration", 0, "SECONDS", "14400", "the longest recording"},
+    {{"max-duration", 0, "SECONDS", "14400", "the longest recording or live session"},
      FIELD(OPTION_INT, limits.duration_seconds),
      RANGE(1, 1e7)},
     {{"max-requests", 0, "N", "32", "recordings being uploaded or recognised at once"},
      FIELD(OPTION_INT, limits.requests),
      RANGE(1, 4096)},
+    {{"max-streams", 0, "N", "16", "live sessions at once"},
+     FIELD(OPTION_INT, limits.streams),
+     RANGE(0, 4096)},
     {{"idle-timeout", 0, "SECONDS", "60", "how long a client may keep the server waiting"},
      FIELD(OPTION_INT, limits.idle_seconds),
      RANGE(1, 3600)},
@@ -71,18 +74,6 @@ static bool read_key(const ServeFlags *flags, Buffer *key, Error *error)
                 flags->key_file ? flags->key_file : KEY_VARIABLE);
 }
 
-/* A folder goes by its last part, since clients have no business with the server's paths. */
-static bool name_model(const Arguments *arguments, Buffer *name, Error *error)
-{
-    const char *given = arguments_typed(arguments, "model");
-    if (!given) given = model_default_name();
-    char *folder = path_is_folder(given) ? realpath(given, NULL) : NULL;
-    if (folder) given = path_name(folder);
-    utf8_append_repaired(name, given, strlen(given));
-    free(folder);
-    return buffer_check(name, error);
-}
-
 /* A request takes up to six, and the usual allowance is 1,024. */
 static void allow_more_descriptors(void)
 {
@@ -100,24 +91,6 @@ static void announce(const Server *server, const ServerSettings *settings)
               stderr);
     }
     fprintf(stderr, "asr: listening on %s\n", server_url(server));
-}
-
-/* So that the first request does not wait for the main model's download. */
-static bool warm_up(const Arguments *arguments, asr_recognizer *recognizer, Error *error)
-{
-    const char *model = arguments_typed(arguments, "model");
-    if (!model_name_is_auto(model ? model : model_default_name()) ||
-        arguments_typed(arguments, "language"))
-        return true;
-    asr_options *english = NULL;
-    asr_job *trial = NULL;
-    bool ok = asr_options_copy(arguments->library, &english, error) == ASR_OK &&
-              asr_options_set(english, "language", "en", error) == ASR_OK &&
-              (asr_job_submit(recognizer, english, &trial, error) == ASR_OK ||
-               error->status == ASR_ERROR_USAGE);
-    asr_job_free(trial);
-    asr_options_free(english);
-    return ok;
 }
 
 static bool serve(Server *server, const ServerSettings *settings, Error *error)
@@ -147,26 +120,28 @@ static int run(const Arguments *arguments)
         return report_usage("--task and --word-times are for each request to choose");
     const ServeFlags *flags = arguments->values;
     Error error;
-    Buffer key = {0}, name = {0};
-    asr_model *model = NULL;
-    ServerSettings settings = {.options = arguments->library, .limits = flags->limits};
+    Buffer key = {0};
+    Catalogue catalogue = {0};
     interrupt_install();
-    Server *server = read_key(flags, &key, &error) && name_model(arguments, &name, &error)
+    Server *server = read_key(flags, &key, &error) &&
+                             catalogue_read(&catalogue, arguments, flags->models, &error)
                          ? server_create(flags->host, flags->port, &error)
                          : NULL;
-    settings.key = key.data;
-    settings.model_name = buffer_text(&name);
+    ServerSettings settings = {.models = catalogue.served,
+                               .model_count = catalogue.count,
+                               .lists_models = flags->models,
+                               .options = arguments->library,
+                               .key = key.data,
+                               .origins = flags->origins,
+                               .limits = flags->limits};
     int status = EXIT_SUCCESS;
-    if (!server || !launch_load(arguments->library, &model, &settings.recognizer, &error) ||
-        !warm_up(arguments, settings.recognizer, &error)) {
+    if (!server || !catalogue_open(&catalogue, arguments, &error)) {
         status = interrupt_report(&error);
     } else if (!serve(server, &settings, &error)) {
         status = report_error(&error);
     }
     server_free(server);
-    asr_recognizer_free(settings.recognizer);
-    asr_model_free(model);
-    buffer_free(&name);
+    catalogue_free(&catalogue);
     buffer_free(&key);
     return status;
 }
@@ -174,10 +149,11 @@ static int run(const Arguments *arguments)
 const Command serve_command = {
     .name = "serve",
     .operands = "",
-    .summary = "Offer OpenAI's audio API, and a web page.",
+    .summary = "Offer OpenAI's audio API, live text, and a web page.",
     .details =
-        "The decoding options hold for every request, which may set its own language, prompt and\n"
-        "temperature. SIGTERM or Ctrl-C lets the requests that have begun finish.\n\n"
+        "The decoding options hold for every request, which may set its own language, prompt,\n"
+        "keywords and more. No request starts a download. SIGTERM or Ctrl-C lets the requests\n"
+        "that have begun finish.\n\n"
         "Example:\n"
         "  asr serve -m small &\n"
         "  curl http://127.0.0.1:8000/v1/audio/transcriptions -F file=@talk.mp3",

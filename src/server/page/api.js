@@ -4,7 +4,7 @@
  * @typedef {{word: string, start: number, end: number, probability: number}} HeardWord
  * @typedef {{start: number, end: number, duration: number, speaker?: string}} DeltaFacts
  * @typedef {DeltaFacts & {delta: string, words: HeardWord[]}} Delta
- * @typedef {{text: string, language: string, duration: number}} Done
+ * @typedef {{text: string, language: string, duration: number, warning?: string}} Done
  * @typedef {{language: string, translate: boolean, speakers: string}} Settings
  * @typedef {{name: string, extension: string, has_cues: boolean, options: LayoutOption[]}} Format
  * @typedef {{name: string, preset: string | null, help: string, argument: string | null}} LayoutOption

@@ -133,12 +133,14 @@ async function run(file) {
   showBusy(true);
   try {
     await target.open();
-    const { text, language, duration } = await transcribe(file, settings, own.signal, {
+    const done = await transcribe(file, settings, own.signal, {
       opened() {
         status.textContent = "Transcribing…";
       },
       heard: (delta) => addDelta(target, delta),
     });
+    const { text, language, duration, warning } = done;
+    if (running === own) problem.textContent = warning ?? "";
     Object.assign(target.draft.summary, { language, duration });
     if (text) target.loadWaveform();
     await target.saver.sync();

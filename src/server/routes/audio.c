@@ -1,37 +1,43 @@
-/* POST /v1/audio/transcriptions and /v1/audio/translations */
+/* POST /v1/audio/transcriptions, /v1/audio/translations and /v1/audio/alignments */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "server/fields.h"
+#include "server/clock.h"
 #include "server/reply.h"
-
-#define TRANSLATIONS "/v1/audio/translations"
+#include "server/upload/upload.h"
 
 /* Proxies close a stream that stays silent for long. */
-enum { HEARTBEAT_MILLISECONDS = 15000, EVENT_BLOCK = 1 << 14 };
+enum { HEARTBEAT_SECONDS = 15, EVENT_BLOCK = 1 << 14 };
 
-typedef struct {
-    bool has_place, is_submitted;
-    Form form;
-    asr_options *options;
-    Order order;
-    OrderStage stage;
-    Buffer unsent;
-} Upload;
+static const char *const paths[] = {
+    [ERRAND_TRANSCRIBE] = "/v1/audio/transcriptions",
+    [ERRAND_TRANSLATE] = "/v1/audio/translations",
+    [ERRAND_ALIGN] = "/v1/audio/alignments",
+};
+
+static size_t find_errand(const char *path)
+{
+    size_t errand = 0;
+    while (errand < COUNT_OF(paths) && strcmp(path, paths[errand]) != 0) errand++;
+    return errand;
+}
 
 static bool matches(const char *path)
 {
-    return strcmp(path, "/v1/audio/transcriptions") == 0 || strcmp(path, TRANSLATIONS) == 0;
+    return find_errand(path) < COUNT_OF(paths);
 }
 
 static bool begin(ServerExchange *exchange)
 {
-    if (!service_need_engine(exchange->service, &exchange->fault)) return false;
-    Upload *upload = exchange->state = calloc(1, sizeof *upload);
-    if (!upload) return REFUSE_MEMORY(&exchange->fault);
-    upload->has_place = form_begin(&upload->form, exchange->connection, &exchange->fault) &&
-                        service_take_place(exchange->service, &exchange->fault);
+    Fault *fault = &exchange->fault;
+    if (!service_need_engine(exchange->service, fault)) return false;
+    Upload *upload = exchange->state = malloc(sizeof *upload);
+    if (!upload) return REFUSE_MEMORY(fault);
+    *upload = (Upload){exchange->service, exchange->client, .fault = fault};
+    upload->has_place =
+        form_begin(&upload->form, exchange_header(exchange, "Content-Type"), fault) &&
+        service_take_place(exchange->service, fault);
     return upload->has_place;
 }
 
@@ -41,103 +47,81 @@ static bool receive(ServerExchange *exchange, const char *bytes, size_t size)
     return form_receive(&upload->form, bytes, size);
 }
 
-/* Frees all but the unsent answer and its notice, so that a slow reader holds no place and no file.
- */
-static void release(ServerExchange *exchange)
+/* False if the client has left. */
+static bool await_events(Upload *upload)
 {
-    Upload *upload = exchange->state;
-    if (upload->is_submitted) engine_withdraw(exchange->service->engine, &upload->order);
-    answer_free(&upload->order.answer);
-    asr_options_free(upload->options);
-    form_free(&upload->form);
-    if (upload->has_place) exchange->service->places--;
-    Upload rest = {.stage = ORDER_DONE, .unsent = upload->unsent};
-    memcpy(rest.order.notice, upload->order.notice, sizeof rest.order.notice);
-    *upload = rest;
-}
-
-static bool submit(ServerExchange *exchange, ResponseShape *shape)
-{
-    Upload *upload = exchange->state;
-    Fault *fault = &exchange->fault;
-    if (!form_end(&upload->form)) return false;
-    if (asr_options_copy(exchange->service->settings.options, &upload->options, &fault->error))
-        return BLAME(fault, FAULT_SERVER, NULL);
-    bool translate = strcmp(exchange->path, TRANSLATIONS) == 0;
-    if (!fields_apply(&upload->form, translate, shape, upload->options, fault)) return false;
-    const char *name = buffer_text(&upload->form.file_name);
-    upload->order = (Order){upload->options, upload->form.path, name,
-                            .answer = answer_create(*shape, name, &upload->form.known)};
-    upload->is_submitted = engine_submit(exchange->service->engine, &upload->order, fault);
-    return upload->is_submitted;
-}
-
-/* Waits for news of the order. False if the client has left. */
-static bool follow(ServerExchange *exchange, int milliseconds)
-{
-    Upload *upload = exchange->state;
-    if (!client_wait(exchange->client, upload->order.news, milliseconds)) return false;
-    upload->stage = engine_collect(exchange->service->engine, &upload->order, &upload->unsent,
-                                   &exchange->fault);
-    if (upload->stage == ORDER_DONE) release(exchange);
-    return true;
+    Buffer *unsent = &upload->answer.out;
+    double end = clock_seconds() + HEARTBEAT_SECONDS;
+    while (!unsent->size && !unsent->failed && upload->news.stage != ORDER_DONE) {
+        int left = (int)(1000 * (end - clock_seconds()));
+        if (left <= 0) {
+            buffer_append_text(unsent, ": working\n\n");
+        } else if (!upload_advance(upload, left)) {
+            if (!upload->fault->kind) return false;
+            answer_add_fault(&upload->answer, upload->fault);
+        }
+    }
+    return !unsent->failed;
 }
 
 static ssize_t read_events(void *user, uint64_t position, char *bytes, size_t most)
 {
     (void)position;
-    ServerExchange *exchange = user;
-    Upload *upload = exchange->state;
-    Buffer *unsent = &upload->unsent;
-    if (!unsent->size) {
-        if (upload->stage == ORDER_DONE) return MHD_CONTENT_READER_END_OF_STREAM;
-        if (!follow(exchange, HEARTBEAT_MILLISECONDS)) return MHD_CONTENT_READER_END_WITH_ERROR;
-        if (exchange->fault.kind) answer_append_fault(unsent, &exchange->fault);
-        if (!unsent->size) buffer_append_text(unsent, ": working\n\n");
-    }
-    if (unsent->failed) return MHD_CONTENT_READER_END_WITH_ERROR;
+    Upload *upload = user;
+    Buffer *unsent = &upload->answer.out;
+    if (!await_events(upload)) return MHD_CONTENT_READER_END_WITH_ERROR;
     size_t size = MIN(most, unsent->size);
+    client_expect(upload->client, size);
+    if (!size) return MHD_CONTENT_READER_END_OF_STREAM;
     memcpy(bytes, unsent->data, size);
     buffer_consume(unsent, size);
-    client_expect(exchange->client, size);
     return (ssize_t)size;
 }
 
-static struct MHD_Response *reply_events(ServerExchange *exchange, const char *type)
+static struct MHD_Response *reply_events(Upload *upload, const char *type)
 {
-    struct MHD_Response *response = MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, EVENT_BLOCK,
-                                                                      read_events, exchange, NULL);
+    client_expect(upload->client, 0);
+    struct MHD_Response *response =
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, EVENT_BLOCK, read_events, upload, NULL);
     /* Otherwise nginx would hold the events back. */
     response = reply_with_header(response, "X-Accel-Buffering", "no");
     return reply_with_header(response, "Content-Type", type);
 }
 
-/* Even a stream waits until the recording has been opened, so that a bad one gets its status. */
+/* Some clients refuse a header that is not ASCII. */
+static struct MHD_Response *with_remark(struct MHD_Response *response, const char *name,
+                                        Buffer *line)
+{
+    for (size_t i = 0; i < line->size; i++) {
+        if ((unsigned char)line->data[i] > '~') line->data[i] = '?';
+    }
+    return line->size ? reply_with_header(response, name, line->data) : response;
+}
+
+/* Even a stream waits until its job has begun, so that a bad request gets its status. */
 static struct MHD_Response *answer(ServerExchange *exchange)
 {
     Upload *upload = exchange->state;
-    ResponseShape shape;
-    if (!submit(exchange, &shape)) return NULL;
-    while (upload->stage < (shape.stream ? ORDER_RUNNING : ORDER_DONE)) {
-        if (!follow(exchange, -1)) return NULL;
+    const Answer *made = &upload->answer;
+    if (!form_end(&upload->form) || !upload_start(upload, (Errand)find_errand(exchange->path)))
+        return NULL;
+    while (upload->news.stage < (made->shape.stream ? ORDER_RUNNING : ORDER_DONE)) {
+        if (!upload_advance(upload, -1)) return NULL;
     }
-    if (exchange->fault.kind || upload->unsent.failed) return NULL;
-    const char *type = shape_content_type(&shape);
+    const char *type = shape_content_type(&made->shape);
     struct MHD_Response *response =
-        shape.stream
-            ? reply_events(exchange, type)
-            : reply_bytes(exchange, type, buffer_text(&upload->unsent), upload->unsent.size);
-    const char *notice = upload->order.notice;
-    return *notice ? reply_with_header(response, "Asr-Notice", notice) : response;
+        made->shape.stream ? reply_events(upload, type)
+                           : reply_bytes(exchange, type, buffer_text(&made->out), made->out.size);
+    response = with_remark(response, "Asr-Notice", &upload->notice);
+    return with_remark(response, "Asr-Warning", &upload->warning);
 }
 
 static void end(ServerExchange *exchange)
 {
-    Upload *upload = exchange->state;
-    release(exchange);
-    buffer_free(&upload->unsent);
-    free(upload);
+    upload_free(exchange->state);
+    free(exchange->state);
 }
 
-const Route audio_route = {"POST",           .matches = matches, .begin = begin, .receive = receive,
-                           .answer = answer, .end = end};
+const Route audio_route = {
+    "POST",           "audio",   .matches = matches, .begin = begin, .receive = receive,
+    .answer = answer, .end = end};

@@ -120,7 +120,7 @@ static struct MHD_Response *answer_setup(ServerExchange *exchange)
     return reply_json(exchange, setup);
 }
 
-const Route setup_route = {"GET", .is_public = true, .matches = matches_setup,
+const Route setup_route = {"GET", "editor", .is_public = true, .matches = matches_setup,
                            .answer = answer_setup};
 
 /* ---- The transcript ---- */
@@ -148,8 +148,8 @@ static struct MHD_Response *answer_transcript(ServerExchange *exchange)
     return ok ? reply_json(exchange, answer) : refuse_work(exchange);
 }
 
-const Route transcript_route = {"GET", .matches = matches_transcript, .begin = check_identity,
-                                .answer = answer_transcript};
+const Route transcript_route = {"GET", "editor", .matches = matches_transcript,
+                                .begin = check_identity, .answer = answer_transcript};
 
 static bool matches_change(const char *path)
 {
@@ -175,6 +175,7 @@ static struct MHD_Response *answer_change(ServerExchange *exchange)
 }
 
 const Route change_route = {"POST",
+                            "editor",
                             .matches = matches_change,
                             .begin = begin_body,
                             .receive = receive_body,
@@ -277,6 +278,7 @@ static struct MHD_Response *answer_export(ServerExchange *exchange)
 }
 
 const Route export_route = {"POST",
+                            "editor",
                             .matches = matches_export,
                             .begin = begin_body,
                             .receive = receive_body,

@@ -14,4 +14,5 @@ static struct MHD_Response *answer(ServerExchange *exchange)
     return reply_json(exchange, json_pack("{ss si}", "status", "ok", "requests", requests));
 }
 
-const Route health_route = {"GET", .is_public = true, .matches = matches, .answer = answer};
+const Route health_route = {"GET", "health", .is_public = true, .matches = matches,
+                            .answer = answer};

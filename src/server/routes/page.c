@@ -70,4 +70,4 @@ static struct MHD_Response *answer(ServerExchange *exchange)
     return reply_bytes(exchange, type_of(asset), asset->begin, (size_t)(asset->end - asset->begin));
 }
 
-const Route page_route = {"GET", .is_public = true, .matches = matches, .answer = answer};
+const Route page_route = {"GET", "page", .is_public = true, .matches = matches, .answer = answer};

@@ -52,8 +52,8 @@ static struct MHD_Response *answer(ServerExchange *exchange)
     if (!is_part) return response;
     char range[80];
     snprintf(range, sizeof range, "bytes %" PRIu64 "-%" PRIu64 "/%" PRIu64, first, end - 1, size);
-    exchange->is_partial = true;
+    exchange->status = MHD_HTTP_PARTIAL_CONTENT;
     return reply_with_header(response, "Content-Range", range);
 }
 
-const Route recording_route = {"GET", .matches = matches, .answer = answer};
+const Route recording_route = {"GET", "editor", .matches = matches, .answer = answer};

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "server/form.h"
 #include "server/reply.h"
+#include "server/upload/form.h"
 
 #define LEVELS "/editor/levels"
 
@@ -31,8 +31,9 @@ static bool begin(ServerExchange *exchange)
     SoundRequest *request = exchange->state = calloc(1, sizeof *request);
     if (!request) return REFUSE_MEMORY(&exchange->fault);
     if (exchange->service->settings.editing) return true;
-    request->has_place = form_begin(&request->form, exchange->connection, &exchange->fault) &&
-                         service_take_place(exchange->service, &exchange->fault);
+    request->has_place =
+        form_begin(&request->form, exchange_header(exchange, "Content-Type"), &exchange->fault) &&
+        service_take_place(exchange->service, &exchange->fault);
     return request->has_place;
 }
 
@@ -93,7 +94,7 @@ static struct MHD_Response *answer(ServerExchange *exchange)
     SoundRequest *request = exchange->state;
     Editing *editing = exchange->service->settings.editing;
     if (!editing && !form_end(&request->form)) return NULL;
-    SoundWish wish = editing ? editing->sound : (SoundWish){.path = request->form.path};
+    SoundWish wish = editing ? editing->sound : (SoundWish){.path = request->form.spool.path};
     wish.as_levels = strcmp(exchange->path, LEVELS) == 0;
     wish.start = wish.as_levels ? 0 : read_seconds(exchange, "start", 0);
     wish.end = wish.as_levels ? exchange->service->settings.limits.duration_seconds
@@ -124,5 +125,6 @@ static void end(ServerExchange *exchange)
     free(request);
 }
 
-const Route sound_route = {"POST",           .matches = matches, .begin = begin, .receive = receive,
-                           .answer = answer, .end = end};
+const Route sound_route = {"POST",         "editor",           .matches = matches,
+                           .begin = begin, .receive = receive, .answer = answer,
+                           .end = end};

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/options/speaker_count.h"
-#include "transcript/formats/fields.h"
+#include "server/shapes.h"
 #include "transcript/transcript.h"
 
 typedef struct {
@@ -37,14 +37,14 @@ json_t *diarized_segment(const asr_segment *segment, const KnownSpeakers *known)
     const char *speaker = segment->speaker ? segment->speaker : "";
     SpeakerLetters letters = letters_for(speaker, known);
     Buffer text = {0};
-    field_append_text(&text, segment->text, NULL);
+    shape_append_text(&text, segment->text, false);
     json_t *described =
         text.failed ? NULL
                     : json_pack("{ss so sf sf ss ss}", "type", "transcript.text.segment", "id",
                                 json_sprintf(SEGMENT_ID, segment->id), "start",
-                                (double)field_milliseconds(segment->start) / 1000, "end",
-                                (double)field_milliseconds(segment->end) / 1000, "speaker",
-                                *letters.text ? letters.text : speaker, "text", buffer_text(&text));
+                                shape_seconds(segment->start), "end", shape_seconds(segment->end),
+                                "speaker", *letters.text ? letters.text : speaker, "text",
+                                buffer_text(&text));
     buffer_free(&text);
     return described;
 }

@@ -5,9 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "base/file.h"
-
 enum { MOST_HEADER = 256, DECODED_AT_ONCE = 4096, DECODER_HOLDS = 80 };
+enum { HEARD_SECONDS = 60 }; /* of a sample, by the library */
 
 static bool check_room(int count, const char *field, Fault *fault)
 {
@@ -40,10 +39,7 @@ static bool refuse_url(Fault *fault)
 
 static bool write_sample(KnownSpeakers *known, const uint8_t *bytes, int size, Fault *fault)
 {
-    FILE *sample = known->items[known->samples - 1].sample;
-    if (fwrite(bytes, 1, size, sample) == (size_t)size && fflush(sample) == 0) return true;
-    error_set_errno(&fault->error, "an upload", "write it to the temporary folder");
-    return BLAME(fault, FAULT_SERVER, NULL);
+    return spool_write(&known->items[known->samples - 1].sample, bytes, (size_t)size, fault);
 }
 
 static bool end_sample(KnownSpeakers *known, Fault *fault)
@@ -62,10 +58,7 @@ static bool begin_sample(KnownSpeakers *known, Fault *fault)
 {
     if (!end_sample(known, fault) || !check_room(known->samples, KNOWN_REFERENCES, fault))
         return false;
-    KnownSpeaker *speaker = &known->items[known->samples];
-    speaker->sample = file_open_scratch(&fault->error);
-    if (!speaker->sample) return BLAME(fault, FAULT_SERVER, NULL);
-    snprintf(speaker->path, sizeof speaker->path, "/proc/self/fd/%d", fileno(speaker->sample));
+    if (!spool_open(&known->items[known->samples].sample, fault)) return false;
     known->samples++;
     return true;
 }
@@ -113,6 +106,50 @@ bool known_speakers_end(KnownSpeakers *known, Fault *fault)
                    known->samples, KNOWN_REFERENCES));
 }
 
+bool known_speakers_blame(const KnownSpeakers *known, Fault *fault)
+{
+    Error cause = fault->error;
+    for (int i = 0; i < known->samples; i++) {
+        size_t length = strlen(known->items[i].sample.path);
+        if (strncmp(cause.message, known->items[i].sample.path, length) != 0 ||
+            cause.message[length] != ':')
+            continue;
+        return !REFUSE(fault, FAULT_REQUEST, KNOWN_REFERENCES, "known speaker %d%s", i + 1,
+                       cause.message + length);
+    }
+    return false;
+}
+
+/* The library's errors are left unclassified. */
+static bool decode_sample(const Spool *sample, Spool *wav, Fault *fault)
+{
+    asr_audio *audio = NULL;
+    float samples[ASR_SAMPLE_RATE / 4];
+    bool ok = asr_audio_open(NULL, sample->path, &audio, &fault->error) == ASR_OK &&
+              spool_open_wav(wav, 1, fault);
+    for (size_t count = 1, left = (size_t)HEARD_SECONDS * ASR_SAMPLE_RATE; ok && count && left;
+         left -= count) {
+        ok = !asr_audio_read(audio, samples, MIN(left, COUNT_OF(samples)), &count, &fault->error) &&
+             spool_write(wav, samples, count * sizeof *samples, fault);
+    }
+    asr_audio_free(audio);
+    return ok;
+}
+
+bool known_speakers_decode(KnownSpeakers *known, Fault *fault)
+{
+    for (int i = 0; i < known->samples; i++) {
+        Spool wav = {0};
+        bool ok = decode_sample(&known->items[i].sample, &wav, fault);
+        if (!ok && !fault->kind && !known_speakers_blame(known, fault))
+            fault_classify(fault, FAULT_SERVER, NULL);
+        spool_close(&known->items[i].sample);
+        known->items[i].sample = wav;
+        if (!ok) return false;
+    }
+    return true;
+}
+
 bool known_speakers_have(const KnownSpeakers *known, const char *name)
 {
     for (int i = 0; i < known->names; i++) {
@@ -123,7 +160,7 @@ bool known_speakers_have(const KnownSpeakers *known, const char *name)
 
 void known_speakers_free(KnownSpeakers *known)
 {
-    for (int i = 0; i < known->samples; i++) fclose(known->items[i].sample);
+    for (int i = 0; i < known->samples; i++) spool_close(&known->items[i].sample);
     EVP_ENCODE_CTX_free(known->decoder);
     buffer_free(&known->header);
 }

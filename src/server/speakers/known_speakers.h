@@ -4,7 +4,7 @@
 #define ASR_SERVER_SPEAKERS_KNOWN_SPEAKERS_H
 
 #include "base/buffer.h"
-#include "server/fault.h"
+#include "server/upload/spool.h"
 
 #define KNOWN_NAMES "known_speaker_names[]"
 #define KNOWN_REFERENCES "known_speaker_references[]"
@@ -13,8 +13,7 @@ enum { MOST_KNOWN_SPEAKERS = 8, MOST_KNOWN_NAME = 200 /* bytes */ };
 
 typedef struct {
     char name[MOST_KNOWN_NAME + 1];
-    FILE *sample;
-    char path[32]; /* that opens the sample */
+    Spool sample;
 } KnownSpeaker;
 
 /* Start from {0}. */
@@ -34,6 +33,12 @@ bool known_speakers_take_sample(KnownSpeakers *known, bool is_new, const char *b
 
 /* Afterwards there are as many samples as names. */
 bool known_speakers_end(KnownSpeakers *known, Fault *fault);
+
+/* Replaces each sample with a WAV file of its start, which the library reads without waiting. */
+bool known_speakers_decode(KnownSpeakers *known, Fault *fault);
+
+/* False unless the library's error in `fault` is about a sample, which it then blames. */
+bool known_speakers_blame(const KnownSpeakers *known, Fault *fault);
 
 bool known_speakers_have(const KnownSpeakers *known, const char *name);
 
