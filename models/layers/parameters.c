@@ -1,6 +1,7 @@
 #include "models/layers/parameters.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/buffer.h"
 
@@ -28,4 +29,9 @@ void parameters_free(ParameterList *list)
 {
     free(list->items);
     *list = (ParameterList){0};
+}
+
+const char *parameter_bare_name(const char *name)
+{
+    return strncmp(name, "model.", strlen("model.")) == 0 ? name + strlen("model.") : name;
 }

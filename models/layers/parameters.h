@@ -46,4 +46,7 @@ void parameters_add(ParameterList *list, Weight *weight, const char *prefix, con
                     Shape shape, Role role);
 void parameters_free(ParameterList *list);
 
+/* Without any "model." before it. */
+const char *parameter_bare_name(const char *name);
+
 #endif

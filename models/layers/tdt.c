@@ -75,7 +75,42 @@ Tensor tdt_project_audio(Context *context, const Transformer *model, Tensor enco
 Tensor tdt_join(Context *context, const Transformer *model, Tensor audio, const int32_t *frames,
                 Tensor text)
 {
-    Tensor sums = op_embed(context, &(Weight){.values = audio}, frames, text.rows, text);
-    return op_linear(context, activate(context, sums, ACTIVATION_RELU), &model->tdt.output,
-                     (Then){0});
+    return op_tdt_join(context, audio, frames, text, &model->tdt.output);
+}
+
+/* The texts take their steps together, and one that has ended is fed blanks. */
+static Tensor predict_texts(Context *context, const Transformer *model, const int32_t *targets,
+                            Sequences texts, int32_t blank)
+{
+    const TdtConfig *config = &model->config.tdt;
+    int steps = 1, count = texts.count, rows = texts.offsets[count];
+    for (int s = 0; s < count; s++) steps = MAX(steps, sequence_length(texts, s));
+    int32_t *fed = context_push(context, sizeof *fed * steps * count);
+    int32_t *places = context_push(context, rows * sizeof *places);
+    Tensor *outputs = context_push(context, steps * sizeof *outputs);
+    if (!fed || !places || !outputs) return (Tensor){.rows = rows, .cols = config->width};
+    PredictorState state = {0};
+    for (int i = 0; i < config->layers; i++)
+        state.hidden[i] = state.cells[i] = op_zeros(context, count, config->width);
+    for (int step = 0; step < steps; step++, fed += count) {
+        for (int s = 0; s < count; s++) {
+            bool within = step < sequence_length(texts, s);
+            fed[s] = step && within ? targets[texts.offsets[s] + step - 1] : blank;
+            if (within) places[texts.offsets[s] + step] = step * count + s;
+        }
+        outputs[step] = tdt_predict(context, model, fed, &state);
+    }
+    return op_gather(context, op_stack(context, outputs, steps), places, rows);
+}
+
+TdtLoss tdt_loss(Context *context, const Transformer *model, Encoding encoding,
+                 const int32_t *targets, Sequences texts, int32_t blank)
+{
+    const TdtConfig *config = &model->config.tdt;
+    Tensor audio = tdt_project_audio(context, model, encoding.states);
+    TdtProblem problem = {{audio, predict_texts(context, model, targets, texts, blank),
+                           encoding.sequences, texts, targets, blank, &model->tdt.output},
+                          config->durations,
+                          config->duration_count};
+    return op_tdt_loss(context, &problem, 1);
 }

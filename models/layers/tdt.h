@@ -4,6 +4,7 @@
 #define ASR_MODELS_LAYERS_TDT_H
 
 #include "models/layers/transformer.h"
+#include "ops/heads.h"
 
 void tdt_declare(Transformer *model);
 
@@ -23,5 +24,9 @@ Tensor tdt_project_audio(Context *context, const Transformer *model, Tensor enco
  * those of the durations. */
 Tensor tdt_join(Context *context, const Transformer *model, Tensor audio, const int32_t *frames,
                 Tensor text);
+
+/* Each text in `targets` ends with a blank. Adds the gradient as op_tdt_loss does. */
+TdtLoss tdt_loss(Context *context, const Transformer *model, Encoding encoding,
+                 const int32_t *targets, Sequences texts, int32_t blank);
 
 #endif

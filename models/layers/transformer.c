@@ -156,9 +156,10 @@ static Tensor encode_block(Context *context, const void *call, Tensor x)
     return feed_forward(&turn->pass, x, &block->feed_forward);
 }
 
-/* From the stem's rows on. */
-static Encoding encode(Context *context, const Transformer *model, Tensor x, Sequences sequences,
-                       const SampledKeys *sampled, ChunkCache *cache)
+/* Runs blocks `first` to `end` - 1. With `embeds`, x is the stem's rows. */
+static Encoding encode_part(Context *context, const Transformer *model, Tensor x,
+                            Sequences sequences, const SampledKeys *sampled, ChunkCache *cache,
+                            bool embeds, int first, int end)
 {
     const TransformerConfig *config = &model->config;
     int32_t *positions = NULL;
@@ -173,9 +174,10 @@ static Encoding encode(Context *context, const Transformer *model, Tensor x, Seq
         is_conformer(config) ? conformer_start(context, model, sequences) : (ConformerPass){0};
     Tensor *earlier = views_reserve(context, config, x.rows);
     ArenaMark mark = context->arena.top;
-    x = add_positions(context, config, x, config->encoder.position_kind, &model->encoder.positions,
-                      positions);
-    for (int i = 0; i < config->encoder.layers; i++) {
+    if (embeds)
+        x = add_positions(context, config, x, config->encoder.position_kind,
+                          &model->encoder.positions, positions);
+    for (int i = first; i < end; i++) {
         views_keep(context, config, i, x, earlier);
         EncoderTurn turn = {pass, conformer, model, i};
         x = op_recompute(context, encode_block, &turn, sizeof turn,
@@ -184,6 +186,13 @@ static Encoding encode(Context *context, const Transformer *model, Tensor x, Seq
     }
     if (pass.pre_norm && !is_conformer(config)) x = op_norm(context, x, &model->encoder.norm);
     return (Encoding){x, sequences, earlier};
+}
+
+static Encoding encode(Context *context, const Transformer *model, Tensor x, Sequences sequences,
+                       const SampledKeys *sampled, ChunkCache *cache)
+{
+    return encode_part(context, model, x, sequences, sampled, cache, true, 0,
+                       model->config.encoder.layers);
 }
 
 static Tensor run_stem(Context *context, const Transformer *model, Tensor x, Sequences *sequences)
@@ -208,6 +217,20 @@ Encoding transformer_encode_audio(Context *context, const Transformer *model, Te
 {
     Tensor x = run_stem(context, model, mel, &sequences);
     return encode(context, model, x, sequences, sampled, NULL);
+}
+
+Encoding transformer_encode_below(Context *context, const Transformer *model, Tensor mel,
+                                  Sequences sequences, int block)
+{
+    Tensor x = run_stem(context, model, mel, &sequences);
+    return encode_part(context, model, x, sequences, NULL, NULL, true, 0, block);
+}
+
+Encoding transformer_encode_from(Context *context, const Transformer *model, Encoding below,
+                                 int block)
+{
+    return encode_part(context, model, below.states, below.sequences, NULL, NULL, false, block,
+                       model->config.encoder.layers);
 }
 
 Tensor transformer_encode(Context *context, const Transformer *model, Tensor mel,

@@ -257,6 +257,12 @@ Encoding transformer_encode_audio(Context *context, const Transformer *model, Te
 Encoding transformer_encode_text(Context *context, const Transformer *model, const int32_t *tokens,
                                  Sequences sequences);
 
+/* A Conformer in two parts: the stem and the blocks below `block`, and then the rest. */
+Encoding transformer_encode_below(Context *context, const Transformer *model, Tensor mel,
+                                  Sequences sequences, int block);
+Encoding transformer_encode_from(Context *context, const Transformer *model, Encoding below,
+                                 int block);
+
 /* Encodes the next chunk of a stream. `mel` holds the frames of its `count` positions, after those
  * of `before` earlier ones; the stem needs one position on either side, where there is one. */
 Tensor transformer_encode_chunk(Context *context, const Transformer *model, Tensor mel, int before,

@@ -133,6 +133,18 @@ typedef struct {
     CtcSpan *spans; /* optional: of each token, on the best path */
 } CtcCall;
 
+/* Each row has the logits of the tokens and then of the durations, which have a softmax each, for
+ * one cell of a TdtLattice. The cells are in ordinary memory. They get their log-probabilities, and
+ * once those have become shares of the paths, they give the gradient, which is overwritten. */
+typedef struct {
+    Tensor logits;
+    int duration_count;
+    int32_t blank;
+    const int32_t *labels;
+    float *const *cells;
+    float weight;
+} TdtCall;
+
 /* Flat arrays of `count` floats. */
 typedef struct {
     float *values, *gradients, *first_moments, *second_moments;
@@ -194,6 +206,8 @@ typedef struct {
 
     bool (*cross_entropy)(Device *, const CrossEntropyCall *);
     bool (*ctc)(Device *, const CtcCall *);
+    void (*tdt_scores)(Device *, const TdtCall *);
+    void (*tdt_gradient)(Device *, const TdtCall *);
     double (*sum_of_squares)(Device *, const float *values, size_t count);
     void (*adam)(Device *, const AdamCall *);
 

@@ -13,7 +13,7 @@
      sizeof(CtcCall) + sizeof(AdamCall) + sizeof(ScoreCall) + sizeof(MixCall) +                    \
      sizeof(LocateCall) + sizeof(StopCall) + sizeof(ChunkCall) + sizeof(MapGuideCall) +            \
      sizeof(TrackCall) + sizeof(Depthwise2dCall) + sizeof(CrossKv) + sizeof(KvCache) +             \
-     sizeof(CacheView) + sizeof(Query))
+     sizeof(CacheView) + sizeof(Query) + sizeof(TdtCall))
 
 typedef struct {
     size_t layout;

@@ -33,6 +33,7 @@ static inline float *tensor_grad_row(Tensor tensor, int row)
 typedef struct {
     Tensor values;
     const void *packed;
+    const void *packed_transpose; /* on the CPU, if a gradient passes through a packed matrix */
 } Weight;
 
 /* A batch has no padding: sequence i is rows offsets[i] to offsets[i + 1] - 1. */

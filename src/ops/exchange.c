@@ -41,6 +41,33 @@ void op_add_gradient(Context *context, Tensor tensor, const float *values, float
     arena_pop_to(&context->arena, mark);
 }
 
+typedef struct {
+    Tensor part, place;
+} Stacking;
+
+static void stack_backward(Context *context, const void *argument)
+{
+    const Stacking *call = argument;
+    ArenaMark mark = context->arena.top;
+    const float *above =
+        op_output(context, (Tensor){call->place.grad, NULL, call->place.rows, call->place.cols});
+    if (above) op_add_gradient(context, call->part, above, 1);
+    arena_pop_to(&context->arena, mark);
+}
+
+Tensor op_stack(Context *context, const Tensor *parts, int count)
+{
+    bool differentiable = false;
+    for (int i = 0; i < count; i++) differentiable |= parts[i].grad != NULL;
+    Tensor out = context_tensor(context, count * parts->rows, parts->cols, differentiable);
+    for (int i = 0; i < count; i++) {
+        Stacking call = {parts[i], tensor_part(out, i * parts->rows, parts->rows)};
+        op_copy(context, call.place, call.part);
+        context_record(context, out, stack_backward, &call, sizeof call);
+    }
+    return out;
+}
+
 double op_sum(Context *context, Tensor tensor, int first, int step)
 {
     const float *values = op_output(context, tensor);

@@ -23,6 +23,26 @@ typedef struct {
 
 double op_transducer(Context *context, const Transduction *problem, float weight);
 
+/* As op_join, with a ReLU. A row has the logits of the tokens, and then those of any durations. */
+Tensor op_tdt_join(Context *context, Tensor audio, const int32_t *frames, Tensor text,
+                   const Linear *output);
+
+/* For that joint. With no durations the loss is RNN-T's. */
+typedef struct {
+    Transduction joint;
+    const int *durations; /* in frames */
+    int duration_count;
+} TdtProblem;
+
+typedef struct {
+    double loss;
+    int skipped; /* sequences whose tokens do not fit in their frames */
+} TdtLoss;
+
+#define LACKS_TDT_LOSS "%s lacks the op 'tdt_loss', which this model needs; use --device cpu"
+
+TdtLoss op_tdt_loss(Context *context, const TdtProblem *problem, float weight);
+
 /* Each row of energies[rows][1] says how many tokens begin there, and this is the running count up
  * to the middle of each. `totals` gets each sequence's. NULL after an error. */
 float *op_count(Context *context, Tensor energies, Sequences frames, float *totals);

@@ -41,19 +41,34 @@ static void linear_backward(Context *context, const void *call)
     context->device->table->linear_backward(context->device, call);
 }
 
+static Tensor multiply_into(Context *context, Tensor x, const Weight *weight, Finish finish)
+{
+    assert(x.cols == weight->values.cols);
+    assert(!finish.out.grad || !x.grad || !weight->packed || weight->packed_transpose);
+    LinearCall call = {x, *weight, finish, context->recording && context->coarse};
+    if (!context_ok(context)) return finish.out;
+    context_require_memory(context, context->device->table->linear(context->device, &call));
+    context_record(context, finish.out, linear_backward, &call, sizeof call);
+    return finish.out;
+}
+
 static Tensor multiply(Context *context, Tensor x, const Linear *linear, Then then)
 {
     Tensor weight = linear->weight.values;
-    assert(x.cols == weight.cols);
-    LinearCall call = {x, linear->weight,
-                       prepare_finish(context, x.rows, weight.rows, x.grad || weight.grad,
-                                      linear->bias.values, then),
-                       context->recording && context->coarse};
-    assert(!call.finish.out.grad || !linear->weight.packed);
-    if (!context_ok(context)) return call.finish.out;
-    context_require_memory(context, context->device->table->linear(context->device, &call));
-    context_record(context, call.finish.out, linear_backward, &call, sizeof call);
-    return call.finish.out;
+    return multiply_into(context, x, &linear->weight,
+                         prepare_finish(context, x.rows, weight.rows, x.grad || weight.grad,
+                                        linear->bias.values, then));
+}
+
+/* The CPU makes an int8 product's sums aside, so they can be added in place, which saves a tensor
+ * and its gradient. */
+static Tensor add_product(Context *context, Tensor x, const Linear *linear, Tensor addend)
+{
+    if (!linear->weight.packed_transpose)
+        return multiply(context, x, linear, (Then){.residual = addend});
+    Tensor values = {addend.data, NULL, addend.rows, addend.cols};
+    return multiply_into(context, x, &linear->weight,
+                         (Finish){addend, linear->bias.values, .residual = values});
 }
 
 Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then)
@@ -67,7 +82,7 @@ Tensor op_linear(Context *context, Tensor x, const Linear *linear, Then then)
                  !(then.dropout && context->dropout > 0);
     Tensor change =
         multiply(context, narrow, &(Linear){.weight = adapter->up}, plain ? then : (Then){0});
-    Tensor sums = multiply(context, x, linear, (Then){.residual = change});
+    Tensor sums = add_product(context, x, linear, change);
     return plain ? sums : op_pointwise(context, sums, (Tensor){0}, then);
 }
 

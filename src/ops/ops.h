@@ -98,6 +98,9 @@ static inline Tensor tensor_reshape(Tensor x, int cols)
     return (Tensor){x.data, x.grad, (int)((size_t)x.rows * (size_t)x.cols / (size_t)cols), cols};
 }
 
+/* The rows of each part in turn. There is at least one part, and all have one shape. */
+Tensor op_stack(Context *context, const Tensor *parts, int count);
+
 /* Part `index` of each row, which is cut into so many equal parts. */
 Tensor op_split(Context *context, Tensor x, int parts, int index);
 

@@ -93,6 +93,8 @@ bool cpu_map_guide(Device *device, const MapGuideCall *call);
 bool cpu_track(Device *device, const TrackCall *call);
 bool cpu_cross_entropy(Device *device, const CrossEntropyCall *call);
 bool cpu_ctc(Device *device, const CtcCall *call);
+void cpu_tdt_scores(Device *device, const TdtCall *call);
+void cpu_tdt_gradient(Device *device, const TdtCall *call);
 double cpu_sum_of_squares(Device *device, const float *values, size_t count);
 void cpu_adam(Device *device, const AdamCall *call);
 size_t cpu_cross_kv_size(const CrossKv *kv);

@@ -131,7 +131,10 @@ void cpu_linear_backward(Device *device, const LinearCall *call)
         g,   view_of(weight.data, x.cols), view_of(x.grad, x.cols), x.rows, x.cols, weight.rows, 1,
         true};
     BackwardPlan plan = {&call->finish, tiling_of(of_weight, false), tiling_of(of_input, true)};
-    if (coarse_pays(call)) {
+    if (call->weight.packed) {
+        packed_linear_backward(device, call);
+        plan.weight.count = plan.input.count = 0;
+    } else if (coarse_pays(call)) {
         coarse_linear_backward(device, call);
         plan.weight.count = plan.input.count = 0;
     }

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "device/cpu/cpu.h"
+#include "kernels/scalar/tdt_lattice.h"
 
 /* With q the smoothed target: the loss is log-sum-exp - q . logits, and its gradient softmax - q.
  */
@@ -68,4 +69,61 @@ bool cpu_ctc(Device *device, const CtcCall *call)
     }
     cpu_run(device, ctc_sequence, call, call->frames.count);
     return true;
+}
+
+static float log_sum_exp(const Kernels *kernels, const float *logits, int count)
+{
+    float peak = kernels->maximum(logits, count);
+    return peak + logf(kernels->exponentiate(logits, count, peak, 1, NULL));
+}
+
+static void score_cell(const Cpu *cpu, const void *argument, int row, void *scratch)
+{
+    (void)scratch;
+    const TdtCall *call = argument;
+    int tokens = call->logits.cols - call->duration_count;
+    const float *logits = tensor_row(call->logits, row);
+    float *cell = call->cells[row], total = log_sum_exp(&cpu->kernels, logits, tokens);
+    cell[TDT_BLANK] = logits[call->blank] - total;
+    cell[TDT_LABEL] = logits[call->labels[row]] - total;
+    if (!call->duration_count) return;
+    total = log_sum_exp(&cpu->kernels, logits + tokens, call->duration_count);
+    for (int i = 0; i < call->duration_count; i++)
+        cell[TDT_FIRST_DURATION + i] = logits[tokens + i] - total;
+}
+
+void cpu_tdt_scores(Device *device, const TdtCall *call)
+{
+    cpu_run(device, score_cell, call, call->logits.rows);
+}
+
+/* Terms that would be subnormal, and slow every product after them, become 0. */
+static void scaled_softmax(const Kernels *kernels, const float *logits, int count, float scale,
+                           float *out)
+{
+    scale /= kernels->exponentiate(logits, count, kernels->maximum(logits, count), 1, out);
+    for (int i = 0; i < count; i++) out[i] = (out[i] > 1e-12f ? out[i] : 0) * scale;
+}
+
+/* A logit's gradient is its probability times the cell's share, less the share of its own arcs. */
+static void cell_gradient(const Cpu *cpu, const void *argument, int row, void *scratch)
+{
+    (void)scratch;
+    const TdtCall *call = argument;
+    int tokens = call->logits.cols - call->duration_count;
+    const float *logits = tensor_row(call->logits, row), *cell = call->cells[row];
+    float *gradient = tensor_grad_row(call->logits, row);
+    float share = call->weight * (cell[TDT_BLANK] + cell[TDT_LABEL]);
+    scaled_softmax(&cpu->kernels, logits, tokens, share, gradient);
+    gradient[call->blank] -= call->weight * cell[TDT_BLANK];
+    gradient[call->labels[row]] -= call->weight * cell[TDT_LABEL];
+    if (!call->duration_count) return;
+    scaled_softmax(&cpu->kernels, logits + tokens, call->duration_count, share, gradient + tokens);
+    for (int i = 0; i < call->duration_count; i++)
+        gradient[tokens + i] -= call->weight * cell[TDT_FIRST_DURATION + i];
+}
+
+void cpu_tdt_gradient(Device *device, const TdtCall *call)
+{
+    cpu_run(device, cell_gradient, call, call->logits.rows);
 }

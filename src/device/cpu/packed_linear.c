@@ -76,13 +76,22 @@ static void multiply(Device *device, View a, int depth, const void *panels, cons
 
 bool packed_linear(Device *device, const LinearCall *call)
 {
-    if (!reserve_tasks(device, call->x.cols)) return false;
+    if (!reserve_tasks(device, MAX(call->x.cols, call->x.grad ? call->finish.out.cols : 0)))
+        return false;
     multiply(device, view_of(call->x.data, call->x.cols), call->x.cols, call->weight.packed,
              &call->finish);
     return true;
 }
 
 /* ---- In training ---- */
+
+void packed_linear_backward(Device *device, const LinearCall *call)
+{
+    Tensor above = call->finish.out, gradient = {call->x.grad, NULL, call->x.rows, call->x.cols};
+    if (gradient.data)
+        multiply(device, view_of(above.grad, above.cols), above.cols, call->weight.packed_transpose,
+                 &(Finish){gradient, .residual = gradient});
+}
 
 bool coarse_pays(const LinearCall *call)
 {

@@ -5,7 +5,11 @@
 
 #include "device/cpu/cpu.h"
 
+/* Also reserves what the backward pass will need. */
 bool packed_linear(Device *device, const LinearCall *call);
+
+/* The gradient of x, from that of the sums. A packed weight is frozen. */
+void packed_linear_backward(Device *device, const LinearCall *call);
 
 /* Whether the call allows it, and is large enough to repay the packing. */
 bool coarse_pays(const LinearCall *call);
