@@ -35,7 +35,7 @@ bool parakeet_read_languages(Model *model, const json_t *config, Error *error)
 {
     if (!model_list_languages(model, 1, error)) return false;
     model->languages[model->language_count++].token = NO_TOKEN;
-    const json_t *listed = json_object_get(config, "languages");
+    const json_t *listed = json_object_get(config, PARAKEET_LANGUAGES_KEY);
     if (!listed) {
         const char *guess = guess_languages(model);
         if (!guess) model->language = model_unnamed_language(model);

@@ -5,6 +5,9 @@
 
 #include "decode/model.h"
 
+#define PARAKEET_LANGUAGES_KEY "languages"
+#define PARAKEET_GENERATION_CONFIG "generation_config.json"
+
 #define PARAKEET_V3_LANGUAGES                                                                      \
     "bg,cs,da,de,el,en,es,et,fi,fr,hr,hu,it,lt,lv,mt,nl,pl,pt,ro,ru,sk,sl,sv,uk"
 

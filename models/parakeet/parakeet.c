@@ -5,6 +5,7 @@
 
 #include "decode/decoder.h"
 #include "models/parakeet/config.h"
+#include "models/parakeet/finetuning.h"
 #include "models/parakeet/languages.h"
 
 enum { WINDOW_FRAMES = 30 * MEL_FRAMES_PER_SECOND };
@@ -60,6 +61,23 @@ static bool describe(Model *model, const ParakeetConfig *config, Error *error)
     return model->suppressed;
 }
 
+/* An adapter that teaches a language lists it in a file of its own. */
+static bool read_languages(Model *model, const ModelSource *source, const json_t *config,
+                           Error *error)
+{
+    json_t *own = NULL;
+    if (source->adapter_folder &&
+        !json_read_optional(source->adapter_folder, PARAKEET_GENERATION_CONFIG, &own, error))
+        return false;
+    bool ok = json_object_get(own, PARAKEET_LANGUAGES_KEY)
+                  ? in_model_file(source->adapter_folder, PARAKEET_GENERATION_CONFIG,
+                                  parakeet_read_languages(model, own, error), error)
+                  : in_model_file(source->folder, "config.json",
+                                  parakeet_read_languages(model, config, error), error);
+    json_decref(own);
+    return ok;
+}
+
 static bool read_folder(Model *model, const ModelSource *source, json_t *json, Error *error)
 {
     const char *folder = source->folder;
@@ -72,8 +90,7 @@ static bool read_folder(Model *model, const ModelSource *source, json_t *json, E
            model_create_parts(model, folder, &config.network, error) &&
            describe(model, &config, error) &&
            in_model_file(folder, "tokenizer.json", check_tokenizer(model, error), error) &&
-           add_final_sigma(model, error) &&
-           in_model_file(folder, "config.json", parakeet_read_languages(model, json, error), error);
+           add_final_sigma(model, error) && read_languages(model, source, json, error);
 }
 
 static bool admit(const Model *model, const JobRequest *request, const ModelLanguage **language,
@@ -126,7 +143,7 @@ static int token_limit(const Model *model, int frames)
 #define PARAKEET_FAMILY(type, makers)                                                              \
     {                                                                                              \
         .model_type = (type), .read = read_folder, .admit = admit, .features = make_features,      \
-        .token_limit = token_limit,                                                                \
+        .token_limit = token_limit, .finetuning = &parakeet_finetuning,                            \
         .credit = "Parakeet is by " makers                                                         \
                   ", under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/); a derived "   \
                   "model may have terms of its own",                                               \

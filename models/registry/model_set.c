@@ -1,5 +1,7 @@
 #include "models/registry/model_set.h"
 
+#include <dirent.h>
+#include <fnmatch.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -194,6 +196,22 @@ bool model_set_preload(ModelSet *set, Reporter reporter, Error *error)
     return true;
 }
 
+/* A run keeps its best epochs beside the model until it ends. */
+static void warn_if_unfinished(const Model *model, Reporter reporter)
+{
+    DIR *listing = folder_holds(model->folder, "run.json") ? opendir(model->folder) : NULL;
+    bool unfinished = false;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        unfinished |= fnmatch("epoch-[1-9]*.safetensors", entry->d_name, 0) == 0;
+    if (listing) closedir(listing);
+    Error notice;
+    error_set(&notice, ASR_OK,
+              "%s: its training has not finished, and this is its best epoch so far; the command "
+              "that began it resumes it",
+              model->name);
+    if (unfinished) reporter_notify(reporter, notice.message);
+}
+
 ModelSet *model_set_open(const char *name, ModelPrecision precision, Reporter reporter,
                          Error *error)
 {
@@ -205,6 +223,7 @@ ModelSet *model_set_open(const char *name, ModelPrecision precision, Reporter re
         set->named = open_folder(set, name, model_locate(name, reporter.progress, error),
                                  reporter.progress, error);
         set->first = set->chosen[USE_MAIN] = set->named;
+        if (set->named) warn_if_unfinished(set->named, reporter);
     } else if (!(set->first = model_set_get(set, USE_QUICK, reporter, error)) &&
                error->status != ASR_ERROR_CANCELLED) {
         /* With no Whisper to be had, Parakeet may still be at hand. */

@@ -117,13 +117,21 @@ typedef struct {
 } Change;
 
 /* The tensor whose name is that of the parameter's module, then these two. */
-static const StoredTensor *find_part(const StoredAdapter *adapter, const char *parameter,
-                                     const char *part, const char *suffix)
+static const StoredTensor *find_exactly(const StoredAdapter *adapter, const char *parameter,
+                                        const char *part, const char *suffix)
 {
     char name[200];
     snprintf(name, sizeof name, ADAPTER_PREFIX "%.*s%s%s",
              (int)(strrchr(parameter, '.') - parameter), parameter, part, suffix);
     return safetensors_find(&adapter->file, name);
+}
+
+/* Parakeet's modules have no "model." before their names. */
+static const StoredTensor *find_part(const StoredAdapter *adapter, const char *parameter,
+                                     const char *part, const char *suffix)
+{
+    const StoredTensor *found = find_exactly(adapter, parameter, part, suffix);
+    return found ? found : find_exactly(adapter, parameter_bare_name(parameter), part, suffix);
 }
 
 static Change find_change(const StoredAdapter *adapter, const char *name)
@@ -214,7 +222,8 @@ static double alpha_of(const StoredAdapter *adapter, const char *parameter)
         if (length > (size_t)(end - parameter)) continue;
         const char *start = end - length;
         if (memcmp(start, key + whole, length) == 0 &&
-            (start == parameter || (!whole && start[-1] == '.')))
+            (start == parameter || start == parameter_bare_name(parameter) ||
+             (!whole && start[-1] == '.')))
             return json_number_value(alpha);
     }
     return adapter->alpha;

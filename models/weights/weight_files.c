@@ -38,8 +38,7 @@ void weight_files_close(WeightFiles *files)
 /* NULL if it is absent. A model saved without its output head has no "model." before its names. */
 static const char *stored_name(const WeightFiles *files, const char *name)
 {
-    const char *bare =
-        strncmp(name, "model.", strlen("model.")) == 0 ? name + strlen("model.") : name;
+    const char *bare = parameter_bare_name(name);
     if (checkpoint_has(files->checkpoint, bare)) return bare;
     return checkpoint_has(files->checkpoint, name) ? name : NULL;
 }

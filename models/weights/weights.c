@@ -34,8 +34,15 @@ static size_t size_of_rows(const WeightLoader *loader, const Parameter *paramete
     return is_packed(loader, parameter) ? packed_size(rows, cols) : sizeof(float) * rows * cols;
 }
 
+static const void *lent_panels(const WeightLoader *loader, const Parameter *parameter)
+{
+    const WeightSource *source = &loader->source;
+    return source->lend ? source->lend(source->user, parameter - loader->parameters->items) : NULL;
+}
+
 static size_t size_of(const WeightLoader *loader, const Parameter *parameter)
 {
+    if (lent_panels(loader, parameter)) return 0;
     return roundup(size_of_rows(loader, parameter, parameter->weight->values.rows), 64);
 }
 
@@ -67,7 +74,7 @@ static bool convert(WeightLoader *loader, Weights *weights, Error *error)
     size_t offset = 0;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
-        int rows = parameter->weight->values.rows;
+        int rows = lent_panels(loader, parameter) ? 0 : parameter->weight->values.rows;
         for (int first = 0; first < rows; first += ROWS_AT_ONCE) {
             size_t at = offset + size_of_rows(loader, parameter, first);
             if (!progress_report(loader->progress, activity, at, weights->size, error) ||
@@ -87,7 +94,8 @@ static void bind(const WeightLoader *loader, const char *content)
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
         if (is_packed(loader, parameter)) {
-            parameter->weight->packed = content;
+            const void *lent = lent_panels(loader, parameter);
+            parameter->weight->packed = lent ? lent : content;
         } else {
             parameter->weight->values.data = (float *)content;
         }
@@ -128,8 +136,10 @@ bool weights_load(Weights *weights, const WeightFiles *files, const ParameterLis
                   bool quantized, Progress progress, Error *error)
 {
     *weights = (Weights){0};
-    WeightLoader loader = {
-        {&(Stored){files, parameters}, read_stored}, parameters, quantized, .progress = progress};
+    WeightLoader loader = {{&(Stored){files, parameters}, .read = read_stored},
+                           parameters,
+                           quantized,
+                           .progress = progress};
     if (!weight_files_check(files, parameters, error)) return false;
     uint64_t key =
         lay_out(&loader, weights, random_mix(weight_files_identity(files), PACKING_VERSION));
@@ -157,6 +167,21 @@ bool weights_pack(Weights *weights, WeightSource source, const ParameterList *pa
     if (!convert(&loader, weights, error)) return false;
     bind(&loader, weights->made);
     return true;
+}
+
+const void *weights_pack_transpose(Arena *arena, Tensor matrix, Error *error)
+{
+    Kernels kernels;
+    if (!kernels_init(&kernels, error)) return NULL;
+    char *panels = arena_push(arena, packed_size(matrix.cols, matrix.rows));
+    if (!panels) error_set(error, ASR_ERROR_MEMORY, "out of memory");
+    for (int c = 0; panels && c < matrix.cols; c += PANEL_COLUMNS) {
+        PanelSource source = {matrix.data + c, 1,
+                              matrix.cols,     MIN(PANEL_COLUMNS, matrix.cols - c),
+                              matrix.rows,     false};
+        kernels.pack(&source, panels + packed_size(c, matrix.rows));
+    }
+    return panels;
 }
 
 void weights_free(Weights *weights)

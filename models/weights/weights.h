@@ -21,11 +21,16 @@ bool weights_load(Weights *weights, const WeightFiles *files, const ParameterLis
 typedef struct {
     const void *user;
     bool (*read)(const void *user, size_t index, int first, int rows, float *values, Error *error);
+    /* Optional: its panels, if it is packed already, or NULL. They must outlast the weights. */
+    const void *(*lend)(const void *user, size_t index);
 } WeightSource;
 
 /* In int8, and with no cache. */
 bool weights_pack(Weights *weights, WeightSource source, const ParameterList *parameters,
                   Error *error);
+
+/* A Weight's `packed_transpose`, in the arena; NULL after an error. */
+const void *weights_pack_transpose(Arena *arena, Tensor matrix, Error *error);
 
 void weights_free(Weights *weights);
 

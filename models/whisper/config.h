@@ -11,6 +11,7 @@
 
 /* What a fine-tuning adds to the first. */
 #define UNLISTED_LANGUAGE_KEY "asr_language"
+#define SCRIPT_KEY "asr_script"
 #define SHORT_CONTEXT_KEY "asr_short_context"
 
 typedef struct {

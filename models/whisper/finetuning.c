@@ -4,6 +4,7 @@
 #include "models/whisper/tuned_folder.h"
 
 static const ParameterGroup parts[] = {
+    {"none", ""},
     {"stem", "model.encoder.conv*"},
     {"encoder", "model.encoder.*"},
     {"decoder", "model.decoder.*"},

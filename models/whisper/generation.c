@@ -218,6 +218,13 @@ static bool read_alignment_heads(const json_t *generation, Model *model, Error *
 static bool read_tuning(const json_t *generation, Model *model, Error *error)
 {
     model->short_context = json_is_true(json_object_get(generation, SHORT_CONTEXT_KEY));
+    const json_t *script = json_object_get(generation, SCRIPT_KEY);
+    static const char *const scripts[] = {"Hans", "Hant"};
+    for (size_t i = 0; json_is_string(script) && i < COUNT_OF(scripts); i++) {
+        if (strcmp(json_string_value(script), scripts[i]) == 0) model->script = scripts[i];
+    }
+    if (script && !model->script)
+        return FAIL(error, ASR_ERROR_FORMAT, SCRIPT_KEY " must be Hans or Hant");
     const char *unlisted = json_string_value(json_object_get(generation, UNLISTED_LANGUAGE_KEY));
     if (!unlisted) return true;
     if (!model->language)

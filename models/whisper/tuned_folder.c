@@ -148,11 +148,11 @@ static bool update_generation(json_t *generation, const TunedModel *tuned, Error
     for (size_t i = 0; i < COUNT_OF(stale); i++) json_object_del(generation, stale[i]);
     const char *task = tuned->translates ? "translate" : "transcribe";
     const ModelLanguage *language = tuned->language.token;
-    json_t *own =
-        json_pack("{so* so* ss* ss* sb}", "language", name_language(model, language), "lang_to_id",
-                  model->multilingual ? list_languages(model, language) : NULL, "task",
-                  model->multilingual ? task : NULL, UNLISTED_LANGUAGE_KEY,
-                  tuned->language.unlisted, SHORT_CONTEXT_KEY, tuned->short_context);
+    json_t *own = json_pack(
+        "{so* so* ss* ss* ss* sb}", "language", name_language(model, language), "lang_to_id",
+        model->multilingual ? list_languages(model, language) : NULL, "task",
+        model->multilingual ? task : NULL, UNLISTED_LANGUAGE_KEY, tuned->language.unlisted,
+        SCRIPT_KEY, tuned->language.script, SHORT_CONTEXT_KEY, tuned->short_context);
     bool ok = json_object_update_new(generation, own) == 0 &&
               json_object_update_missing_new(generation, list_tokens(model)) == 0;
     return ok ? allow_tokens(generation, tuned, error) : FAIL_MEMORY(error);

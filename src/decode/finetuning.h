@@ -46,6 +46,8 @@ typedef struct {
 typedef struct {
     const ModelLanguage *token; /* NULL if it was trained on several */
     const char *unlisted;       /* the code that borrows that token, or NULL */
+    const char *script;         /* as Model has it */
+    bool *taught; /* of a model that is told none: each of its list, if rows have it */
 } TunedLanguage;
 
 /* How a fine-tuned model differs from its original, but for the weights. */
@@ -62,7 +64,9 @@ struct Finetuning {
     const char *name; /* of the family, in a sentence */
 
     const ParameterGroup *parts;   /* that can be frozen; one is named "embeddings" */
+    const char *usually_frozen;    /* of those, unless the user names some; optional */
     const ParameterGroup *modules; /* that can have an adapter */
+    bool bare_names;               /* its files have no "model." before a parameter's name */
 
     /* The most rows that a window of one utterance needs beside its text. */
     int special_tokens;
@@ -70,6 +74,7 @@ struct Finetuning {
     /* Refuses a model that cannot be trained for this, and leaves its name to the caller. */
     bool (*admit)(const Model *model, bool translate, Error *error);
 
+    /* NULL, like the next, in a family with no attention decoder. */
     void (*make_rows)(const Model *model, const WindowText *text, DecoderRows *rows);
 
     /* Appends one of those rows' tokens, for people to read. */
@@ -80,5 +85,12 @@ struct Finetuning {
     bool (*write_folder)(const TunedModel *tuned, const char *folder, const char *adapter_folder,
                          Error *error);
 };
+
+/* Whether it learns windows of several utterances, with prompts and timestamps. Otherwise it
+ * learns one utterance and its tokens alone. */
+static inline bool learns_windows(const Model *model)
+{
+    return model->family->finetuning->make_rows;
+}
 
 #endif

@@ -50,6 +50,7 @@ struct Model {
     int language_count;
     const ModelLanguage *language; /* its own; NULL if it detects one */
     char *unlisted_language;       /* what `language` stands for, or NULL */
+    const char *script;            /* "Hans" or "Hant" if it was taught one for Chinese, or NULL */
     bool multilingual;             /* it is told the language, and can detect it */
     bool short_context;            /* it was taught to do without its family's padding */
     bool translates;               /* it was trained to */

@@ -29,11 +29,10 @@ static size_t count_of(const NewTensor *tensor)
     return count;
 }
 
-static bool is_finite(const NewTensor *tensor)
+static bool is_finite(const float *values, size_t count)
 {
-    size_t count = count_of(tensor);
     unsigned bad = 0;
-    for (size_t i = 0; i < count; i++) bad |= !isfinite(tensor->values[i]);
+    for (size_t i = 0; i < count; i++) bad |= !isfinite(values[i]);
     return !bad;
 }
 
@@ -65,43 +64,62 @@ static char *make_header(const NewTensor *tensors, size_t count, json_t *metadat
     return text;
 }
 
-static bool fill_in_hash(char *header, const NewTensor *tensors, size_t count, Error *error)
+static bool write_values(FILE *stream, XXH3_state_t *state, const NewTensor *tensor,
+                         const char *path, Error *error)
+{
+    size_t count = count_of(tensor);
+    float *made = tensor->values ? NULL : allocate(count, sizeof *made, error);
+    const float *values = tensor->values ? tensor->values : made;
+    bool ok = values && (!made || tensor->make(tensor, made, error)) &&
+              (is_finite(values, count) ||
+               FAIL(error, ASR_ERROR_FORMAT, "%s: not written, since %s holds NaN or infinity",
+                    path, tensor->name));
+    if (ok) {
+        XXH3_64bits_update(state, values, count * sizeof *values);
+        fwrite(values, sizeof *values, count, stream);
+    }
+    free(made);
+    return ok;
+}
+
+/* The hash is known only at the end, and is then put in its place. */
+static bool write_content(FILE *stream, char *header, const NewTensor *tensors, size_t count,
+                          const char *path, Error *error)
 {
     XXH3_state_t *state = XXH3_createState();
     if (!state) return FAIL_MEMORY(error);
+    uint64_t size = strlen(header);
     XXH3_64bits_reset(state);
-    XXH3_64bits_update(state, header + HASHED_FROM, strlen(header) - HASHED_FROM);
-    for (size_t i = 0; i < count; i++)
-        XXH3_64bits_update(state, tensors[i].values, count_of(&tensors[i]) * sizeof(float));
+    XXH3_64bits_update(state, header + HASHED_FROM, size - HASHED_FROM);
+    fwrite(&size, sizeof size, 1, stream);
+    fputs(header, stream);
+    bool ok = true;
+    for (size_t i = 0; ok && !ferror(stream) && i < count; i++)
+        ok = write_values(stream, state, &tensors[i], path, error);
     print_hash(state, header + HASH_AT);
     XXH3_freeState(state);
+    if (!ok || ferror(stream)) return ok; /* which committing reports */
+    if (fseek(stream, sizeof size + HASH_AT, SEEK_SET) != 0)
+        return FAIL_ERRNO(error, path, "write");
+    fwrite(header + HASH_AT, 1, HASH_DIGITS, stream);
     return true;
 }
 
 bool safetensors_write(const char *path, const NewTensor *tensors, size_t count, json_t *metadata,
                        Error *error)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (!is_finite(&tensors[i])) {
-            return FAIL(error, ASR_ERROR_FORMAT, "%s: not written, since %s holds NaN or infinity",
-                        path, tensors[i].name);
-        }
-    }
     char *bare = make_header(tensors, count, metadata);
     if (!bare) return FAIL_MEMORY(error);
-    uint64_t size = (strlen(bare) + DATA_ALIGNMENT - 1) / DATA_ALIGNMENT * DATA_ALIGNMENT;
+    size_t size = (strlen(bare) + DATA_ALIGNMENT - 1) / DATA_ALIGNMENT * DATA_ALIGNMENT;
     char *header = text_format(error, "%-*s", (int)size, bare);
     free(bare);
     NewFile file;
-    bool ok =
-        header && fill_in_hash(header, tensors, count, error) && new_file_open(&file, path, error);
-    if (ok) {
-        fwrite(&size, sizeof size, 1, file.stream);
-        fputs(header, file.stream);
-        for (size_t i = 0; i < count; i++) {
-            fwrite(tensors[i].values, sizeof(float), count_of(&tensors[i]), file.stream);
-        }
+    bool ok = header && new_file_open(&file, path, error);
+    if (ok && write_content(file.stream, header, tensors, count, path, error)) {
         ok = new_file_commit(&file, error);
+    } else if (ok) {
+        new_file_discard(&file);
+        ok = false;
     }
     free(header);
     return ok;

@@ -4,11 +4,14 @@
 
 #include "base/json.h"
 
-typedef struct {
+typedef struct NewTensor {
     char name[128];
     int rank;
     const int64_t *shape;
     const float *values;
+    /* If there are none, this makes them when their turn comes, from the last two. */
+    bool (*make)(const struct NewTensor *tensor, float *values, Error *error);
+    const void *user, *item;
 } NewTensor;
 
 /* Stores the tensors in this order. `metadata` is an object of strings. Refuses NaN and infinity,

@@ -18,6 +18,7 @@ Script chinese_script_of(const char *language)
         if (strncasecmp(tag + 1, traditional[i], strlen(traditional[i])) == 0)
             return SCRIPT_TRADITIONAL;
     }
+    if (*tag && strncasecmp(tag + 1, "hans", strlen("hans")) == 0) return SCRIPT_SIMPLIFIED;
     bool cantonese = strcasecmp(language, "yue") == 0 || strcasecmp(language, "cantonese") == 0;
     return cantonese ? SCRIPT_TRADITIONAL : SCRIPT_SIMPLIFIED;
 }

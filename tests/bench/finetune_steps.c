@@ -54,23 +54,19 @@ int main(int count, char **words)
     FinetuneConfig config;
     WeightFiles files = {0};
     Model model = {0};
-    Trainer trainer = {0};
+    TunedNetwork tuned = {0};
     WindowExample example = {0};
     bool ok = finetune_config_load(&config, &request, NULL, 0, &error) &&
               model_files_open(&files, words[1], (Progress){0}, &error) &&
               model_open(&model, words[1], true, (Progress){0}, &error) &&
               example_init(&example, &model, &error);
-    if (ok) {
-        finetune_config_complete(&config, &request, &model.network->config);
-        make_up(&example, numbers[2]);
-    }
-    ok = ok &&
-         tuned_init(&trainer, &model, &files, &request, &config, numbers[0], &(uint64_t){0},
-                    &error) &&
-         take_steps(&trainer, &config, &example, numbers[1], &error);
+    if (ok) make_up(&example, numbers[2]);
+    ok = ok && finetune_config_complete(&config, &request, &model, 1, NULL, &error) &&
+         tuned_init(&tuned, &model, &files, &request, &config, numbers[0], &error) &&
+         take_steps(&tuned.trainer, &config, &example, numbers[1], &error);
     if (!ok) fprintf(stderr, "finetune_steps: %s\n", error.message);
     example_free(&example);
-    trainer_free(&trainer);
+    tuned_free(&tuned);
     model_close(&model);
     weight_files_close(&files);
     return !ok;

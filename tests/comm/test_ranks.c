@@ -97,7 +97,7 @@ TEST(two_ranks_fine_tune_as_one_does)
     SUCCEED("head -n 5 train.tsv >few.tsv && head -n 3 valid.tsv >fewer.tsv");
     const char *words =
         "finetune -m whisper -l cs --train few.tsv --valid fewer.tsv -t 1 --lora lora_rank=2 "
-        "epochs=2 batch_seconds=2.5 single_share=1 valid_beam=1 recompute=always";
+        "epochs=2 batch_seconds=2.5 single_share=1 valid_beam=1 recompute=always precision=f32";
     SUCCEED(ASR "%s accumulate=2 -o tuned && " RANKS(2) "%s -o both", words, words);
     assert_near(checkpoint_error("both", "tuned", "first_moment."), 0, 1e-3);
     assert_same_metrics("both", "tuned", 2);

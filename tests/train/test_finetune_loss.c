@@ -16,7 +16,8 @@ static float centres[ROWS] = {[6] = 40, 90, 140, 190}, lengths[ROWS] = {[6] = 20
 static WindowExample example;
 static SafetensorsFile expected;
 static FinetuneConfig config;
-static Trainer trainer;
+static WeightFiles files;
+static TunedNetwork tuned;
 static Error error;
 
 static int set_up(void **state)
@@ -30,7 +31,8 @@ static int set_up(void **state)
     example = (WindowExample){random_whisper(false), features, 600,
                               .rows = {ROWS, inputs, targets, centres, lengths}};
     assert_ok(
-        safetensors_open(&expected, "tests/fixtures/whisper-tuning-expected.safetensors", &error),
+        safetensors_open(&expected, "tests/fixtures/whisper-tuning-expected.safetensors", &error) &&
+            model_files_open(&files, RANDOM_MODEL, (Progress){0}, &error),
         error);
     return 0;
 }
@@ -38,7 +40,8 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     (void)state;
-    trainer_free(&trainer);
+    tuned_free(&tuned);
+    weight_files_close(&files);
     safetensors_close(&expected);
     return 0;
 }
@@ -46,21 +49,17 @@ static int tear_down(void **state)
 /* Adapters take the factors that PEFT made. */
 static void start_tuning(FinetuneRequest request, char *recompute)
 {
-    trainer_free(&trainer);
-    WeightFiles files;
-    uint64_t fingerprint = 0;
-    assert_ok(
-        finetune_config_load(&config, &request,
-                             (char *[]){recompute, "lora_rank=2", "lora_alpha=3"},
-                             request.lora ? 3 : 1, &error) &&
-            model_files_open(&files, RANDOM_MODEL, (Progress){0}, &error) &&
-            tuned_init(&trainer, example.model, &files, &request, &config, 2, &fingerprint, &error),
-        error);
-    weight_files_close(&files);
+    tuned_free(&tuned);
+    assert_ok(finetune_config_load(&config, &request,
+                                   (char *[]){recompute, "lora_rank=2", "lora_alpha=3"},
+                                   request.lora ? 3 : 1, &error) &&
+                  finetune_config_complete(&config, &request, example.model, 1, NULL, &error) &&
+                  tuned_init(&tuned, example.model, &files, &request, &config, 2, &error),
+              error);
     SafetensorsFile factors;
     assert_ok(safetensors_open(&factors, ADAPTER "/" ADAPTER_WEIGHTS, &error), error);
-    for (size_t i = 0; i < trainer.network.parameters.count; i++) {
-        const Parameter *parameter = &trainer.network.parameters.items[i];
+    for (size_t i = 0; i < tuned.trainer.network.parameters.count; i++) {
+        const Parameter *parameter = &tuned.trainer.network.parameters.items[i];
         char name[128];
         snprintf(name, sizeof name, ADAPTER_PREFIX "%s", parameter->name);
         const StoredTensor *stored = safetensors_find(&factors, name);
@@ -72,8 +71,9 @@ static void start_tuning(FinetuneRequest request, char *recompute)
 static double loss_of(const Transformer *network, Method method, bool recording)
 {
     Losses losses = {0};
-    trainer.context.recording = recording;
-    assert_ok(window_loss(&trainer.context, network, &method, &example, 7, &losses, &error), error);
+    tuned.trainer.context.recording = recording;
+    assert_ok(window_loss(&tuned.trainer.context, network, &method, &example, 7, &losses, &error),
+              error);
     return losses.total;
 }
 
@@ -99,11 +99,11 @@ static void assert_stored(const char *kind, const char *name, const float *value
 /* Returns how many parameters have a gradient. */
 static int check_gradients(const char *kind, PaddingKind padding)
 {
-    assert_stored(kind, "loss", &(float){(float)loss_of(&trainer.network, SMOOTHED(padding), true)},
-                  1);
+    assert_stored(kind, "loss",
+                  &(float){(float)loss_of(&tuned.trainer.network, SMOOTHED(padding), true)}, 1);
     int count = 0;
-    for (size_t i = 0; i < trainer.network.parameters.count; i++) {
-        const Parameter *parameter = &trainer.network.parameters.items[i];
+    for (size_t i = 0; i < tuned.trainer.network.parameters.count; i++) {
+        const Parameter *parameter = &tuned.trainer.network.parameters.items[i];
         Tensor values = parameter->weight->values;
         if (values.grad)
             assert_stored(kind, parameter->name, values.grad, tensor_size(values) / sizeof(float));
@@ -116,7 +116,7 @@ TEST(gradients_are_those_of_transformers_whatever_is_frozen_or_recomputed)
 {
     start_tuning((FinetuneRequest){0}, "recompute=never");
     int all = check_gradients("full", PADDING_FULL);
-    assert_int_equal(all, trainer.network.parameters.count - 1);
+    assert_int_equal(all, tuned.trainer.network.parameters.count - 1);
     start_tuning((FinetuneRequest){.freeze = "stem, embeddings"}, "recompute=always");
     assert_int_equal(check_gradients("full", PADDING_FULL), all - 6);
     start_tuning((FinetuneRequest){.freeze = "encoder"}, "recompute=always");
@@ -142,7 +142,7 @@ static void check_adapted(const char *folder)
     Model model;
     assert_ok(model_open(&model, folder, false, (Progress){0}, &error), error);
     assert_near(loss_of(model.network, SMOOTHED(PADDING_FULL), false),
-                loss_of(&trainer.network, SMOOTHED(PADDING_FULL), false), 1e-3);
+                loss_of(&tuned.trainer.network, SMOOTHED(PADDING_FULL), false), 1e-3);
     model_close(&model);
 }
 
@@ -152,8 +152,8 @@ TEST(peft_s_adapter_our_own_and_the_merged_model_all_load_as_the_same_network)
     check_adapted(ADAPTER);
     char *base = realpath(RANDOM_MODEL, NULL);
     assert_int_equal(run_shell("mkdir ours merged && cp '%s'/*.json merged", base).status, 0);
-    assert_ok(tuned_write_adapter(&trainer, base, &config, scratch_path("ours"), &error) &&
-                  tuned_write_model(&trainer, scratch_path("merged/model.safetensors"), &error),
+    assert_ok(tuned_write_adapter(&tuned, base, &config, scratch_path("ours"), &error) &&
+                  tuned_write_model(&tuned, scratch_path("merged/model.safetensors"), &error),
               error);
     free(base);
     check_adapted(scratch_path("ours"));
@@ -165,12 +165,12 @@ TEST(recomputing_repeats_the_dropout)
     float *gradients[2];
     for (int i = 0; i < 2; i++) {
         start_tuning((FinetuneRequest){0}, i ? "recompute=always" : "recompute=never");
-        loss_of(&trainer.network,
+        loss_of(&tuned.trainer.network,
                 (Method){{.dropout = 0.3, .sampling = 0.5}, .padding = PADDING_NONE}, true);
-        gradients[i] = memcpy(malloc(trainer.count * sizeof(float)), trainer.gradients,
-                              trainer.count * sizeof(float));
+        gradients[i] = memcpy(malloc(tuned.trainer.count * sizeof(float)), tuned.trainer.gradients,
+                              tuned.trainer.count * sizeof(float));
     }
-    assert_near(relative_error(gradients[1], gradients[0], trainer.count), 0, 1e-6);
+    assert_near(relative_error(gradients[1], gradients[0], tuned.trainer.count), 0, 1e-6);
     free(gradients[0]);
     free(gradients[1]);
 }
@@ -179,9 +179,9 @@ TEST(recomputing_repeats_the_dropout)
  */
 static void check_slope(Method method)
 {
-    Tensor weight = trainer.network.decoder.blocks[1].cross.query.weight.values;
-    trainer_clear_gradients(&trainer);
-    loss_of(&trainer.network, method, true);
+    Tensor weight = tuned.trainer.network.decoder.blocks[1].cross.query.weight.values;
+    trainer_clear_gradients(&tuned.trainer);
+    loss_of(&tuned.trainer.network, method, true);
     float direction[32 * 32];
     double norm = 0, sides[2];
     for (size_t i = 0; i < COUNT_OF(direction); i++) norm += pow(direction[i] = weight.grad[i], 2);
@@ -189,7 +189,7 @@ static void check_slope(Method method)
     for (int side = 0; side < 2; side++) {
         for (size_t i = 0; i < COUNT_OF(direction); i++)
             weight.data[i] += (float)((side ? -0.1 : 0.05) * direction[i] / norm);
-        sides[side] = loss_of(&trainer.network, method, true);
+        sides[side] = loss_of(&tuned.trainer.network, method, true);
     }
     assert_true(norm > 0);
     assert_near((sides[0] - sides[1]) / 0.1, norm, 0.03 * norm);
@@ -199,8 +199,8 @@ TEST(the_guide_on_the_alignment_heads_has_the_gradient_of_finite_differences)
 {
     start_tuning((FinetuneRequest){0}, "recompute=never");
     Method guided = {{.guide_weight = 300, .diagonal_width = 0.4}, .padding = PADDING_SAMPLED};
-    assert_true(loss_of(&trainer.network, guided, false) >
-                loss_of(&trainer.network, (Method){.padding = PADDING_SAMPLED}, false) + 100);
+    assert_true(loss_of(&tuned.trainer.network, guided, false) >
+                loss_of(&tuned.trainer.network, (Method){.padding = PADDING_SAMPLED}, false) + 100);
     check_slope(guided);
 }
 
@@ -209,9 +209,9 @@ TEST(a_short_context_has_nothing_to_learn_from_a_full_window)
     start_tuning((FinetuneRequest){.short_context = true}, "recompute=never");
     Method method = {.padding = PADDING_NONE, .target = example.model->network};
     example.frames = 3000;
-    assert_near(loss_of(&trainer.network, method, false), 0, 0);
+    assert_near(loss_of(&tuned.trainer.network, method, false), 0, 0);
     example.frames = 600;
-    assert_true(loss_of(&trainer.network, method, false) > 1e-4);
+    assert_true(loss_of(&tuned.trainer.network, method, false) > 1e-4);
     check_slope(method);
 }
 

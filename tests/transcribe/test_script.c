@@ -20,7 +20,7 @@ static const char *convert(const char *options, const char *language, const char
               error);
     words_list_tokens(model, &queue, &alignment);
     assert_ok(words_attach(model, &window, &alignment, &queue, &error) &&
-                  segments_unify_script(&converter, &window, &queue, &error),
+                  segments_unify_script(&converter, model, &window, &queue, &error),
               error);
     int used = snprintf(listing, sizeof listing, "%s", queue.first->public.text);
     for (const asr_word *word = queue.first->public.words; word; word = word->next)

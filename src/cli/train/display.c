@@ -52,6 +52,22 @@ static void show_epoch(const TrainStatus *status)
     fputc('\n', stderr);
 }
 
+static void show_verdict(const History *history)
+{
+    const Figure *figure = &history->measures->figure;
+    double value = history_final_figure(history);
+    if (history->has_interval)
+        printf("Training changed it by %+.2f, with a 95%% interval from %+.2f to %+.2f.\n",
+               value - history->original_figure, history->change_low, history->change_high);
+    if (history->original_kept) {
+        puts("No epoch did as well as the original, so this model is a copy of that.");
+    } else if (figure_is_better(figure, history->original_figure, value)) {
+        puts("This model is worse than the original on the validation data.");
+    } else if (!history->has_interval || history->change_low * history->change_high <= 0) {
+        puts("The validation data cannot tell this model from the original.");
+    }
+}
+
 static void show_result(const TrainDisplay *display, const History *history)
 {
     if (!display->begun) fputs("asr: this run is already complete\n", stderr);
@@ -59,6 +75,12 @@ static void show_result(const TrainDisplay *display, const History *history)
     const Figure *figure = &history->measures->figure;
     double value = history_final_figure(history);
     terminal_put(display->folder, stdout);
+    if (history->original_kept) {
+        printf(": the original, with validation %s %.2f; the best that was trained has %.2f\n",
+               figure->name, history->original_figure, value);
+        show_verdict(history);
+        return;
+    }
     if (history->average_kept) {
         printf(": the average of %d epochs, with validation %s %.2f", history->averaged,
                figure->name, value);
@@ -67,8 +89,7 @@ static void show_result(const TrainDisplay *display, const History *history)
     }
     if (history->has_original) printf(", from %.2f", history->original_figure);
     putchar('\n');
-    if (history->has_original && figure_is_better(figure, history->original_figure, value))
-        puts("This model is worse than the original on the validation data.");
+    if (history->has_original) show_verdict(history);
 }
 
 static void show_event(void *user, TrainEvent event, const TrainStatus *status)

@@ -232,6 +232,13 @@ size_t corpus_samples(const Corpus *corpus, size_t row)
     return (size_t)llround(corpus->seconds[row] * ASR_SAMPLE_RATE);
 }
 
+double corpus_minutes(const Corpus *corpus)
+{
+    double seconds = 0;
+    for (size_t i = 0; i < corpus->manifest.count; i++) seconds += corpus->seconds[i];
+    return seconds / 60;
+}
+
 uint64_t corpus_fingerprint(const Corpus *corpus)
 {
     uint64_t hash = 0;

@@ -30,7 +30,8 @@ typedef struct {
     bool translate;             /* each row's translation becomes its text */
     const Tokenizer *tokenizer; /* optional: for a limit on a text's tokens too */
     int longest_tokens;
-    bool from_text; /* rows have a source, of up to `longest_text`, in place of audio */
+    bool from_text;      /* rows have a source, of up to `longest_text`, in place of audio */
+    double held_seconds; /* for corpus_hold_out_enough, if any are held out */
 } CorpusRules;
 
 /* Reports every bad row by file and line, then fails with their number unless they are skipped.
@@ -41,11 +42,17 @@ bool corpus_open(Corpus *corpus, const char *manifest, const CorpusRules *rules,
  * recordings, else rows. Free the two in any order. Failure changes nothing but to zero `valid`. */
 bool corpus_hold_out(Corpus *train, Corpus *valid, uint64_t seed, Error *error);
 
+/* The same, and up to a fifth if a twentieth is less than `seconds`. */
+bool corpus_hold_out_enough(Corpus *train, Corpus *valid, double seconds, uint64_t seed,
+                            Error *error);
+
 /* Appends the tokens of a row's text after a space, as it would follow other text. */
 bool corpus_encode(const Tokenizer *tokenizer, const Utterance *row, Buffer *tokens, Error *error);
 
 /* A row's length at 16 kHz. */
 size_t corpus_samples(const Corpus *corpus, size_t row);
+
+double corpus_minutes(const Corpus *corpus);
 
 /* Computes what `fingerprint` holds. */
 uint64_t corpus_fingerprint(const Corpus *corpus);

@@ -8,6 +8,7 @@
 #include "data/manifest/builder.h"
 
 #define SHARE 0.05
+#define MOST_SHARE 0.2
 #define MOST_SECONDS 3600.0
 #define MOST_OVERSHOOT 3 /* times the target, which whole groups seldom meet exactly */
 
@@ -23,8 +24,8 @@ typedef struct {
     const Corpus *corpus;
     size_t *group_of; /* by row */
     Group *groups;
-    size_t *order; /* a shuffle of the rows */
-    double target; /* in seconds */
+    size_t *order;       /* a shuffle of the rows */
+    double target, most; /* in seconds */
 } Split;
 
 static bool form_groups(Split *split, Grouping grouping, Error *error)
@@ -52,7 +53,7 @@ static bool choose_groups(Split *split)
     double held = 0;
     for (size_t i = 0; i < split->corpus->manifest.count && held < split->target; i++) {
         Group *group = &split->groups[split->order[i]];
-        group->held = held + group->seconds <= MOST_OVERSHOOT * split->target;
+        group->held = held + group->seconds <= split->most;
         if (group->held) held += group->seconds;
     }
     return held >= split->target / 2;
@@ -120,6 +121,12 @@ static void drop_held_rows(const Split *split, Corpus *train)
 
 bool corpus_hold_out(Corpus *train, Corpus *valid, uint64_t seed, Error *error)
 {
+    return corpus_hold_out_enough(train, valid, 0, seed, error);
+}
+
+bool corpus_hold_out_enough(Corpus *train, Corpus *valid, double seconds, uint64_t seed,
+                            Error *error)
+{
     *valid = (Corpus){0};
     size_t count = train->manifest.count;
     if (count < 2) {
@@ -134,7 +141,9 @@ bool corpus_hold_out(Corpus *train, Corpus *valid, uint64_t seed, Error *error)
                    .group_of = allocate(count, sizeof *split.group_of, error),
                    .groups = allocate(count, sizeof *split.groups, error),
                    .order = allocate(count, sizeof *split.order, error),
-                   .target = fmin(SHARE * total, MOST_SECONDS)};
+                   .target =
+                       fmax(fmin(SHARE * total, MOST_SECONDS), fmin(MOST_SHARE * total, seconds))};
+    split.most = fmin(MOST_OVERSHOOT * split.target, total / 3);
     bool ok = split.group_of && split.groups && split.order;
     if (ok) random_permutation(seed, split.order, count);
     ok = ok && choose_rows(&split, error) && copy_held_rows(&split, valid, error);

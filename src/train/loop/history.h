@@ -51,7 +51,10 @@ typedef struct {
     double original_figure; /* of the model that the run started from */
     int averaged;           /* epochs in the average that was tried at the end, or 0 */
     double average_figure;
-    bool average_kept; /* else the final model is the best epoch's */
+    bool average_kept;  /* else the final model is the best epoch's */
+    bool original_kept; /* in place of either, since it did better */
+    bool has_interval;
+    double change_low, change_high; /* 95% interval of the final figure less the original's */
 } History;
 
 static inline double history_metric(const History *history, int epoch, Metric metric)
@@ -69,7 +72,7 @@ int history_rank(const History *history, int most, int *epochs);
 /* The first of those, or 0. */
 int history_best(const History *history);
 
-/* Of the model that a finished run leaves. */
+/* Of the best model that a finished run has trained. */
 double history_final_figure(const History *history);
 
 /* From the epoch that first reached the best figure to the last one validated. */

@@ -30,7 +30,7 @@ bool run_folder_claim(RunFolder *folder, const char *path, const RunIdentity *id
     json_t *packed = json_pack("{so s{so so so so*}}", "settings", settings, "data",
                                "training data", fingerprint_text(identity->train),
                                "validation data", fingerprint_text(identity->valid), "replay data",
-                               fingerprint_text(identity->replay), "initial weights",
+                               fingerprint_text(identity->replay), RUN_ORIGIN_KEY,
                                identity->origin ? fingerprint_text(*identity->origin) : NULL);
     char *text = json_dumps(packed, 0);
     *folder = (RunFolder){.path = path};
@@ -38,7 +38,9 @@ bool run_folder_claim(RunFolder *folder, const char *path, const RunIdentity *id
         (text || FAIL_MEMORY(error)) &&
         comm_check_same(random_mix_bytes(0, text, strlen(text)),
                         "its settings, data or model differ from those of rank 0", error) &&
-        comm_agree(!comm_leads() || run_folder_open(folder, path, packed, error), error) &&
+        comm_agree(!comm_leads() ||
+                       run_folder_open_as(folder, path, packed, identity->changes, error),
+                   error) &&
         comm_agree(path_exists(run_folder_file(folder, RUN_IDENTITY).text) ||
                        FAIL(error, ASR_ERROR_FILE,
                             "%s: not the folder that rank 0 writes; put it on a shared file system",

@@ -12,6 +12,7 @@ typedef struct {
     const void *config;            /* their values */
     uint64_t train, valid, replay; /* fingerprints */
     const uint64_t *origin;        /* of the weights that it starts from, or NULL */
+    DataChanges changes;
 } RunIdentity;
 
 /* Opens the folder for this run; ranks other than the leader only learn its path. Call

@@ -106,13 +106,20 @@ static bool write_model(const TrainLoop *loop, Error *error)
 static bool write_report(const TrainLoop *loop, Error *error)
 {
     Buffer details = {0};
-    bool ok = (!loop->task->report ||
-               loop->task->report(loop->user, loop->history.finished, &details, error)) &&
+    bool final = loop->history.finished && !loop->history.original_kept;
+    bool ok = (!loop->task->report || loop->task->report(loop->user, final, &details, error)) &&
               buffer_check(&details, error) &&
               report_write(loop->folder, &loop->history, loop->schedule.epochs,
                            buffer_text(&details), error);
     buffer_free(&details);
     return ok;
+}
+
+static bool loses_to_original(const TrainLoop *loop, double figure)
+{
+    const History *history = &loop->history;
+    return loop->task->restore_original &&
+           figure_is_better(&history->measures->figure, history->original_figure, figure);
 }
 
 /* Stores the latest epoch's weights if they are among the best, and as the model if the best. */
@@ -123,9 +130,10 @@ static bool keep_if_good(const TrainLoop *loop, Error *error)
     while (place < count && best[place] != epoch) place++;
     if (place == count) return true;
     RunPath path = run_folder_epoch(loop->folder, epoch);
+    bool loses = loses_to_original(loop, history_metric(&loop->history, epoch, METRIC_FIGURE));
     return ON_HOST(loop->trainer, HOST_READ, stored_write_model(loop->trainer, path.text, error),
                    error) &&
-           (place > 0 || write_model(loop, error));
+           (place > 0 || loses || write_model(loop, error));
 }
 
 /* ---- Updates ---- */
@@ -317,6 +325,20 @@ static bool try_mean(TrainLoop *loop, const int *epochs, int count, Validation *
            validate(loop, validation, error);
 }
 
+/* `latest` is of the trainer's weights. */
+static bool compete_with_original(TrainLoop *loop, const Validation *latest, Error *error)
+{
+    const TrainTask *task = loop->task;
+    History *history = &loop->history;
+    if (task->compare &&
+        !task->compare(loop->user, &history->change_low, &history->change_high, error))
+        return false;
+    history->has_interval = task->compare && !isnan(history->change_low);
+    history->original_kept = loses_to_original(loop, latest->figure);
+    return !history->original_kept ||
+           ON_HOST(loop->trainer, HOST_WRITE, task->restore_original(loop->user, error), error);
+}
+
 /* The best epoch owes some of its figure to luck, so the average need only come near it. */
 static bool finish(TrainLoop *loop, Validation *validation, Error *error)
 {
@@ -338,17 +360,19 @@ static bool finish(TrainLoop *loop, Validation *validation, Error *error)
     bool at_hand = count == 1 && best[0] == history->count && validation->samples;
     if (!at_hand && !history->average_kept && !try_mean(loop, best, 1, validation, error))
         return false;
+    if (!compete_with_original(loop, validation, error)) return false;
     history->finished = true;
     return BY_LEADER(write_model(loop, error) && write_report(loop, error) && save(loop, error) &&
                          settle(loop, error),
                      error);
 }
 
+/* A resumed run does it again, since a comparison needs more than the figure. */
 static bool measure_original(TrainLoop *loop, Error *error)
 {
     const TrainTask *task = loop->task;
     History *history = &loop->history;
-    if (!task->validate_original || history->has_original) return true;
+    if (!task->validate_original) return true;
     announce(loop, EVENT_VALIDATING);
     Validation validation = {0};
     bool ok = task->validate_original(loop->user, &validation, error) || save_and_stop(loop, error);

@@ -68,6 +68,10 @@ bool resume_save(const char *path, const Trainer *trainer, const History *histor
     if (history->has_original)
         json_object_set_new(packed, figure_key(history->measures, "original").text,
                             json_real(history->original_figure));
+    if (history->original_kept) json_object_set_new(packed, "original_kept", json_true());
+    if (history->has_interval)
+        json_object_set_new(packed, "change",
+                            json_pack("[ff]", history->change_low, history->change_high));
     char *text = json_dumps(packed, JSON_COMPACT);
     json_t *metadata = json_pack("{ss ss}", "format_version", FORMAT_VERSION, "history", text);
     bool ok = metadata ? stored_write(trainer, STORED_OPTIMISER, metadata, path, error)
@@ -115,6 +119,9 @@ static bool unpack_history(json_t *packed, History *history, int64_t *updates, c
         json_object_get(packed, figure_key(history->measures, "original").text);
     history->has_original = json_is_number(original);
     history->original_figure = json_number_value(original);
+    history->original_kept = json_is_true(json_object_get(packed, "original_kept"));
+    history->has_interval =
+        json_unpack(packed, "{s[FF]}", "change", &history->change_low, &history->change_high) == 0;
     for (size_t i = 0; i < json_array_size(epochs); i++) {
         EpochMetrics metrics;
         for (Metric metric = 0; metric < METRIC_COUNT; metric++) {

@@ -28,6 +28,7 @@ static const char *const taken_names[] = {
     "adapter_*",
     "generation_config.json",
     "preprocessor_config.json",
+    "processor_config.json",
     "tokenizer_config.json",
     "vocab.json",
     "merges.txt",
@@ -118,7 +119,33 @@ static void list_differences(json_t *stored, json_t *identity, const char *group
     }
 }
 
-static bool check_same_run(const RunFolder *folder, json_t *identity, Error *error)
+static bool differs_only_in_data(json_t *stored, json_t *identity)
+{
+    Buffer others = {0};
+    list_differences(stored, identity, "settings", &others);
+    bool same = !others.size && !others.failed;
+    buffer_free(&others);
+    return same && json_equal(json_object_get(json_object_get(stored, "data"), RUN_ORIGIN_KEY),
+                              json_object_get(json_object_get(identity, "data"), RUN_ORIGIN_KEY));
+}
+
+static bool go_on_with_changes(const RunFolder *folder, json_t *identity, DataChanges changes,
+                               const char *differences, Error *error)
+{
+    if (first_match(folder, RUN_MODEL) && !first_match(folder, EPOCH_PREFIX "*"))
+        return FAIL(error, ASR_ERROR_FILE,
+                    "%s: holds a finished run (with %s); to go on from it, give it to -m, and "
+                    "choose another --out",
+                    folder->path, differences);
+    if (changes == CHANGES_ACCEPTED) return begin_run(folder, identity, error);
+    return FAIL(error, ASR_ERROR_FILE,
+                "%s: holds an unfinished run (with %s); to go on with corrected data, add "
+                "--accept-changes, or else " REMEDY,
+                folder->path, differences);
+}
+
+static bool check_same_run(const RunFolder *folder, json_t *identity, DataChanges changes,
+                           Error *error)
 {
     json_t *stored = json_read_object(run_folder_file(folder, RUN_IDENTITY).text, error);
     if (!stored) return false;
@@ -128,11 +155,15 @@ static bool check_same_run(const RunFolder *folder, json_t *identity, Error *err
         list_differences(stored, identity, "settings", &differences);
     } else {
         buffer_append_text(&differences, "another format of " RUN_IDENTITY);
+        changes = CHANGES_REFUSED;
     }
-    bool ok = buffer_check(&differences, error) &&
-              (!differences.size ||
-               FAIL(error, ASR_ERROR_FILE, "%s: holds another run (with %.600s); " REMEDY,
-                    folder->path, differences.data));
+    bool ok = buffer_check(&differences, error);
+    if (ok && differences.size) {
+        ok = changes != CHANGES_REFUSED && differs_only_in_data(stored, identity)
+                 ? go_on_with_changes(folder, identity, changes, differences.data, error)
+                 : FAIL(error, ASR_ERROR_FILE, "%s: holds another run (with %.600s); " REMEDY,
+                        folder->path, differences.data);
+    }
     buffer_free(&differences);
     json_decref(stored);
     return ok;
@@ -158,7 +189,33 @@ static bool check_resumable(const RunFolder *folder, Error *error)
                 "%s: holds a finished model, without its checkpoint; " REMEDY, folder->path);
 }
 
+/* A run that failed before it stored any has nothing to lose. */
+static bool has_weights(const RunFolder *folder)
+{
+    return first_match(folder, "*.safetensors") || first_match(folder, "pytorch_model*") ||
+           path_exists(run_folder_file(folder, "adapter/adapter_model.safetensors").text);
+}
+
+json_t *run_folder_settings(const char *path)
+{
+    RunFolder folder = {path, opendir(path)};
+    json_t *stored =
+        folder.listing && has_weights(&folder)
+            ? json_read_object(run_folder_file(&folder, RUN_IDENTITY).text, &(Error){0})
+            : NULL;
+    json_t *settings = json_incref(json_object_get(stored, "settings"));
+    json_decref(stored);
+    run_folder_close(&folder);
+    return settings;
+}
+
 bool run_folder_open(RunFolder *folder, const char *path, json_t *identity, Error *error)
+{
+    return run_folder_open_as(folder, path, identity, CHANGES_REFUSED, error);
+}
+
+bool run_folder_open_as(RunFolder *folder, const char *path, json_t *identity, DataChanges changes,
+                        Error *error)
 {
     *folder = (RunFolder){.path = path};
     if (strlen(path) >= PATH_MAX - LONGEST_NAME) {
@@ -174,13 +231,9 @@ bool run_folder_open(RunFolder *folder, const char *path, json_t *identity, Erro
     }
     if (!has_our_identity(folder))
         return check_unused(folder, error) && begin_run(folder, identity, error);
-    /* A run that failed before it stored any weights has nothing to lose. */
-    bool has_weights =
-        first_match(folder, "*.safetensors") || first_match(folder, "pytorch_model*") ||
-        path_exists(run_folder_file(folder, "adapter/adapter_model.safetensors").text);
-    bool ok = has_weights
-                  ? check_same_run(folder, identity, error) && check_resumable(folder, error)
-                  : begin_run(folder, identity, error);
+    bool ok = has_weights(folder) ? check_same_run(folder, identity, changes, error) &&
+                                        check_resumable(folder, error)
+                                  : begin_run(folder, identity, error);
     if (!ok) return false;
     rewinddir(folder->listing);
     for (const char *name; (name = next_match(folder, NEW_FILE_PATTERN));) {

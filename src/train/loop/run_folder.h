@@ -15,10 +15,19 @@
 #define RUN_METRICS "metrics.tsv"
 #define RUN_REPORT "report.html"
 
+#define RUN_ORIGIN_KEY "initial weights" /* in an identity's "data" */
+
 typedef struct {
     const char *path;
     DIR *listing; /* holds the lock */
 } RunFolder;
+
+/* What becomes of an unfinished run whose data alone differs. */
+typedef enum {
+    CHANGES_REFUSED,
+    CHANGES_OFFERED /* by the refusal */,
+    CHANGES_ACCEPTED
+} DataChanges;
 
 typedef struct {
     char text[PATH_MAX];
@@ -28,7 +37,12 @@ typedef struct {
  * "data", each an object of strings. A folder with another run, another model or a run in progress
  * is refused and left untouched. Call run_folder_close even if it fails. */
 bool run_folder_open(RunFolder *folder, const char *path, json_t *identity, Error *error);
+bool run_folder_open_as(RunFolder *folder, const char *path, json_t *identity, DataChanges changes,
+                        Error *error);
 void run_folder_close(RunFolder *folder);
+
+/* The "settings" of a run there that has stored any weights, or NULL. The caller releases them. */
+json_t *run_folder_settings(const char *path);
 
 RunPath run_folder_file(const RunFolder *folder, const char *name);
 

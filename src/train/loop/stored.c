@@ -20,7 +20,7 @@ static float *locate(const Trainer *trainer, size_t index, NewTensor *tensor)
     size_t part = index / list->count;
     float *arrays[] = {trainer->values, trainer->first_moments, trainer->second_moments};
     float *values = arrays[part] + (parameter->weight->values.data - trainer->values);
-    *tensor = (NewTensor){"", parameter->shape.rank, parameter->shape.sizes, values};
+    *tensor = (NewTensor){"", parameter->shape.rank, parameter->shape.sizes, .values = values};
     snprintf(tensor->name, sizeof tensor->name, "%s%s", prefixes[part], parameter->name);
     return values;
 }

@@ -35,6 +35,10 @@ typedef struct {
 
     /* The figure of the model that the run starts from. */
     bool (*validate_original)(void *user, Validation *validation, Error *error);
+    /* After that: the 95% interval of the latest figure less the original's, or NANs. */
+    bool (*compare)(void *user, double *low, double *high, Error *error);
+    /* Gives the trainer its first weights again. With this, a worse model is never written. */
+    bool (*restore_original)(void *user, Error *error);
     /* Writes the files that make the folder a model, all but its weights. */
     bool (*describe_model)(void *user, const RunFolder *folder, Error *error);
     /* Where the model's weights are more than those that the trainer changes. */

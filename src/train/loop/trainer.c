@@ -73,8 +73,10 @@ bool trainer_allocate(Trainer *trainer, size_t first_random, uint64_t seed, Erro
     Device *device = trainer->context.device;
     const ParameterList *parameters = trainer->parameters;
     for (const Parameter *one = parameters->items; one < parameters->items + parameters->count;
-         one++)
+         one++) {
+        if (one->weight->packed) continue;
         *(one->frozen ? &trainer->frozen_count : &trainer->count) += count_of(one);
+    }
     trainer->values = device->table->reserve(device, trainer_size(trainer));
     if (!trainer->values) return device_fail_memory(device, error);
     if (device->own_memory && comm_size() > 1) {
@@ -87,6 +89,7 @@ bool trainer_allocate(Trainer *trainer, size_t first_random, uint64_t seed, Erro
     size_t changing = 0, frozen = TRAINER_ARRAYS * trainer->count;
     for (size_t i = 0; i < parameters->count; i++) {
         const Parameter *parameter = &parameters->items[i];
+        if (parameter->weight->packed) continue;
         size_t *offset = parameter->frozen ? &frozen : &changing;
         parameter->weight->values.data = trainer->values + *offset;
         parameter->weight->values.grad = parameter->frozen ? NULL : trainer->gradients + *offset;

@@ -40,7 +40,8 @@ typedef struct {
 bool trainer_init(Trainer *trainer, const TransformerConfig *config, int threads, uint64_t seed,
                   Error *error);
 /* The same on any device, in two steps, between which the caller may freeze parameters and add
- * some. Those before `first_random` in the list are left for the caller to fill. */
+ * some. Those before `first_random` in the list are left for the caller to fill, and a frozen one
+ * that it has packed gets no floats. */
 bool trainer_declare(Trainer *trainer, const TransformerConfig *config, DeviceChoice device,
                      Error *error);
 /* In place of trainer_declare, for a network of another kind, whose list it borrows. */

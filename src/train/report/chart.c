@@ -14,9 +14,14 @@ typedef struct {
     double low, high; /* of the vertical axis */
 } ChartScale;
 
+/* Epoch 0 is the original. */
 static double value_at(const ChartScale *plot, int curve, int epoch)
 {
-    double value = history_metric(plot->history, epoch, plot->chart->curves[curve].metric);
+    const History *history = plot->history;
+    Metric metric = plot->chart->curves[curve].metric;
+    if (!epoch)
+        return metric == METRIC_FIGURE && history->has_original ? history->original_figure : NAN;
+    double value = history_metric(history, epoch, metric);
     return plot->chart->logarithmic && value <= 0 ? NAN : value;
 }
 
@@ -43,7 +48,7 @@ static void fit_axis(ChartScale *plot)
 {
     double least = NAN, most = NAN;
     for (int curve = 0; plot->chart->curves[curve].label; curve++) {
-        for (int epoch = 1; epoch <= plot->history->count; epoch++) {
+        for (int epoch = 0; epoch <= plot->history->count; epoch++) {
             least = fmin(least, value_at(plot, curve, epoch));
             most = fmax(most, value_at(plot, curve, epoch));
         }
@@ -79,7 +84,7 @@ static void draw_curve(const ChartScale *plot, int curve, Buffer *html)
 {
     Buffer points = {0};
     int count = 0;
-    for (int epoch = 1; epoch <= plot->history->count; epoch++) {
+    for (int epoch = 0; epoch <= plot->history->count; epoch++) {
         double value = value_at(plot, curve, epoch);
         if (isnan(value)) continue;
         buffer_printf(&points, "%.1f,%.1f ", x_of(plot, epoch), y_of(plot, value));
@@ -88,7 +93,7 @@ static void draw_curve(const ChartScale *plot, int curve, Buffer *html)
     buffer_printf(html, "<polyline stroke='%s' points='%s'/>\n", colours[curve],
                   buffer_text(&points));
     buffer_free(&points);
-    for (int epoch = 1; count <= MOST_DOTS && epoch <= plot->history->count; epoch++) {
+    for (int epoch = 0; count <= MOST_DOTS && epoch <= plot->history->count; epoch++) {
         double value = value_at(plot, curve, epoch);
         if (isnan(value)) continue;
         buffer_printf(html,

@@ -45,8 +45,18 @@ static void append_summary(Buffer *html, const History *history, int planned_epo
     if (history->averaged) {
         buffer_printf(html, "The average of the best %d epochs has <b>%.2f%s</b>, and %s.\n",
                       history->averaged, history->average_figure, figure->unit,
-                      history->average_kept ? "is the final model" : "was not kept");
+                      history->average_kept && !history->original_kept ? "is the final model"
+                                                                       : "was not kept");
     }
+    if (history->has_interval) {
+        buffer_printf(
+            html,
+            "Training changed it by <b>%+.2f</b>, with a 95%% interval from %+.2f to %+.2f.\n",
+            history_final_figure(history) - history->original_figure, history->change_low,
+            history->change_high);
+    }
+    if (history->original_kept)
+        buffer_append_text(html, "The original did better, and is the final model.\n");
     buffer_append_text(html, "</p>\n");
 }
 

@@ -12,7 +12,8 @@ static bool open_both(Splits *splits, const char *train, const char *valid,
 {
     if (corpus_open(&splits->train, train, rules, error)) {
         return valid ? corpus_open(&splits->valid, valid, rules, error)
-                     : corpus_hold_out(&splits->train, &splits->valid, HOLD_OUT_SEED, error);
+                     : corpus_hold_out_enough(&splits->train, &splits->valid, rules->held_seconds,
+                                              HOLD_OUT_SEED, error);
     }
     Error second;
     if (valid && error->status != ASR_ERROR_CANCELLED &&
@@ -21,13 +22,6 @@ static bool open_both(Splits *splits, const char *train, const char *valid,
         *error = second;
     }
     return false;
-}
-
-static double minutes_of(const Corpus *corpus)
-{
-    double seconds = 0;
-    for (size_t i = 0; i < corpus->manifest.count; i++) seconds += corpus->seconds[i];
-    return seconds / 60;
 }
 
 bool splits_open(Splits *splits, const char *train, const char *valid, CorpusRules rules,
@@ -47,8 +41,8 @@ bool splits_open(Splits *splits, const char *train, const char *valid, CorpusRul
         return true;
     }
     NOTE(observer, "training on %zu utterances (%.1f minutes), validating on %zu%s (%.1f minutes)",
-         splits->train.manifest.count, minutes_of(&splits->train), splits->valid.manifest.count,
-         valid ? "" : " held out", minutes_of(&splits->valid));
+         splits->train.manifest.count, corpus_minutes(&splits->train), splits->valid.manifest.count,
+         valid ? "" : " held out", corpus_minutes(&splits->valid));
     return true;
 }
 

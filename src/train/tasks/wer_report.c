@@ -33,7 +33,8 @@ static void append_side(Buffer *html, WordAlignment alignment, bool hypothesis)
         if (!word.size) continue;
         if (step.edit != EDIT_MATCH) buffer_append_text(html, "<mark>");
         markup_append_text(html, word.text, word.size);
-        buffer_append_text(html, step.edit != EDIT_MATCH ? "</mark> " : " ");
+        if (step.edit != EDIT_MATCH) buffer_append_text(html, "</mark>");
+        if (alignment.unit == UNIT_WORD) buffer_append_text(html, " ");
     }
     buffer_append_text(html, "</td>\n");
 }
@@ -43,17 +44,18 @@ static bool append_errors(Buffer *html, const WerResult *result, bool final, Err
     ErrorCounts counts = result->errors;
     if (!counts.length) return true;
     buffer_printf(html,
-                  "<h2>Errors</h2>\n<p>In the %zu validation words, %s substituted %zu, deleted "
+                  "<h2>Errors</h2>\n<p>In the %zu validation %s, %s substituted %zu, deleted "
                   "%zu and inserted %zu.</p>\n",
-                  counts.length, final ? "the final model" : "the last epoch validated",
-                  counts.substitutions, counts.deletions, counts.insertions);
+                  counts.length, result->unit == UNIT_WORD ? "words" : "characters",
+                  final ? "the final model" : "the last epoch validated", counts.substitutions,
+                  counts.deletions, counts.insertions);
     if (!result->sample_count) return true;
     buffer_append_text(html, "<table>\n<tr><th>Utterance</th><th>Said</th><th>Heard</th></tr>\n");
     for (int i = 0; i < result->sample_count; i++) {
         const SampleError *sample = &result->samples[i];
-        char *edits = errors_align(sample->reference, sample->hypothesis, UNIT_WORD, error);
+        char *edits = errors_align(sample->reference, sample->hypothesis, result->unit, error);
         if (!edits) return false;
-        WordAlignment alignment = {sample->reference, sample->hypothesis, edits, UNIT_WORD};
+        WordAlignment alignment = {sample->reference, sample->hypothesis, edits, result->unit};
         buffer_append_text(html, "<tr>");
         report_append_element(html, "td", sample->id);
         append_side(html, alignment, false);

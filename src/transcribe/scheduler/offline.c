@@ -54,8 +54,11 @@ const Settings *offline_settings_for(Offline *offline, const Utterance *row)
     offline->settings.end = row->end;
     offline->settings.channel = row->channel > 0 ? row->channel : 0;
     offline->settings.track = (char *)row->track;
-    if (offline->scheduler->runners[0]->model->multilingual)
-        offline->settings.language = (char *)row->language;
+    const Model *model = offline->scheduler->runners[0]->model;
+    const ModelLanguage *named =
+        row->language ? model_find_language(model, row->language, &(Error){0}) : NULL;
+    bool takes = model->multilingual || (named && named->written);
+    offline->settings.language = takes ? (char *)row->language : NULL;
     return &offline->settings;
 }
 

@@ -9,7 +9,7 @@
 typedef struct Offline Offline;
 
 /* Borrows the model, whose float values may change between calls, and `interrupted`, which may be
- * NULL. A multilingual model gets each row in the row's own language. */
+ * NULL. A model that takes a language gets that of each row. */
 Offline *offline_create(const Model *model, int task, DeviceChoice device, int beam,
                         const atomic_bool *interrupted, Error *error);
 

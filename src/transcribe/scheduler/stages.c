@@ -147,7 +147,7 @@ static bool make_segments(Slot *slot, const Verdict *verdict, Live *live, Worksp
         break;
     }
     return ok && (!model->family->mixes_scripts ||
-                  segments_unify_script(workspace.chinese, &slot->window, segments, error));
+                  segments_unify_script(workspace.chinese, model, &slot->window, segments, error));
 }
 
 bool stages_run(Lane *lane, Workspace workspace, Error *error)

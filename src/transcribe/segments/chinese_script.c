@@ -31,25 +31,28 @@ static bool respell_words(const asr_segment *segment, Error *error)
     return true;
 }
 
-/* By the item of a list of languages that begins with the code, or else by the code. */
-static Script script_named(const char *list, const char *code)
+/* By the item of a list of languages that begins with the code, if that has a region or a script.
+ * Else it is the one that the model was taught, or else the code's. */
+static Script script_named(const char *list, const char *code, const char *taught)
 {
     char item[24];
     for (const char *rest = list; *(rest += strspn(rest, ", ")); rest += strcspn(rest, ", ")) {
         snprintf(item, sizeof item, "%.*s", (int)MIN(strcspn(rest, ", "), sizeof item), rest);
-        if (strncasecmp(item, code, strlen(code)) == 0) return chinese_script_of(item);
+        if (strncasecmp(item, code, strlen(code)) == 0 && strpbrk(item, "-_"))
+            return chinese_script_of(item);
     }
-    return chinese_script_of(code);
+    snprintf(item, sizeof item, "%s%s%s", code, taught ? "-" : "", taught ? taught : "");
+    return chinese_script_of(item);
 }
 
-bool segments_unify_script(ChineseConverter *converter, const Window *window,
+bool segments_unify_script(ChineseConverter *converter, const Model *model, const Window *window,
                            SegmentQueue *segments, Error *error)
 {
     const Settings *settings = window->settings;
     const char *code = segments->first ? segments->first->public.language : NULL;
     if (!code || settings->reference || settings->task == TASK_TRANSLATE) return true;
     if (strcmp(code, "zh") != 0 && strcmp(code, "yue") != 0) return true;
-    Script script = script_named(settings->language ? settings->language : "", code);
+    Script script = script_named(settings->language ? settings->language : "", code, model->script);
     for (Segment *segment = segments->first; segment; segment = segment->next) {
         asr_segment *own = &segment->public;
         if (!replace(&own->text, chinese_convert(converter, script, own->text, error)) ||

@@ -7,7 +7,7 @@
 
 /* Converts their text, words and alternatives, if the window's text is Chinese. Their tokens stay
  * as the model wrote them. */
-bool segments_unify_script(ChineseConverter *converter, const Window *window,
+bool segments_unify_script(ChineseConverter *converter, const Model *model, const Window *window,
                            SegmentQueue *segments, Error *error);
 
 #endif

@@ -145,6 +145,17 @@ TEST(parakeet_writes_live_text_with_or_without_a_language)
     assert_true(strlen(SUCCEED("tail -c +79 two.wav | " ASR "stream -m mine -l de,en").out) > 20);
 }
 
+TEST(fine_tuning_adapts_the_model_that_would_transcribe)
+{
+    static const char *const cases[][2] = {{"-l de", PARAKEET}, {"-l ja valid_beam=1", TURBO}};
+    scratch_text("one.tsv", "id\taudio\ttext\n1\tone.wav\tthe dog\n");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SUCCEED(ASR "finetune --train one.tsv --valid one.tsv -t 1 epochs=1 --out tuned%zu %s && "
+                    "grep -q %s tuned%zu/adapter/adapter_config.json",
+                i, cases[i][0], cases[i][1], i);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_pull_is_enough_to_work_offline),
         cmocka_unit_test(a_language_that_a_named_parakeet_lacks_never_reaches_it_unnoticed),
         cmocka_unit_test(parakeet_writes_live_text_with_or_without_a_language),
+        cmocka_unit_test(fine_tuning_adapts_the_model_that_would_transcribe),
     };
     int failures = cmocka_run_group_tests(tests, publish, NULL);
     fake_hub_stop();

@@ -41,7 +41,7 @@ TEST(a_killed_run_resumes_to_the_same_bits_and_its_adapter_is_the_model)
 {
     const char *command =
         FINETUNE QUICK "-l cs --lora --replay valid.tsv lora_rank=2 dropout=0.1 guide_weight=1 "
-                       "scheduled_sampling=0.3 checkpoint_minutes=0";
+                       "scheduled_sampling=0.3 checkpoint_minutes=0 keep_worse=true";
     SUCCEED("%s --out whole", command);
     run_shell("%s --out killed & while [ ! -e killed/checkpoint.safetensors ] && kill -0 $!; do :; "
               "done; kill -9 $!; wait",
@@ -66,6 +66,16 @@ TEST(a_killed_run_resumes_to_the_same_bits_and_its_adapter_is_the_model)
             "odd/adapter_model.safetensors");
     assert_contains(with_status(1, run_shell(ASR "info odd")).err,
                     "is not one of two LoRA factors");
+}
+
+TEST(chinese_keeps_its_script_and_is_scored_by_characters)
+{
+    SUCCEED("sed 's/ab\"/長/' train.tsv >chinese.tsv && head -n 2 chinese.tsv >held.tsv");
+    Run run = SUCCEED(FINETUNE QUICK "-l zh-TW --train chinese.tsv --valid held.tsv --out taiwan "
+                                     "epochs=30 valid_every=30");
+    assert_contains(run.out, "with validation CER");
+    assert_string_equal(SUCCEED(ASR "transcribe -m taiwan --no-vad one.wav").out, "長\n");
+    assert_string_equal(SUCCEED(ASR "transcribe -m taiwan --no-vad -l zh-CN one.wav").out, "长\n");
 }
 
 TEST(an_example_shows_the_translation_and_its_mask)
@@ -119,6 +129,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_language_is_learned_with_its_symbols_and_remembered),
         cmocka_unit_test(a_killed_run_resumes_to_the_same_bits_and_its_adapter_is_the_model),
+        cmocka_unit_test(chinese_keeps_its_script_and_is_scored_by_characters),
         cmocka_unit_test(an_example_shows_the_translation_and_its_mask),
         cmocka_unit_test(a_model_from_scratch_learns_translations_that_have_no_transcript),
         cmocka_unit_test(what_cannot_work_is_refused_before_any_folder_is_made),

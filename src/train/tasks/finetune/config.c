@@ -3,19 +3,20 @@
 #include <math.h>
 #include <string.h>
 
-#include "decode/model.h"
+#include "decode/finetuning.h"
 #include "frontend/features/log_mel.h"
 #include "models/weights/adapter.h"
 #include "train/loop/keys.h"
+#include "train/tasks/finetune/defaults.h"
 #include "train/tasks/recognition/idle_keys.h"
 
 /* The keys that training from scratch has too, with their defaults here. */
 static const struct {
     const char *name, *value, *help; /* `help` is NULL where it is the same */
 } shared_keys[] = {
-    {"epochs", "6", "passes over the training data"},
+    {"epochs", "0", "passes over the training data; 0 to suit the model and the data"},
     {"seed", "1", "for adapters, order, augmentation and dropout"},
-    {"batch_seconds", "40", NULL},
+    {"batch_seconds", "0", "audio in a batch; 0 to suit the model and the data"},
     {"accumulate", "1", NULL},
     {"learning_rate", "0", "AdamW's, at its peak; 0 to suit the model and the method"},
     {"warmup", "40", NULL},
@@ -34,10 +35,10 @@ static const struct {
     {"scheduled_sampling", "0", NULL},
     {"guide_weight", "0", "of the penalty on alignment heads that stray from a token's utterance"},
     {"guide_diagonal_width", "0.4", "sigma, as a share of the utterance"},
-    {"speed", "0.05", NULL},
-    {"frequency_masks", "2", NULL},
+    {"speed", "0.05", "of change in speed, either way; for Parakeet 0 unless it is given"},
+    {"frequency_masks", "2", "on each utterance; for Parakeet 0 unless it is given"},
     {"frequency_mask_width", "10", NULL},
-    {"time_masks_per_second", "0.5", NULL},
+    {"time_masks_per_second", "0.5", "of speech; for Parakeet 0 unless it is given"},
     {"time_mask_width", "10", NULL},
 };
 
@@ -62,18 +63,29 @@ static const Option own_keys[] = {
     {{"replay_share", 0, "X", "0.25", "seconds of --replay for each of --train"},
      FIELD(OPTION_REAL, packing.replay),
      .most = 100},
-    {{"lora_rank", 0, "N", "32", "of each adapter"},
-     FIELD(OPTION_INT, lora_rank),
-     .least = 1,
-     .most = MAX_ADAPTER_RANK},
-    {{"lora_alpha", 0, "X", "64", "over the rank, scales an adapter"},
-     FIELD(OPTION_REAL, lora_alpha),
+    {{"minutes", 0, "X", "0", "that the run may take, which shortens it to fit; 0 for no limit"},
+     FIELD(OPTION_REAL, minutes),
+     .most = 1e6},
+    {{"epoch_share", 0, "X", "1", "of the training data that each epoch draws"},
+     FIELD(OPTION_REAL, epoch_share),
      .least = 0.001,
+     .most = 1},
+    {{"layers", 0, "N", "0", "the encoder's last blocks, which learn; 0 to suit the model"},
+     FIELD(OPTION_INT, layers),
+     .most = 1000},
+    {{"keep_worse", 0, NULL, "false", "keep the best epoch even if the original does better"},
+     FIELD(OPTION_SWITCH, keep_worse)},
+    {{"lora_rank", 0, "N", "0", "of each adapter; 0 to suit the model"},
+     FIELD(OPTION_INT, lora_rank),
+     .most = MAX_ADAPTER_RANK},
+    {{"lora_alpha", 0, "X", "0", "over the rank, scales an adapter; 0 to suit the model"},
+     FIELD(OPTION_REAL, lora_alpha),
      .most = 1e5},
-    {{"precision", 0, "int8|f32", "int8", "of the products in linear layers; the weights stay f32"},
+    {{"precision", 0, "int8|f32", "int8",
+      "of frozen matrices, and of the products in linear layers"},
      FIELD(OPTION_CHOICE, precision)},
     {{"recompute", 0, "auto|always|never", "auto",
-      "run the encoder twice to save memory; auto from small up"},
+      "run the encoder twice to save memory; auto where that takes much"},
      FIELD(OPTION_CHOICE, recompute)},
 };
 
@@ -83,8 +95,9 @@ static char *const for_translation[] = {"timestamp_share=0.9"};
 /* The original must get the same audio and round as its copy does, and short windows are the point.
  */
 static char *const for_short_context[] = {
-    "epochs=1",         "batch_seconds=15",  "single_share=0.9",        "timestamp_share=0.25",
-    "prompt_share=0.1", "frequency_masks=0", "time_masks_per_second=0", "speed=0",
+    "epochs=1",          "keep_worse=true",         "batch_seconds=15",
+    "single_share=0.9",  "timestamp_share=0.25",    "prompt_share=0.1",
+    "frequency_masks=0", "time_masks_per_second=0", "speed=0",
     "precision=f32"};
 
 void finetune_keys(FinetuneKeys *keys)
@@ -96,7 +109,7 @@ void finetune_keys(FinetuneKeys *keys)
         *next = *key;
         next->info.preset = shared_keys[i].value;
         if (shared_keys[i].help) next->info.help = shared_keys[i].help;
-        if (key->offset == offsetof(TrainConfig, loop.epochs)) next->least = 1;
+        if (key->offset == offsetof(TrainConfig, loader.batch_seconds)) next->least = 0;
     }
     memcpy(next, own_keys, sizeof own_keys);
     keys->table = (OptionTable){keys->options, COUNT_OF(shared_keys) + COUNT_OF(own_keys),
@@ -138,6 +151,12 @@ bool finetune_config_load(FinetuneConfig *config, const FinetuneRequest *request
         !config_override(table, config, overrides, count, error) ||
         !idle_keys_check(table, &(Asked){*config, request}, key_needs, overrides, count, error))
         return false;
+    config->overrides = overrides;
+    config->override_count = count;
+    if (config->minutes > 0 &&
+        (finetune_key_given(config, "epochs") || finetune_key_given(config, "epoch_share")))
+        return FAIL(error, ASR_ERROR_USAGE,
+                    "minutes chooses epochs and epoch_share; leave it out, or else those");
     const Objective *objective = &config->common.objective;
     if (objective->guide_weight > 0 && translate)
         return FAIL(
@@ -153,29 +172,104 @@ bool finetune_config_load(FinetuneConfig *config, const FinetuneRequest *request
            FAIL(error, ASR_ERROR_USAGE, "--lora-modules needs --lora");
 }
 
-/* Wider models take smaller steps. Copying itself, a model must move less than to learn a language.
- */
-static double usual_learning_rate(const FinetuneRequest *request, int width)
+bool finetune_key_given(const FinetuneConfig *config, const char *name)
 {
-    enum { TINY_WIDTH = 384 };
-    double rate = request->lora ? 1e-3 : 1.5e-4 * pow(fmin(1, (double)TINY_WIDTH / width), 2);
-    return request->short_context ? rate / 4 : rate;
+    size_t length = strlen(name);
+    for (int i = 0; i < config->override_count; i++) {
+        const char *word = config->overrides[i];
+        if (strncmp(word, name, length) == 0 && word[length] == '=') return true;
+    }
+    return false;
 }
 
-void finetune_config_complete(FinetuneConfig *config, const FinetuneRequest *request,
-                              const TransformerConfig *network)
+const char *finetune_window_key(const FinetuneConfig *config)
+{
+    static const char *const names[] = {"pause",
+                                        "single_share",
+                                        "timestamp_share",
+                                        "prompt_share",
+                                        "silence_share",
+                                        "label_smoothing",
+                                        "scheduled_sampling",
+                                        "guide_weight",
+                                        "guide_diagonal_width"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (finetune_key_given(config, names[i])) return names[i];
+    }
+    bool searches = finetune_key_given(config, "valid_beam") && config->common.valid_beam > 1;
+    return searches ? "valid_beam" : NULL;
+}
+
+/* Unlike the rest, it changes no weight. */
+static bool is_part_of_run(const Option *key)
+{
+    return strcmp(key->info.name, "checkpoint_minutes") != 0;
+}
+
+json_t *finetune_given_keys(const FinetuneConfig *config)
+{
+    FinetuneKeys keys;
+    finetune_keys(&keys);
+    Buffer names = {0};
+    for (const Option *key = keys.options; key < keys.options + keys.table.count; key++) {
+        if (is_part_of_run(key) && finetune_key_given(config, key->info.name))
+            buffer_printf(&names, "%s%s", names.size ? "," : "", key->info.name);
+    }
+    json_t *text = names.failed ? NULL : json_string(names.size ? names.data : "none");
+    buffer_free(&names);
+    return text;
+}
+
+/* Those may have followed a clock, or data that has been corrected since. A value that is not
+ * valid stays unset, and the run is then refused as another. */
+static void take_stored(FinetuneConfig *config, const json_t *stored)
+{
+    FinetuneKeys keys;
+    finetune_keys(&keys);
+    for (const Option *key = keys.options; key < keys.options + keys.table.count; key++) {
+        const char *value = json_string_value(json_object_get(stored, key->info.name));
+        if (value && is_part_of_run(key) && !finetune_key_given(config, key->info.name))
+            options_set(&keys.table, config, key->info.name, value, &(Error){0});
+    }
+}
+
+static void complete_packing(FinetuneConfig *config, const Model *model)
 {
     enum { SMALL_WIDTH = 768 };
-    TrainConfig *common = &config->common;
-    AdamSettings *adam = &common->loop.adam;
-    adam->epsilon = ADAM_EPSILON;
-    if (adam->learning_rate == 0)
-        adam->learning_rate = usual_learning_rate(request, network->width);
-    if (config->recompute == RECOMPUTE_AUTO)
-        config->recompute = network->width >= SMALL_WIDTH ? RECOMPUTE_ALWAYS : RECOMPUTE_NEVER;
-    config->packing.window_samples = (size_t)network->encoder.positions * STEM_STRIDE * MEL_HOP;
-    config->packing.window_tokens = MIN(network->decoder.positions / 2, MAX_EARLIER_TOKENS + 1) - 1;
-    config->packing.batch_seconds = common->loader.batch_seconds;
-    config->packing.speed = common->loader.speed;
-    config->packing.seed = (uint64_t)common->loop.seed;
+    const TransformerConfig *network = &model->network->config;
+    PackingSettings *packing = &config->packing;
+    if (learns_windows(model)) {
+        packing->window_tokens = MIN(network->decoder.positions / 2, MAX_EARLIER_TOKENS + 1) - 1;
+        if (config->recompute == RECOMPUTE_AUTO)
+            config->recompute = network->width >= SMALL_WIDTH ? RECOMPUTE_ALWAYS : RECOMPUTE_NEVER;
+    } else {
+        *packing = (PackingSettings){.single = 1, .replay = packing->replay};
+        config->common.objective.label_smoothing = 0;
+        config->common.valid_beam = 1;
+    }
+    packing->window_samples = (size_t)model->window_frames * MEL_HOP;
+    packing->batch_seconds = config->common.loader.batch_seconds;
+    packing->speed = config->common.loader.speed;
+    packing->seed = (uint64_t)config->common.loop.seed;
+}
+
+bool finetune_config_complete(FinetuneConfig *config, const FinetuneRequest *request,
+                              const Model *model, double minutes, const json_t *stored,
+                              Error *error)
+{
+    const char *idle = request->short_context ? "--short-context" : finetune_window_key(config);
+    if (idle && !learns_windows(model))
+        return FAIL(error, ASR_ERROR_USAGE, "%s has no effect with %s; leave it out", idle,
+                    model->family->finetuning->name);
+    int blocks = model->network->config.encoder.layers;
+    if (config->layers > blocks)
+        return FAIL(error, ASR_ERROR_USAGE, "layers: the model's encoder has only %d", blocks);
+    /* A run that has no word on it trains them all. */
+    if (stored && !config->layers) config->layers = blocks;
+    defaults_suit(config, request, model, minutes);
+    take_stored(config, stored);
+    config->layers = config->layers ? MIN(config->layers, blocks) : blocks;
+    config->common.loop.adam.epsilon = ADAM_EPSILON;
+    complete_packing(config, model);
+    return true;
 }

@@ -3,6 +3,7 @@
 #define ASR_TRAIN_TASKS_FINETUNE_CONFIG_H
 
 #include "data/corpus/packing.h"
+#include "decode/model.h"
 #include "train/tasks/recognition/config.h"
 #include "train/tasks/request.h"
 
@@ -10,7 +11,7 @@ typedef struct {
     TrainRequest common;         /* `init` is the model to adapt */
     char *replay;                /* a manifest, or NULL */
     char *freeze, *lora_modules; /* names with commas between them, or NULL */
-    bool lora, short_context;
+    bool lora, short_context, accept_changes, show_example;
 } FinetuneRequest;
 
 /* Windows are learned one at a time, so a smaller batch would save no memory. */
@@ -24,8 +25,11 @@ enum { RECOMPUTE_AUTO, RECOMPUTE_ALWAYS, RECOMPUTE_NEVER };
 typedef struct {
     TrainConfig common; /* first, so that the keys that it shares with training have one offset */
     PackingSettings packing; /* the fields that have keys */
-    int lora_rank, recompute, precision;
-    double lora_alpha;
+    int layers, lora_rank, recompute, precision;
+    double lora_alpha, minutes, epoch_share;
+    bool keep_worse;
+    char *const *overrides; /* borrowed */
+    int override_count;
 } FinetuneConfig;
 
 typedef struct {
@@ -39,8 +43,19 @@ void finetune_keys(FinetuneKeys *keys);
 bool finetune_config_load(FinetuneConfig *config, const FinetuneRequest *request,
                           char *const *overrides, int count, Error *error);
 
-/* Fills in what depends on the model. */
-void finetune_config_complete(FinetuneConfig *config, const FinetuneRequest *request,
-                              const TransformerConfig *network);
+/* Whether the user has set it. */
+bool finetune_key_given(const FinetuneConfig *config, const char *name);
+
+/* One that the user has set, and that acts only on a model that learns windows; or NULL. */
+const char *finetune_window_key(const FinetuneConfig *config);
+
+/* Fills in what depends on the model and the minutes of training speech. A run that resumes takes
+ * that from its `stored` settings, which are otherwise NULL. */
+bool finetune_config_complete(FinetuneConfig *config, const FinetuneRequest *request,
+                              const Model *model, double minutes, const json_t *stored,
+                              Error *error);
+
+/* The names of the keys that the user has set, for the run's identity. */
+json_t *finetune_given_keys(const FinetuneConfig *config);
 
 #endif

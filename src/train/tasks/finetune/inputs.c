@@ -5,14 +5,19 @@
 #include "models/registry/locate.h"
 #include "models/registry/registry.h"
 #include "store/hub/hub.h"
+#include "train/loop/run_folder.h"
+#include "train/tasks/finetune/choice.h"
 #include "train/tasks/finetune/crops.h"
+#include "train/tasks/finetune/spelling.h"
+#include "train/tasks/finetune/tuned.h"
 
-bool finetune_inputs_open_model(FinetuneInputs *inputs, const FinetuneRequest *request,
-                                Progress progress, Error *error)
+/* About 700 words, on which a change of three points in WER stands out from chance. */
+#define ENOUGH_VALIDATION_SECONDS 300
+
+static bool open_model(FinetuneInputs *inputs, Progress progress, Error *error)
 {
-    *inputs = (FinetuneInputs){0};
-    const char *name = request->common.init ? request->common.init : model_default_name();
-    inputs->name = name = model_name_is_auto(name) ? "base" : name;
+    const FinetuneRequest *request = &inputs->request;
+    const char *name = inputs->name;
     char *folder = model_locate(name, progress, error);
     bool ok = folder && model_files_open(&inputs->files, folder, progress, error) &&
               model_open(&inputs->original, folder, true, progress, error);
@@ -29,6 +34,7 @@ bool finetune_inputs_open_model(FinetuneInputs *inputs, const FinetuneRequest *r
         error_prefix(error, "%s", name);
         return false;
     }
+    if (!tuned_check_names(finetuning, request, error)) return false;
     if (model->short_context && request->short_context)
         return FAIL(error, ASR_ERROR_USAGE,
                     "%s: has a short context already, and keeps it; leave out --short-context",
@@ -78,36 +84,111 @@ static bool encode_texts(FinetuneInputs *inputs, const FinetuneRequest *request,
     return true;
 }
 
-bool finetune_inputs_open_data(FinetuneInputs *inputs, const FinetuneRequest *request,
-                               FinetuneConfig *config, const Observer *observer, Error *error)
+static CorpusRules rules_for(const FinetuneInputs *inputs, const Model *model,
+                             const Observer *observer)
 {
     enum { LONGEST_TEXT = 8192 }; /* characters; the limit on tokens comes first */
-    const TrainRequest *common = &request->common;
-    const Model *model = &inputs->original;
-    finetune_config_complete(config, request, &model->network->config);
-    CorpusRules rules = {(double)model->window_frames / MEL_FRAMES_PER_SECOND,
+    const TrainRequest *common = &inputs->request.common;
+    int positions = model->network->config.decoder.positions;
+    /* A stored run that knows no `minutes` has held out the usual share. */
+    bool usual_share = inputs->stored && !json_object_get(inputs->stored, "minutes");
+    return (CorpusRules){(double)model->window_frames / MEL_FRAMES_PER_SECOND,
                          LONGEST_TEXT,
                          common->skip_bad_rows,
                          observer->note,
                          observer->user,
                          observer->progress,
                          request_threads(common),
-                         .tokenizer = model->tokenizer,
-                         .longest_tokens = model->network->config.decoder.positions -
-                                           model->family->finetuning->special_tokens};
-    if (request->replay && !corpus_open(&inputs->replay, request->replay, &rules, error))
-        return false;
-    rules.translate = common->task == TASK_TRANSLATE;
-    if (!splits_open(&inputs->splits, common->train, common->valid, rules, observer, error))
-        return false;
-    Offline *recognizer = offline_create(model, common->task, finetune_device(request), 1,
-                                         observer->interrupted, error);
+                         common->task == TASK_TRANSLATE,
+                         model->tokenizer,
+                         learns_windows(model)
+                             ? positions - model->family->finetuning->special_tokens
+                             : MAX_HYPOTHESIS_LENGTH,
+                         .held_seconds = usual_share ? 0 : ENOUGH_VALIDATION_SECONDS};
+}
+
+static bool open_corpora(FinetuneInputs *inputs, const Model *model, const Observer *observer,
+                         Error *error)
+{
+    const FinetuneRequest *request = &inputs->request;
+    CorpusRules rules = rules_for(inputs, model, observer), transcribed = rules;
+    transcribed.translate = false;
+    return (!request->replay ||
+            corpus_open(&inputs->replay, request->replay, &transcribed, error)) &&
+           splits_open(&inputs->splits, request->common.train, request->common.valid, rules,
+                       observer, error);
+}
+
+/* The rows are checked before the model is known, by the rules of the one that identifies their
+ * language. Every model that auto may choose is too large to train whole. */
+static bool open_for_auto(FinetuneInputs *inputs, const Observer *observer, Error *error)
+{
+    ModelSet *set =
+        model_set_open("auto", (ModelPrecision){true, true}, choice_reporter(observer), error);
+    if (set && open_corpora(inputs, model_set_first(set), observer, error))
+        inputs->name =
+            choice_make(set, &inputs->splits.train.manifest, &inputs->request, observer, error);
+    model_set_free(set);
+    inputs->request.lora = true;
+    return inputs->name && open_model(inputs, observer->progress, error);
+}
+
+static bool prepare_windows(FinetuneInputs *inputs, const Observer *observer, Error *error)
+{
+    const FinetuneRequest *request = &inputs->request;
+    const TrainRequest *common = &request->common;
+    CorpusRules rules = rules_for(inputs, &inputs->original, observer);
+    Offline *recognizer = offline_create(&inputs->original, common->task, finetune_device(request),
+                                         1, observer->interrupted, error);
     bool ok = recognizer &&
               settle_languages(inputs, common->language, recognizer, observer, error) &&
               (!request->short_context ||
                crops_make(&inputs->crops, &inputs->splits.train, &rules, recognizer, error));
     offline_free(recognizer);
-    return ok && encode_texts(inputs, request, error);
+    const char *other = NULL;
+    return ok &&
+           (rules.translate || inputs->language.unlisted ||
+            (row_languages_add_script(&inputs->splits.train, &inputs->language.script, error) &&
+             row_languages_add_script(&inputs->splits.valid, &other, error))) &&
+           encode_texts(inputs, request, error);
+}
+
+static bool prepare_utterances(FinetuneInputs *inputs, const Observer *observer, Error *error)
+{
+    const Model *model = &inputs->original;
+    const char *given = inputs->request.common.language;
+    Splits *splits = &inputs->splits;
+    bool *taught = inputs->language.taught = allocate(model->language_count, sizeof *taught, error);
+    return taught && row_languages_label(&splits->train, given, model, taught, error) &&
+           row_languages_label(&splits->valid, given, model, NULL, error) &&
+           row_languages_label(&inputs->replay, NULL, model, NULL, error) &&
+           spelling_encode(&inputs->train, &splits->train, model, observer, error) &&
+           spelling_encode(&inputs->valid, &splits->valid, model, NULL, error) &&
+           spelling_encode(&inputs->replayed, &inputs->replay, model, observer, error);
+}
+
+bool finetune_inputs_open(FinetuneInputs *inputs, const FinetuneRequest *request,
+                          FinetuneConfig *config, const Observer *observer, Error *error)
+{
+    const TrainRequest *common = &request->common;
+    *inputs =
+        (FinetuneInputs){*request, .stored = common->out ? run_folder_settings(common->out) : NULL};
+    const char *name = common->init ? common->init : model_default_name();
+    bool automatic = model_name_is_auto(name), ok = false;
+    if (automatic && !choice_needs_whisper(request, config)) {
+        ok = open_for_auto(inputs, observer, error);
+    } else {
+        if (automatic) NOTE(observer, "adapting base, for these options; -m chooses another model");
+        inputs->name = text_format(error, "%s", automatic ? "base" : name);
+        ok = inputs->name && open_model(inputs, observer->progress, error) &&
+             open_corpora(inputs, &inputs->original, observer, error);
+    }
+    const Model *model = &inputs->original;
+    return ok &&
+           finetune_config_complete(config, &inputs->request, model,
+                                    corpus_minutes(&inputs->splits.train), inputs->stored, error) &&
+           (learns_windows(model) ? prepare_windows(inputs, observer, error)
+                                  : prepare_utterances(inputs, observer, error));
 }
 
 void finetune_inputs_close(FinetuneInputs *inputs)
@@ -120,6 +201,9 @@ void finetune_inputs_close(FinetuneInputs *inputs)
     splits_free(&inputs->splits);
     model_close(&inputs->original);
     weight_files_close(&inputs->files);
+    json_decref(inputs->stored);
+    free(inputs->language.taught);
+    free(inputs->name);
 }
 
 bool finetune_inputs_plan(const FinetuneInputs *inputs, const FinetuneConfig *config, int epoch,

@@ -8,7 +8,9 @@
 
 /* Must not move once it is open. */
 typedef struct {
-    const char *name; /* of the model */
+    FinetuneRequest request; /* with what auto implies */
+    char *name;              /* of the model */
+    json_t *stored;          /* the settings of the run that it resumes, or NULL */
     WeightFiles files;
     Model original; /* at the default precision */
     Splits splits;
@@ -17,13 +19,10 @@ typedef struct {
     TunedLanguage language;
 } FinetuneInputs;
 
-/* Refuses a model that cannot be fine-tuned. Call finetune_inputs_close even if this fails. */
-bool finetune_inputs_open_model(FinetuneInputs *inputs, const FinetuneRequest *request,
-                                Progress progress, Error *error);
-
-/* After that. Completes the configuration. */
-bool finetune_inputs_open_data(FinetuneInputs *inputs, const FinetuneRequest *request,
-                               FinetuneConfig *config, const Observer *observer, Error *error);
+/* Refuses a model that cannot be fine-tuned, and completes the configuration. Call
+ * finetune_inputs_close even if this fails. */
+bool finetune_inputs_open(FinetuneInputs *inputs, const FinetuneRequest *request,
+                          FinetuneConfig *config, const Observer *observer, Error *error);
 void finetune_inputs_close(FinetuneInputs *inputs);
 
 bool finetune_inputs_plan(const FinetuneInputs *inputs, const FinetuneConfig *config, int epoch,

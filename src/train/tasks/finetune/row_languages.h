@@ -14,4 +14,21 @@ bool row_languages_settle(Corpus *corpus, const char *given, const Model *model,
                           Offline *recognizer, const Observer *observer, TunedLanguage *settled,
                           Error *error);
 
+/* `given` if it is not NULL, and else the row's own. NULL for none, and for auto. */
+const char *row_language(const Utterance *row, const char *given);
+
+/* The commonest in some rows, spread evenly, of the `lacking` that have no token. */
+bool row_languages_detect(const Manifest *manifest, const char *given, size_t lacking,
+                          const Model *model, Offline *recognizer, const ModelLanguage **token,
+                          Error *error);
+
+/* After row_languages_settle: if the Chinese texts show a script, adds it to their rows' codes, and
+ * sets `script` as Model has it. */
+bool row_languages_add_script(Corpus *corpus, const char **script, Error *error);
+
+/* In place of those, for a model that is told no language. A row with none gets "". Marks those
+ * that occur in `taught`, which may be NULL. */
+bool row_languages_label(Corpus *corpus, const char *given, const Model *model, bool *taught,
+                         Error *error);
+
 #endif

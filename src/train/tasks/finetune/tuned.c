@@ -1,6 +1,7 @@
 #include "train/tasks/finetune/tuned.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,6 +59,7 @@ static bool is_listed(const Parameter *parameter, const char *list, const Parame
 /* With no list, every module can. */
 static bool can_adapt(const Parameter *parameter, const char *list, const ParameterGroup *modules)
 {
+    if (!parameter->linear) return false;
     if (list) return is_listed(parameter, list, modules);
     for (const ParameterGroup *module = modules; module->name; module++) {
         if (fnmatch(module->pattern, parameter->name, 0) == 0) return true;
@@ -80,56 +82,114 @@ static void add_adapter(ParameterList *list, size_t index, const FinetuneConfig 
                    (Shape){2, {matrix.shape.sizes[0], config->lora_rank}}, ROLE_BIAS);
 }
 
-/* The encoder's positions are sinusoids, which transformers keeps fixed too. A short context is
- * learned from the decoder's states, and the output layer must go on fitting those. */
-static bool choose_parts(Transformer *network, const Finetuning *finetuning,
-                         const FinetuneRequest *request, const FinetuneConfig *config, Error *error)
+/* The encoder's block that has it: -1 before the first, and INT_MAX after the last. */
+static int block_of(const Parameter *parameter)
 {
-    ParameterList *list = &network->parameters;
-
-    size_t own = list->count, changing = 0;
-    for (size_t i = 0; i < own; i++) {
-        Parameter *parameter = &list->items[i];
-        bool fixed =
-            parameter->frozen || parameter->weight == &network->encoder.positions ||
-            is_listed(parameter, request->freeze, finetuning->parts) ||
-            (request->short_context && is_listed(parameter, "embeddings", finetuning->parts));
-        parameter->frozen = fixed || request->lora;
-        changing += !parameter->frozen;
-        if (request->lora && !fixed &&
-            can_adapt(parameter, request->lora_modules, finetuning->modules))
-            add_adapter(list, i, config);
-    }
-    if (list->error.status != ASR_OK) return FAIL_MEMORY(error);
-    return changing || list->count > own ||
-           FAIL(error, ASR_ERROR_USAGE,
-                "nothing is left to train; freeze less, or name some --lora-modules");
+    static const char encoder[] = "model.encoder.", blocks[] = "model.encoder.layers.";
+    if (strncmp(parameter->name, blocks, strlen(blocks)) == 0)
+        return (int)strtol(parameter->name + strlen(blocks), NULL, 10);
+    bool before = strncmp(parameter->name, encoder, strlen(encoder)) == 0 &&
+                  !strstr(parameter->name, "layer_norm");
+    return before ? -1 : INT_MAX;
 }
 
-bool tuned_init(Trainer *trainer, const Model *original, const WeightFiles *files,
-                const FinetuneRequest *request, const FinetuneConfig *config, int threads,
-                uint64_t *fingerprint, Error *error)
+/* The encoder's positions are sinusoids, which transformers keeps fixed too. A short context is
+ * learned from the decoder's states, and the output layer must go on fitting those. Parakeet's stem
+ * would need a tape of megabytes for each second. */
+static bool choose_parts(TunedNetwork *tuned, const FinetuneRequest *request,
+                         const FinetuneConfig *config, Error *error)
 {
+    const Finetuning *finetuning = tuned->original->family->finetuning;
+    Transformer *network = &tuned->trainer.network;
+    ParameterList *list = &network->parameters;
+    const char *frozen = request->freeze ? request->freeze : finetuning->usually_frozen;
+    int blocks = network->config.encoder.layers, lowest = blocks - config->layers;
+    if (!lowest && learns_windows(tuned->original)) lowest = -1;
+    size_t own = list->count, changing = 0;
+    tuned->first_block = blocks;
+    for (size_t i = 0; i < own; i++) {
+        Parameter *parameter = &list->items[i];
+        int block = block_of(parameter);
+        bool fixed =
+            parameter->frozen || block < lowest ||
+            parameter->weight == &network->encoder.positions ||
+            is_listed(parameter, frozen, finetuning->parts) ||
+            (request->short_context && is_listed(parameter, "embeddings", finetuning->parts));
+        parameter->frozen = fixed || request->lora;
+        if (fixed ||
+            (request->lora && !can_adapt(parameter, request->lora_modules, finetuning->modules)))
+            continue;
+        changing++;
+        tuned->first_block = MIN(tuned->first_block, block);
+        if (request->lora) add_adapter(list, i, config);
+    }
+    if (list->error.status != ASR_OK) return FAIL_MEMORY(error);
+    return changing || FAIL(error, ASR_ERROR_USAGE,
+                            "nothing is left to train; freeze less, or name some --lora-modules");
+}
+
+static size_t own_count(const TunedNetwork *tuned)
+{
+    return tuned->original->network->parameters.count;
+}
+
+/* The original's int8, if the parameter is frozen and has any. */
+static const void *frozen_panels(const TunedNetwork *tuned, size_t index)
+{
+    return tuned->trainer.network.parameters.items[index].frozen
+               ? tuned->original->network->parameters.items[index].weight->packed
+               : NULL;
+}
+
+static bool load_parameter(TunedNetwork *tuned, const Parameter *parameter, Error *error)
+{
+    Weight *weight = parameter->weight;
+    Tensor values = weight->values;
+    if (weight->packed) values.data = allocate(1, tensor_size(values), error);
+    bool ok = values.data &&
+              weight_files_read(tuned->files, parameter, 0, values.rows, values.data, error);
+    if (ok)
+        tuned->fingerprint = random_mix_bytes(tuned->fingerprint, values.data, tensor_size(values));
+    if (!weight->packed) return ok;
+    if (ok && block_of(parameter) >= tuned->first_block) {
+        weight->packed_transpose = weights_pack_transpose(&tuned->transposes, values, error);
+        ok = weight->packed_transpose;
+    }
+    free(values.data);
+    return ok;
+}
+
+bool tuned_init(TunedNetwork *tuned, const Model *original, const WeightFiles *files,
+                const FinetuneRequest *request, const FinetuneConfig *config, int threads,
+                Error *error)
+{
+    *tuned = (TunedNetwork){.original = original, .files = files};
+    Trainer *trainer = &tuned->trainer;
     DeviceChoice device = finetune_device(request);
     device.threads = threads;
     device.exact = config->precision == PRECISION_F32;
-    if (!trainer_declare(trainer, &original->network->config, device, error)) return false;
     const ParameterList *list = &trainer->network.parameters;
-    size_t own = list->count;
-    bool ok =
-        weight_files_check(files, list, error) &&
-        choose_parts(&trainer->network, original->family->finetuning, request, config, error) &&
-        trainer_allocate(trainer, own, (uint64_t)config->common.loop.seed, error);
+    if (!trainer_declare(trainer, &original->network->config, device, error) ||
+        !weight_files_check(files, list, error) || !choose_parts(tuned, request, config, error))
+        return false;
     trainer->context.recomputes = config->recompute == RECOMPUTE_ALWAYS;
     trainer->context.coarse = config->precision == PRECISION_INT8;
-    *fingerprint = 0;
-    if (!ok || !trainer_map(trainer, HOST_WRITE, error)) return false;
-    for (size_t i = 0; ok && i < own; i++) {
-        Tensor values = list->items[i].weight->values;
-        ok = weight_files_read(files, &list->items[i], 0, values.rows, values.data, error);
-        *fingerprint = random_mix_bytes(*fingerprint, values.data, tensor_size(values));
-    }
+    bool packs = trainer->context.coarse && !trainer->context.device->own_memory;
+    for (size_t i = 0; packs && i < own_count(tuned); i++)
+        list->items[i].weight->packed = frozen_panels(tuned, i);
+    if (!trainer_allocate(trainer, own_count(tuned), (uint64_t)config->common.loop.seed, error) ||
+        !trainer_map(trainer, HOST_WRITE, error))
+        return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < own_count(tuned); i++)
+        ok = load_parameter(tuned, &list->items[i], error);
     return trainer_unmap(trainer, HOST_WRITE, ok, error);
+}
+
+void tuned_free(TunedNetwork *tuned)
+{
+    trainer_free(&tuned->trainer);
+    arena_free(&tuned->transposes);
 }
 
 static bool is_adapted(const Parameter *parameter)
@@ -137,72 +197,126 @@ static bool is_adapted(const Parameter *parameter)
     return parameter->linear && parameter->linear->adapter.scale != 0;
 }
 
-static bool is_factor(const Parameter *parameter)
+bool tuned_restore(TunedNetwork *tuned, Error *error)
 {
-    return strstr(parameter->name, ".lora_");
+    for (size_t i = 0; i < own_count(tuned); i++) {
+        const Parameter *parameter = &tuned->trainer.network.parameters.items[i];
+        Tensor values = parameter->weight->values;
+        if (is_adapted(parameter)) {
+            Tensor up = parameter->linear->adapter.up.values;
+            memset(up.data, 0, tensor_size(up));
+        }
+        if (!parameter->frozen &&
+            !weight_files_read(tuned->files, parameter, 0, values.rows, values.data, error))
+            return false;
+    }
+    return true;
 }
 
 static bool read_merged(const void *user, size_t index, int first, int rows, float *values,
                         Error *error)
 {
-    (void)error;
-    const Parameter *parameter = &((const Trainer *)user)->network.parameters.items[index];
+    const TunedNetwork *tuned = user;
+    const Parameter *parameter = &tuned->trainer.network.parameters.items[index];
     Tensor own = parameter->weight->values;
-    memcpy(values, tensor_row(own, first), sizeof *values * rows * own.cols);
+    if (own.data) {
+        memcpy(values, tensor_row(own, first), sizeof *values * rows * own.cols);
+    } else if (!weight_files_read(tuned->files, parameter, first, rows, values, error)) {
+        return false;
+    }
     if (is_adapted(parameter)) adapter_merge(&parameter->linear->adapter, first, rows, values);
     return true;
 }
 
-WeightSource tuned_weights(const Trainer *trainer)
+static const void *lend_unchanged(const void *user, size_t index)
 {
-    return (WeightSource){trainer, read_merged};
+    const TunedNetwork *tuned = user;
+    return is_adapted(&tuned->trainer.network.parameters.items[index])
+               ? NULL
+               : frozen_panels(tuned, index);
 }
 
-static NewTensor describe(const Parameter *parameter, const char *prefix)
+WeightSource tuned_weights(const TunedNetwork *tuned)
 {
-    NewTensor tensor = {"", parameter->shape.rank, parameter->shape.sizes,
-                        parameter->weight->values.data};
-    snprintf(tensor.name, sizeof tensor.name, "%s%s", prefix, parameter->name);
+    return (WeightSource){tuned, read_merged, lend_unchanged};
+}
+
+static const char *stored_name(const TunedNetwork *tuned, const Parameter *parameter)
+{
+    bool bare = tuned->original->family->finetuning->bare_names;
+    return bare ? parameter_bare_name(parameter->name) : parameter->name;
+}
+
+static bool make_merged(const NewTensor *tensor, float *values, Error *error)
+{
+    const TunedNetwork *tuned = tensor->user;
+    const Parameter *parameter = tensor->item;
+    return read_merged(tuned, parameter - tuned->trainer.network.parameters.items, 0,
+                       parameter->weight->values.rows, values, error);
+}
+
+static NewTensor describe(const TunedNetwork *tuned, const Parameter *parameter, const char *prefix)
+{
+    NewTensor tensor = {"",
+                        parameter->shape.rank,
+                        parameter->shape.sizes,
+                        is_adapted(parameter) ? NULL : parameter->weight->values.data,
+                        make_merged,
+                        tuned,
+                        parameter};
+    snprintf(tensor.name, sizeof tensor.name, "%s%s", prefix, stored_name(tuned, parameter));
     return tensor;
 }
 
-/* The merged matrices go in the arena, which is large already and idle now. */
-bool tuned_write_model(Trainer *trainer, const char *path, Error *error)
+static bool make_zeros(const NewTensor *tensor, float *values, Error *error)
 {
-    const ParameterList *list = &trainer->network.parameters;
-    Arena *arena = &trainer->context.arena;
-    ArenaMark mark = arena->top;
-    NewTensor *tensors = arena_push(arena, list->count * sizeof *tensors);
+    (void)error;
+    memset(values, 0, sizeof *values * (tensor->rank ? tensor->shape[0] : 1));
+    return true;
+}
+
+/* transformers also expects a bias on a Conformer's keys and a batch norm's count. Neither has any
+ * effect. Returns whether this tensor's module has one, and the original had it too. */
+static bool describe_idle(const TunedNetwork *tuned, const NewTensor *own, NewTensor *idle)
+{
+    bool counts = fnmatch("*.running_var", own->name, 0) == 0;
+    if (!counts && fnmatch("*.k_proj.weight", own->name, 0) != 0) return false;
+    *idle = (NewTensor){"", !counts, own->shape, .make = make_zeros};
+    snprintf(idle->name, sizeof idle->name, "%.*s.%s", (int)(strrchr(own->name, '.') - own->name),
+             own->name, counts ? "num_batches_tracked" : "bias");
+    return checkpoint_has(tuned->files->checkpoint, idle->name);
+}
+
+bool tuned_write_model(const TunedNetwork *tuned, const char *path, Error *error)
+{
+    NewTensor *tensors = allocate(own_count(tuned), 2 * sizeof *tensors, error);
     size_t count = 0;
-    bool ok = tensors;
-    for (; ok && count < list->count && !is_factor(&list->items[count]); count++) {
-        const Parameter *parameter = &list->items[count];
-        tensors[count] = describe(parameter, "");
-        if (!is_adapted(parameter)) continue;
-        float *merged = arena_push(arena, tensor_size(parameter->weight->values));
-        tensors[count].values = merged;
-        ok =
-            merged && read_merged(trainer, count, 0, parameter->weight->values.rows, merged, error);
+    for (size_t i = 0; tensors && i < own_count(tuned); i++) {
+        NewTensor own = describe(tuned, &tuned->trainer.network.parameters.items[i], ""), idle;
+        tensors[count++] = own;
+        if (describe_idle(tuned, &own, &idle)) tensors[count++] = idle;
     }
-    ok = ok ? safetensors_write_model(path, tensors, count, error) : FAIL_MEMORY(error);
-    arena_pop_to(arena, mark);
+    bool ok = tensors && safetensors_write_model(path, tensors, count, error);
+    free(tensors);
     return ok;
 }
 
 /* Modules go by their full names, since a frozen part has no adapters. */
-bool tuned_write_adapter(const Trainer *trainer, const char *base, const FinetuneConfig *config,
+bool tuned_write_adapter(const TunedNetwork *tuned, const char *base, const FinetuneConfig *config,
                          const char *folder, Error *error)
 {
-    const ParameterList *list = &trainer->network.parameters;
+    const ParameterList *list = &tuned->trainer.network.parameters;
     NewTensor *tensors = allocate(list->count, sizeof *tensors, error);
     json_t *targets = json_array();
     size_t count = 0;
     bool ok = tensors;
     for (const Parameter *one = list->items; ok && one < list->items + list->count; one++) {
-        if (is_factor(one)) tensors[count++] = describe(one, ADAPTER_PREFIX);
+        const char *name = stored_name(tuned, one);
+        if (one >= list->items + own_count(tuned))
+            tensors[count++] = describe(tuned, one, ADAPTER_PREFIX);
         if (is_adapted(one))
-            ok = json_array_append_new(
-                     targets, json_stringn(one->name, strlen(one->name) - strlen(".weight"))) == 0;
+            ok = json_array_append_new(targets,
+                                       json_stringn(name, strlen(name) - strlen(".weight"))) == 0;
     }
     /* PEFT has a key of its own for the revision. */
     const char *revision = model_name_revision(base);

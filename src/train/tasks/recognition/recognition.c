@@ -257,8 +257,11 @@ bool train_recognizer(const TrainConfig *config, const TrainRequest *request,
 
     bool ok = prepare(&run, request, error);
     warm_start_close(&run.warm_start);
-    ok = ok && loop_run(&run.trainer, &recognition_task, &run, &run.config.loop, &run.folder,
-                        observer, error);
+    Measures measures = *recognition_task.measures;
+    TrainTask task = recognition_task;
+    task.measures = &measures;
+    wer_name_figure(&run.splits.valid.manifest, &measures.figure);
+    ok = ok && loop_run(&run.trainer, &task, &run, &run.config.loop, &run.folder, observer, error);
     wer_free(&run.errors);
     offline_free(run.recognizer);
     model_close(&run.model);
