@@ -11,7 +11,7 @@ typedef struct {
 
 /* Little speech gets smaller batches and more epochs, so that there are still enough updates. Wider
  * models take smaller steps, and from small up the encoder's lower half is left alone, which saves
- * a third of the time. Copying itself, a model must move less than to learn a language. Only tiny's
+ * its backward pass. Copying itself, a model must move less than to learn a language. Only tiny's
  * values for an hour or more were tuned, on 85 minutes of Czech. */
 static SuitedKeys suit_whisper(const FinetuneRequest *request, const TransformerConfig *network,
                                double minutes)
