@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* In seconds. A turn reaches a little beyond its words, and less than this holds no other. */
+#define SLIVER 0.15
+
 static bool same_name(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
@@ -46,10 +49,11 @@ static void give_span(Buffer *turns, const char *from, asr_turn span)
             append_turn(&changed, turn);
             continue;
         }
-        append_turn(&changed, (asr_turn){turn.start, span.start, from});
-        append_turn(&changed, (asr_turn){fmax(turn.start, span.start), fmin(turn.end, span.end),
-                                         span.speaker});
-        append_turn(&changed, (asr_turn){span.end, turn.end, from});
+        double start = span.start - turn.start < SLIVER ? turn.start : span.start;
+        double end = turn.end - span.end < SLIVER ? turn.end : span.end;
+        append_turn(&changed, (asr_turn){turn.start, start, from});
+        append_turn(&changed, (asr_turn){start, end, span.speaker});
+        append_turn(&changed, (asr_turn){end, turn.end, from});
     }
     if (!from) append_turn(&changed, span);
     buffer_free(turns);

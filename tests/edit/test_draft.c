@@ -116,6 +116,9 @@ TEST(turns_follow_a_renaming_and_a_segment_that_changes_hands)
     assert_string_equal(turns(), "Ada 0.5-2.5 B 2.25-4 Ada 4.5-7 ");
     change(CHANGE(SEGMENT(5, 6, "Ada", " Three."), SEGMENT(5, 6, "B", " Three.")));
     assert_string_equal(turns(), "Ada 0.5-2.5 B 2.25-4 Ada 4.5-5 B 5-6 Ada 6-7 ");
+    start_from(TALK);
+    change(CHANGE(ONE, SEGMENT(0.6, 2.4, "C", " One.")));
+    assert_string_equal(turns(), "C 0.5-2.5 B 2.25-4 A 4.5-7 ");
 }
 
 TEST(a_segment_keeps_its_decoding_while_its_text_stands)
