@@ -25,7 +25,8 @@ WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 	$(if $(WERROR),-Werror)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
 	$(CFLAGS)
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+# musl gives a thread this much stack, and otherwise 128 KB.
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed,-z,stack-size=8388608
 
 sources := $(filter-out src/comm/mpi.c,$(sort $(shell find src frontend models -name '*.c')))
 objects_of = $(1:%.c=$(BUILD)/objects/%.o)

@@ -30,8 +30,7 @@ void error_prefix(Error *error, const char *format, ...)
 
 void error_set_errno(Error *error, const char *path, const char *action)
 {
-    char buffer[128];
-    int code = errno;
-    error_set(error, code == ENOMEM ? ASR_ERROR_MEMORY : ASR_ERROR_FILE, "%s: cannot %s: %s", path,
-              action, strerror_r(code, buffer, sizeof buffer));
+    /* Unlike strerror_r, %m is the same in every C library. */
+    error_set(error, errno == ENOMEM ? ASR_ERROR_MEMORY : ASR_ERROR_FILE, "%s: cannot %s: %m", path,
+              action);
 }

@@ -17,7 +17,8 @@ enum { FEWEST_FRAMES = 100 };
 
 VoiceAnalysis analysis_start(SpeakerNetworks *networks)
 {
-    return (VoiceAnalysis){networks, .evidence = {networks->dimensions, networks->embedder->scale}};
+    return (VoiceAnalysis){networks, .evidence = {.dimensions = networks->dimensions,
+                                                  .scale = networks->embedder->scale}};
 }
 
 static int64_t samples_end(const VoiceAnalysis *analysis)

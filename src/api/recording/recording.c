@@ -273,7 +273,7 @@ static bool collect(asr_recording *recording, asr_transcript *transcript, Error 
 asr_status asr_transcribe(asr_recognizer *recognizer, const asr_options *options, const char *path,
                           asr_transcript **transcript, asr_error *error)
 {
-    Error cause, fault = {ASR_OK};
+    Error cause, fault = {0};
     asr_recording *recording = NULL;
     *transcript = NULL;
     bool ok = (path || FAIL(&cause, ASR_ERROR_USAGE, "name a file to transcribe")) &&
