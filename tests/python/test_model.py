@@ -2,6 +2,7 @@ import gc
 import gzip
 import io
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ import asr
 import numpy as np
 import pytest
 from asr import _library
-from conftest import COMMAND, SPEECH, TONE_MODEL, WHISPER, command, pcm, save, tones
+from conftest import COMMAND, FIXTURES, SPEECH, TONE_MODEL, WHISPER, command, pcm, save, tones
 
 TEXTS = ["bad cab", "dec", "ace bed", "cab", "dab ace"]
 
@@ -198,6 +199,14 @@ def test_channels_are_kept_apart(model: asr.Model) -> None:
     transcript = model.transcribe(call, channels="separate", channel_names=["Ann", "Bo"])
     assert transcript.format("txt") == "Ann: bad\nBo: dec\n"
     assert [segment.channel for segment in transcript.segments] == [1, 2]
+
+
+def test_speakers_are_labelled() -> None:
+    """The random networks hear one person throughout."""
+    model = asr.Model(TONE_MODEL, speaker_model=FIXTURES / "speakers-random")
+    transcript = model.transcribe(SPEECH, speakers="auto")
+    assert {part.speaker for part in transcript.segments + transcript.turns} == {"Speaker 1"}
+    assert transcript.turns == pickle.loads(pickle.dumps(transcript)).turns != ()
 
 
 def test_a_list_of_phrases_is_as_a_file_of_them(tmp_path: Path) -> None:

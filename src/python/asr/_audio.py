@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import io
 import os
-import shutil
 import stat
 import struct
-import tempfile
 from contextlib import ExitStack
 from typing import IO, TYPE_CHECKING, Any, Protocol
 
@@ -86,6 +84,12 @@ def _is_whole_file(file: IO[bytes]) -> bool:
     )
 
 
+def scratch_file(held: ExitStack) -> IO[bytes]:
+    import tempfile
+
+    return held.enter_context(tempfile.TemporaryFile())
+
+
 def scratch_path(file: IO[bytes]) -> bytes:
     file.flush()
     return b"/proc/self/fd/%d" % file.fileno()
@@ -109,11 +113,12 @@ def as_file(audio: Audio, rate: int | None, held: ExitStack) -> tuple[bytes, str
     name = name if isinstance(name, str) else "audio"
     if _is_whole_file(given):
         return scratch_path(held.enter_context(open(os.dup(given.fileno()), "rb"))), name
-    file = held.enter_context(tempfile.TemporaryFile())
+    file = scratch_file(held)
     if is_samples:
         _write_wav(file, given, SAMPLE_RATE if rate is None else rate)
     elif isinstance(given, bytes | bytearray):
         file.write(given)
     else:
-        shutil.copyfileobj(given, file)
+        while block := given.read(1 << 20):
+            file.write(block)
     return scratch_path(file), name

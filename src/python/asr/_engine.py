@@ -8,14 +8,12 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
-from concurrent import futures
-from contextlib import ExitStack, suppress
-from queue import SimpleQueue
+from contextlib import ExitStack
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from . import _audio
@@ -106,7 +104,7 @@ class Run:
     def _phrase_file(self, phrases: list[str]) -> str | None:
         if not phrases:
             return None
-        file = self.held.enter_context(tempfile.TemporaryFile())
+        file = _audio.scratch_file(self.held)
         file.write(c.encode("\n".join(phrases)))
         return c.decode(_audio.scratch_path(file))
 
@@ -132,7 +130,7 @@ class Run:
         c.transcript_set_source(self._collected, c.encode(self.name), None)
         jobs = (c.recording_job(self.recording, i) for i in range(channels or 1))
         for notice in dict.fromkeys(filter(None, map(c.job_notice, jobs))):
-            c.log.warning("%s: %s", self.name, c.decode(notice))
+            c.warn(f"{self.name}: {c.decode(notice)}")
         self.collect()
 
     @property
@@ -220,22 +218,26 @@ class Engine:
             raise RuntimeError("a model cannot be used from its own progress callback")
         if self._process != os.getpid() and not self._closed:
             self._start()  # threads do not outlive a fork, but the weights do
-        result: futures.Future[T] = futures.Future()
+        outcomes: SimpleQueue[tuple[T] | BaseException] = SimpleQueue()
 
         def task() -> None:
             try:
-                result.set_result(work())
+                outcomes.put((work(),))
             except BaseException as failure:
-                result.set_exception(failure)
+                outcomes.put(failure)
 
         self._tasks.put(task)
         if self._closed:
             raise ValueError("the model has been closed")
         # A signal that comes just before a wait does not end it.
-        while not result.done():
-            with suppress(futures.TimeoutError):
-                result.exception(_SIGNAL_SECONDS)
-        return result.result()
+        while True:
+            try:
+                outcome = outcomes.get(timeout=_SIGNAL_SECONDS)
+            except Empty:
+                continue
+            if isinstance(outcome, BaseException):
+                raise outcome
+            return outcome[0]
 
     def open(self, progress: Progress | None) -> dict[str, Any]:
         reporter = Reporter(progress)

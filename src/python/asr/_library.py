@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import ctypes
-import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_size_t, c_void_p
 from itertools import count
-from pathlib import Path
 from typing import Any
 
-log = logging.getLogger("asr")
+
+def warn(notice: str) -> None:
+    import logging  # only here, like others that a short program would spend its time importing
+
+    logging.getLogger("asr").warning("%s", notice)
 
 
 class FormatError(ValueError):
@@ -103,7 +105,7 @@ NotifyCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 
 # A call through CDLL lets go of the GIL. One through PyDLL keeps it, which suits those that return
 # at once: beside a busy thread, getting it back takes 5 ms.
-_PATH = str(Path(__file__).with_name("libasr.so"))
+_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "libasr.so")
 _slow, _quick = ctypes.CDLL(_PATH), ctypes.PyDLL(_PATH)
 
 
@@ -251,7 +253,7 @@ LANGUAGE_CODES = {decode(item.name): decode(item.code) for item in _listed(_lang
 FORMAT_IS_BINARY = {decode(item.name): bool(item.is_binary) for item in _listed(_format_at)}
 
 
-log_notice = NotifyCallback(lambda _user, line: log.warning("%s", decode(line)))
+log_notice = NotifyCallback(lambda _user, line: warn(decode(line)))
 
 
 class OptionSet:
