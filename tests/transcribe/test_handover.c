@@ -67,12 +67,29 @@ TEST(noise_is_tried_first_and_needs_no_other_model_if_it_has_no_words)
     assert_false(handover_trial_passed(&speech, &nothing, mel));
 }
 
+TEST(a_larger_whisper_overrules_a_language_only_if_it_is_sure)
+{
+    static Slot slot;
+    slot.model = random_whisper(false);
+    const ModelLanguage *heard = model_find_language(slot.model, "tr", &(Error){0});
+    const ModelLanguage *own = slot.window.language =
+        model_find_language(slot.model, "en", &(Error){0});
+    const AudioSpan span = {.language = &turkish};
+    slot.languages[0] = (LanguageScores){{own, heard}, {0.9f, 0.05f}};
+    assert_ptr_equal(handover_settle_language(&slot, &span), own);
+    slot.languages[0] = (LanguageScores){{own, heard}, {0.7f, 0.2f}};
+    assert_ptr_equal(handover_settle_language(&slot, &span), heard);
+    slot.languages[0] = (LanguageScores){{own, heard}, {0.3f, 0.05f}};
+    assert_ptr_equal(handover_settle_language(&slot, &span), heard);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sure_language_needs_no_trial),
         cmocka_unit_test(a_doubtful_one_is_tried_in_the_likeliest_that_the_main_model_has),
         cmocka_unit_test(noise_is_tried_first_and_needs_no_other_model_if_it_has_no_words),
+        cmocka_unit_test(a_larger_whisper_overrules_a_language_only_if_it_is_sure),
     };
     return cmocka_run_group_tests(tests, open_models, close_models);
 }

@@ -113,6 +113,39 @@ static void add_run(LanguageRuns *runs, int begin, const ModelLanguage *language
     runs->items[runs->count++].language = language;
 }
 
+static const ModelLanguage *decide_alone(Prober *prober, const Window *window, FrameRange frames,
+                                         const ModelLanguage *current)
+{
+    Window unknown = *window;
+    unknown.language = NULL;
+    const Slot *alone =
+        probe_start(prober, &unknown, mel_part(window->mel, frames.begin, frames.end));
+    return alone ? decide(prober, alone, current) : current;
+}
+
+/* A passage's scores are coloured by its neighbours. So it is heard alone too if they show no
+ * language at all, or if the window has proved to be mixed and they leave any doubt. */
+static LanguageRuns check_others(Prober *prober, const Slot *slot, const LanguageRuns *found,
+                                 const ModelLanguage *overall)
+{
+    const Window *window = &slot->window;
+    LanguageRuns runs = {0};
+    for (int i = 0, run = 0; i < window->passages.count; i++) {
+        FrameRange frames = window->passages.ranges[i];
+        while (run + 1 < found->count && found->items[run + 1].begin <= frames.begin) run++;
+        const ModelLanguage *language = found->items[run].language;
+        const LanguageScores *scores = &slot->languages[1 + i];
+        double probability = language_probability(scores, overall);
+        bool is_doubtful = found->count > 1
+                               ? probability < BEYOND_DOUBT
+                               : probability <= MOST_DOUBT && !suggest(scores, overall);
+        if (language == overall && is_doubtful)
+            language = decide_alone(prober, window, frames, overall);
+        add_run(&runs, frames.begin, language);
+    }
+    return runs;
+}
+
 LanguageRuns language_follow(Prober *prober, const Slot *slot, const ModelLanguage *current)
 {
     const Window *window = &slot->window;
@@ -123,16 +156,14 @@ LanguageRuns language_follow(Prober *prober, const Slot *slot, const ModelLangua
         const ModelLanguage *language = suggest(&slot->languages[1 + i], overall);
         if (language) add_run(&suggested, window->passages.ranges[i].begin, language);
     }
-    Window unknown = *window;
-    unknown.language = NULL;
     for (int i = 0; suggested.count > 1 && i < suggested.count; i++) {
         int begin = suggested.items[i].begin;
         int end = i + 1 < suggested.count ? suggested.items[i + 1].begin : window->mel.count;
-        const Slot *alone = suggested.items[i].language == overall
-                                ? NULL
-                                : probe_start(prober, &unknown, mel_part(window->mel, begin, end));
-        add_run(&runs, begin, alone ? decide(prober, alone, overall) : overall);
+        add_run(&runs, begin,
+                suggested.items[i].language == overall
+                    ? overall
+                    : decide_alone(prober, window, (FrameRange){begin, end}, overall));
     }
     if (!runs.count) add_run(&runs, 0, overall);
-    return runs;
+    return window->passages.count ? check_others(prober, slot, &runs, overall) : runs;
 }

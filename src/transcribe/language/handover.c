@@ -16,7 +16,8 @@ enum { TELLING_SPEECH = 300 }; /* frames; less says little against the language 
 #define LEAST_CONFIDENCE 0.83
 enum { MOST_FRAMES_A_TOKEN = 66 };
 
-/* A larger Whisper changes the language only if it gives the one that was heard less than this. */
+/* A larger Whisper changes the language only if it gives the one that was heard less than RIVAL,
+ * and finds its own likelier than not. */
 #define RIVAL 0.15
 
 static int spoken_in(MelFrames mel)
@@ -58,6 +59,7 @@ const ModelLanguage *handover_settle_language(const Slot *slot, const AudioSpan 
 {
     const ModelLanguage *heard =
         model_find_language(slot->model, span->language->code, &(Error){0});
-    return language_probability(&slot->languages[0], heard) >= RIVAL ? heard
-                                                                     : slot->window.language;
+    const LanguageScores *scores = &slot->languages[0];
+    bool overrules = language_probability(scores, heard) < RIVAL && scores->probabilities[0] > 0.5;
+    return overrules || !heard ? slot->window.language : heard;
 }
