@@ -194,6 +194,16 @@ def test_live_text_is_the_commands_however_it_is_pushed(model: asr.Model) -> Non
             live.push(b"")
 
 
+def test_live_audio_may_have_another_rate(model: asr.Model) -> None:
+    samples = np.frombuffer(SPEECH.read_bytes()[44:], "<i2")
+    usual = list(model.stream([samples]))[-1].end
+    with model.live(sample_rate=48000) as live:
+        for chunk in np.array_split(samples.repeat(3), 50):
+            live.push(chunk)
+        assert live.finish().duration == pytest.approx(samples.size / 16000)
+        assert live.finish().segments[-1].end == pytest.approx(usual, abs=0.5)
+
+
 def test_channels_are_kept_apart(model: asr.Model) -> None:
     call = np.stack([np.pad(tones("bad"), (0, 80000)), np.pad(tones("dec"), (48000, 32000))])
     transcript = model.transcribe(call, channels="separate", channel_names=["Ann", "Bo"])

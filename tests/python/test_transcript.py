@@ -1,12 +1,14 @@
 import io
 import json
 import pickle
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import asr
 import pytest
-from conftest import command
+from conftest import FIXTURES, TONE_MODEL, command
 
 CUES = "1\n00:00:01,000 --> 00:00:02,500\nGood\nmorning.\n\n"
 
@@ -33,6 +35,15 @@ def test_a_transcript_survives_a_pickle_and_a_file(model: asr.Model, clip: Path)
     heard.write(saved := clip.with_suffix(".json"))
     for copy in pickle.loads(pickle.dumps(heard)), asr.Transcript.read(saved):
         assert copy.format("json") == heard.format("json")
+
+
+def test_the_guides_app_finds_a_phrase(clip: Path) -> None:
+    guide = (FIXTURES.parent.parent / "docs/apps.md").read_text()
+    app = guide.split("```python\n")[1].split("```")[0]
+    words = [sys.executable, "-c", app, TONE_MODEL, "CAB", clip, "absent.wav"]
+    ran = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert ran.stdout == f"{clip} 0:00 bad cab\n"
+    assert "absent.wav" in ran.stderr
 
 
 def test_a_transcript_is_made_of_segments() -> None:

@@ -193,7 +193,7 @@ const asr_segment *asr_recording_poll(asr_recording *recording)
             start = (*head)->public.start;
         }
     }
-    return start < settled ? hand_out(recording, earliest) : NULL;
+    return earliest >= 0 && start < settled ? hand_out(recording, earliest) : NULL;
 }
 
 void asr_recording_give_up(asr_recording *recording)
@@ -278,7 +278,7 @@ asr_status asr_transcribe(asr_recognizer *recognizer, const asr_options *options
     *transcript = NULL;
     bool ok = (path || FAIL(&cause, ASR_ERROR_USAGE, "name a file to transcribe")) &&
               asr_recording_submit(recognizer, options, path, &recording, &cause) == ASR_OK &&
-              asr_transcript_create(0, transcript, &cause) == ASR_OK &&
+              recording && asr_transcript_create(0, transcript, &cause) == ASR_OK &&
               asr_transcript_set_source(*transcript, path, NULL, &cause) == ASR_OK;
     while (ok && asr_recording_running(recording) &&
            asr_recognizer_step(recognizer, &fault) == ASR_OK) {

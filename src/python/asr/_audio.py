@@ -51,6 +51,12 @@ def live_samples(chunk: Samples | bytes) -> NDArray[np.float32]:
     return np.ascontiguousarray(array).reshape(-1)
 
 
+def whole_rate(rate: float) -> int:
+    if not 1000 <= rate <= 768000:
+        raise ValueError(f"sample_rate must be from 1000 to 768000 Hz, not {rate}")
+    return round(rate)
+
+
 def _write_wav(file: IO[bytes], samples: Samples, rate: int) -> None:
     """As RF64, which has no limit of 4 GB."""
     array = as_floats(samples)
@@ -61,9 +67,7 @@ def _write_wav(file: IO[bytes], samples: Samples, rate: int) -> None:
         array = array.T
     if array.ndim != 2 or not 1 <= array.shape[1] <= _MOST_CHANNELS:
         raise ValueError(f"samples need one axis of time and at most one of channels, not {shape}")
-    if not (isinstance(rate, int | float) or hasattr(rate, "__index__")) or not 0 < rate <= 768000:
-        raise ValueError(f"sample_rate must be a number of hertz up to 768000, not {rate!r}")
-    (frames, channels), rate = array.shape, round(rate)
+    frames, channels = array.shape
     block, unknown = 4 * channels, 2**32 - 1
     size = frames * block
     file.write(struct.pack("<4sI4s", b"RF64", unknown, b"WAVE"))
@@ -115,7 +119,7 @@ def as_file(audio: Audio, rate: int | None, held: ExitStack) -> tuple[bytes, str
         return scratch_path(held.enter_context(open(os.dup(given.fileno()), "rb"))), name
     file = scratch_file(held)
     if is_samples:
-        _write_wav(file, given, SAMPLE_RATE if rate is None else rate)
+        _write_wav(file, given, SAMPLE_RATE if rate is None else whole_rate(rate))
     elif isinstance(given, bytes | bytearray):
         file.write(given)
     else:

@@ -6,6 +6,7 @@ then share its batches, and a caller that waits obeys Ctrl-C even in the midst o
 
 from __future__ import annotations
 
+import ctypes
 import json
 import os
 import threading
@@ -66,7 +67,7 @@ class Run:
         self.reporter = Reporter(progress)
         self.interval: float | None = None
         self.path, self.name = b"", "live audio"
-        self.options = self.recording = self._collected = 0
+        self.options = self.recording = self._collected = self._resampler = 0
         self._separate = False
         self._names: bytes | None = None
 
@@ -77,8 +78,11 @@ class Run:
             raise TypeError(f"{min(misplaced)} is an argument of asr.Model, not of a recording")
         self._take_channels(given.pop("channels", "mix"), given.pop("channel_names", None))
         rate = given.pop("sample_rate", None)
-        if is_live and (self._separate or rate not in (None, _audio.SAMPLE_RATE)):
-            raise ValueError("live audio must be mono, at 16000 Hz")
+        if is_live and self._separate:
+            raise ValueError("live audio must be mono")
+        if is_live and rate not in (None, _audio.SAMPLE_RATE):
+            self._resampler = c.resampler_create(_audio.whole_rate(rate))
+            self.held.callback(c.resampler_free, self._resampler)
         if given.get("vad") is False:
             given["no_vad"] = not given.pop("vad")
         given.setdefault("word_times", not given.get("reference"))
@@ -137,6 +141,19 @@ class Run:
     def job(self) -> int:
         """0 once it has ended."""
         return c.recording_job(self.recording, 0) if self.recording else 0
+
+    def push(self, samples: int | None, count: int) -> None:
+        """Takes the address of floats, or None at the end of the audio."""
+        if self.done:
+            raise self.failure or ValueError("the live audio has been ended")
+        out, out_count = ctypes.c_void_p(samples), ctypes.c_size_t(count)
+        if self._resampler:
+            answer = ctypes.byref(out), ctypes.byref(out_count)
+            c.resampler_run(self._resampler, samples, count, *answer)
+        if out_count:
+            c.job_push(self.job, out, out_count)
+        if samples is None:
+            c.job_end_audio(self.job)
 
     def _poll(self) -> None:
         while address := c.recording_poll(self.recording):

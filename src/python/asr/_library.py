@@ -166,6 +166,10 @@ job_language = _plain("job_language", _S, _P)
 job_language_probability = _plain("job_language_probability", c_double, _P)
 job_notice = _plain("job_notice", _S, _P)
 
+resampler_create = _making(_quick, "resampler_create", c_int)
+resampler_run = _checked(_slow, "resampler_run", _P, _P, c_size_t, _P, _P)
+resampler_free = _plain("resampler_free", None, _P)
+
 recording_submit = _making(_slow, "recording_submit", _P, _P, _S)
 recording_submit_channels = _making(_slow, "recording_submit_channels", _P, _P, _S, _S)
 recording_submit_live = _making(_slow, "recording_submit_live", _P, _P, c_double)

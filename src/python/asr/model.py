@@ -101,10 +101,10 @@ class Transcription(_Work, Iterator[Segment]):
 class Live(_Work):
     """Takes audio as it is recorded, and gives text that never changes."""
 
-    _odd_byte = b""
+    _odd_byte, _ended = b"", False
 
     def push(self, chunk: Samples | bytes | bytearray | memoryview) -> list[Segment]:
-        """Takes mono audio at 16 kHz: an array, or the bytes of 16-bit little-endian samples.
+        """Takes mono audio: an array, or the bytes of 16-bit little-endian samples.
 
         Returns the segments that have become sure.
         """
@@ -113,21 +113,16 @@ class Live(_Work):
             even = len(data) - len(data) % 2
             chunk, self._odd_byte = data[:even], data[even:]
         samples, run = _audio.live_samples(chunk), self._run
-
-        def work() -> None:
-            if run.done:
-                raise run.failure or ValueError("the live audio has been ended")
-            c.job_push(run.job, samples.ctypes.data, samples.size)
-
-        self._engine.call(work)
+        self._engine.call(lambda: run.push(samples.ctypes.data, samples.size))
         self._engine.advance(run, until=lambda: c.job_wants_audio(run.job))
         return self._take_ready()
 
     def end(self) -> list[Segment]:
         """Says that there is no more audio, and returns the last segments."""
         run = self._run
-        if not run.done:
-            self._engine.call(lambda: run.done or c.job_end_audio(run.job))
+        if not self._ended and not run.done:
+            self._ended = True
+            self._engine.call(lambda: run.push(None, 0))
         self._engine.advance(run, until=lambda: False)
         return self._take_ready()
 
