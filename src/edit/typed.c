@@ -117,7 +117,9 @@ static bool gather_typed(const json_t *set, const Transcript *transcript, json_t
             BareWord bare = bare_word(buffer_text(&run), run.size);
             if (bare.size >= LEAST_PHRASE_BYTES && bare.size <= PHRASE_MAX_BYTES) {
                 weigh(balances, bare, MOST_HEARD_PER_TYPED, true);
-                ok &= json_object_setn_new(found, bare.text, bare.size, json_true()) == 0;
+                char key[PHRASE_MAX_BYTES + 1];
+                snprintf(key, sizeof key, "%.*s", (int)bare.size, bare.text);
+                ok &= json_object_set_new(found, key, json_true()) == 0;
             }
             buffer_truncate(&run, 0);
         }
