@@ -26,6 +26,9 @@ typedef struct {
     int count;
 } Passages;
 
+/* What another model made of some audio, when it identified the language. */
+typedef enum { OPINION_NONE, OPINION_SPEECH, OPINION_NOISE } SoundOpinion;
+
 /* What it points to must last while it is in a slot. */
 typedef struct {
     const Settings *settings; /* after settings_choose_decoder */
@@ -33,9 +36,9 @@ typedef struct {
     int64_t first_frame; /* counted from the settings' start */
     float peak;          /* these two as in RawFrames */
     bool pad_with_zeros;
-    const ModelLanguage *language;         /* NULL to detect it */
-    bool doubts_language;                  /* which then only labels the text */
-    bool may_be_noise;                     /* to another model, which has identified its language */
+    const ModelLanguage *language; /* NULL to detect it */
+    bool doubts_language;          /* which then only labels the text */
+    SoundOpinion opinion;
     const LanguageChoice *language_choice; /* for that */
     Passages passages;                     /* too */
     const int32_t *earlier;

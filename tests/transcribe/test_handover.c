@@ -30,7 +30,7 @@ static AudioSpan choose(LanguageScores scores, const ModelLanguage *before, bool
 {
     static float values[1];
     AudioSpan span = {.frames = 500, .language = scores.languages[0], .mel = values};
-    span.may_be_noise = may_be_noise;
+    span.opinion = may_be_noise ? OPINION_NOISE : OPINION_SPEECH;
     handover_choose(&span, models, &scores, before);
     return span;
 }

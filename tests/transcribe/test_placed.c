@@ -163,18 +163,24 @@ TEST(a_short_text_is_dropped_only_if_both_the_detector_and_the_model_doubt_it)
     const struct {
         int frames;
         float chance, probability;
-        bool may_be_noise, stays;
-    } cases[] = {{40, 0.9f, 0.3f, false, true},   {40, 0.6f, 0.8f, false, true},
-                 {40, 0.6f, 0.3f, false, false},  {160, 0.6f, 0.8f, false, false},
-                 {160, 0.6f, 0.93f, false, true}, {40, 0.9f, 0.8f, true, false},
-                 {40, 0.9f, 0.93f, true, true}};
+        int words;
+        SoundOpinion opinion;
+        bool stays;
+    } cases[] = {
+        {40, 0.9f, 0.3f, 1, OPINION_NONE, true},    {40, 0.6f, 0.8f, 1, OPINION_NONE, true},
+        {40, 0.6f, 0.3f, 1, OPINION_NONE, false},   {160, 0.6f, 0.8f, 1, OPINION_NONE, false},
+        {160, 0.6f, 0.93f, 1, OPINION_NONE, true},  {160, 0.6f, 0.7f, 3, OPINION_NONE, true},
+        {160, 0.6f, 0.3f, 1, OPINION_SPEECH, true}, {40, 0.9f, 0.8f, 1, OPINION_NOISE, false},
+        {40, 0.9f, 0.93f, 1, OPINION_NOISE, true}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         FrameMark marks[160];
         for (int t = 0; t < cases[i].frames; t++) marks[t] = (FrameMark){t, true, cases[i].chance};
-        verdict.alignment = (Alignment){1, {words[0]}, {cases[i].probability}, .lengths = {30}};
+        float p = cases[i].probability;
+        verdict.alignment =
+            (Alignment){cases[i].words, {1, 2, 3}, {p, p, p}, .lengths = {30, 30, 30}};
         assert_int_equal(placed_is_credible(&verdict.alignment,
                                             (MelFrames){.count = cases[i].frames, .marks = marks},
-                                            cases[i].may_be_noise),
+                                            cases[i].opinion),
                          cases[i].stays);
     }
 }

@@ -42,7 +42,7 @@ void handover_choose(AudioSpan *span, const ModelSet *models, const LanguageScor
         likeliest = scores->languages[i];
     }
     /* Noise is heard as any language, and must not cause a download. */
-    double least = goes_on ? 0.5 : span->may_be_noise ? 0 : LEAST_SHARE;
+    double least = goes_on ? 0.5 : span->opinion == OPINION_NOISE ? 0 : LEAST_SHARE;
     if (is_main ? share >= (goes_on ? 0.5 : SURE_SHARE) : !likeliest || share < least) return;
     span->handover = HANDOVER_TRIAL;
     span->main_language = is_main ? span->language : likeliest;
@@ -50,7 +50,7 @@ void handover_choose(AudioSpan *span, const ModelSet *models, const LanguageScor
 
 bool handover_trial_passed(const AudioSpan *span, const Alignment *text, MelFrames mel)
 {
-    if (!text->count) return span->may_be_noise && spoken_in(mel) < TELLING_SPEECH;
+    if (!text->count) return span->opinion == OPINION_NOISE && spoken_in(mel) < TELLING_SPEECH;
     return placed_confidence(text) >= LEAST_CONFIDENCE &&
            text->count * MOST_FRAMES_A_TOKEN >= spoken_in(mel);
 }

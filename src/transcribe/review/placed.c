@@ -113,17 +113,26 @@ void placed_drop_loops(const Model *model, Alignment *text)
 #define LITTLE_DOUBT 0.25
 #define LEAST_CONFIDENCE 0.25
 #define MOST_CONFIDENCE 0.9
-#define CONFIDENCE_FOR_DOUBT 1.8
-#define CONFIDENCE_FOR_DOUBT_OF_A_WORD 0.6 /* since the detector is seldom sure of one */
-enum { ONE_WORD = 60 };                    /* frames */
+#define CONFIDENCE_FOR_DOUBT 0.6
+#define CONFIDENCE_FOR_DOUBT_LIKE_NOISE 1.8
+enum { ONE_WORD = 60 }; /* frames */
 
-bool placed_is_credible(const Alignment *text, MelFrames mel, bool may_be_noise)
+static int count_words(const Alignment *text)
 {
-    if (!text->count || placed_evidence(text) >= ENOUGH_EVIDENCE) return true;
+    int count = 0;
+    for (int i = 0; i < text->count; i++) count += text->lengths[i] && !text->continues_word[i];
+    return count;
+}
+
+bool placed_is_credible(const Alignment *text, MelFrames mel, SoundOpinion opinion)
+{
+    if (!text->count || opinion == OPINION_SPEECH || placed_evidence(text) >= ENOUGH_EVIDENCE)
+        return true;
     double doubt = guard_vad_doubt(mel), confidence = placed_confidence(text);
-    double weight = frames_spoken(mel, 0, mel.count) <= ONE_WORD ? CONFIDENCE_FOR_DOUBT_OF_A_WORD
-                                                                 : CONFIDENCE_FOR_DOUBT;
-    if (may_be_noise) return confidence >= MOST_CONFIDENCE;
+    if (opinion == OPINION_NOISE) return confidence >= MOST_CONFIDENCE;
+    /* Noise gives a word or two for much sound. The detector is seldom sure of a lone word. */
+    bool like_noise = count_words(text) <= 2 && frames_spoken(mel, 0, mel.count) > ONE_WORD;
+    double weight = like_noise ? CONFIDENCE_FOR_DOUBT_LIKE_NOISE : CONFIDENCE_FOR_DOUBT;
     return doubt <= LITTLE_DOUBT ||
            confidence >= fmin(LEAST_CONFIDENCE + weight * doubt, MOST_CONFIDENCE);
 }

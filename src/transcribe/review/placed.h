@@ -17,8 +17,8 @@ double placed_evidence(const Alignment *text);
 /* Takes out what is repeated faster than it could be said. */
 void placed_drop_loops(const Model *model, Alignment *text);
 
-/* The frames must have marks. `may_be_noise` is the opinion of a Whisper that has heard them. */
-bool placed_is_credible(const Alignment *text, MelFrames mel, bool may_be_noise);
+/* The frames must have marks. */
+bool placed_is_credible(const Alignment *text, MelFrames mel, SoundOpinion opinion);
 
 enum { MAX_PLACED_GAPS = 7 };
 

@@ -109,10 +109,9 @@ static void review_by_places(const Review *review, Verdict *verdict)
     if (!align_text(review, text)) return;
     if (window->settings->attention != GUARD_FREE) {
         placed_drop_loops(review->slot->model, text);
-        if (window->mel.marks && !placed_is_credible(text, window->mel, window->may_be_noise)) {
+        if (window->mel.marks && !placed_is_credible(text, window->mel, window->opinion)) {
             text->count = 0;
-            if (guard_vad_doubt(window->mel) <= MOST_VAD_DOUBT)
-                verdict->left_out[verdict->left_out_count++] = (FrameRange){0, window->mel.count};
+            verdict->left_out[verdict->left_out_count++] = (FrameRange){0, window->mel.count};
         } else if (window->mel.marks) {
             verdict->left_out_count =
                 placed_fill_gaps(review->prober, window, text, verdict->left_out);

@@ -287,7 +287,7 @@ AudioSpan *job_next_window(Job *job, JobTools tools, bool may_wait, Window *wind
         .pad_with_zeros = reference && job->language,
         .language = language_of_window(job, span),
         .doubts_language = span->main_language,
-        .may_be_noise = span->may_be_noise,
+        .opinion = span->opinion,
         .language_choice = &use->language_choice,
         .earlier = (const int32_t *)use->earlier.data,
         .earlier_count = use->earlier.size / sizeof(int32_t),

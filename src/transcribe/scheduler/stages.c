@@ -1,6 +1,7 @@
 #include "transcribe/scheduler/stages.h"
 
 #include "transcribe/language/handover.h"
+#include "transcribe/review/credibility.h"
 #include "transcribe/review/fallback.h"
 #include "transcribe/review/review.h"
 #include "transcribe/segments/chinese_script.h"
@@ -12,7 +13,9 @@ static void give_away(Lane *lane, const ModelSet *models, int span_count,
 {
     AudioSpan *span = lane->span;
     span->busy = false;
-    span->may_be_noise = !slot_expects_speech(&lane->slot);
+    span->opinion = !slot_expects_speech(&lane->slot)                ? OPINION_NOISE
+                    : lane->slot.no_speech_prob < DOUBTING_NO_SPEECH ? OPINION_SPEECH
+                                                                     : OPINION_NONE;
     for (int i = 0; i < span_count && lane->job->error.status == ASR_OK; i++, span = span->next)
         handover_choose(span, models, span_count == 1 ? &lane->slot.languages[0] : NULL, before);
 }

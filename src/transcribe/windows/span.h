@@ -28,7 +28,7 @@ typedef struct AudioSpan {
     const struct JobModel *owner;       /* that it has been handed to, or NULL */
     Handover handover;                  /* that is due */
     const ModelLanguage *main_language; /* that it is tried in, while it is on trial; else NULL */
-    bool may_be_noise;                  /* to the model that identified its language */
+    SoundOpinion opinion;
     float *samples; /* MEL_HOP for each frame, while it may be handed over; else NULL */
     float *mel;
 } AudioSpan;
