@@ -72,13 +72,13 @@ static ScoreReport empty_report(ScoreReport *report, const ScoreOptions *options
                          .system_count = count - 1};
 }
 
-static bool score_rows(ScoreReport *report, const char *const *paths, const TranscriptForm *forms,
-                       Error *error)
+static bool score_rows(ScoreReport *report, const char *const *paths, size_t count,
+                       const TranscriptForm *forms, Error *error)
 {
     report->form = forms[0];
     bool ok = choose_column(report, error);
     if (ok) report->unit = choose_unit(report);
-    for (size_t i = 1; ok && i <= report->system_count; i++) {
+    for (size_t i = 1; ok && i < count; i++) {
         report->systems[i - 1].path = paths[i];
         ok = score_pair(report, &report->files[i], forms[i], &report->systems[i - 1], error);
     }
@@ -92,7 +92,7 @@ bool score_files(ScoreReport *report, const ScoreOptions *options, const char *c
     TranscriptForm named[1 + MAX_SYSTEMS], found[1 + MAX_SYSTEMS];
     return transcripts_read(score_paths(options, paths, count, named, notes), report->files, found,
                             error) &&
-           score_rows(report, paths, found, error);
+           score_rows(report, paths, count, found, error);
 }
 
 static bool make_rows(const char *const *texts, size_t count, const char *name, Manifest *rows,
@@ -119,7 +119,7 @@ bool score_texts(ScoreReport *report, const ScoreOptions *options, const char *c
     return (count || FAIL(error, ASR_ERROR_USAGE, "there are no texts to score")) &&
            make_rows(references, count, names[0], &report->files[0], error) &&
            make_rows(hypotheses, count, names[1], &report->files[1], error) &&
-           score_rows(report, names, forms, error);
+           score_rows(report, names, 2, forms, error);
 }
 
 static void free_texts(char **texts, size_t count)
