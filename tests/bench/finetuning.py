@@ -1,7 +1,7 @@
 """Races `asr finetune` against the usual recipe in transformers, for `make bench-finetune`.
 
-The peer runs in float32, and its epoch is extrapolated from steps. With Parakeet both train the same
-LoRA adapters, and our epochs are timed as metrics.tsv has them. With Whisper both train every
+The peer runs in float32, and its epoch is extrapolated from steps. With Parakeet both train the
+same LoRA adapters, and our epochs are timed as metrics.tsv has them. With Whisper both train every
 weight, the peer pads every clip to a window of its own, and our epoch is the whole command.
 """
 

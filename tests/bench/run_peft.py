@@ -54,7 +54,7 @@ def main() -> None:
     chosen = [batches[(2 * i + 1) * len(batches) // (2 * steps)] for i in range(steps)]
     ends = []
     for batch in [chosen[0], *chosen]:  # the first only touches the memory
-        audio, texts = (list(part) for part in zip(*batch))
+        audio, texts = (list(part) for part in zip(*batch, strict=True))
         inputs = processor(audio, text=texts, sampling_rate=RATE)
         if kind == "CTC":
             del inputs["decoder_input_ids"]

@@ -244,7 +244,7 @@ static double speech_in(const Packing *packing)
 /* The first batch only touches the memory. Run again, a batch finds its frozen states kept. */
 static bool measure_pace(FinetuneRun *run, double loading, Pace *pace, Error *error)
 {
-    /* Of decoding and its loss, against training on the same speech; from tiny and Parakeet. */
+    /* Of decoding and its loss, against training on the same speech; timed with Parakeet. */
     const double validation_cost = 0.7;
     if (!finetune_inputs_plan(&run->inputs, &run->config, 0, &run->packing, error)) return false;
     double speech = speech_in(&run->packing), costs[2] = {0};

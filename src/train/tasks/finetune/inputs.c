@@ -11,7 +11,7 @@
 #include "train/tasks/finetune/spelling.h"
 #include "train/tasks/finetune/tuned.h"
 
-/* About 700 words, on which a change of three points in WER stands out from chance. */
+/* On so much Czech, at a WER of 11, the interval of a change was 1.6 points either way. */
 #define ENOUGH_VALIDATION_SECONDS 300
 
 static bool open_model(FinetuneInputs *inputs, Progress progress, Error *error)
