@@ -30,7 +30,8 @@ static SuitedKeys suit_whisper(const FinetuneRequest *request, const Transformer
                         64};
 }
 
-/* Adapters go in every block. Whole blocks take 400 MB each to train, so only the last few do. */
+/* Adapters go in every block. Whole blocks take 400 MB each to train, so only the last few do.
+ * The adapters' values were tried on 20 minutes of Czech, and those for whole blocks on nothing. */
 static SuitedKeys suit_parakeet(const FinetuneRequest *request, double minutes)
 {
     int epochs = minutes < 15 ? 4 : minutes < 240 ? 2 : 1;

@@ -173,6 +173,7 @@ static bool validate(void *user, Validation *validation, Error *error)
                        &seconds, error))
             return false;
     }
+    arena_free(&run->tuned.trainer.context.arena); /* the tape's memory makes room for the model */
     Model tuned = {0};
     bool ok = ON_HOST(&run->tuned.trainer, HOST_READ,
                       model_open_with(&tuned, run->folder.path, tuned_weights(&run->tuned), error),
