@@ -51,6 +51,8 @@ $(BUILD)/objects/%.o: %.c | $(BUILD)/packages-found
 
 $(call objects_of,models/native/presets.c): $(wildcard models/native/presets/*.ini)
 
+$(call objects_of,models/voice/presets.c): $(wildcard models/voice/presets/*.ini)
+
 $(call objects_of,models/vad/vad.c): models/vad/weights.f32
 
 $(call objects_of,$(shell grep -rls --include='*.c' base/embed.h src/server)): \

@@ -23,6 +23,7 @@ build            libjansson-dev         module   jansson
 build            libpcre2-dev           module   libpcre2-8
 build            libutf8proc-dev        module   libutf8proc
 build            libicu-dev             module   icu-uc
+build            libicu-dev             module   icu-i18n
 build            libcurl4-openssl-dev   module   libcurl
 build            libssl-dev             module   libcrypto
 build            zlib1g-dev             module   zlib
@@ -41,6 +42,7 @@ test             curl                   command  curl
 demo,test        espeak-ng              command  espeak-ng
 test,gpu         libcmocka-dev          module   cmocka
 test,bench       pocketsphinx-testdata  file     /usr/share/pocketsphinx/test/data/librivox
+demo,test        pocketsphinx-en-us     file     /usr/share/pocketsphinx/model/en-us/cmudict-en-us.dict
 test             sctk                   command  sctk
 test,dist        git                    command  git
 test             mandoc                 command  mandoc

@@ -2,10 +2,7 @@
 #ifndef ASR_MODELS_NATIVE_PRESETS_H
 #define ASR_MODELS_NATIVE_PRESETS_H
 
-typedef struct {
-    const char *name;
-    const char *text; /* INI */
-} Preset;
+#include "base/options/preset.h"
 
 /* Ends with a NULL name. The first sets every key. */
 extern const Preset presets[];

@@ -6,6 +6,7 @@
 #include "models/native/native.h"
 #include "models/parakeet/parakeet.h"
 #include "models/registry/locate.h"
+#include "models/voice/config.h"
 #include "models/whisper/whisper.h"
 
 static const Family *const families[] = {
@@ -16,6 +17,10 @@ static const Family *const families[] = {
 const Family *model_family_of(const json_t *config, Error *error)
 {
     const char *type = json_string_value(json_object_get(config, "model_type"));
+    if (type && strcmp(type, VOICE_MODEL_TYPE) == 0) {
+        error_set(error, ASR_ERROR_FORMAT, "this is a voice, which 'asr speak' takes");
+        return NULL;
+    }
     char known[256] = "";
     for (size_t i = 0, used = 0; i < COUNT_OF(families); i++, used = strlen(known)) {
         if (type && strcmp(type, families[i]->model_type) == 0) return families[i];

@@ -8,12 +8,13 @@
 
 extern const Command transcribe_command, stream_command, serve_command, align_command, edit_command,
     convert_command, score_command, train_command, prepare_command, finetune_command, plot_command,
-    info_command, pull_command, generate_command;
+    info_command, pull_command, generate_command, speak_command;
 
 static const Command *const commands[] = {
-    &transcribe_command, &stream_command, &serve_command, &align_command,   &edit_command,
-    &convert_command,    &score_command,  &train_command, &prepare_command, &finetune_command,
-    &generate_command,   &plot_command,   &info_command,  &pull_command,    NULL,
+    &transcribe_command, &stream_command,   &serve_command,    &align_command,
+    &edit_command,       &convert_command,  &score_command,    &train_command,
+    &prepare_command,    &finetune_command, &generate_command, &speak_command,
+    &plot_command,       &info_command,     &pull_command,     NULL,
 };
 
 static int print_commands(FILE *stream, int status)

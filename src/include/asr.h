@@ -600,6 +600,67 @@ ASR_API asr_status asr_score_texts(const asr_scorer *scorer, const char *const *
 
 ASR_API void asr_scorer_free(asr_scorer *scorer);
 
+/* ---- Synthesis ---- */
+
+/* What `asr train voice` makes, and the text that it is speaking. It belongs to one thread at a
+ * time, and starts none.
+ *
+ *     asr_voice_open("my-voice", NULL, NULL, &voice, &error);
+ *     asr_voice_push(voice, text, strlen(text), true, &error);
+ *     for (const asr_speech *s; asr_voice_next(voice, &s, &error) == ASR_OK && s;)
+ *         play(s->samples, s->count);
+ */
+typedef struct asr_voice asr_voice;
+
+/* A sentence, or a phrase of a long one, after any pause that comes before it. */
+typedef struct asr_speech {
+    const float *samples; /* mono, in [-1, 1], at ASR_SAMPLE_RATE */
+    size_t count;
+    const char *text; /* of the sentence that it begins; "" for a later phrase */
+} asr_speech;
+
+/* `notify` may be NULL. It is told once of each character that the voice never saw. */
+ASR_API asr_status asr_voice_open(const char *folder, asr_notify *notify, void *user,
+                                  asr_voice **voice, asr_error *error);
+
+/* Sets "speed", "seed", "no-noise", "language" or "pronouncer", as the flags of `asr speak` do. */
+ASR_API asr_status asr_voice_set(asr_voice *voice, const char *name, const char *value,
+                                 asr_error *error);
+
+/* Adds bytes to the text, which `last` ends. They may be divided anywhere, to the same sound. */
+ASR_API asr_status asr_voice_push(asr_voice *voice, const char *text, size_t size, bool last,
+                                  asr_error *error);
+
+/* Speaks the next sentence. `*speech` lasts until the next call with this voice. It is NULL when
+ * more text is needed, or when an ended text has all been spoken, and then another may begin. An
+ * ended text with nothing to say is an ASR_ERROR_FORMAT. An error drops the rest of the text. */
+ASR_API asr_status asr_voice_next(asr_voice *voice, const asr_speech **speech, asr_error *error);
+
+/* Drops the rest of the text. */
+ASR_API void asr_voice_cancel(asr_voice *voice);
+
+/* Passes the spectra of a recording, of up to 600 s, through the vocoder. That is the best that a
+ * voice could sound. */
+ASR_API asr_status asr_voice_resynthesize(asr_voice *voice, const float *samples, size_t count,
+                                          const asr_speech **speech, asr_error *error);
+
+ASR_API void asr_voice_free(asr_voice *voice);
+
+/* Writes such samples as a file. */
+typedef struct asr_sound_writer asr_sound_writer;
+
+/* Lists the formats by their extensions, such as "wav" and "opus"; NULL after the last. */
+ASR_API const char *asr_sound_format_at(size_t index);
+
+/* The descriptor is of an empty file that can seek, and stays the caller's. */
+ASR_API asr_status asr_sound_writer_open(int descriptor, const char *format,
+                                         asr_sound_writer **writer, asr_error *error);
+ASR_API asr_status asr_sound_writer_add(asr_sound_writer *writer, const float *samples,
+                                        size_t count, asr_error *error);
+
+/* Completes the file, and frees the writer whether or not that works. Accepts NULL. */
+ASR_API asr_status asr_sound_writer_close(asr_sound_writer *writer, asr_error *error);
+
 /* ---- Plots ---- */
 
 typedef enum asr_plot_format {

@@ -78,17 +78,16 @@ static void paint(const Plot *plot, PictureLayout layout, uint8_t *pixels)
     }
 }
 
-bool picture_write(const Plot *plot, PictureLayout layout, Buffer *out, Error *error)
+/* Frees the pixels. */
+static bool write_pixels(uint8_t *pixels, int width, int height, Buffer *out, Error *error)
 {
     png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = layout.width,
-                       .height = layout.height,
+                       .width = width,
+                       .height = height,
                        .format = PNG_FORMAT_RGB_COLORMAP,
                        .colormap_entries = SHADES + 1};
-    uint8_t palette[SHADES + 1][3], *pixels = allocate(layout.height, layout.width, error);
-    if (!pixels) return false;
+    uint8_t palette[SHADES + 1][3];
     fill_palette(palette);
-    paint(plot, layout, pixels);
     size_t before = out->size;
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
     void *file = buffer_extend(out, size);
@@ -96,6 +95,27 @@ bool picture_write(const Plot *plot, PictureLayout layout, Buffer *out, Error *e
     buffer_truncate(out, ok ? before + size : before);
     free(pixels);
     return ok || FAIL_MEMORY(error);
+}
+
+bool picture_write(const Plot *plot, PictureLayout layout, Buffer *out, Error *error)
+{
+    uint8_t *pixels = allocate(layout.height, layout.width, error);
+    if (!pixels) return false;
+    paint(plot, layout, pixels);
+    return write_pixels(pixels, layout.width, layout.height, out, error);
+}
+
+bool picture_write_map(HeatMap map, Buffer *out, Error *error)
+{
+    uint8_t *pixels = allocate(map.rows, map.times, error);
+    if (!pixels) return false;
+    for (int row = 0; row < map.rows; row++) {
+        for (int t = 0; t < map.times; t++) {
+            Stripe cell = {map.values + (size_t)t * map.stride + row, map.least, map.most, 1, 1};
+            paint_stripe(cell, 1, pixels + (size_t)(map.rows - 1 - row) * map.times + t);
+        }
+    }
+    return write_pixels(pixels, map.times, map.rows, out, error);
 }
 
 bool plot_write_png(const Plot *plot, Buffer *out, Error *error)

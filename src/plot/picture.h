@@ -16,4 +16,14 @@ PictureLayout picture_lay_out(const Plot *plot, int row_height);
 /* Appends a PNG file. */
 bool picture_write(const Plot *plot, PictureLayout layout, Buffer *out, Error *error);
 
+/* values[times][stride], of which the first `rows` are drawn, from the bottom up. */
+typedef struct {
+    const float *values;
+    int times, rows, stride;
+    float least, most; /* the darkest and the lightest */
+} HeatMap;
+
+/* Appends a PNG file with a pixel for each value. */
+bool picture_write_map(HeatMap map, Buffer *out, Error *error);
+
 #endif

@@ -7,7 +7,7 @@ bench_option = $(if $(value $2),--$1='$(subst ','\'',$(value $2))')
 comma := ,
 bench_trains = $(if $(WORK),$(filter train,$(subst $(comma), ,$(WORK))),train)
 
-.PHONY: bench bench-finetune bench-ranks
+.PHONY: bench bench-speak bench-finetune bench-ranks
 
 $(BUILD)/bench/train_steps: $(call objects_of,tests/bench/train_steps.c tests/support/synthetic.c) \
 		$(BUILD)/internal.a
@@ -51,3 +51,9 @@ bench-ranks:
 	@recipes/packages.sh install build mpi
 	@$(MAKE) -s $(all_cores) $(BUILD)/asr-mpi
 	@tests/bench/ranks.sh $(BUILD)/asr-mpi '$(subst ','\'',$(value MANIFEST))'
+
+VOICE ?= build/voice/parallel
+bench-speak:
+	@recipes/packages.sh install build bench
+	@$(MAKE) -s $(all_cores) $(BUILD)/asr
+	@python3 tests/bench/speaking.py --asr=$(BUILD)/asr $(call bench_option,voice,VOICE)

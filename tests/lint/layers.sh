@@ -14,7 +14,7 @@ layers=(
     src/transcript src/data src/score
     src/diarize
     src/transcribe src/plot
-    src/align src/edit src/prepare src/train
+    src/align src/edit src/prepare src/synthesize src/train
     src/api
     src/server src/cli
 )
@@ -23,13 +23,14 @@ layers=(
 declare -A family_users=(
     [models/vad]="src/transcribe"
     [models/speaker]="src/diarize"
+    [models/voice]="src/synthesize src/train/tasks/voice"
     [models/native]="src/train/tasks/recognition" # which trains that family from scratch
 )
 
 # The ways in recognise only through asr.h.
 ways_in="src/cli src/server"
 behind_asr_h="frontend models src/kernels src/device src/ops src/search src/decode src/transcribe
-    src/plot src/api src/align src/diarize src/score"
+    src/plot src/api src/align src/diarize src/score src/synthesize"
 
 # The commands also read and write transcripts only through it. Their help lists the formats' names.
 behind_asr_h_for_cli=src/transcript
@@ -43,7 +44,7 @@ declare -A home=(
     [curl/]=src/store [openssl/]="src/store src/server" [zip.h]=src/store [xxhash.h]="src/store src/cli/files"
     [mpi.h]=src/comm [immintrin.h]=src/kernels [arm_neon.h]=src/kernels
     [cuda_runtime.h]=src/device/cuda [cublas_v2.h]=src/device/cuda
-    [wslay/]=src/server [unicode/]=src/transcript [expat.h]=src/transcript
+    [wslay/]=src/server [unicode/]="src/transcript src/text/spoken" [expat.h]=src/transcript
     [zlib.h]=src/decode [csv.h]=src/data [png.h]=src/plot [ini.h]=src/train [microhttpd.h]=src/server
 )
 

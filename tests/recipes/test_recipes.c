@@ -150,6 +150,26 @@ TEST(copying_tests_on_characters_that_it_never_trained_on)
         "0\n1\n");
 }
 
+TEST(voice_holds_sentences_out_and_judges_each_kind_of_speech)
+{
+    char *judge = realpath(TONE_MODEL, NULL);
+    SUCCEED("mkdir -p reader/data && for t in 'ab c' a b c; do cp ab.wav \"reader/data/$t.wav\" && "
+            "echo $t >\"reader/data/$t.txt\"; done && mv reader/data/a.txt reader/data/z.txt && "
+            "mv reader/data/a.wav reader/data/z.wav && tar -czf reader.tar.gz reader");
+    Run run =
+        SUCCEED("KATHLEEN_URL=file://$PWD/reader.tar.gz recipes/voice/run.sh --work 'my voice' "
+                "--judge '%s' --lexicon none --designs all --threads 1 width=8 feed_forward=8 "
+                "epochs=1",
+                judge);
+    assert_contains(run.err, "training on 2 utterances");
+    assert_contains(run.out,
+                    "| The recordings | 0.0 | 0.0 | 0 | 0 |\n"
+                    "| Their spectra, through the vocoder | 0.0 | 0.0 | 0 | 0 |\n| Parallel | ");
+    assert_contains(run.out, "| Autoregressive, neither | ");
+    assert_contains(run.out, "| eSpeak NG | ");
+    free(judge);
+}
+
 TEST(a_missing_corpus_or_a_wrong_option_is_named_and_leaves_no_manifest)
 {
     assert_contains(with_status(1, run_shell("recipes/an4/run.sh --corpus gone --work a")).err,
@@ -174,6 +194,7 @@ int main(void)
         cmocka_unit_test(short_context_scores_the_short_clips_apart),
         cmocka_unit_test(cmudict_keeps_first_pronunciations_and_holds_words_out),
         cmocka_unit_test(copying_tests_on_characters_that_it_never_trained_on),
+        cmocka_unit_test(voice_holds_sentences_out_and_judges_each_kind_of_speech),
         cmocka_unit_test(a_missing_corpus_or_a_wrong_option_is_named_and_leaves_no_manifest),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);

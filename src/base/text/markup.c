@@ -19,16 +19,16 @@ void markup_append_text(Buffer *out, const char *text, size_t size)
     }
 }
 
-void markup_append_png(Buffer *out, const Buffer *png)
+void markup_append_data(Buffer *out, const char *type, const Buffer *file)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    buffer_append_text(out, "data:image/png;base64,");
-    for (size_t at = 0; at < png->size; at += 3) {
+    buffer_printf(out, "data:%s;base64,", type);
+    for (size_t at = 0; at < file->size; at += 3) {
         uint32_t bits = 0;
         for (size_t i = at; i < at + 3; i++)
-            bits = bits << 8 | (i < png->size ? (uint8_t)png->data[i] : 0);
+            bits = bits << 8 | (i < file->size ? (uint8_t)file->data[i] : 0);
         char group[] = "====";
-        for (size_t i = 0; i < 4 && at + i <= png->size; i++)
+        for (size_t i = 0; i < 4 && at + i <= file->size; i++)
             group[i] = digits[bits >> (18 - 6 * i) & 63];
         buffer_append_text(out, group);
     }

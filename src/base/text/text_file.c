@@ -44,7 +44,7 @@ bool text_decode(TextDecoder *decoder, const char *bytes, size_t size, Buffer *t
     Buffer *pending = &decoder->pending;
     buffer_append(pending, bytes, size);
     if (!buffer_check(pending, error)) return false;
-    if (size && pending->size < LONGEST_CHARACTER) return true;
+    if (size && !decoder->begun && pending->size < LONGEST_CHARACTER) return true;
     if (!decoder->begun && !obey_mark(decoder, error)) return false;
     size_t before = text->size;
     convert(decoder, text);

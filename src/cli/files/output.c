@@ -112,9 +112,16 @@ static bool write_stream(Output *output, size_t size, Error *error)
     return true;
 }
 
+FILE *output_file(Output *output, Error *error)
+{
+    return output->file.stream || open_file(&output->file, output->path, error)
+               ? output->file.stream
+               : NULL;
+}
+
 static bool write_file(Output *output, size_t size, Error *error)
 {
-    if (!output->file.stream && !open_file(&output->file, output->path, error)) return false;
+    if (!output_file(output, error)) return false;
     return fwrite(buffer_text(&output->held), 1, size, output->file.stream) == size ||
            FAIL_ERRNO(error, output->path, "write");
 }

@@ -27,6 +27,9 @@ bool output_open(Output *output, const char *path, Error *error);
 bool output_probe_file(const char *path, Error *error);
 bool output_probe_folder(const char *path, Error *error);
 
+/* For a writer that seeks: the file of an output that is no stream, or NULL. */
+FILE *output_file(Output *output, Error *error);
+
 /* Empties `text`. A terminal gets whole lines only, which the progress bar will not overwrite. */
 bool output_write(Output *output, Buffer *text, Error *error);
 

@@ -35,6 +35,7 @@ static const char *const taken_names[] = {
     "normalizer.json",
     "added_tokens.json",
     "special_tokens_map.json",
+    "lexicon.tsv",
 };
 
 RunPath run_folder_file(const RunFolder *folder, const char *name)
