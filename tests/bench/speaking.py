@@ -38,9 +38,8 @@ def benchmark(asr: Path, voice: Path) -> None:
     wall = statistics.median(run.seconds for run in runs)
     cpu = statistics.median(run.cpu_seconds for run in runs)
     print(f"{cpu_name()}, the median of {ROUNDS} runs, with start-up")
-    print(
-        f"{audio:.0f} s of speech: {audio / wall:.0f} times real time, {audio / cpu:.0f} by CPU time"
-    )
+    print(f"{audio:.0f} s of speech: {audio / wall:.0f} times real time")
+    print(f"By CPU time: {audio / cpu:.0f} times")
     print(f"Peak memory: {max(run.peak_megabytes for run in runs):.0f} MB")
     for name, text in ("a short", SHORT), ("a long", LONG):
         first = statistics.median(seconds_to_first_sound([*speak, text]) for _ in range(ROUNDS))
