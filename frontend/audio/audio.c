@@ -399,6 +399,22 @@ bool audio_seek(AudioReader *reader, double seconds, Error *error)
     return check_failure(reader, error);
 }
 
+bool audio_go_past_break(AudioReader *reader)
+{
+    Error ignored;
+    bool has_ffmpeg = reader->decoder->tracks;
+    if (reader->failure.status != ASR_ERROR_FORMAT || reader->source.is_pipe || has_ffmpeg)
+        return false;
+    double reached = seconds_decoded(reader);
+    AudioDecoder *next = ffmpeg_open(&reader->source, 0, "", &ignored);
+    if (!next) return false;
+    reader->decoder->close(reader->decoder);
+    reader->decoder = next;
+    reader->has_moved = false;
+    return next->tracks->count && start_track(reader, 0, false, &ignored) &&
+           audio_seek(reader, reached, &ignored);
+}
+
 bool audio_remove_bleed(AudioReader *reader, Error *error)
 {
     reader->removes_bleed = reader->started = true;

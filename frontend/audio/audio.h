@@ -55,6 +55,10 @@ bool audio_remove_bleed(AudioReader *reader, Error *error);
  * every sample before the break, and then the next call fails with the time and the cause. */
 bool audio_read(AudioReader *reader, float *samples, size_t capacity, size_t *count, Error *error);
 
+/* After a break in a file, lets ffmpeg go on from there, since it passes over damage that our own
+ * decoders stop at. If this fails, the reader can only be closed. */
+bool audio_go_past_break(AudioReader *reader);
+
 /* False when reading about 0.1 s more would probably wait for a pipe. Always true for a file. */
 bool audio_ready(const AudioReader *reader);
 

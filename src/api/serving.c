@@ -18,6 +18,8 @@ asr_status asr_model_preload(asr_model *model, const asr_options *options, asr_e
 
 struct asr_audio {
     AudioReader *reader;
+    int breaks;
+    bool is_at_break, has_ended;
 };
 
 static bool open_reader(asr_audio *audio, const Settings *settings, const char *path, Error *error)
@@ -51,8 +53,12 @@ asr_status asr_audio_read(asr_audio *audio, float *samples, size_t capacity, siz
 {
     Error cause;
     *count = 0;
-    bool ok = capacity ? audio_read(audio->reader, samples, capacity, count, &cause)
-                       : FAIL(&cause, ASR_ERROR_USAGE, "a read needs room for a sample");
+    if (!capacity)
+        return api_status(FAIL(&cause, ASR_ERROR_USAGE, "a read needs room"), &cause, error);
+    if (audio->is_at_break)
+        audio->has_ended = audio->breaks++ || !audio_go_past_break(audio->reader);
+    bool ok = audio->has_ended || audio_read(audio->reader, samples, capacity, count, &cause);
+    audio->is_at_break = !ok && cause.status == ASR_ERROR_FORMAT;
     return api_status(ok, &cause, error);
 }
 

@@ -133,20 +133,23 @@ TEST(alignments_are_those_of_the_command_line)
 TEST(a_recording_that_breaks_off_gives_its_text_with_a_warning)
 {
     start_server(TONES);
-    SUCCEED("ffmpeg -v error -i long.wav bad.flac -f webm - | head -c -30 >cut.webm && "
-            "head -c 9 /dev/zero | dd of=bad.flac bs=1 conv=notrunc status=none "
-            "seek=$(($(stat -c %%s bad.flac) / 2))");
+    SUCCEED("ffmpeg -v error -i long.wav bad.flac bad.opus -f webm - | head -c -30 >cut.webm && "
+            "for file in bad.*; do printf damage | dd of=$file bs=1 conv=notrunc status=none "
+            "seek=$(($(stat -c %%s $file) / 2)); done");
     const Reply *reply = POST("file=@cut.webm", "response_format=text");
     assert_contains(body_of(reply), "bad cab dead ace");
     assert_contains(reply->head.data, "Asr-Warning: cut.webm: breaks off at ");
-    json_t *body = parse(body_of(POST("file=@bad.flac", "response_format=verbose_json")));
-    assert_contains(text_at(body, "text"), "cede add");
-    assert_contains(text_at(body, "warning"), "goes on after a gap");
-    assert_float_equal(json_number_value(json_object_get(body, "duration")),
-                       (strlen(LONG_TEXT) + 2) * TONE_SECONDS, 1e-3);
+    static const char *const damaged[] = {"file=@bad.flac", "file=@bad.opus"};
+    for (size_t i = 0; i < COUNT_OF(damaged); i++) {
+        json_t *body = parse(body_of(POST(damaged[i], "response_format=verbose_json")));
+        assert_contains(text_at(body, "text"), "add");
+        assert_contains(text_at(body, "warning"), "goes on after the damage");
+        assert_float_equal(json_number_value(json_object_get(body, "duration")),
+                           (strlen(LONG_TEXT) + 2) * TONE_SECONDS, 0.15);
+        json_decref(body);
+    }
     json_t *events = parse_events(body_of(POST("file=@cut.webm", "stream=true")));
     assert_contains(text_at(last_of(events), "warning"), "breaks off");
-    json_decref(body);
     json_decref(events);
 }
 

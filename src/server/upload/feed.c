@@ -1,10 +1,9 @@
 #include "server/upload/feed.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
 
-enum { MOST_BREAKS = 20, MOST_CHANNELS = 16, BLOCK = ASR_SAMPLE_RATE / 10 };
+enum { MOST_CHANNELS = 16, BLOCK = ASR_SAMPLE_RATE / 10 };
 
 static const char *name_of(const Feed *feed)
 {
@@ -43,49 +42,35 @@ bool feed_open(Feed *feed, Fault *fault)
     return check_duration(feed, 1, fault);
 }
 
-/* Past a frame of FLAC or MP3, and past a page of Ogg. */
-static void go_on_after_break(Feed *feed)
-{
-    static const double gaps[] = {0.3, 1.1, 5};
-    double heard = (double)feed->given / ASR_SAMPLE_RATE;
-    feed_close(feed);
-    for (size_t i = 0; i < COUNT_OF(gaps) && heard + gaps[i] < feed->claimed_seconds; i++) {
-        if (asr_audio_open(feed->options, feed->form->spool.path, &feed->audio, NULL)) return;
-        if (asr_audio_seek(feed->audio, heard + gaps[i], NULL) == ASR_OK) {
-            feed->silence = llround(gaps[i] * ASR_SAMPLE_RATE);
-            return;
-        }
-        feed_close(feed);
-    }
-}
-
 /* A browser's recording so far ends within a block, and its text is wanted all the same. */
 static bool take_break(Feed *feed, Fault *fault)
 {
-    if (fault->error.status != ASR_ERROR_FORMAT || !feed->given || ++feed->breaks > MOST_BREAKS)
-        return blame(feed, fault);
-    Fault damage = {.error = fault->error};
-    (void)blame(feed, &damage);
-    go_on_after_break(feed);
-    error_set(&feed->damage, ASR_OK, "%.800s; %s", damage.error.message,
-              feed->audio        ? "the text goes on after a gap there"
-              : feed->breaks > 1 ? "the text is of what came before that, with gaps"
-                                 : "the text is of what came before that");
-    return true;
+    if (fault->error.status != ASR_ERROR_FORMAT) return blame(feed, fault);
+    if (feed->first_break.kind) return true;
+    feed->first_break.error = fault->error;
+    feed->before_break = feed->given;
+    return !blame(feed, &feed->first_break);
+}
+
+static bool end(Feed *feed, Fault *fault)
+{
+    feed_close(feed);
+    if (!feed->first_break.kind) return true;
+    if (!feed->given) *fault = feed->first_break;
+    bool goes_on = feed->given - feed->before_break > ASR_SAMPLE_RATE / 2;
+    error_set(&feed->damage, ASR_OK, "%.800s; %s", feed->first_break.error.message,
+              goes_on ? "the text goes on after the damage"
+                      : "the text is of what came before that");
+    return feed->given;
 }
 
 bool feed_read(Feed *feed, float *samples, size_t capacity, size_t *count, Fault *fault)
 {
     for (*count = 0; *count < capacity && feed->audio;) {
-        size_t size = MIN(capacity - *count, (size_t)feed->silence);
-        memset(samples + *count, 0, size * sizeof *samples);
-        feed->silence -= (int64_t)size;
-        if (!size && asr_audio_read(feed->audio, samples + *count, capacity - *count, &size,
-                                    &fault->error)) {
-            if (!take_break(feed, fault)) return false;
-        } else if (!size) {
-            feed_close(feed);
-        }
+        size_t size = 0;
+        asr_status status =
+            asr_audio_read(feed->audio, samples + *count, capacity - *count, &size, &fault->error);
+        if (status ? !take_break(feed, fault) : !size && !end(feed, fault)) return false;
         *count += size;
         feed->given += (int64_t)size;
     }

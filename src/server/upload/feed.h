@@ -15,10 +15,10 @@ typedef struct {
     asr_audio *audio; /* NULL once it has ended */
     int channels;
     double claimed_seconds;
-    int64_t given, silence; /* samples so far, and those still to stand in for damaged ones */
-    int breaks;
+    int64_t given, before_break; /* in samples */
+    Fault first_break;
     char notice[256]; /* as asr_audio_notice, or empty */
-    Error damage;     /* a warning, whose message is empty while there is none */
+    Error damage;     /* once it has ended: a warning, or an empty message */
 } Feed;
 
 /* Call feed_close even if it fails. */
