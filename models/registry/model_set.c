@@ -140,7 +140,7 @@ static const Model *choose(ModelSet *set, ModelUse use, Reporter reporter, Error
 {
     const CandidateModel *order = uses[use].order;
     for (const CandidateModel *candidate = order; *candidate; candidate++) {
-        Error cause, notice;
+        Error cause = {ASR_OK}, notice;
         const Model *model = open_candidate(set, *candidate, use, reporter, &cause);
         if (!model && (candidate == order || cause.status == ASR_ERROR_CANCELLED)) *error = cause;
         if (!model && cause.status == ASR_ERROR_CANCELLED) return NULL;

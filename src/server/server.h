@@ -24,6 +24,7 @@ typedef struct {
     int model_count;            /* 0 if a recogniser is to come when it is wanted */
     bool lists_models;          /* else a request may call its one model by any name */
     const asr_options *options; /* of every job, except where its request says otherwise */
+    const char *prompt;         /* the one among those options, or NULL */
     const char *key;            /* not empty; NULL for none */
     const char *origins; /* whose pages may use the API, with commas between; NULL for none */
     ServerLimits limits;

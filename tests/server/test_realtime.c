@@ -162,6 +162,18 @@ TEST(whisper_writes_before_the_turn_ends)
     assert_contains(text_at(event, "transcript"), "young man");
     assert_string_equal(text_at(json_array_get(json_object_get(event, "languages"), 0), "code"),
                         "en");
+    await_event(client, "conversation.item.done");
+
+    /* Only the earlier text, which prompts each, can make two such turns differ. */
+    send_event(client, UPDATE("'format':{'rate':16000},'turn_detection':null"));
+    double logprobs[2] = {0};
+    for (int turn = 0; turn < 2; turn++) {
+        send_audio(client, "said.pcm", 1 << 20);
+        send_event(client, COMMIT);
+        logprobs[turn] =
+            number_at(await_event(client, TRANSCRIPTION "completed"), "logprobs", 0, "logprob");
+    }
+    assert_true(logprobs[1] != logprobs[0]);
     close(client);
 }
 

@@ -131,6 +131,7 @@ static int run(const Arguments *arguments)
                                .model_count = catalogue.count,
                                .lists_models = flags->models,
                                .options = arguments->library,
+                               .prompt = arguments_typed(arguments, "prompt"),
                                .key = key.data,
                                .origins = flags->origins,
                                .limits = flags->limits};

@@ -1,6 +1,7 @@
 #include "server/realtime/config.h"
 
 #include <string.h>
+#include <strings.h>
 
 #define LOGPROBS "item.input_audio_transcription.logprobs"
 
@@ -170,6 +171,15 @@ static bool read_include(SessionConfig *config, const json_t *list, Fault *fault
     return ok || REFUSE(fault, FAULT_REQUEST, "include", "include: may list only " LOGPROBS);
 }
 
+/* The earlier shape has a prefix where the later has nested objects. */
+static json_t *setting_of(const json_t *session, const char *key)
+{
+    const json_t *input = json_object_get(json_object_get(session, "audio"), "input");
+    char flat[64];
+    snprintf(flat, sizeof flat, "input_audio_%s", key);
+    return input ? json_object_get(input, key) : json_object_get(session, flat);
+}
+
 static bool read_session(SessionConfig *config, json_t *session, Fault *fault)
 {
     const json_t *type = json_object_get(session, "type");
@@ -186,11 +196,10 @@ static bool read_session(SessionConfig *config, json_t *session, Fault *fault)
         !check_keys(audio, "audio", " input ", fault) ||
         !check_keys(input, "input", " format transcription noise_reduction turn_detection ", fault))
         return false;
-#define SETTING(key) json_object_get(input ? input : session, input ? key : "input_audio_" key)
-    if (!is_absent(SETTING("noise_reduction")))
+    if (!is_absent(setting_of(session, "noise_reduction")))
         warn(config, "noise_reduction: the model hears the audio as it is");
-    return read_format(config, SETTING("format"), fault) &&
-           read_transcription(config, SETTING("transcription"), fault) &&
+    return read_format(config, setting_of(session, "format"), fault) &&
+           read_transcription(config, setting_of(session, "transcription"), fault) &&
            read_detection(config, json_object_get(input ? input : session, "turn_detection"),
                           fault) &&
            read_include(config, json_object_get(session, "include"), fault);
@@ -282,6 +291,13 @@ bool session_config_leaves_language(const SessionConfig *config)
 {
     return !json_string_length(json_object_get(config->transcription, "language")) &&
            !json_array_size(json_object_get(config->transcription, "languages"));
+}
+
+bool session_config_names_language(const SessionConfig *config)
+{
+    const char *one = json_string_value(json_object_get(config->transcription, "language"));
+    return (one && *one && !strchr(one, ',') && strcasecmp(one, "auto") != 0) ||
+           json_array_size(json_object_get(config->transcription, "languages")) == 1;
 }
 
 /* ---- Describing ---- */

@@ -34,6 +34,9 @@ bool session_config_update(SessionConfig *config, Service *service, json_t *sess
 /* Whether the client has left the language to the server. */
 bool session_config_leaves_language(const SessionConfig *config);
 
+/* Whether it has named just one. */
+bool session_config_names_language(const SessionConfig *config);
+
 /* The "session" of an event. */
 json_t *session_config_describe(const SessionConfig *config, const Service *service,
                                 const char *id);

@@ -19,6 +19,12 @@ enum {
     LANGUAGE_TURN = 3000 * MILLISECOND, /* long enough to show the language */
 };
 
+/* Of earlier text that prompts a turn: about the ten seconds that a live job would hear again. */
+enum { CONTEXT_BYTES = 160 };
+
+/* In bytes. A model keeps only a prompt's end, so a longer one would lose words to that text. */
+enum { LONGEST_OWN_PROMPT = 600 };
+
 static int64_t heard(const Turns *turns)
 {
     return turns->first + (int64_t)(turns->held.size / sizeof(float));
@@ -41,6 +47,21 @@ static void feed_until(Turns *turns, int64_t place)
 
 /* ---- One turn ---- */
 
+/* A turn of a word or two says little by itself. */
+static bool set_prompt(Turns *turns, Fault *fault)
+{
+    if (!turns->context.size) return true;
+    const char *own = json_string_value(json_object_get(turns->config->transcription, "prompt"));
+    if (!own || !*own) own = turns->service->settings.prompt;
+    if (own && strlen(own) > LONGEST_OWN_PROMPT) return true;
+    Buffer prompt = {0};
+    buffer_printf(&prompt, "%s %s", own ? own : "", turns->context.data);
+    bool ok = prompt.failed ? REFUSE_MEMORY(fault)
+                            : fault_set_option(fault, NULL, turns->options, "prompt", prompt.data);
+    buffer_free(&prompt);
+    return ok;
+}
+
 static bool open_turn(Turns *turns, Fault *fault)
 {
     const SessionConfig *config = turns->config;
@@ -49,6 +70,7 @@ static bool open_turn(Turns *turns, Fault *fault)
     OrderWish wish = {config->model, turns->options, .interval = config->interval};
     if ((*turns->language &&
          !fault_set_option(fault, NULL, turns->options, "language", turns->language)) ||
+        !set_prompt(turns, fault) ||
         !engine_submit(turns->service->engine, &turns->order, wish, fault))
         return false;
     turns->stage = TURN_OPEN;
@@ -134,6 +156,27 @@ static void learn_language(Turns *turns)
         memcpy(turns->language, code, sizeof turns->language);
 }
 
+/* Text in one language would draw a turn in another into it. */
+static void remember_text(Turns *turns)
+{
+    Buffer *context = &turns->context;
+    if (turns->refuses_context || !turns->text.size ||
+        !(*turns->language || session_config_names_language(turns->config)))
+        return;
+    bool is_first = !context->size;
+    shape_append_text(context, turns->text.data, true);
+    size_t cut = context->size - MIN(context->size, CONTEXT_BYTES);
+    const char *space = cut ? strchr(context->data + cut, ' ') : NULL;
+    if (space) cut = (size_t)(space + 1 - context->data);
+    while (cut && (context->data[cut] & 0xc0) == 0x80) cut++;
+    buffer_consume(context, cut);
+    Fault refusal = {0};
+    turns->refuses_context =
+        is_first && !(set_prompt(turns, &refusal) &&
+                      engine_try(turns->service->engine, turns->order.wish, &refusal));
+    if (turns->refuses_context) buffer_free(context);
+}
+
 static bool complete_turn(Turns *turns, Fault *fault)
 {
     fault->error = turns->order.failure;
@@ -153,7 +196,10 @@ static bool complete_turn(Turns *turns, Fault *fault)
     if (!turns->config->is_beta) send_item(turns, "conversation.item.done", text);
     metrics_time(&turns->service->metrics, TIMING_TURN, clock_seconds() - turns->committed_at);
     turns->previous = turns->item;
-    learn_language(turns);
+    if (turns->order.wish.model == turns->config->model) {
+        learn_language(turns);
+        remember_text(turns);
+    }
     close_turn(turns);
     return true;
 }
@@ -274,8 +320,16 @@ void turns_clear(Turns *turns)
     turns->last_cut = turns->judged;
 }
 
+void turns_forget(Turns *turns)
+{
+    *turns->language = '\0';
+    buffer_free(&turns->context);
+    turns->refuses_context = false;
+}
+
 void turns_free(Turns *turns)
 {
+    turns_forget(turns);
     turns_clear(turns);
     buffer_free(&turns->held);
 }

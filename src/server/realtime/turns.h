@@ -22,6 +22,8 @@ typedef struct {
     asr_detector *detector;
     int64_t detector_start;
     char language[16]; /* that an earlier turn has shown, or empty */
+    Buffer context;    /* the last words of the earlier turns, if the model takes a prompt */
+    bool refuses_context;
     EventId previous;
 
     /* Of the present turn: */
@@ -50,6 +52,9 @@ double turns_uncommitted_seconds(const Turns *turns);
 
 bool turns_commit(Turns *turns, Fault *fault);
 void turns_clear(Turns *turns);
+
+/* Drops what earlier turns have shown, for another model or language. */
+void turns_forget(Turns *turns);
 void turns_free(Turns *turns);
 
 #endif
