@@ -179,7 +179,9 @@ static const char *say_abbreviation(const char *at, Buffer *out)
 static void say_letters(const char *at, const char *end, Buffer *out)
 {
     for (; at < end; at++) {
-        if (*at != '.') buffer_printf(out, " %s ", letter_names[(*at | 0x20) - 'a']);
+        int letter = (*at | 0x20) - 'a';
+        if (letter >= 0 && letter < (int)COUNT_OF(letter_names))
+            buffer_printf(out, " %s ", letter_names[letter]);
     }
 }
 

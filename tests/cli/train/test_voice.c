@@ -22,7 +22,8 @@ static void write_vowels(const char *name, const char *text)
                 3 / sqrt(formants[letter]) / (1 + pow(5 * log(k * PITCH / formants[letter]), 4));
             for (size_t i = 0; i < COUNT_OF(period); i++)
                 period[i] +=
-                    (float)(level * sin(2 * M_PI * k * (double)i / COUNT_OF(period) + k * k));
+                    (float)(level *
+                            sin(2 * M_PI * k * (double)i * PITCH / ASR_SAMPLE_RATE + k * k));
         }
         /* Each letter has a length of its own, for alignment to find. */
         for (int i = 0; i < (letter < 0 ? 8 : 6 + letter) * BLOCK; i++) {
