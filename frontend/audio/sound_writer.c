@@ -8,6 +8,7 @@
 
 /* Of 16 bits, in a file whose header counts bytes in so many. */
 #define SAMPLES_WITHIN(bits) (((uint64_t)1 << ((bits)-1)) - 4096)
+#define MP3 0x230082 /* libsndfile 1.0 has no name for it, and sf_format_check then refuses it */
 #define PCM(container) (SF_FORMAT_##container | SF_FORMAT_PCM_16)
 
 /* libsndfile's own list has no names for the codecs of Ogg or MPEG. WVE and XI cannot state our
@@ -19,7 +20,7 @@ static const struct {
 } formats[] = {
     {"wav", PCM(WAV), SAMPLES_WITHIN(32)},
     {"flac", PCM(FLAC), 0},
-    {"mp3", SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, 0},
+    {"mp3", MP3, 0},
     {"opus", SF_FORMAT_OGG | SF_FORMAT_OPUS, 0},
     {"ogg", SF_FORMAT_OGG | SF_FORMAT_VORBIS, 0},
     {"oga", SF_FORMAT_OGG | SF_FORMAT_VORBIS, 0},

@@ -12,6 +12,7 @@ from .model import Live, Model, Transcription
 from .options import Layout, Options, ScoreOptions
 from .scoring import score, score_files
 from .transcript import FORMATS, Alternative, Segment, Transcript, Turn, Word
+from .voice import Voice
 
 __version__: str = _library.decode(_library.version())
 
@@ -30,6 +31,7 @@ __all__ = [
     "Transcript",
     "Transcription",
     "Turn",
+    "Voice",
     "Word",
     "score",
     "score_files",

@@ -100,6 +100,10 @@ class _Summary(ctypes.Structure):
     ]
 
 
+class SpeechStruct(ctypes.Structure):
+    _fields_ = [("samples", c_void_p), ("count", c_size_t)]
+
+
 ProgressCallback = ctypes.CFUNCTYPE(c_bool, c_void_p, c_char_p, ctypes.c_uint64, ctypes.c_uint64)
 NotifyCallback = ctypes.CFUNCTYPE(None, c_void_p, c_char_p)
 
@@ -212,6 +216,16 @@ script_set_options = _checked(_quick, "script_set_options", _P, _P)
 script_align = _making(_slow, "script_align", _P, _P)
 script_report = _plain("script_report", None, _P, _S, _P, _P)
 script_free = _plain("script_free", None, _P)
+
+voice_open = _making(_slow, "voice_open", _S, _P, _P)
+voice_set = _checked(_slow, "voice_set", _P, _S, _S)
+voice_push = _checked(_slow, "voice_push", _P, _S, c_size_t, c_bool)
+voice_next = _making(_slow, "voice_next", _P)
+voice_cancel = _plain("voice_cancel", None, _P)
+voice_free = _plain("voice_free", None, _P)
+sound_writer_open = _making(_slow, "sound_writer_open", c_int, _S)
+sound_writer_add = _checked(_slow, "sound_writer_add", _P, _S, c_size_t)
+sound_writer_close = _checked(_slow, "sound_writer_close", _P)
 
 score_files = _making(_slow, "score_files", _P, _P, c_size_t, _P, _P)
 score_texts = _making(_slow, "score_texts", _P, _P, _P, c_size_t)
