@@ -3,9 +3,9 @@
 Downloading, converting, packing and one untimed run of each engine come before the clock starts.
 All read the same 16 kHz WAV files. asr runs before and after the peers, so that drift shows.
 faster-whisper runs in int8 with its defaults, once sequentially and once in batches of 8, which
-span files when none is longer than 30 seconds; it imports neither PyTorch nor transformers. The peer
-of Parakeet TDT is ONNX Runtime in int8. WER comes from `asr score --normalize english`, and a MB is
-2^20 bytes.
+span files when none is longer than 30 seconds; it imports neither PyTorch nor transformers. The
+peer of Parakeet TDT is ONNX Runtime in int8. WER comes from `asr score --normalize english`, and a
+MB is 2^20 bytes.
 """
 
 import argparse
