@@ -38,7 +38,7 @@ class Joint(Part):
 
 def export(part: Part, inputs: dict[str, torch.Tensor], target: Path) -> None:
     with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        exact = Path(folder, "exact.onnx")
+        exact = f"{folder}/exact.onnx"  # a Path is taken for a stream, which holds only 2 GB
         axes = {"mel": {1: "frames"}} if "mel" in inputs else None
         values, names = tuple(inputs.values()), list(inputs)
         torch.onnx.export(
