@@ -14,6 +14,9 @@ enum { MOST_TOKENS_A_SECOND = 30, SPARE_TOKENS = 10 };
 /* So that a hypothesis has room for the characters of any window. */
 enum { LONGEST_WINDOW = 40 * MEL_FRAMES_PER_SECOND };
 
+/* In nats. Chosen from 0.3, 0.6 and 1.5 on AN4's held-out speakers, with characters as tokens. */
+#define PHRASE_BONUS_A_CHARACTER 0.6
+
 /* Any text will do, so the last in the list stands for one that names no language. */
 static const ModelLanguage *find_label(const Model *model, const char *text)
 {
@@ -46,6 +49,19 @@ static void list_decoders(Model *model)
         model->default_decoder = model->decoders[2] = &joint_decoder;
 }
 
+/* The shorter its tokens, the more often a phrase earns the bonus. */
+static double suit_phrase_bonus(const Tokenizer *tokenizer)
+{
+    int tokens = 0, characters = 0;
+    for (int32_t id = FIRST_TEXT_TOKEN; id < tokenizer_size(tokenizer); id++) {
+        size_t size = 0;
+        const char *bytes = tokenizer_bytes(tokenizer, id, &size);
+        for (size_t i = 0; i < size; i++) characters += (bytes[i] & 0xC0) != 0x80;
+        tokens += size > 0;
+    }
+    return fmin(PHRASE_BONUS_A_CHARACTER * characters / MAX(tokens, 1), USUAL_PHRASE_BONUS);
+}
+
 static bool describe(Model *model, const NativeConfig *config, Error *error)
 {
     static const int32_t suppressed[] = {TOKEN_PAD, TOKEN_UNK, TOKEN_BOS};
@@ -65,6 +81,7 @@ static bool describe(Model *model, const NativeConfig *config, Error *error)
     model->window_frames = MIN(longest, shape->encoder.positions * transformer_stride(shape));
     if (shape->source == SOURCE_TEXT) model->window_frames = shape->encoder.positions;
     model->length_scale = config->length_scale > 0 ? config->length_scale : 1;
+    model->phrase_bonus = suit_phrase_bonus(model->tokenizer);
     model->ctc_weight = shape->ctc ? config->ctc_weight : 0;
     model->mel = mel_config_usual(shape->mel_bins);
     list_decoders(model);

@@ -60,6 +60,17 @@ bool decoder_streams_chunks(const Decoder *decoder, const Settings *settings, co
            decoder->streams(config);
 }
 
+static double default_phrase_bonus(const Decoder *decoder, const Model *model)
+{
+    /* One that follows the frames cannot add a phrase where nothing was said. */
+    if (!decoder->ask) return USUAL_PHRASE_BONUS;
+    /* A pointer has already weighed the list, and makes a phrase cost almost nothing once it is
+     * begun. With a bonus on top, one that was never said would be a gain. */
+    const TransformerConfig *config = &model->network->config;
+    if (config->copies && config->source == SOURCE_AUDIO) return 0;
+    return model->phrase_bonus > 0 ? model->phrase_bonus : USUAL_PHRASE_BONUS;
+}
+
 bool settings_choose_decoder(Settings *settings, const Model *model, Error *error)
 {
     if (!check_model(settings, model, error)) return false;
@@ -67,5 +78,7 @@ bool settings_choose_decoder(Settings *settings, const Model *model, Error *erro
         settings->decoder_choice ? decoder_named(settings) : model->default_decoder;
     if (decoder->settle) decoder = decoder->settle(settings, model);
     settings->decoder = decoder;
+    if (isnan(settings->phrase_bonus))
+        settings->phrase_bonus = default_phrase_bonus(decoder, model);
     return idle_options_check_model(settings, model, decoder, error);
 }

@@ -63,7 +63,7 @@ typedef struct {
 DecoderNames decoders_of(const Model *model);
 
 /* Refuses a decoder that the model or the other settings rule out. Otherwise makes `decoder`,
- * `ctc_weight`, `length_scale` and `length_penalty` what the model will use. */
+ * `ctc_weight`, `length_scale`, `length_penalty` and `phrase_bonus` what the model will use. */
 bool settings_choose_decoder(Settings *settings, const Model *model, Error *error);
 
 /* Whether live text with this decoder comes from an encoder that takes each chunk once. */

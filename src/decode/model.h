@@ -41,6 +41,7 @@ struct Model {
     int window_frames;     /* the most mel frames in one window, or tokens in a source */
     double ctc_weight;     /* its own, in joint decoding */
     double length_scale;   /* its own, of a predicted length */
+    double phrase_bonus;   /* its own, for the attention decoder; or 0 */
 
     MelConfig mel;
     const Decoder *decoders[MAX_MODEL_DECODERS + 1]; /* as they are listed, and then NULL */
@@ -62,6 +63,9 @@ struct Model {
     char *tokenizer_folder; /* if its family may look beyond its own folder */
     Weights weights;
 };
+
+/* In nats for a token, where tokens are most of a word. */
+#define USUAL_PHRASE_BONUS 1.5
 
 void model_close(Model *model);
 

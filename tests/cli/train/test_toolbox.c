@@ -129,6 +129,42 @@ TEST(a_pointer_makes_a_listed_phrase_likelier)
     assert_true(logprob_with("abc de ab\n") > logprob_with("eee\n") + 0.01);
 }
 
+/* The scores of the alternatives include the bonus. */
+static const char *ranked_by(const char *options)
+{
+    return SUCCEED(ASR "transcribe --hotwords 'abc de' --nbest 3 -f json %s said.wav", options).out;
+}
+
+TEST(a_pointer_gets_no_bonus_on_top_and_characters_get_a_small_one)
+{
+    SUCCEED("cp -r copier blunt && sed -i 's/\"copy\": true/\"copy\": false/' blunt/config.json");
+    static const char *const cases[][2] = {
+        {"-m copier", "0"}, {"-m copier --decoder attention", "0"}, {"-m blunt", "0.6"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char same[80], usual[80];
+        snprintf(same, sizeof same, "%s --phrase-bonus %s", cases[i][0], cases[i][1]);
+        snprintf(usual, sizeof usual, "%s --phrase-bonus 1.5", cases[i][0]);
+        const char *by_default = ranked_by(cases[i][0]);
+        assert_string_equal(by_default, ranked_by(same));
+        assert_string_not_equal(by_default, ranked_by(usual));
+    }
+}
+
+TEST(the_diagonal_guide_fades_unless_it_is_kept)
+{
+    static const char *const cases[][3] = {{"fading", "0.5", "3 1 0 0 "},
+                                           {"kept", "0", "4 4 4 4 "}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SUCCEED(TRAIN "--out %s epochs=4 ctc_weight=0 guide=diagonal guide_diagonal_fade=%s",
+                cases[i][0], cases[i][1]);
+        /* Its mean weight in each epoch, in quarters: the rest of the loss over its penalty. */
+        Run run =
+            SUCCEED("awk 'NR > 1 { printf \"%%d \", 4 * ($5 - $6) / $8 + 0.5 }' %s/metrics.tsv",
+                    cases[i][0]);
+        assert_string_equal(run.out, cases[i][2]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +176,8 @@ int main(void)
         cmocka_unit_test(one_pass_fits_its_row_to_the_texts_and_halves_a_window_that_overflows_it),
         cmocka_unit_test(audio_whose_text_does_not_fit_is_heard_in_parts),
         cmocka_unit_test(a_pointer_makes_a_listed_phrase_likelier),
+        cmocka_unit_test(a_pointer_gets_no_bonus_on_top_and_characters_get_a_small_one),
+        cmocka_unit_test(the_diagonal_guide_fades_unless_it_is_kept),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);
 }

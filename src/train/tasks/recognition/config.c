@@ -105,6 +105,8 @@ static const Option keys[] = {
     REAL("guide_weight", objective.guide_weight, 0, 1000, "of the guide's penalty"),
     REAL("guide_diagonal_width", objective.diagonal_width, 0.001, 10,
          "sigma, as a share of the speech"),
+    REAL("guide_diagonal_fade", objective.diagonal_fade, 0, 1,
+         "its weight falls to 0 in this share of the run; 0 to keep it"),
     REAL("guide_ctc_width", objective.ctc_width, 0.1, 1000, "sigma, in encoder positions"),
     REAL("guide_ctc_doubt", objective.ctc_doubt, 0, 1000,
          "follow CTC where its loss is below this share of a blind guess's"),

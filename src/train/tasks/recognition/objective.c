@@ -23,6 +23,17 @@ const Measures recognition_measures = {
                        "from them; if that is many, lower subsampling or set a BPE vocabulary",
 };
 
+Objective objective_at(Objective objective, double progress)
+{
+    /* An untrained decoder's guesses are only noise. */
+    objective.sampling *= progress;
+    /* The penalty is least on the diagonal itself, and speech strays from that by whole words. So
+     * it helps a head that has no alignment yet, and misleads one that has. */
+    if (objective.guide == GUIDE_DIAGONAL && objective.diagonal_fade > 0)
+        objective.guide_weight *= fmax(1 - progress / objective.diagonal_fade, 0);
+    return objective;
+}
+
 /* A batch on its way through the network. */
 typedef struct {
     Context *context;

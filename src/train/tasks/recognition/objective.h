@@ -17,6 +17,7 @@ typedef struct {
     int guide;
     double guide_weight;
     double diagonal_width; /* sigma, as a share of the speech */
+    double diagonal_fade;  /* the share of the run in which its weight falls to 0; 0 for never */
     double ctc_width;      /* sigma, in encoder positions */
     double ctc_doubt;      /* the most CTC loss that is followed, as a share of a blind guess's */
     int guide_layers, guide_heads; /* the last layers, and their first heads */
@@ -26,6 +27,9 @@ typedef struct {
 
     double length_weight; /* for a decoder that writes at once */
 } Objective;
+
+/* As it stands once that share of the run is done. */
+Objective objective_at(Objective objective, double progress);
 
 /* The parts of the loss. Its targets are tokens, with each EOS, and the examples that it skips
  * have more tokens than CTC can fit in their frames. */

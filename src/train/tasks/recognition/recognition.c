@@ -62,22 +62,21 @@ static bool train_batch(void *user, TrainStep step, Losses *losses, double *audi
     if (!examples) return false;
     if (!examples->sources)
         *audio_seconds += (double)examples->frame_offsets[examples->count] / MEL_FRAMES_PER_SECOND;
-    /* An untrained decoder's guesses are only noise. */
-    Objective objective = run->config.objective;
-    objective.sampling *= step.progress;
+    Objective objective = objective_at(run->config.objective, step.progress);
     if (step.last) sharing_expect_last_pass(&run->trainer);
     return objective_accumulate(&run->trainer, &objective, examples, step.key, losses, error);
 }
 
 static bool measure_losses(RecognitionRun *run, Losses *losses, Error *error)
 {
+    /* The same for every epoch, so that they can be compared. */
+    Objective objective = objective_at(run->config.objective, 1);
     int batches = 0;
     bool ok = start_share(run->valid_loader, 0, 0, &batches, error);
     for (int i = comm_rank(); ok && i < batches; i += comm_size()) {
         if (*run->observer->interrupted) return FAIL(error, ASR_ERROR_CANCELLED, "interrupted");
         const Examples *examples = loader_next(run->valid_loader, error);
-        ok = examples &&
-             objective_evaluate(&run->trainer, &run->config.objective, examples, losses, error);
+        ok = examples && objective_evaluate(&run->trainer, &objective, examples, losses, error);
     }
     return ok;
 }
