@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Trains a recogniser on AN4 and scores it: download, prepare, train, decode, score.
 #
-# usage: run.sh [--corpus FOLDER] [--work FOLDER] [--name NAME] [--threads N] [KEY=VALUE...]
+# usage: run.sh [--corpus FOLDER] [--work FOLDER] [--preset NAME] [--name NAME] [--threads N]
+#               [KEY=VALUE...]
 #
 #   --corpus    AN4's folder, with etc/ and wav/ in it (default: download it)
 #   --work      for everything that this writes (default build/an4)
-#   --name      of the model's folder there (default tiny)
-#   KEY=VALUE   changes to the tiny preset
+#   --preset    tiny or conformer (default tiny)
+#   --name      of the model's folder there (default the preset's)
+#   KEY=VALUE   changes to the preset
 #
 # Run it again to resume.
 set -euo pipefail
@@ -16,13 +18,13 @@ source "$here/../common.sh"
 # shellcheck source=recipes/an4/data.sh
 source "$here/data.sh"
 
-corpus='' work=$project/build/an4 name=tiny threads=$(nproc)
-option_names='corpus work name threads'
+corpus='' work=$project/build/an4 preset=tiny name='' threads=$(nproc)
+option_names='corpus work preset name threads'
 parse_options "$@"
-data=$work/data model=$work/$name
+data=$work/data model=$work/${name:-$preset}
 
 prepare_data "$corpus" "$work"
-"$program" train tiny --train "$data/train.tsv" --valid "$data/valid.tsv" --out "$model" \
+"$program" train "$preset" --train "$data/train.tsv" --valid "$data/valid.tsv" --out "$model" \
     --language en --threads "$threads" "${operands[@]}"
 for decoder in auto attention; do
     produce "$model/test-$decoder.tsv" "$program" transcribe --model "$model" \

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Rebuilds a table of the README, training each row on one thread.
 #
-# usage: table.sh [--corpus FOLDER] [--work FOLDER] [--jobs N] [--set SET] TABLE [ROW...]
+# usage: table.sh [--corpus FOLDER] [--work FOLDER] [--jobs N] [--set SET] TABLE [ROW...] [KEY=VALUE...]
 #
-#   TABLE      methods, attention or toolbox
-#   ROW        only these (default all); windowed comes with guided
+#   TABLE      methods, seeds, attention or toolbox
+#   ROW        only these (default all); windowed comes with guided, and a row of seeds is a seed
+#   KEY=VALUE  changes to every row, which need a --work of their own
 #   --jobs     rows to train at once (default one for each core)
 #   --set      test or valid: what to score (default test)
 #
@@ -21,15 +22,20 @@ source "$here/toolbox.sh"
 corpus='' work=$project/build/an4 jobs=$(nproc) set=test
 option_names='corpus work jobs set'
 parse_options "$@"
-table=${operands[0]:-} rows=("${operands[@]:1}") data=$work/data
+table=${operands[0]:-} data=$work/data rows=() changes=()
+for operand in "${operands[@]:1}"; do
+    if [[ $operand == *=* ]]; then changes+=("$operand"); else rows+=("$operand"); fi
+done
 
-# Each row's keys, on top of its table's file.
+# Each row's keys, on top of its table's file or of a preset of its own.
+declare -A presets=([conformer]=conformer)
 declare -A keys=(
     [attention-only]='ctc_weight=0 guide=none'
     [diagonal-guide]='ctc_weight=0 guide=diagonal'
     [ctc]='guide=none'
     [ctc-guide]='guide=ctc'
     [scheduled-sampling]='guide=ctc scheduled_sampling=0.3'
+    [conformer]='seed=1'
 
     [start]='guide=none epochs=45'
     [ordinary]='guide=none'
@@ -75,8 +81,9 @@ train_rows() {
         [ ${#running[@]} -lt "$jobs" ] || wait_for_a_row
         read -ra own <<<"${keys[$row]}"
         echo "Training $row; its log is $work/$table/$row.log" >&2
-        "$program" train "$here/$table.ini" --train "$data/train.tsv" --valid "$data/valid.tsv" \
-            --out "$work/$table/$row" --threads 1 "${own[@]}" "${@:2}" >>"$work/$table/$row.log" 2>&1 &
+        "$program" train "${presets[$row]:-$here/$table.ini}" --train "$data/train.tsv" \
+            --valid "$data/valid.tsv" --out "$work/$table/$row" --threads 1 \
+            "${own[@]}" "${changes[@]}" "${@:2}" >>"$work/$table/$row.log" 2>&1 &
         running[$!]=$row
     done
     while [ ${#running[@]} -gt 0 ]; do wait_for_a_row; done
@@ -113,6 +120,40 @@ methods_row() {
     echo
 }
 
+# The first validated epoch in which half of the held-out words are right.
+aligned_cell() {
+    awk -F '\t' 'NR > 1 && $NF ~ /^[0-9]/ && $NF < 50 { epoch = $1; exit }
+        END { printf " %s |", epoch ? epoch : "never" }' "$work/$table/$1/metrics.tsv"
+}
+
+# seeds_table SEED...: its rows lie among those of the methods, which have seed 1.
+seeds_table() {
+    local table=methods seed row pair
+    local -A pairs=()
+    for seed in "$@"; do
+        for row in attention-only diagonal-guide; do
+            if [ "$seed" != 1 ]; then
+                keys[$row-$seed]="${keys[$row]} seed=$seed"
+                row+=-$seed
+            fi
+            pairs[$seed]+=" $row"
+        done
+    done
+    mkdir -p "$work/$table"
+    train_rows "${pairs[*]}"
+    echo '| Seed | No guide | Aligned in epoch | Diagonal guide | Aligned in epoch |'
+    echo '|---|---|---|---|---|'
+    for seed in "$@"; do
+        printf '| %s |' "$seed"
+        read -ra pair <<<"${pairs[$seed]}"
+        for row in "${pair[@]}"; do
+            with_interval=1 cell "$row" "$set" --decoder attention
+            aligned_cell "$row"
+        done
+        echo
+    done
+}
+
 # attention_row LABEL ROW [OPTION...]
 attention_row() {
     local alone=(--decoder attention "${@:3}") TIMEFORMAT=' %1R |'
@@ -144,10 +185,11 @@ join_fives() {
 }
 
 case $table in
-methods) known=(attention-only diagonal-guide ctc ctc-guide scheduled-sampling) ;;
+methods) known=(attention-only diagonal-guide ctc ctc-guide scheduled-sampling conformer) ;;
+seeds) known=(1 2 3) ;;
 attention) known=(ordinary guided location hard chunk lookback) ;;
 toolbox) known=(base multi-view copy transducer chunked mask-ctc cmlm one-pass) ;;
-*) fail "name a table: methods, attention or toolbox; see --help" ;;
+*) fail "name a table: methods, seeds, attention or toolbox; see --help" ;;
 esac
 [ ${#rows[@]} -gt 0 ] || rows=("${known[@]}")
 for row in "${rows[@]}"; do
@@ -155,8 +197,12 @@ for row in "${rows[@]}"; do
 done
 [[ $jobs =~ ^[1-9][0-9]*$ && $set =~ ^(test|valid)$ ]] || fail "--jobs or --set is wrong; see --help"
 prepare_data "$corpus" "$work"
-mkdir -p "$work/$table"
 
+if [ "$table" = seeds ]; then
+    seeds_table "${rows[@]}"
+    exit
+fi
+mkdir -p "$work/$table"
 if [ "$table" = methods ]; then
     train_rows "${rows[*]}"
     echo '| Training | Attention, greedy | Attention, beam 5 | Joint, greedy | Joint, beam 5 |'

@@ -58,23 +58,25 @@ toolbox_row() {
     echo
 }
 
+# A list that helps the names may still harm the rest, so the whole set is scored too.
 copying_table() {
-    local decoder
-    echo '| WER on spelled names | No list | Pointer | Boosting | Both |'
+    local decoder part
+    echo '| Decoder | Utterances | No list | Pointer | Boosting, on base |'
     echo '|---|---|---|---|---|'
     for decoder in attention joint; do
-        printf '| %s |' $decoder
-        cell copy "$set-spelled" --decoder $decoder
-        cell copy "$set-spelled" --decoder $decoder "${listed[@]}"
-        cell base "$set-spelled" --decoder $decoder "${listed[@]:0:2}"
-        cell copy "$set-spelled" --decoder $decoder "${listed[@]:0:2}"
-        echo
+        for part in "$set-spelled" "$set"; do
+            printf '| %s | %s |' $decoder "$part"
+            cell copy "$part" --decoder $decoder
+            cell copy "$part" --decoder $decoder "${listed[@]}"
+            cell base "$part" --decoder $decoder "${listed[@]}"
+            echo
+        done
     done
 }
 
 # toolbox_tables ROW...
 toolbox_tables() {
-    local row listed=(--phrases "$data/$set-phrases.txt" --phrase-bonus 0)
+    local row listed=(--phrases "$data/$set-phrases.txt")
     produce "$data/$set-spelled.tsv" spelled_rows "$set"
     produce "$data/$set-phrases.txt" list_phrases
     echo '| Method | WER | Switched off | Transcripts changed | Joint with CTC | Milliseconds |'

@@ -36,6 +36,21 @@ TEST(an4_downloads_holds_speakers_out_and_resumes)
     assert_contains(again.err, "already complete");
 }
 
+TEST(an4_compares_seeds_and_has_a_row_for_the_conformer)
+{
+    const char *table = SUCCEED("recipes/an4/table.sh --work 'my work' seeds 1 3" SMALL).out;
+    assert_contains(table, "|\n| 1 | ");
+    assert_contains(table, "|\n| 3 | ");
+    assert_contains(SUCCEED("recipes/an4/table.sh --work 'my work' methods conformer" SMALL).out,
+                    "|\n| conformer | ");
+    assert_string_equal(
+        SUCCEED("cd 'my work/methods' && for row in *; do [ ! -d $row ] || echo $row $(awk "
+                "'$1 ~ /^(encoder_positions|guide|seed)$/ { print $3 }' $row/train.ini); done")
+            .out,
+        "attention-only rotary none 1\nattention-only-3 rotary none 3\nconformer relative ctc 1\n"
+        "diagonal-guide rotary diagonal 1\ndiagonal-guide-3 rotary diagonal 3\n");
+}
+
 TEST(librispeech_takes_downloaded_sets_or_a_folder_of_them)
 {
     SUCCEED("mkdir -p slr/12 && for set in train-a train-b dev test; do d=LibriSpeech/$set/7/1 && "
@@ -188,6 +203,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an4_downloads_holds_speakers_out_and_resumes),
+        cmocka_unit_test(an4_compares_seeds_and_has_a_row_for_the_conformer),
         cmocka_unit_test(librispeech_takes_downloaded_sets_or_a_folder_of_them),
         cmocka_unit_test(czech_holds_levels_out_and_their_lines_too),
         cmocka_unit_test(translate_pairs_speech_with_the_english_prompt),

@@ -74,13 +74,12 @@ const Command train_command = {
     .name = "train",
     .operands = "CONFIG --train MANIFEST --out FOLDER [KEY=VALUE...]",
     .summary = "Train a new model from scratch.",
-    .details =
-        "CONFIG is an INI file or a preset: tiny for an hour of speech, small for ten,\n"
-        "librispeech-100 for a hundred, and text for text as the source. The same command\n"
-        "run again resumes. The presets voice and voice-autoregressive learn to speak, from\n"
-        "an hour of one speaker who has agreed to it; see 'asr speak'.\n\n"
-        "Example:\n  asr train tiny --train mine.tsv --out my-model epochs=40\n"
-        "  asr transcribe -m my-model new.wav",
+    .details = "CONFIG is an INI file or a preset: tiny or conformer for an hour of speech, small\n"
+               "for ten, librispeech-100 for a hundred, and text for text as the source. The same\n"
+               "command run again resumes. The presets voice and voice-autoregressive learn to\n"
+               "speak, from an hour of one speaker who has agreed to it; see 'asr speak'.\n\n"
+               "Example:\n  asr train tiny --train mine.tsv --out my-model epochs=40\n"
+               "  asr transcribe -m my-model new.wav",
     .options = {options, COUNT_OF(options), sizeof(TrainFlags)},
     .run = run,
     .shares_work = true,
