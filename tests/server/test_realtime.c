@@ -64,7 +64,7 @@ TEST(g711_is_read_as_ffmpeg_reads_it)
                       pcm_add(&queue, (char *)text, (size_t)size, &fault) &&
                       pcm_take(&queue, (PcmFormat){law, ASR_SAMPLE_RATE}, &ours, &fault),
                   fault.error);
-        assert_int_equal(ours.size, sizeof bytes * sizeof(float));
+        assert_int_equal(ours.size, 256 * sizeof(float));
         assert_memory_equal(ours.data, theirs.data, ours.size);
         pcm_free(&queue);
         buffer_free(&ours);

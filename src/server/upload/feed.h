@@ -12,8 +12,8 @@ typedef struct {
     const asr_options *options;
     int longest_seconds;
 
-    asr_audio *audio; /* NULL once it has ended */
     int channels;
+    asr_audio *audio; /* NULL once it has ended */
     double claimed_seconds;
     int64_t given, before_break; /* in samples */
     Fault first_break;
