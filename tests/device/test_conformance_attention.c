@@ -108,7 +108,7 @@ static void score_and_mix(Trial *trial, int variant)
 
 static void locate(Trial *trial, int variant)
 {
-    Weight filters = {trial_input(trial, HEADS, variant ? 35 : 3, 0.25f, true), NULL};
+    Weight filters = {.values = trial_input(trial, HEADS, variant ? 35 : 3, 0.25f, true)};
     mix(trial, op_locate(&trial->context, score(trial, HEADS), &filters), 0);
 }
 

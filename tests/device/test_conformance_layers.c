@@ -3,7 +3,8 @@
 
 #include "tests/support/trials.h"
 
-static_assert(sizeof(DeviceTable) == 45 * sizeof(void (*)(void)),
+/* Two are the TDT loss, which only the CPU has. */
+static_assert(sizeof(DeviceTable) == 47 * sizeof(void (*)(void)),
               "a new entry of the device table needs a scene in one of the conformance tests");
 
 static const Sequences sequences = {4, (const int[]){0, 1, 38, 40, 61}};
@@ -93,7 +94,7 @@ static void embed(Trial *trial, int variant)
 {
     int32_t indices[90];
     for (int i = 0; i < 90; i++) indices[i] = random_below(1, i, 40);
-    Weight table = {trial_input(trial, 40, 35, 1, variant != 2), NULL};
+    Weight table = {.values = trial_input(trial, 40, 35, 1, variant != 2)};
     Tensor addend = variant ? trial_input(trial, 90, 35, 1, true) : (Tensor){0};
     trial_finish(trial, op_embed(&trial->context, &table, indices, 90, addend));
 }

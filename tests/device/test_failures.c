@@ -79,6 +79,13 @@ TEST(little_memory_shrinks_the_batch_or_names_the_setting)
                    "out of GPU memory");
 }
 
+TEST(the_tdt_loss_is_refused_by_name)
+{
+    assert_refused(ASR "finetune -m \"$(realpath whisper)/../parakeet-tdt\" --train train.tsv "
+                       "--valid valid.tsv --out tdt" CUDA,
+                   "tdt_loss");
+}
+
 TEST(a_failure_of_the_gpu_is_reported_and_writes_no_model)
 {
     const char *message = "GPU 0 (host shim): CUDA could not run its kernels";
@@ -123,6 +130,7 @@ int main(void)
         cmocka_unit_test(every_command_says_so_before_it_reads_a_model_or_a_corpus),
         cmocka_unit_test(the_plug_in_is_found_beside_the_program_or_in_lib),
         cmocka_unit_test(little_memory_shrinks_the_batch_or_names_the_setting),
+        cmocka_unit_test(the_tdt_loss_is_refused_by_name),
         cmocka_unit_test(a_failure_of_the_gpu_is_reported_and_writes_no_model),
         cmocka_unit_test(most_decoder_steps_are_graphs_and_a_failed_capture_costs_nothing_else),
         cmocka_unit_test(each_rank_takes_a_gpu_and_their_gradients_are_summed),

@@ -29,7 +29,8 @@ static Tensor located(Context *context, const Tensor *inputs, const void *unused
         centres[r] = (float)r;
         widths[r] = r % 4 ? 3 : INFINITY;
     }
-    Weight filters = {op_pointwise(context, inputs[3], (Tensor){0}, (Then){.scale = 0.2f}), NULL};
+    Weight filters = {.values =
+                          op_pointwise(context, inputs[3], (Tensor){0}, (Then){.scale = 0.2f})};
     AttentionMap weights = op_locate(context, scores_of(context, inputs, HEADS), &filters);
     double charge = 0;
     op_guide_map(context, weights, (Guide){3, centres, widths, 1.5f, NULL}, &charge);
@@ -165,7 +166,7 @@ TEST(zero_filters_give_ordinary_attention)
     AttentionScope scope = ragged(HEADS);
     Tensor ordinary = op_attention(&context, queries, keys, values, &scope);
     for (int reach = 0; reach < 2; reach++) {
-        Weight filters = {random_map(&context, 4, HEADS, 7, (float)reach).cells, NULL};
+        Weight filters = {.values = random_map(&context, 4, HEADS, 7, (float)reach).cells};
         AttentionMap weights =
             op_locate(&context, op_score(&context, queries, keys, &scope), &filters);
         Tensor out = op_mix(&context, weights, values, 0, 1);
