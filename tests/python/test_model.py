@@ -148,6 +148,7 @@ def test_closing_a_model_ends_its_work(long_samples: np.ndarray) -> None:
 
 def test_ctrl_c_is_obeyed_within_a_step(model: asr.Model, clip: Path, tmp_path: Path) -> None:
     """The library waits for a pipe, and another thread can only act if the GIL is free."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     os.mkfifo(pipe := tmp_path / "pipe")
     interrupted = threading.Event()
 
