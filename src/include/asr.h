@@ -696,7 +696,7 @@ ASR_API asr_status asr_audio_open(const asr_options *options, const char *path, 
 ASR_API asr_status asr_audio_seek(asr_audio *audio, double seconds, asr_error *error);
 
 /* `*count` is 0 at the end. A recording that breaks off gives every sample before the break, and
- * then fails with ASR_ERROR_FORMAT. */
+ * then fails with ASR_ERROR_FORMAT. Reading on gives what ffmpeg finds after the damage, if any. */
 ASR_API asr_status asr_audio_read(asr_audio *audio, float *samples, size_t capacity, size_t *count,
                                   asr_error *error);
 

@@ -1,6 +1,7 @@
 #include "cli/console/progress_bar.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -17,7 +18,7 @@
 static const char filled[] = "==============================";
 enum { WIDEST_BAR = sizeof filled - 1, NARROWEST_BAR = 5 };
 
-static bool on_screen;
+static atomic_bool on_screen; /* a server's threads give notices too */
 
 double seconds_now(void)
 {
@@ -102,13 +103,13 @@ void progress_bar_draw(ProgressBar *bar, const char *activity, double fraction, 
     snprintf(label, sizeof label, "%.*s", room > 0 ? room : 0, bar->activity);
     utf8_make_printable(label);
     fprintf(stderr, "\r%s%s%.*s" ERASE_TO_END, label, gauge, columns, figures);
-    bar->visible = on_screen = true;
+    bar->visible = true;
+    on_screen = true;
 }
 
 void progress_bar_erase(void)
 {
-    if (on_screen) fputs("\r" ERASE_TO_END, stderr);
-    on_screen = false;
+    if (atomic_exchange(&on_screen, false)) fputs("\r" ERASE_TO_END, stderr);
 }
 
 void progress_bar_clear(ProgressBar *bar)
