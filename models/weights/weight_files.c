@@ -52,11 +52,11 @@ static bool adapter_unties(const WeightFiles *files)
 /* Of two tied tensors, a file may keep either. */
 static const StoredTensor *find(const WeightFiles *files, const Parameter *parameter, Error *error)
 {
+    bool is_embedding = strcmp(parameter->name, EMBEDDING_NAME) == 0;
+    bool is_output = strcmp(parameter->name, OUTPUT_NAME) == 0;
     const char *name = stored_name(files, parameter->name);
-    if (!name && strcmp(parameter->name, EMBEDDING_NAME) == 0)
-        name = stored_name(files, OUTPUT_NAME);
-    if (!name && strcmp(parameter->name, OUTPUT_NAME) == 0 && adapter_unties(files))
-        name = stored_name(files, EMBEDDING_NAME);
+    if (!name && is_embedding) name = stored_name(files, OUTPUT_NAME);
+    if (!name && is_output && adapter_unties(files)) name = stored_name(files, EMBEDDING_NAME);
     return checkpoint_require(files->checkpoint, name ? name : parameter->name,
                               parameter->shape.rank, parameter->shape.sizes, error);
 }

@@ -15,9 +15,9 @@ typedef struct {
     int length, stalled; /* its tokens in all, and in this frame */
     int32_t symbol;      /* of its last step, which may be the blank */
     int phrase_node, favoured;
+    bool unfed; /* `symbol` has not yet gone into the state; the caller clears it */
     double logprob;
     float *state; /* the caller's, which is copied to each branch */
-    bool unfed;   /* `symbol` has not yet gone into the state; the caller clears it */
 } FramePath;
 
 typedef struct {

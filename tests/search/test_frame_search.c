@@ -24,7 +24,7 @@ static FrameAnswer ask(const ScriptedModel *model, int frame, float state, float
     double total = 0;
     for (int32_t i = 0; i < VOCABULARY; i++) {
         logits[i] = model->rows ? model->rows[frame][i] : 3 * random_value(key, i);
-        total += exp(logits[i]);
+        total += exp((double)logits[i]);
         if (logits[i] > logits[answer.best.token]) answer.best.token = i;
     }
     answer.best.logprob = logits[answer.best.token] - (float)log(total);
@@ -99,12 +99,13 @@ TEST(every_branch_keeps_the_state_of_its_own_text)
         run(&model, FRAMES, &tree, 2);
         changed += found.logprob != plain;
         float history = fed(0, BLANK), logits[VOCABULARY];
-        for (int i = 0; i < found.length; history = fed(history, found.tokens[i++])) {
+        for (int i = 0; i < found.length; i++) {
             FrameAnswer answer = ask(&model, emissions.frames[i], history, logits);
             assert_near(
                 emissions.probabilities[i],
-                exp(answer.best.logprob + logits[found.tokens[i]] - logits[answer.best.token]),
+                expf(answer.best.logprob + logits[found.tokens[i]] - logits[answer.best.token]),
                 1e-5);
+            history = fed(history, found.tokens[i]);
         }
     }
     assert_in_range(changed, 100, 200);

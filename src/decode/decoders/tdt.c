@@ -27,10 +27,11 @@ static Tensor gather_states(Context *context, FramePath *const *paths, int count
     return op_input(context, values, count, width);
 }
 
-static void scatter_states(Context *context, Tensor states, FramePath *const *paths, int part)
+static void scatter_states(Context *context, Tensor states, FramePath *const *paths, int count,
+                           int part)
 {
     const float *values = op_output(context, states);
-    for (int i = 0; values && i < states.rows; i++)
+    for (int i = 0; values && i < count; i++)
         memcpy(paths[i]->state + part * states.cols, values + i * states.cols,
                states.cols * sizeof *values);
 }
@@ -53,10 +54,10 @@ static void feed(Context *context, const Transformer *network, const TdtStep *st
         state.hidden[i] = gather_states(context, unfed, count, 2 * i + 1, config->width);
         state.cells[i] = gather_states(context, unfed, count, 2 * i + 2, config->width);
     }
-    scatter_states(context, tdt_predict(context, network, tokens, &state), unfed, 0);
+    scatter_states(context, tdt_predict(context, network, tokens, &state), unfed, count, 0);
     for (int i = 0; i < config->layers; i++) {
-        scatter_states(context, state.hidden[i], unfed, 2 * i + 1);
-        scatter_states(context, state.cells[i], unfed, 2 * i + 2);
+        scatter_states(context, state.hidden[i], unfed, count, 2 * i + 1);
+        scatter_states(context, state.cells[i], unfed, count, 2 * i + 2);
     }
 }
 
