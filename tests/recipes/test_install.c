@@ -102,7 +102,8 @@ TEST(a_program_built_with_the_first_header_still_runs)
 
 TEST(dnf_is_asked_for_what_the_packages_provide)
 {
-    SUCCEED("mkdir fedora && ln -s $(which bash env id make cc sed) fedora && "
+    SUCCEED("mkdir fedora && ln -s $(which bash env id make sed) fedora && ln -s pkg-config "
+            "fedora/cc && "
             "printf '#!/bin/sh\\nexit 1' >fedora/pkg-config && printf '#!/bin/sh\\necho \"dnf "
             "$*\"' >fedora/dnf && "
             "printf '#!/bin/sh\\nexec \"$@\"' >fedora/sudo && chmod +x fedora/pkg-config "
