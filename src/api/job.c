@@ -88,6 +88,16 @@ asr_status asr_job_end_audio(asr_job *job, asr_error *error)
     return api_status(ok, &cause, error);
 }
 
+asr_status asr_job_flush(asr_job *job, asr_error *error)
+{
+    Error cause;
+    bool ok = takes_audio(job, &cause) &&
+              (job->own.settings.live_frames ||
+               FAIL(&cause, ASR_ERROR_USAGE, "only a live job can be flushed"));
+    job->live.flushing |= ok;
+    return api_status(ok, &cause, error);
+}
+
 const asr_segment *asr_job_poll(asr_job *job)
 {
     return job_poll(job);

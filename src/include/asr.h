@@ -218,6 +218,11 @@ ASR_API asr_status asr_job_submit_text(asr_recognizer *recognizer, const asr_opt
 ASR_API asr_status asr_job_push(asr_job *job, const float *samples, size_t count, asr_error *error);
 ASR_API bool asr_job_wants_audio(const asr_job *job);
 
+/* Tells a live job that a turn is over. It delivers the words that it was holding back, and keeps
+ * the audio as context for the next turn. That is done once asr_job_wants_audio holds again; audio
+ * that is pushed sooner joins this turn. */
+ASR_API asr_status asr_job_flush(asr_job *job, asr_error *error);
+
 /* Says that no more audio will be pushed. */
 ASR_API asr_status asr_job_end_audio(asr_job *job, asr_error *error);
 

@@ -105,6 +105,10 @@ static bool feed_job(Engine *engine, Order *order)
     if (!order->job || order->job_ended) return true;
     if (has_samples(order) && asr_job_wants_audio(order->job) && !push_samples(engine, order))
         return false;
+    if (order->flush == FLUSH_WAITING && !has_samples(order)) {
+        order->flush = FLUSH_RUNNING;
+        return !asr_job_flush(order->job, &order->failure);
+    }
     order->job_ended = order->audio_ended && !has_samples(order);
     return !order->job_ended || !asr_job_end_audio(order->job, &order->failure);
 }
@@ -120,11 +124,16 @@ static bool gather_segments(Order *order)
     return true;
 }
 
+static void note_language(Order *order)
+{
+    const char *language = order->job ? asr_job_language(order->job) : NULL;
+    if (language) snprintf(order->language, sizeof order->language, "%s", language);
+}
+
 static void conclude(EngineModel *model, Order *order)
 {
     Error *error = &order->failure;
-    const char *language = order->job ? asr_job_language(order->job) : NULL;
-    if (language) snprintf(order->language, sizeof order->language, "%s", language);
+    note_language(order);
     if (!order->recording) {
         asr_job_status(order->job, error);
     } else if (!asr_recording_status(order->recording, error)) {
@@ -153,6 +162,11 @@ static bool attend(Engine *engine, Order *order)
         return false;
     }
     bool has_work = !order->job || !asr_job_wants_audio(order->job);
+    if (order->flush == FLUSH_RUNNING && !has_work) {
+        order->flush = FLUSH_NONE;
+        note_language(order);
+        eventfd_write(order->news, 1);
+    }
     model->has_work |= has_work;
     model->has_live_work |= has_work && order->wish.interval;
     return true;
@@ -290,6 +304,14 @@ void engine_end_audio(Engine *engine, Order *order)
     pthread_mutex_unlock(&engine->lock);
 }
 
+void engine_flush(Engine *engine, Order *order)
+{
+    pthread_mutex_lock(&engine->lock);
+    order->flush = FLUSH_WAITING;
+    wake(engine);
+    pthread_mutex_unlock(&engine->lock);
+}
+
 OrderNews engine_collect(Engine *engine, Order *order, SegmentSink *sink, void *user)
 {
     pthread_mutex_lock(&engine->lock);
@@ -299,7 +321,9 @@ OrderNews engine_collect(Engine *engine, Order *order, SegmentSink *sink, void *
          order->shown = next)
         sink(user, next);
     size_t most = order->wish.interval ? LIVE_BACKLOG : RECORDED_BACKLOG;
-    OrderNews news = {order->stage, order->samples.size < most * sizeof(float)};
+    OrderNews news = {order->stage, order->samples.size < most * sizeof(float),
+                      .is_flushing = order->flush != FLUSH_NONE};
+    memcpy(news.language, order->language, sizeof news.language);
     pthread_mutex_unlock(&engine->lock);
     return news;
 }

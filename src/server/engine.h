@@ -10,6 +10,7 @@
 typedef struct Engine Engine;
 
 typedef enum { ORDER_WAITING, ORDER_RUNNING, ORDER_DONE } OrderStage;
+typedef enum { FLUSH_NONE, FLUSH_WAITING, FLUSH_RUNNING } FlushStage;
 
 /* What to recognise. All of it is borrowed until the order is withdrawn. */
 typedef struct {
@@ -29,10 +30,11 @@ typedef struct Order {
     /* The caller may read these once the order is done: */
     Error failure;
     asr_transcript *transcript; /* the caller may take it; NULL only after a failure */
-    char language[16];          /* its code, or empty */
     char notice[256];           /* its jobs', or empty; this is there once it is running */
 
     OrderStage stage;
+    FlushStage flush;
+    char language[16];
     bool cancelled, audio_ended, job_ended;
     Buffer samples;
     const asr_segment *shown; /* the last that was collected */
@@ -44,6 +46,8 @@ typedef struct Order {
 typedef struct {
     OrderStage stage;
     bool has_room; /* for more samples */
+    bool is_flushing;
+    char language[16]; /* its code as of the last flush or the end, or empty */
 } OrderNews;
 
 /* Must not call the engine. */
@@ -57,6 +61,9 @@ bool engine_submit(Engine *engine, Order *order, OrderWish wish, Fault *fault);
 /* Adds mono samples at ASR_SAMPLE_RATE. Feed only while there is room, to keep memory bounded. */
 void engine_feed(Engine *engine, Order *order, const float *samples, size_t count);
 void engine_end_audio(Engine *engine, Order *order);
+
+/* As asr_job_flush. Feed it nothing while it is flushing. */
+void engine_flush(Engine *engine, Order *order);
 
 /* Gives each new segment to `sink`, which may be NULL. */
 OrderNews engine_collect(Engine *engine, Order *order, SegmentSink *sink, void *user);

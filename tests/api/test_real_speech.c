@@ -172,6 +172,42 @@ TEST(languages_can_be_limited_and_detected_anew_after_a_pause)
     assert_contains("fr es", transcript.language);
 }
 
+/* What the job delivers until it wants more audio. */
+static const char *hear_so_far(asr_job *job, Delivered *all)
+{
+    size_t before = strlen(all->text);
+    while (!asr_job_wants_audio(job) && asr_job_running(job))
+        assert_int_equal(asr_recognizer_step(recognizer, NULL), ASR_OK);
+    take_segments(all, job);
+    return all->text + before;
+}
+
+TEST(a_flush_delivers_the_last_words_and_the_job_goes_on)
+{
+    if (!model) SKIP("whisper-tiny is not cached, and there is no network");
+    asr_job *job = submit(recognizer, "language=en", NULL);
+    assert_int_equal(asr_job_flush(job, NULL), ASR_ERROR_USAGE);
+    asr_job_free(job);
+    assert_int_equal(
+        asr_job_submit_live(recognizer, options_of(DETECTING "language=en beam=1"), 2, &job, NULL),
+        ASR_OK);
+    Delivered all = {0};
+    push_speech(job, sentences[1].path, 1);
+    assert_null(strstr(hear_so_far(job, &all), "young man"));
+    assert_int_equal(asr_job_flush(job, NULL), ASR_OK);
+    assert_contains(hear_so_far(job, &all), "young man");
+    assert_int_equal(asr_job_flush(job, NULL), ASR_OK);
+    assert_string_equal(hear_so_far(job, &all), "");
+    push_speech(job, sentences[4].path, 1);
+    assert_int_equal(asr_job_flush(job, NULL), ASR_OK);
+    assert_true(word_error_rate(sentences[4].text, hear_so_far(job, &all)) <= 25);
+    assert_null(all.fault);
+    assert_int_equal(asr_job_end_audio(job, NULL), ASR_OK);
+    assert_string_equal(hear_so_far(job, &all), "");
+    assert_false(asr_job_running(job));
+    asr_job_free(job);
+}
+
 static asr_job *submit_minutes(asr_recognizer *to, const char *options)
 {
     asr_job *job = submit(to, options, NULL);
@@ -213,6 +249,7 @@ int main(void)
         cmocka_unit_test(noise_gives_no_text_and_does_not_choose_the_language),
         cmocka_unit_test(a_sentence_said_three_times_appears_three_times),
         cmocka_unit_test(languages_can_be_limited_and_detected_anew_after_a_pause),
+        cmocka_unit_test(a_flush_delivers_the_last_words_and_the_job_goes_on),
         cmocka_unit_test(a_resumed_job_delivers_just_what_the_first_had_not),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

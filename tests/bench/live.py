@@ -28,7 +28,7 @@ from workloads import Recording
 RATE = 24000
 PIECE_SECONDS = 0.1
 PIECE_BYTES = round(2 * RATE * PIECE_SECONDS)
-UPLOAD_TIMES = 40  # the length of a stream, so that it outlasts them
+UPLOAD_TIMES = 120  # the length of a stream, so that it outlasts them
 MOST_DELAY_SECONDS = 4
 MOST_EXTRA_WER = 1.5
 

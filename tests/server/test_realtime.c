@@ -164,7 +164,7 @@ TEST(whisper_writes_before_the_turn_ends)
                         "en");
     await_event(client, "conversation.item.done");
 
-    /* Only the earlier text, which prompts each, can make two such turns differ. */
+    /* Only the first, which is heard again as context, can make two such turns differ. */
     send_event(client, UPDATE("'format':{'rate':16000},'turn_detection':null"));
     double logprobs[2] = {0};
     for (int turn = 0; turn < 2; turn++) {

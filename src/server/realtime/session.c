@@ -39,8 +39,8 @@ static bool on_update(LiveSession *session, json_t *event, Fault *fault)
     SessionConfig before = *config;
     if (!session_config_update(config, session->service, json_object_get(event, "session"), fault))
         return false;
-    if (config->model != before.model || !session_config_leaves_language(config))
-        turns_forget(&session->turns);
+    turns_restart(&session->turns,
+                  config->model == before.model && session_config_leaves_language(config));
     if (config->format.rate != before.format.rate ||
         config->format.coding != before.format.coding) {
         if (!pcm_end(&session->pcm, &session->turns.held, fault)) return false;

@@ -19,12 +19,6 @@ enum {
     LANGUAGE_TURN = 3000 * MILLISECOND, /* long enough to show the language */
 };
 
-/* Of earlier text that prompts a turn: about the ten seconds that a live job would hear again. */
-enum { CONTEXT_BYTES = 160 };
-
-/* In bytes. A model keeps only a prompt's end, so a longer one would lose words to that text. */
-enum { LONGEST_OWN_PROMPT = 600 };
-
 static int64_t heard(const Turns *turns)
 {
     return turns->first + (int64_t)(turns->held.size / sizeof(float));
@@ -47,47 +41,51 @@ static void feed_until(Turns *turns, int64_t place)
 
 /* ---- One turn ---- */
 
-/* A turn of a word or two says little by itself. */
-static bool set_prompt(Turns *turns, Fault *fault)
+static void close_order(Turns *turns)
 {
-    if (!turns->context.size) return true;
-    const char *own = json_string_value(json_object_get(turns->config->transcription, "prompt"));
-    if (!own || !*own) own = turns->service->settings.prompt;
-    if (own && strlen(own) > LONGEST_OWN_PROMPT) return true;
-    Buffer prompt = {0};
-    buffer_printf(&prompt, "%s %s", own ? own : "", turns->context.data);
-    bool ok = prompt.failed ? REFUSE_MEMORY(fault)
-                            : fault_set_option(fault, NULL, turns->options, "prompt", prompt.data);
-    buffer_free(&prompt);
-    return ok;
+    if (turns->options) engine_withdraw(turns->service->engine, &turns->order);
+    asr_options_free(turns->options);
+    turns->options = NULL;
+    turns->keeps_order = false;
+}
+
+/* A job keeps to the language that it finds first, so it hears only one turn until that is known.
+ */
+static bool open_order(Turns *turns, Fault *fault)
+{
+    const SessionConfig *config = turns->config;
+    close_order(turns);
+    asr_options *options = NULL;
+    if (asr_options_copy(config->options, &options, &fault->error))
+        return BLAME(fault, FAULT_SERVER, NULL);
+    OrderWish wish = {config->model, options, .interval = config->interval};
+    if ((*turns->language &&
+         !fault_set_option(fault, NULL, options, "language", turns->language)) ||
+        !engine_submit(turns->service->engine, &turns->order, wish, fault)) {
+        asr_options_free(options);
+        return false;
+    }
+    turns->options = options;
+    turns->keeps_order = *turns->language || session_config_names_language(config);
+    return true;
 }
 
 static bool open_turn(Turns *turns, Fault *fault)
 {
-    const SessionConfig *config = turns->config;
-    if (asr_options_copy(config->options, &turns->options, &fault->error))
-        return BLAME(fault, FAULT_SERVER, NULL);
-    OrderWish wish = {config->model, turns->options, .interval = config->interval};
-    if ((*turns->language &&
-         !fault_set_option(fault, NULL, turns->options, "language", turns->language)) ||
-        !set_prompt(turns, fault) ||
-        !engine_submit(turns->service->engine, &turns->order, wish, fault))
-        return false;
+    if (!turns->keeps_order && !open_order(turns, fault)) return false;
     turns->stage = TURN_OPEN;
     turns->item = events_make_id(turns->events, "item");
     turns->has_room = true;
     turns->was_detected = false;
     turns->start = turns->speech_end = turns->first;
-    turns->logprobs = config->has_logprobs ? json_array() : NULL;
+    turns->logprobs = turns->config->has_logprobs ? json_array() : NULL;
     return true;
 }
 
 static void close_turn(Turns *turns)
 {
-    if (turns->stage != TURN_NONE) engine_withdraw(turns->service->engine, &turns->order);
+    if (!turns->keeps_order) close_order(turns);
     turns->stage = TURN_NONE;
-    asr_options_free(turns->options);
-    turns->options = NULL;
     json_decref(turns->logprobs);
     turns->logprobs = NULL;
     buffer_free(&turns->text);
@@ -115,7 +113,7 @@ static void send_item(Turns *turns, const char *type, const char *transcript)
 
 static void end_turn(Turns *turns, int64_t place)
 {
-    engine_end_audio(turns->service->engine, &turns->order);
+    (turns->keeps_order ? engine_flush : engine_end_audio)(turns->service->engine, &turns->order);
     turns->stage = TURN_COMMITTED;
     turns->last_cut = place;
     turns->committed_at = clock_seconds();
@@ -133,7 +131,10 @@ static void end_turn(Turns *turns, int64_t place)
 static void send_delta(void *user, const asr_segment *segment)
 {
     Turns *turns = user;
-    const char *delta = shape_append_text(&turns->text, segment->text, false);
+    /* A mark that closes the last turn's sentence has come too late. */
+    const char *text = segment->text + (turns->text.size ? 0 : strspn(segment->text, ".,;:?!"));
+    if (!*text) return;
+    const char *delta = shape_append_text(&turns->text, text, false);
     json_t *logprobs = turns->logprobs ? shape_logprobs(segment->words) : NULL;
     json_array_extend(turns->logprobs, logprobs);
     send_for_item(
@@ -143,50 +144,28 @@ static void send_delta(void *user, const asr_segment *segment)
 
 /* A short turn cannot show its language, so the first long one settles it, if the model takes it.
  */
-static void learn_language(Turns *turns)
+static void learn_language(Turns *turns, const char *code)
 {
-    const char *code = turns->order.language;
-    if (*turns->language || !*code || !turns->text.size ||
+    if (turns->keeps_order || *turns->language || !*code || !turns->text.size ||
         !session_config_leaves_language(turns->config) ||
         turns->first - turns->start < LANGUAGE_TURN)
         return;
     Fault refusal = {0};
     if (fault_set_option(&refusal, NULL, turns->options, "language", code) &&
         engine_try(turns->service->engine, turns->order.wish, &refusal))
-        memcpy(turns->language, code, sizeof turns->language);
+        snprintf(turns->language, sizeof turns->language, "%s", code);
 }
 
-/* Text in one language would draw a turn in another into it. */
-static void remember_text(Turns *turns)
+static bool complete_turn(Turns *turns, const OrderNews *news, Fault *fault)
 {
-    Buffer *context = &turns->context;
-    if (turns->refuses_context || !turns->text.size ||
-        !(*turns->language || session_config_names_language(turns->config)))
-        return;
-    bool is_first = !context->size;
-    shape_append_text(context, turns->text.data, true);
-    size_t cut = context->size - MIN(context->size, CONTEXT_BYTES);
-    const char *space = cut ? strchr(context->data + cut, ' ') : NULL;
-    if (space) cut = (size_t)(space + 1 - context->data);
-    while (cut && (context->data[cut] & 0xc0) == 0x80) cut++;
-    buffer_consume(context, cut);
-    Fault refusal = {0};
-    turns->refuses_context =
-        is_first && !(set_prompt(turns, &refusal) &&
-                      engine_try(turns->service->engine, turns->order.wish, &refusal));
-    if (turns->refuses_context) buffer_free(context);
-}
-
-static bool complete_turn(Turns *turns, Fault *fault)
-{
-    fault->error = turns->order.failure;
+    fault->error = news->stage == ORDER_DONE ? turns->order.failure : (Error){0};
     if (fault->error.status || !buffer_check(&turns->text, &fault->error)) {
         fault_classify(fault, FAULT_SERVER, NULL);
         send_for_item(turns, TRANSCRIPTION "failed",
                       json_pack("{si so}", "content_index", 0, "error", fault_describe(fault)));
         return false;
     }
-    const char *text = buffer_text(&turns->text), *code = turns->order.language;
+    const char *text = buffer_text(&turns->text), *code = news->language;
     send_for_item(turns, TRANSCRIPTION "completed",
                   json_pack("{si ss s{ss sf} so sO*}", "content_index", 0, "transcript", text,
                             "usage", "type", "duration", "seconds",
@@ -196,10 +175,7 @@ static bool complete_turn(Turns *turns, Fault *fault)
     if (!turns->config->is_beta) send_item(turns, "conversation.item.done", text);
     metrics_time(&turns->service->metrics, TIMING_TURN, clock_seconds() - turns->committed_at);
     turns->previous = turns->item;
-    if (turns->order.wish.model == turns->config->model) {
-        learn_language(turns);
-        remember_text(turns);
-    }
+    if (turns->order.wish.model == turns->config->model) learn_language(turns, code);
     close_turn(turns);
     return true;
 }
@@ -282,7 +258,9 @@ bool turns_advance(Turns *turns, Fault *fault)
     if (turns->stage != TURN_NONE) {
         OrderNews news = engine_collect(turns->service->engine, &turns->order, send_delta, turns);
         turns->has_room = news.has_room;
-        if (news.stage == ORDER_DONE && !complete_turn(turns, fault)) return false;
+        bool is_flushed = turns->stage == TURN_COMMITTED && turns->keeps_order && !news.is_flushing;
+        if ((is_flushed || news.stage == ORDER_DONE) && !complete_turn(turns, &news, fault))
+            return false;
     }
     while (takes_audio(turns) && has_block(turns)) {
         if (!(turns->config->detection.is_on ? detect : take_all)(turns, fault)) return false;
@@ -314,22 +292,22 @@ bool turns_commit(Turns *turns, Fault *fault)
 
 void turns_clear(Turns *turns)
 {
+    turns->keeps_order &= turns->stage == TURN_NONE;
     close_turn(turns);
     skip_detection(turns);
     drop_until(turns, turns->judged);
     turns->last_cut = turns->judged;
 }
 
-void turns_forget(Turns *turns)
+void turns_restart(Turns *turns, bool keeps_language)
 {
-    *turns->language = '\0';
-    buffer_free(&turns->context);
-    turns->refuses_context = false;
+    if (!keeps_language) *turns->language = '\0';
+    turns->keeps_order = false;
 }
 
 void turns_free(Turns *turns)
 {
-    turns_forget(turns);
+    turns_restart(turns, false);
     turns_clear(turns);
     buffer_free(&turns->held);
 }

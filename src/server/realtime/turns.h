@@ -1,6 +1,6 @@
-/* Cuts a session's audio into turns, where the speech pauses or the client commits. Each is a live
- * job, whose words are sent as they become sure. There is one at a time, and audio waits while one
- * is finished, so the turns and their text depend on the audio alone and not on its pace. */
+/* Cuts a session's audio into turns, where the speech pauses or the client commits. A live job
+ * hears them, and its words are sent as they become sure. There is one turn at a time, and audio
+ * waits while it is finished, so the turns and their text do not depend on the audio's pace. */
 #ifndef ASR_SERVER_REALTIME_TURNS_H
 #define ASR_SERVER_REALTIME_TURNS_H
 
@@ -22,15 +22,15 @@ typedef struct {
     asr_detector *detector;
     int64_t detector_start;
     char language[16]; /* that an earlier turn has shown, or empty */
-    Buffer context;    /* the last words of the earlier turns, if the model takes a prompt */
-    bool refuses_context;
     EventId previous;
+
+    Order order;
+    asr_options *options; /* of the order; NULL if there is none */
+    bool keeps_order;     /* for the next turn, which then has this one as context */
 
     /* Of the present turn: */
     TurnStage stage;
     EventId item;
-    Order order;
-    asr_options *options;
     bool has_room, was_detected;
     int64_t start, speech_end;
     double committed_at;
@@ -53,8 +53,8 @@ double turns_uncommitted_seconds(const Turns *turns);
 bool turns_commit(Turns *turns, Fault *fault);
 void turns_clear(Turns *turns);
 
-/* Drops what earlier turns have shown, for another model or language. */
-void turns_forget(Turns *turns);
+/* Has the next turn begin afresh, with the settings as they are now. */
+void turns_restart(Turns *turns, bool keeps_language);
 void turns_free(Turns *turns);
 
 #endif

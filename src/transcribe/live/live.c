@@ -100,12 +100,16 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
     mel = held(live, bins);
     while (silence < mel.count && !mel.marks[mel.count - 1 - silence].spoken) silence++;
 
-    bool rereads = settings->guarded, ended = count < settings->live_frames;
+    bool rereads = settings->guarded, drained = count < settings->live_frames;
     bool full = mel.count > model->window_frames - rereads * settings->live_frames ||
                 (rereads && live->token_count >= most_committed(model));
     int fresh = frames_spoken(mel, live->committed_frames, mel.count);
-    live->closing = ended || full || silence >= (rereads ? LONG_PAUSE : PAUSE);
-    live->paused = live->closing || silence >= PAUSE;
+    bool breaks = full || silence >= (rereads ? LONG_PAUSE : PAUSE);
+    /* Where the audio would be of no use as context, a flush is like its end. */
+    bool ended = drained && (!rereads || breaks || frames_complete(frames));
+    if (drained && (!ended || !mel.count)) live->flushing = false;
+    live->closing = ended || breaks;
+    live->paused = drained || breaks || silence >= PAUSE;
     live->may_end = live->token_count && fresh < SURE_SPEECH;
     live->most_tokens = 24 + (mel.count - live->committed_frames) / 3;
     live->frames = mel.count - MAX(silence - LEAD * (1 + rereads), 0);
@@ -125,7 +129,7 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
         return (MelFrames){0};
     }
     bool waits = rereads ? !knows_language && fresh < LANGUAGE_SPEECH : true;
-    return waits && !live->closing ? (MelFrames){0} : mel_part(mel, 0, live->frames);
+    return waits && !drained && !live->closing ? (MelFrames){0} : mel_part(mel, 0, live->frames);
 }
 
 LivePrefix live_prefix(Live *live)

@@ -17,6 +17,7 @@ typedef struct Live {
     int token_count;
     int committed_frames; /* where that text ends */
     ChunkStream stream;
+    bool flushing; /* until a round has taken all the audio so far, with no word held back */
     /* Of the round in progress: */
     int frames;   /* in its window */
     bool paused;  /* the speech has stopped, so no word is held back */

@@ -85,7 +85,8 @@ static void deliver(Job *job)
 static int frames_needed(const Job *job)
 {
     int longest = job->own.model->window_frames;
-    if (job->own.settings.live_frames) return job->own.settings.live_frames;
+    if (job->own.settings.live_frames)
+        return job->live.flushing ? 0 : job->own.settings.live_frames;
     if (!job->own.settings.no_vad) return vad_filter_lookahead();
     return job->own.settings.reference ? longest : pause_lookahead(longest);
 }
