@@ -10,7 +10,13 @@
 #define UNROLL
 #define UNROLL_PARTLY
 #else
+/* An older clang does not know Arm's targets, and has a level only if it builds everything for it.
+ */
+#if defined(__aarch64__) && defined(__clang__) && __clang_major__ < 16
+#define KERNEL static
+#else
 #define KERNEL static __attribute__((target(TARGET)))
+#endif
 #define INLINE KERNEL inline __attribute__((always_inline))
 /* UNROLL is for a count that is constant once everything is inlined. Asked for less than `full`,
  * clang unrolls before it knows the count, and the loop stays. */

@@ -47,22 +47,39 @@ INLINE Ints row_bytes(const TileOperands *operands, int row, int at)
     return bytes + (Ints){0};
 }
 
+/* The factors of one side of a block. */
+typedef struct {
+    Floats scale, extra;
+} Factors;
+
+INLINE Factors row_factors(const RowBlock *row)
+{
+    return (Factors){splat(row->scale), splat(row->extra)};
+}
+
+INLINE Factors column_factors(const PanelBlock *block, int column)
+{
+    return (Factors){load(block->scale + column), load(block->extra + column)};
+}
+
+/* All of a product's rounding. However a level finds the sums, it adds them here, a block after
+ * another, so its bits do not depend on the shape. */
+INLINE void add_scaled(Ints sums, Factors row, Factors columns, bool first, float *out)
+{
+    Floats y = first ? row.extra * columns.extra : vector_fma(row.extra, columns.extra, load(out));
+    store(out, vector_fma(to_floats(sums), row.scale * columns.scale, y));
+}
+
 INLINE void scale_sums(Tile sums, const TileOperands *operands, bool first, float *out,
                        size_t stride)
 {
     UNROLL
     for (int r = 0; r < operands->row_count; r++) {
-        const RowBlock *row = &operands->rows[r * operands->row_blocks];
-        Floats scale = splat(row->scale), extra = splat(row->extra);
+        Factors row = row_factors(&operands->rows[r * operands->row_blocks]);
         UNROLL
         for (int v = 0; v < operands->vector_count; v++) {
-            const PanelBlock *block = tile_block(operands, v);
-            int column = v % PANEL_VECTORS * LANES;
-            float *target = out + r * stride + v * LANES;
-            Floats y = first ? extra * load(block->extra + column)
-                             : vector_fma(extra, load(block->extra + column), load(target));
-            store(target,
-                  vector_fma(to_floats(sums[r][v]), scale * load(block->scale + column), y));
+            Factors columns = column_factors(tile_block(operands, v), v % PANEL_VECTORS * LANES);
+            add_scaled(sums[r][v], row, columns, first, out + r * stride + v * LANES);
         }
     }
 }
@@ -108,10 +125,10 @@ INLINE void multiply_tile(TileOperands operands, int row_count, const Ints *star
 /* A block of the panels stays in the first-level cache while every row passes it. Each height of
  * tile is compiled separately, to keep its sums in registers. */
 INLINE void multiply_strip(const RowBlock *rows, int row_count, const char *panels, int panel_count,
-                           int depth, float *out, size_t stride)
+                           int depth, int first_block, float *out, size_t stride)
 {
     _Static_assert(TILE_ROWS == 5, "the cases below cover the last tile");
-    for (int b = 0; b < block_count(depth); b++) {
+    for (int b = first_block; b < block_count(depth); b++) {
         TileOperands operands = {rows + b,
                                  (const char *)panel_block(panels, b),
                                  block_count(depth),
@@ -137,20 +154,27 @@ INLINE void multiply_strip(const RowBlock *rows, int row_count, const char *pane
     }
 }
 
-KERNEL void multiply(const RowBlock *rows, int row_count, const void *panels, int panel_count,
-                     int depth, float *out, size_t stride)
+/* `out` already has the blocks before `first_block`. */
+KERNEL void multiply_from(const RowBlock *rows, int row_count, const void *panels, int panel_count,
+                          int depth, int first_block, float *out, size_t stride)
 {
     for (int p = 0; p < panel_count;) {
         const char *panel = (const char *)panels + p * panel_size(depth);
+        float *target = out + p * PANEL_COLUMNS;
         if (TILE_PANELS == 1 || p + TILE_PANELS <= panel_count) {
-            multiply_strip(rows, row_count, panel, TILE_PANELS, depth, out + p * PANEL_COLUMNS,
-                           stride);
+            multiply_strip(rows, row_count, panel, TILE_PANELS, depth, first_block, target, stride);
             p += TILE_PANELS;
         } else {
-            multiply_strip(rows, row_count, panel, 1, depth, out + p * PANEL_COLUMNS, stride);
+            multiply_strip(rows, row_count, panel, 1, depth, first_block, target, stride);
             p++;
         }
     }
+}
+
+KERNEL void multiply(const RowBlock *rows, int row_count, const void *panels, int panel_count,
+                     int depth, float *out, size_t stride)
+{
+    multiply_from(rows, row_count, panels, panel_count, depth, 0, out, stride);
 }
 
 #endif
