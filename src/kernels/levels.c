@@ -7,8 +7,12 @@ const KernelLevel *const kernel_levels[] = {
     &avx_vnni_level,
     &avx512_level,
     &avx512_vnni_level,
+    &amx_level,
 #elif defined(HAVE_ARM_LEVELS)
     &neon_level,
+#ifdef HAVE_I8MM_LEVEL
+    &i8mm_level,
+#endif
 #endif
     NULL,
 };

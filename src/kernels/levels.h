@@ -10,10 +10,13 @@
 #elif defined(__aarch64__) &&                                                                      \
     (!defined(__clang__) || __clang_major__ >= 16 || defined(__ARM_FEATURE_DOTPROD))
 #define HAVE_ARM_LEVELS
+#if !defined(__clang__) || __clang_major__ >= 16 || defined(__ARM_FEATURE_MATMUL_INT8)
+#define HAVE_I8MM_LEVEL
+#endif
 #endif
 
 extern const KernelLevel portable_level;
-extern const KernelLevel avx2_level, avx_vnni_level, avx512_level, avx512_vnni_level;
-extern const KernelLevel neon_level;
+extern const KernelLevel avx2_level, avx_vnni_level, avx512_level, avx512_vnni_level, amx_level;
+extern const KernelLevel neon_level, i8mm_level;
 
 #endif
