@@ -3,18 +3,22 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/random.h"
 #include "kernels/levels.h"
+#include "tests/kernels/emulate_amx.h"
 
 enum { MOST_ROWS = 11, MOST_COLUMNS = 83, LONGEST = 1500, PATTERNS = 7 };
 static const int lengths[] = {1, 3, 15, 16, 17, 64, 80, 127, 128, 129, 240, 391, LONGEST};
 
-static Kernels reference, level;
+static Kernels reference, below, level;
 static const char *kernel;
 static int failures;
+static bool amx_is_emulated;
 
 /* Exactly `count` long, so that a sanitizer sees any overrun. Patterns 1 and 2 put every product
  * at its largest with one sign, which is where 16-bit sums would saturate. */
@@ -195,6 +199,39 @@ static double largest_size(const float *x, int count)
     return largest;
 }
 
+/* A copy that ends at an unreadable page, because no sanitizer sees into inline assembly or QEMU.
+ */
+typedef struct {
+    void *data, *pages;
+    size_t mapped;
+} Fenced;
+
+static Fenced fence(const void *data, size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), room = roundup(size, page);
+    char *pages =
+        mmap(NULL, room + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED || mprotect(pages + room, page, PROT_NONE) != 0) abort();
+    return (Fenced){memcpy(pages + room - size, data, size), pages, room + page};
+}
+
+static void multiply_fenced(const RowBlock *rows, int row_count, const char *panels,
+                            int panel_count, int depth, float *out, size_t stride)
+{
+    size_t out_size = ((row_count - 1) * stride + panel_count * PANEL_COLUMNS) * sizeof *out;
+    Fenced copies[] = {fence(rows, sizeof *rows * row_count * block_count(depth)),
+                       fence(panels, panel_count * panel_size(depth)), fence(out, out_size)};
+    level.multiply(copies[0].data, row_count, copies[1].data, panel_count, depth, copies[2].data,
+                   stride);
+    memcpy(out, copies[2].data, out_size);
+    for (size_t i = 0; i < COUNT_OF(copies); i++) munmap(copies[i].pages, copies[i].mapped);
+}
+
+static void expect_same_bits(const void *got, const void *wanted, size_t size, int length)
+{
+    expect_near(memcmp(got, wanted, size) != 0, 0, 0, length);
+}
+
 static void compare_products(const float *weights, int depth, int pattern, int row_count,
                              int columns)
 {
@@ -207,10 +244,9 @@ static void compare_products(const float *weights, int depth, int pattern, int r
         level.quantize(x + r * depth, depth, rows + r * block_count(depth));
 
     kernel = "multiply";
-    float *got = make(row_count * stride, 1), *wanted = make(row_count * stride, 1),
-          *alone = make(stride, 1);
+    float *got = make(row_count * stride, 1), *wanted = make(row_count * stride, 1);
     reference.multiply(rows, row_count, panels, panel_count, depth, wanted, stride);
-    level.multiply(rows, row_count, panels, panel_count, depth, got, stride);
+    multiply_fenced(rows, row_count, panels, panel_count, depth, got, stride);
     double largest_term =
         largest_size(x, row_count * depth) * largest_size(weights, columns * depth);
     for (int i = 0; i < row_count * stride; i++) {
@@ -218,12 +254,40 @@ static void compare_products(const float *weights, int depth, int pattern, int r
     }
 
     kernel = "multiply, one row and one panel at a time";
-    for (int p = 0; p < panel_count; p++) {
-        level.multiply(rows, 1, panels + p * panel_size(depth), 1, depth, alone + p * PANEL_COLUMNS,
-                       0);
+    for (int i = 0; i < row_count * panel_count; i++) {
+        int r = i / panel_count, p = i % panel_count;
+        float alone[PANEL_COLUMNS];
+        level.multiply(rows + r * block_count(depth), 1, panels + p * panel_size(depth), 1, depth,
+                       alone, 0);
+        expect_same_bits(alone, got + r * stride + p * PANEL_COLUMNS, sizeof alone, depth);
     }
-    for (int c = 0; c < columns; c++) expect_near(alone[c], got[c], 0, depth);
-    free(x), free(panels), free(rows), free(got), free(wanted), free(alone);
+
+    kernel = "multiply, against the vector level below";
+    if (below.multiply != reference.multiply) {
+        below.multiply(rows, row_count, panels, panel_count, depth, wanted, stride);
+        expect_same_bits(got, wanted, sizeof *got * row_count * stride, depth);
+    }
+    free(x), free(panels), free(rows), free(got), free(wanted);
+}
+
+/* Enough work for the matrix instructions: rows that fill their groups or do not, panels left over,
+ * and a last block of every kind. */
+static void compare_large_products(void)
+{
+    static const int shapes[][3] = {{50, 128, 128}, {16, 400, 64},  {32, 256, 50}, {8, 64, 768},
+                                    {17, 150, 192}, {10, 64, 1500}, {33, 64, 250}, {47, 130, 129},
+                                    {25, 80, 336},  {49, 64, 240}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        int rows = shapes[i][0], columns = shapes[i][1], depth = shapes[i][2];
+        int pattern = i < 8 ? 0 : (int)i - 7;
+        float *weights = make(columns * depth, pattern);
+        long before = emulated_amx_products();
+        compare_products(weights, depth, pattern, rows, columns);
+        kernel = "multiply, using and releasing AMX";
+        if (amx_is_emulated)
+            expect_near(emulated_amx_products() > before && !emulated_amx_is_held(), 1, 0, depth);
+        free(weights);
+    }
 }
 
 /* Rounding adds most to a group's sum when all its values are just past a half. Each column has
@@ -277,43 +341,70 @@ static void compare_float_products(void)
         compare_float_product(shapes[i / 16][0], shapes[i / 16][1], shapes[i / 16][2], (int)i % 16);
 }
 
-static void compare_level(void)
+static void compare_other_kernels(void)
 {
-    int turn = 0;
     compare_half_rounding();
-    compare_fullest_groups();
     compare_float_products();
-    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
-        for (int pattern = 0; pattern < PATTERNS; pattern++, turn++) {
-            float *x = make(lengths[i], pattern);
-            compare_row_kernels(x, lengths[i]);
-            compare_norm_gradients(x, lengths[i]);
-            compare_half_kernels(x, lengths[i]);
-            compare_quantizers(x, lengths[i]);
-            int columns = 1 + turn * 29 % MOST_COLUMNS;
-            float *weights = make(columns * lengths[i], pattern);
-            compare_products(weights, lengths[i], pattern, 1 + turn % MOST_ROWS, columns);
-            free(x), free(weights);
-        }
+    for (size_t i = 0; i < COUNT_OF(lengths) * PATTERNS; i++) {
+        int length = lengths[i / PATTERNS];
+        float *x = make(length, (int)i % PATTERNS);
+        compare_row_kernels(x, length);
+        compare_norm_gradients(x, length);
+        compare_half_kernels(x, length);
+        compare_quantizers(x, length);
+        free(x);
     }
 }
 
-int main(void)
+static void compare_level(void)
+{
+    Kernels others = level;
+    others.multiply = below.multiply;
+    if (memcmp(&others, &below, sizeof below) != 0) compare_other_kernels();
+    compare_fullest_groups();
+    compare_large_products();
+    for (int turn = 0; turn < (int)COUNT_OF(lengths) * PATTERNS; turn++) {
+        int length = lengths[turn / PATTERNS], columns = 1 + turn * 29 % MOST_COLUMNS;
+        float *weights = make(columns * length, turn % PATTERNS);
+        compare_products(weights, length, turn % PATTERNS, 1 + turn % MOST_ROWS, columns);
+        free(weights);
+    }
+}
+
+static bool can_run(const KernelLevel *next)
+{
+#ifdef ASR_EMULATE
+    bool emulated = true;
+#else
+    bool emulated = false;
+#endif
+#ifdef HAVE_X86_LEVELS
+    if (next == &amx_level && !next->supported()) {
+        amx_is_emulated = (emulated || avx512_vnni_level.supported()) && emulate_amx();
+        return amx_is_emulated;
+    }
+#endif
+    return emulated || next->supported();
+}
+
+/* Given a level's name, it compares only that one. */
+int main(int count, char **words)
 {
     portable_level.install(&reference);
     level = reference;
-    compare_float_products();
+    if (count == 1) compare_float_products();
     for (const KernelLevel *const *next = kernel_levels + 1; *next; next++) {
-#ifndef ASR_EMULATE
-        if (!(*next)->supported()) {
-            printf("%s is not supported\n", (*next)->name);
-            continue;
-        }
-#endif
-        (*next)->install(&level);
+        const char *name = (*next)->name;
+        bool runs = can_run(*next);
+        below = level;
+        if (runs) (*next)->install(&level);
+        if (count > 1 && strcmp(words[1], name) != 0) continue;
         int before = failures;
-        compare_level();
-        printf("%s %s\n", (*next)->name, failures == before ? "agrees" : "DIFFERS");
+        if (runs) compare_level();
+        printf("%s %s\n", name,
+               !runs                ? "is not supported"
+               : failures == before ? "agrees"
+                                    : "DIFFERS");
     }
     return failures != 0;
 }

@@ -2,12 +2,12 @@
 # emulated by SIMDe, and for Arm. The sanitizer build needs only the first.
 
 harness := $(BUILD)/tests/kernels/compare_levels
-harness_sources := tests/kernels/compare_levels.c \
+harness_sources := tests/kernels/compare_levels.c tests/kernels/emulate_amx.c \
 	$(filter-out src/kernels/kernels.c src/kernels/scalar/%,$(filter src/kernels/%,$(sources)))
 cross_group := $(and $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)), \
 	$(if $(findstring -fsanitize,$(CFLAGS)),,cross))
 # Not CFLAGS, which are for this machine.
-HARNESS_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc/include -Isrc $(WARNINGS) -ffp-contract=off \
+HARNESS_FLAGS = -std=c11 -D_GNU_SOURCE -Isrc/include -Isrc -I. $(WARNINGS) -ffp-contract=off \
 	-fno-math-errno -MMD -MP
 ARM_CC ?= aarch64-linux-gnu-gcc
 
@@ -15,6 +15,7 @@ ifeq ($(cross_group),)
 test_sources := $(filter-out tests/kernels/test_emulated_levels.c,$(test_sources))
 endif
 
+$(harness): $(call objects_of,tests/kernels/emulate_amx.c)
 $(BUILD)/tests/kernels/test_levels: | $(harness)
 $(BUILD)/tests/kernels/test_emulated_levels: | $(harness)-simde $(harness)-arm
 

@@ -6,9 +6,14 @@
 static bool cpu_has(const char *level)
 {
     static const char *const flags[][2] = {
-        {"portable", "processor"},      {"avx2", "avx2"},
-        {"avx-vnni", "avx_vnni"},       {"avx512", "avx512bw"},
-        {"avx512-vnni", "avx512_vnni"}, {"neon", "asimddp"},
+        {"portable", "processor"},
+        {"avx2", "avx2"},
+        {"avx-vnni", "avx_vnni"},
+        {"avx512", "avx512bw"},
+        {"avx512-vnni", "avx512_vnni"},
+        {"amx", "amx_int8"},
+        {"neon", "asimddp"},
+        {"i8mm", "i8mm"},
     };
     for (size_t i = 0; i < COUNT_OF(flags); i++) {
         if (strcmp(level, flags[i][0]) == 0) {
@@ -33,7 +38,9 @@ TEST(every_level_that_this_cpu_has_agrees_with_portable_c)
     Buffer expected = {0};
     for (const KernelLevel *const *level = kernel_levels + 1; *level; level++) {
         const char *name = (*level)->name;
-        buffer_printf(&expected, "%s %s\n", name, cpu_has(name) ? "agrees" : "is not supported");
+        /* The harness emulates AMX's own instructions. */
+        bool runs = cpu_has(strcmp(name, "amx") == 0 ? "avx512-vnni" : name);
+        buffer_printf(&expected, "%s %s\n", name, runs ? "agrees" : "is not supported");
     }
     expect_report("", "", buffer_text(&expected));
     buffer_free(&expected);
