@@ -72,8 +72,9 @@ def ctc_stops(logprobs: Tensor, frames: Tensor, batch: Batch) -> list[list[int]]
 def diagonal_distances(config: Config, positions: int, batch: Batch) -> Tensor:
     begin, end = batch.speech.T[..., None, None]
     heard = (torch.arange(positions) * config.subsampling - begin) / (end - begin)
-    said = torch.arange(batch.tokens.size(1) + 1)[:, None] / (batch.counts[:, None, None] + 1)
-    return (heard - said) / config.guide_diagonal_width
+    places, counts = torch.arange(batch.tokens.size(1) + 1)[:, None], batch.counts[:, None, None]
+    distances = (heard - (places + 0.5) / counts) / config.guide_diagonal_width
+    return distances.where(places < counts, 0)
 
 
 def losses_of(

@@ -41,19 +41,22 @@ Examples synthetic_batch(const TransformerConfig *config, uint64_t key, int coun
 {
     int bins = config->mel_bins, letters = config->vocabulary - FIRST_TEXT_TOKEN;
     Examples batch = {count, bins, .frame_offsets = offsets_of(frames, count),
-                      .token_offsets = offsets_of(counts, count),
-                      .speech = zeros(count, sizeof(FrameRange))};
+                      .token_offsets = offsets_of(counts, count)};
     batch.mel = zeros(batch.frame_offsets[count] * bins, sizeof *batch.mel);
     batch.tokens = zeros(batch.token_offsets[count], sizeof *batch.tokens);
+    batch.places = zeros(batch.token_offsets[count], sizeof *batch.places);
     for (int s = 0; s < count; s++) {
         float *mel = batch.mel + batch.frame_offsets[s] * bins;
         for (int i = 0; i < frames[s] * bins; i++)
             mel[i] = (float)(2 * random_uniform(random_mix(key + s, 0), i) - 1);
+        int begin = frames[s] / 5, end = frames[s] - frames[s] / 8;
+        float length = (float)(end - begin);
         for (int i = 0; i < counts[s]; i++) {
+            batch.places[batch.token_offsets[s] + i] =
+                (TokenPlace){(float)begin + length * ((float)i + 0.5f) / (float)counts[s], length};
             batch.tokens[batch.token_offsets[s] + i] =
                 FIRST_TEXT_TOKEN + (int)(random_uniform(random_mix(key + s, 1), i) * letters);
         }
-        batch.speech[s] = (FrameRange){frames[s] / 5, frames[s] - frames[s] / 8};
     }
     return batch;
 }
@@ -64,6 +67,6 @@ void synthetic_batch_free(Examples *batch)
     free(batch->frame_offsets);
     free(batch->tokens);
     free(batch->token_offsets);
-    free(batch->speech);
+    free(batch->places);
     *batch = (Examples){0};
 }

@@ -11,7 +11,7 @@ static Examples utterance_of(const Examples *batch, int index, int *frames, int 
                       frames,
                       batch->tokens + batch->token_offsets[index],
                       tokens,
-                      .speech = batch->speech + index};
+                      .places = batch->places + batch->token_offsets[index]};
 }
 
 static void a_batch_equals_its_utterances(void **state)

@@ -39,7 +39,7 @@ TEST(the_charge_grows_with_distance_and_is_zero_on_the_diagonal)
 }
 
 /* Without queries, cross-attention is even, so the guide charges each row's mean penalty. */
-static double charge_for_even_attention(int positions, FrameRange speech)
+static double charge_for_even_attention(int silence)
 {
     const Case *item = case_named("diagonal_guide");
     const TransformerConfig *config = &item->config.model.network;
@@ -50,9 +50,10 @@ static double charge_for_even_attention(int positions, FrameRange speech)
         memset(query.weight.values.data, 0, tensor_size(query.weight.values));
         memset(query.bias.values.data, 0, tensor_size(query.bias.values));
     }
-    int stride = transformer_stride(config);
-    Examples batch = synthetic_batch(config, 0, 1, (int[]){positions * stride}, (int[]){SIDE - 1});
-    batch.speech[0] = (FrameRange){speech.begin * stride, speech.end * stride};
+    int stride = transformer_stride(config), positions = silence + SIDE;
+    Examples batch = synthetic_batch(config, 0, 1, (int[]){positions * stride}, (int[]){SIDE});
+    for (int i = 0; i < SIDE; i++)
+        batch.places[i] = (TokenPlace){(float)((silence + i) * stride), (float)(SIDE * stride)};
     Objective objective = item->config.objective;
     objective.diagonal_width = SIGMA;
     double charge = evaluate(&trainer, &objective, &batch).parts[LOSS_GUIDE];
@@ -61,7 +62,7 @@ static double charge_for_even_attention(int positions, FrameRange speech)
     return charge;
 }
 
-TEST(the_diagonal_lies_over_the_speech_and_not_the_silence)
+TEST(the_diagonal_follows_the_places_and_leaves_the_end_free)
 {
     for (int silence = 0; silence <= 3; silence++) {
         int positions = silence + SIDE;
@@ -70,8 +71,7 @@ TEST(the_diagonal_lies_over_the_speech_and_not_the_silence)
             for (int j = -silence; j < SIDE; j++)
                 sum += 1 - exp(-pow((double)(j - i) / SIDE / SIGMA, 2) / 2);
         }
-        assert_near(charge_for_even_attention(positions, (FrameRange){silence, positions}),
-                    sum / positions, 1e-5);
+        assert_near(charge_for_even_attention(silence), sum / positions, 1e-5);
     }
 }
 
@@ -117,7 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_charge_grows_with_distance_and_is_zero_on_the_diagonal),
-        cmocka_unit_test(the_diagonal_lies_over_the_speech_and_not_the_silence),
+        cmocka_unit_test(the_diagonal_follows_the_places_and_leaves_the_end_free),
         cmocka_unit_test(sampling_changes_nothing_when_it_is_never_chosen_or_never_wrong),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

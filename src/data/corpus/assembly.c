@@ -6,8 +6,11 @@
 #define BUFFERS_OF(assembly)                                                                       \
     {                                                                                              \
         &(assembly)->mel, &(assembly)->frame_offsets, &(assembly)->tokens,                         \
-            &(assembly)->token_offsets, &(assembly)->speech, &(assembly)->sources                  \
+            &(assembly)->token_offsets, &(assembly)->places, &(assembly)->sources                  \
     }
+
+/* A word strays from the diagonal by a fifth of a second, however short its row is. */
+enum { LEAST_SCALE = 160 };
 
 static void mark_offsets(Assembly *assembly, int bins)
 {
@@ -34,7 +37,7 @@ static bool add_text(Assembly *assembly, const LoaderSettings *settings, const C
     int32_t *source = append_row(&assembly->sources, &tokens->sources, row),
             *text = append_row(&assembly->tokens, &tokens->texts, row);
     FrameRange whole = {0, token_row(&tokens->sources, row).length};
-    buffer_append(&assembly->speech, &whole, sizeof whole);
+    diagonal_place(tokens, row, (SpeechPace){.token = 1}, whole, 1, &assembly->places);
     mark_offsets(assembly, settings->bins);
     if (source && text && settings->augment && settings->copies)
         drill_hide_rare_tokens(tokens, settings->copy_rarity, chain->key, source, whole.end, text,
@@ -44,11 +47,10 @@ static bool add_text(Assembly *assembly, const LoaderSettings *settings, const C
 
 /* Every word's tokens begin with its space, so joining tokens joins the texts with one. */
 static bool add_chain(Assembly *assembly, const Epoch *epoch, const Chain *chain,
-                      const RowTokens *tokens, FeatureStore *store, Error *error)
+                      const RowTokens *tokens, SpeechPace pace, FeatureStore *store, Error *error)
 {
     const LoaderSettings *settings = epoch->settings;
     size_t start = assembly->mel.size;
-    FrameRange speech = {0};
     int frames = 0;
     for (const ChainLink *piece = chain->pieces; piece < chain->pieces + chain->count; piece++) {
         Features features;
@@ -56,11 +58,10 @@ static bool add_chain(Assembly *assembly, const Epoch *epoch, const Chain *chain
         buffer_append(&assembly->mel, features.mel,
                       (size_t)features.frames * (size_t)settings->bins * sizeof(float));
         append_row(&assembly->tokens, &tokens->texts, piece->row);
-        if (piece == chain->pieces) speech.begin = features.speech.begin;
-        speech.end = frames + features.speech.end;
+        FrameRange speech = {frames + features.speech.begin, frames + features.speech.end};
+        diagonal_place(tokens, piece->row, pace, speech, LEAST_SCALE, &assembly->places);
         frames += features.frames;
     }
-    buffer_append(&assembly->speech, &speech, sizeof speech);
     mark_offsets(assembly, settings->bins);
     if (!buffer_check(&assembly->mel, error)) return false;
     MaskPolicy policy = {settings->frequency_masks, settings->frequency_mask_width,
@@ -72,7 +73,7 @@ static bool add_chain(Assembly *assembly, const Epoch *epoch, const Chain *chain
 }
 
 bool assembly_fill(Assembly *assembly, const Epoch *epoch, size_t batch, const RowTokens *tokens,
-                   FeatureStore *store, Error *error)
+                   SpeechPace pace, FeatureStore *store, Error *error)
 {
     Buffer *buffers[] = BUFFERS_OF(assembly);
     for (size_t i = 0; i < COUNT_OF(buffers); i++) buffer_truncate(buffers[i], 0);
@@ -83,7 +84,7 @@ bool assembly_fill(Assembly *assembly, const Epoch *epoch, size_t batch, const R
     bool ok = true, from_text = tokens->sources.tokens.size;
     for (size_t i = 0; ok && i < count; i++) {
         ok = from_text ? add_text(assembly, settings, &chains[i], tokens) || FAIL_MEMORY(error)
-                       : add_chain(assembly, epoch, &chains[i], tokens, store, error);
+                       : add_chain(assembly, epoch, &chains[i], tokens, pace, store, error);
     }
     for (size_t i = 0; ok && i < COUNT_OF(buffers); i++) ok = buffer_check(buffers[i], error);
     assembly->examples = (Examples){.count = (int)count,
@@ -92,7 +93,7 @@ bool assembly_fill(Assembly *assembly, const Epoch *epoch, size_t batch, const R
                                     .frame_offsets = (int *)assembly->frame_offsets.data,
                                     .tokens = (int32_t *)assembly->tokens.data,
                                     .token_offsets = (int *)assembly->token_offsets.data,
-                                    .speech = (FrameRange *)assembly->speech.data,
+                                    .places = (TokenPlace *)assembly->places.data,
                                     .sources = (int32_t *)assembly->sources.data};
     if (!ok || from_text || !settings->copies) return ok;
     phrase_tree_free(&assembly->phrases);

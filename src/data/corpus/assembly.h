@@ -2,18 +2,18 @@
 #ifndef ASR_DATA_CORPUS_ASSEMBLY_H
 #define ASR_DATA_CORPUS_ASSEMBLY_H
 
+#include "data/corpus/diagonal.h"
 #include "data/corpus/features.h"
-#include "data/corpus/row_tokens.h"
 
 /* Start from {0}. Its memory is kept from batch to batch. */
 typedef struct {
     Examples examples; /* which points into the rest */
-    Buffer mel, frame_offsets, tokens, token_offsets, speech, sources;
+    Buffer mel, frame_offsets, tokens, token_offsets, places, sources;
     PhraseTree phrases;
 } Assembly;
 
 bool assembly_fill(Assembly *assembly, const Epoch *epoch, size_t batch, const RowTokens *tokens,
-                   FeatureStore *store, Error *error);
+                   SpeechPace pace, FeatureStore *store, Error *error);
 void assembly_free(Assembly *assembly);
 
 #endif

@@ -5,6 +5,7 @@
 #define ASR_DATA_CORPUS_FEATURES_H
 
 #include "data/corpus/epoch.h"
+#include "frontend/features/speech_range.h"
 
 typedef struct {
     const float *mel; /* [frames][bins] */

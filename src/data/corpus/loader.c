@@ -15,6 +15,7 @@ enum { SLOTS = 4 }; /* one is the caller's */
 struct Loader {
     LoaderSettings settings;
     RowTokens tokens;
+    SpeechPace pace;
     Epoch epoch;
     FeatureStore *store;
     Assembly slots[SLOTS]; /* its ith batch is in i % SLOTS */
@@ -43,7 +44,7 @@ static void *prefetch(void *argument)
         Error error;
         bool ok = assembly_fill(&loader->slots[batch % SLOTS], &loader->epoch,
                                 loader->first + batch * (loader->settings.skipped_batches + 1),
-                                &loader->tokens, loader->store, &error);
+                                &loader->tokens, loader->pace, loader->store, &error);
         pthread_mutex_lock(&loader->lock);
         loader->made += ok;
         if (!ok) loader->failure = error;
@@ -106,8 +107,11 @@ Loader *loader_create(const Corpus *corpus, const Tokenizer *tokenizer,
     if (loader->store &&
         row_tokens_init(&loader->tokens, &corpus->manifest, tokenizer, settings, error) &&
         check_lengths(loader, &corpus->manifest, error) &&
-        epoch_init(&loader->epoch, corpus, &loader->settings, loader->tokens.texts.offsets, error))
+        epoch_init(&loader->epoch, corpus, &loader->settings, loader->tokens.texts.offsets,
+                   error)) {
+        loader->pace = diagonal_fit(&loader->tokens, corpus->seconds);
         return loader;
+    }
     loader_free(loader);
     return NULL;
 }

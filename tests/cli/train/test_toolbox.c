@@ -155,7 +155,8 @@ TEST(the_diagonal_guide_fades_unless_it_is_kept)
     static const char *const cases[][3] = {{"fading", "0.5", "3 1 0 0 "},
                                            {"kept", "0", "4 4 4 4 "}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        SUCCEED(TRAIN "--out %s epochs=4 ctc_weight=0 guide=diagonal guide_diagonal_fade=%s",
+        SUCCEED(TRAIN "--out %s epochs=4 ctc_weight=0 guide=diagonal guide_weight=2 "
+                      "guide_diagonal_weight=0.5 guide_diagonal_fade=%s",
                 cases[i][0], cases[i][1]);
         /* Its mean weight in each epoch, in quarters: the rest of the loss over its penalty. */
         Run run =

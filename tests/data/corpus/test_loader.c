@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "data/corpus/loader.h"
+#include "data/corpus/diagonal.h"
 #include "frontend/features/log_mel.h"
 #include "tests/data/rows.h"
 #include "tests/frontend/audio/recordings.h"
@@ -82,7 +82,7 @@ static const Examples *next(Loader *loader)
 typedef struct {
     int count, rows[ROWS], frames, tokens;
     const float *mel;
-    FrameRange speech;
+    FrameRange speech[ROWS]; /* of each, within the row */
 } Example;
 
 /* Finds its rows from its tokens, which must be whole texts, each after a space. */
@@ -90,17 +90,22 @@ static Example example_at(const Examples *batch, int i)
 {
     Example example = {.frames = batch->frame_offsets[i + 1] - batch->frame_offsets[i],
                        .tokens = batch->token_offsets[i + 1] - batch->token_offsets[i],
-                       .mel = batch->mel + (size_t)batch->frame_offsets[i] * BINS,
-                       .speech = batch->speech[i]};
+                       .mel = batch->mel + (size_t)batch->frame_offsets[i] * BINS};
     const int32_t *token = batch->tokens + batch->token_offsets[i], *end = token + example.tokens;
-    while (token < end) {
+    for (int before = 0; token < end;) {
+        const TokenPlace *places = batch->places + (token - batch->tokens);
         assert_int_equal(*token++, FIRST_TEXT_TOKEN);
         int row = example.rows[example.count++] = *token - FIRST_LETTER;
         for (int n = 0; n <= row % 3; n++) assert_int_equal(*token++, FIRST_LETTER + row);
+        float each = places[1].centre - places[0].centre, begin = places[0].centre - each / 2;
+        FrameRange speech = {(int)lroundf(begin),
+                             (int)lroundf(begin + each * (float)(2 + row % 3))};
+        assert_true(0 <= speech.begin && speech.begin < speech.end && speech.end <= example.frames);
+        example.speech[example.count - 1] =
+            (FrameRange){speech.begin - before, speech.end - before};
+        before += frames_of(row);
     }
     assert_ptr_equal(token, end);
-    assert_true(0 <= example.speech.begin && example.speech.begin < example.speech.end &&
-                example.speech.end <= example.frames);
     return example;
 }
 
@@ -130,7 +135,8 @@ static uint64_t digest(const Examples *batch)
     size_t count = (size_t)batch->count;
     uint64_t hash = random_mix_bytes(0, batch->frame_offsets, (count + 1) * sizeof(int));
     hash = random_mix_bytes(hash, batch->token_offsets, (count + 1) * sizeof(int));
-    hash = random_mix_bytes(hash, batch->speech, count * sizeof(FrameRange));
+    hash = random_mix_bytes(hash, batch->places,
+                            (size_t)batch->token_offsets[count] * sizeof(TokenPlace));
     hash = random_mix_bytes(hash, batch->tokens,
                             (size_t)batch->token_offsets[count] * sizeof(int32_t));
     return random_mix_bytes(hash, batch->mel,
@@ -159,7 +165,7 @@ TEST(without_augmentation_rows_come_unchanged_and_in_order)
     loader_free(loader);
 }
 
-TEST(joined_pieces_keep_their_own_features_and_speech_spans_them)
+TEST(joined_pieces_keep_their_own_features_and_diagonals)
 {
     LoaderSettings settings = plain;
     settings.join = 0.5;
@@ -171,15 +177,48 @@ TEST(joined_pieces_keep_their_own_features_and_speech_spans_them)
             Example example = example_at(batch, i);
             joined += example.count > 1;
             assert_unchanged(example);
-            assert_in_range(example.speech.begin, QUIET_FRAMES - 7, QUIET_FRAMES);
-            assert_in_range(example.frames - example.speech.end, QUIET_FRAMES - 7, QUIET_FRAMES);
+            for (int j = 0; j < example.count; j++) {
+                assert_in_range(example.speech[j].begin, QUIET_FRAMES - 7, QUIET_FRAMES);
+                assert_in_range(frames_of(example.rows[j]) - example.speech[j].end,
+                                QUIET_FRAMES - 7, QUIET_FRAMES);
+            }
         }
     }
     assert_true(joined >= 3);
     loader_free(loader);
 }
 
-TEST(masks_only_zero_values_and_leave_the_speech_range)
+TEST(the_diagonal_has_the_pace_that_the_lengths_of_the_rows_show)
+{
+    Utterance rows[] = {{.text = "A BCD"}, {.text = "A B C"}, {.text = "ABCDEFG"}, {.text = "AB"}};
+    static const struct {
+        double seconds[4];
+        float centres[6]; /* of the first row, over 24 frames */
+    } cases[] = {
+        {{2.5, 3.5, 1.5, 1.5}, {3, 9, 13.5f, 16.5f, 19.5f, 22.5f}},      /* by the word */
+        {{7, 7, 9, 4}, {2, 6, 10, 14, 18, 22}},                          /* by the token */
+        {{13, 16, 12, 7}, {2.5f, 7.5f, 11.75f, 15.25f, 18.75f, 22.25f}}, /* 3 a word, 1 a token */
+        {{1, 1, 1, 1}, {2, 6, 10, 14, 18, 22}},
+    };
+    Error error;
+    RowTokens all;
+    assert_ok(
+        row_tokens_init(&all, &(Manifest){rows, COUNT_OF(rows), {0}}, tokenizer, &plain, &error),
+        error);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        Buffer places = {0};
+        diagonal_place(&all, 0, diagonal_fit(&all, cases[i].seconds), (FrameRange){10, 34}, 1,
+                       &places);
+        assert_int_equal(places.size, 6 * sizeof(TokenPlace));
+        for (int j = 0; j < 6; j++)
+            assert_float_equal(((TokenPlace *)places.data)[j].centre, 10 + cases[i].centres[j],
+                               1e-4);
+        buffer_free(&places);
+    }
+    row_tokens_free(&all);
+}
+
+TEST(masks_only_zero_values_and_leave_the_places)
 {
     LoaderSettings unmasked = full;
     unmasked.frequency_masks = unmasked.time_mask_width = 0;
@@ -188,8 +227,8 @@ TEST(masks_only_zero_values_and_leave_the_speech_range)
     start(without, 0, 0);
     for (int left = start(with, 0, 0); left; left--) {
         const Examples *masked = next(with), *whole = next(without);
-        assert_memory_equal(masked->speech, whole->speech,
-                            sizeof(FrameRange) * (size_t)whole->count);
+        assert_memory_equal(masked->places, whole->places,
+                            sizeof(TokenPlace) * (size_t)whole->token_offsets[whole->count]);
         for (int i = 0; i < whole->frame_offsets[whole->count] * BINS; i++, total++) {
             assert_true(masked->mel[i] == whole->mel[i] || masked->mel[i] == 0);
             zeroed += masked->mel[i] == 0;
@@ -346,8 +385,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_augmentation_rows_come_unchanged_and_in_order),
-        cmocka_unit_test(joined_pieces_keep_their_own_features_and_speech_spans_them),
-        cmocka_unit_test(masks_only_zero_values_and_leave_the_speech_range),
+        cmocka_unit_test(joined_pieces_keep_their_own_features_and_diagonals),
+        cmocka_unit_test(the_diagonal_has_the_pace_that_the_lengths_of_the_rows_show),
+        cmocka_unit_test(masks_only_zero_values_and_leave_the_places),
         cmocka_unit_test(each_row_is_heard_at_three_speeds),
         cmocka_unit_test(every_epoch_has_each_row_once_in_as_many_batches_and_within_the_limits),
         cmocka_unit_test(batches_group_similar_lengths_and_come_in_any_order),

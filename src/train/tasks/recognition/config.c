@@ -103,6 +103,8 @@ static const Option keys[] = {
          "the final chance that the decoder is fed its own guess"),
     CHOICE("guide", objective.guide, "none|diagonal|ctc", "where cross-attention is drawn to"),
     REAL("guide_weight", objective.guide_weight, 0, 1000, "of the guide's penalty"),
+    REAL("guide_diagonal_weight", objective.diagonal_weight, 0, 1,
+         "the share of guide_weight that the diagonal gets"),
     REAL("guide_diagonal_width", objective.diagonal_width, 0.001, 10,
          "sigma, as a share of the speech"),
     REAL("guide_diagonal_fade", objective.diagonal_fade, 0, 1,

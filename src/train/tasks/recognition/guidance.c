@@ -17,7 +17,7 @@ void drop_doubtful_spans(Sequences texts, const float *losses, double most_per_t
 }
 
 /* Says where each row should attend: along the diagonal of the speech, or, given CTC's spans, at
- * its token. CTC has no place for EOS, which then goes free. */
+ * its token. EOS has no place, and goes free. */
 static void place_guide(Context *context, const Transformer *model, const Objective *objective,
                         const Examples *examples, const CtcSpan *spans, Forcing *forcing)
 {
@@ -26,19 +26,16 @@ static void place_guide(Context *context, const Transformer *model, const Object
     float *widths = centres + forcing->rows, stride = (float)transformer_stride(&model->config);
     DecoderInput *input = &forcing->input;
     for (int s = 0, row = 0; s < examples->count; s++) {
-        int count = examples->token_offsets[s + 1] - examples->token_offsets[s] + 1;
-        FrameRange speech = examples->speech[s];
-        float begin = (float)speech.begin / stride,
-              length = (float)(speech.end - speech.begin) / stride;
+        int first = examples->token_offsets[s], count = examples->token_offsets[s + 1] - first;
         for (int i = 0; i < sequence_length(input->sequences, s); i++, row++) {
             if (spans || i >= count) {
-                CtcSpan span =
-                    spans && i < count - 1 ? spans[examples->token_offsets[s] + i] : (CtcSpan){0};
+                CtcSpan span = spans && i < count ? spans[first + i] : (CtcSpan){0};
                 centres[row] = (float)(span.begin + span.end - 1) / 2;
                 widths[row] = span.end ? (float)objective->ctc_width : INFINITY;
             } else {
-                centres[row] = begin + length * (float)i / (float)count;
-                widths[row] = length * (float)objective->diagonal_width;
+                TokenPlace place = examples->places[first + i];
+                centres[row] = place.centre / stride;
+                widths[row] = place.scale / stride * (float)objective->diagonal_width;
             }
         }
     }

@@ -44,7 +44,8 @@ const char *train_key_needs(const Option *key, const void *config)
          "a decoder other than transducer, or encoder_positions other than relative"},
         {"decoder_layers decoder_heads decoder_feed_forward decoder_positions decoder_context "
          "text_only_layers label_smoothing guide guide_weight guide_layers guide_heads "
-         "guide_diagonal_width guide_diagonal_fade guide_ctc_width guide_ctc_doubt",
+         "guide_diagonal_weight guide_diagonal_width guide_diagonal_fade guide_ctc_width "
+         "guide_ctc_doubt",
          has_stack, "a decoder other than transducer"},
         {"location_taps", network->cross.kind == ATTENTION_LOCATION, "attention=location"},
         {"chunk_width", network->cross.kind == ATTENTION_CHUNK, "attention=chunk"},
@@ -62,8 +63,8 @@ const char *train_key_needs(const Option *key, const void *config)
          "decoder=attention, transducer or cmlm"},
         {"guide_weight guide_layers guide_heads", objective->guide != GUIDE_NONE,
          "guide=diagonal or ctc"},
-        {"guide_diagonal_width guide_diagonal_fade", objective->guide == GUIDE_DIAGONAL,
-         "guide=diagonal"},
+        {"guide_diagonal_weight guide_diagonal_width guide_diagonal_fade",
+         objective->guide == GUIDE_DIAGONAL, "guide=diagonal"},
         {"guide_ctc_width guide_ctc_doubt", objective->guide == GUIDE_CTC, "guide=ctc"},
         {"updates", !c->loop.epochs, "epochs=0"},
         {"frequency_mask_width", c->loader.frequency_masks > 0, "frequency_masks above 0"},

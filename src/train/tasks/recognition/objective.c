@@ -27,8 +27,9 @@ Objective objective_at(Objective objective, double progress)
 {
     /* An untrained decoder's guesses are only noise. */
     objective.sampling *= progress;
-    /* The penalty is least on the diagonal itself, and speech strays from that by whole words. So
-     * it helps a head that has no alignment yet, and misleads one that has. */
+    /* The diagonal is only a guess. It helps a head that has no alignment yet, and misleads one
+     * that has; pulled hard, the encoder learns where a sound is rather than what it is. */
+    if (objective.guide == GUIDE_DIAGONAL) objective.guide_weight *= objective.diagonal_weight;
     if (objective.guide == GUIDE_DIAGONAL && objective.diagonal_fade > 0)
         objective.guide_weight *= fmax(1 - progress / objective.diagonal_fade, 0);
     return objective;

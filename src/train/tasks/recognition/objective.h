@@ -16,10 +16,11 @@ typedef struct {
     /* Penalises cross-attention that strays from the diagonal, or from CTC's alignment. */
     int guide;
     double guide_weight;
-    double diagonal_width; /* sigma, as a share of the speech */
-    double diagonal_fade;  /* the share of the run in which its weight falls to 0; 0 for never */
-    double ctc_width;      /* sigma, in encoder positions */
-    double ctc_doubt;      /* the most CTC loss that is followed, as a share of a blind guess's */
+    double diagonal_weight; /* its share of guide_weight */
+    double diagonal_width;  /* sigma, as a share of the speech */
+    double diagonal_fade;   /* the share of the run in which its weight falls to 0; 0 for never */
+    double ctc_width;       /* sigma, in encoder positions */
+    double ctc_doubt;       /* the most CTC loss that is followed, as a share of a blind guess's */
     int guide_layers, guide_heads; /* the last layers, and their first heads */
 
     /* For monotonic heads, all of which a CTC guide shows where to stop. */
