@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "base/text/utf8.h"
+#include "text/spoken/english/english.h"
 #include "text/spoken/spoken_form.h"
 #include "text/words.h"
 
@@ -104,10 +105,18 @@ static void add_letters(const Pronunciation *how, const char *word, Buffer *toke
     }
 }
 
+static const char *look_up(const Pronunciation *how, const char *word)
+{
+    const char *listed = lexicon_find(how->lexicon, word, strlen(word));
+    const char *alike =
+        listed || strcmp(how->config->language, "en") != 0 ? NULL : english_homophone(word);
+    return alike ? lexicon_find(how->lexicon, alike, strlen(alike)) : listed;
+}
+
 static bool add_word(const Pronunciation *how, const char *word, bool as_letters, Buffer *tokens,
                      Error *error)
 {
-    const char *listed = as_letters ? NULL : lexicon_find(how->lexicon, word, strlen(word));
+    const char *listed = as_letters ? NULL : look_up(how, word);
     Buffer guessed = {0};
     bool ok = listed || as_letters || !how->pronouncer.pronounce ||
               how->pronouncer.pronounce(how->pronouncer.user, word, &guessed, error);

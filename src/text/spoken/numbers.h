@@ -26,7 +26,7 @@ typedef enum { NUMBER_CARDINAL, NUMBER_ORDINAL, NUMBER_YEAR } NumberForm;
 /* Whether the language has rules. The rest need that. */
 bool numbers_ready(NumberSpeller *speller);
 
-/* `text` begins with a digit. */
+/* `text` begins with a digit, or with the point before one. */
 Numeral numbers_scan(const NumberSpeller *speller, const char *text);
 
 /* Each of these appends a space, then words. */

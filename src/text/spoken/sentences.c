@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/text/utf8.h"
-#include "text/spoken/english.h"
+#include "text/spoken/english/shortenings.h"
 
 #define SPACES " \t\r\n"
 
@@ -35,27 +35,37 @@ static bool closes(int32_t code)
 }
 
 /* `*end` is after a mark at `mark`, and moves past any quotes and brackets. */
-static BoundaryVerdict judge_mark(const char *text, const char *mark, const char **end,
+static BoundaryVerdict judge_mark(const char *text, const char *mark, const char **end, bool ended,
                                   bool english)
 {
     int32_t code = 0;
     for (size_t size = 0; (size = code_at(*end, &code)) && closes(code);) *end += size;
     if (!code) return BOUNDARY_UNDECIDED;
     if (!strchr(SPACES, **end)) return BOUNDARY_NONE;
-    const char *word = mark;
-    while (word > text && !strchr(SPACES "(\"", word[-1])) word--;
-    size_t size = (size_t)(mark - word);
-    bool dot = *mark == '.';
-    bool initial = code_at(word, &code) == size && code != 'I' &&
-                   utf8proc_category(code) == UTF8PROC_CATEGORY_LU;
-    if (dot && (initial || (english && english_is_title(word, size)))) return BOUNDARY_NONE;
     /* A line that ends so is not kept waiting for the next. */
     const char *next = *end + strspn(*end, " \t");
     if (!code_at(next, &code)) return BOUNDARY_UNDECIDED;
-    bool numbered =
-        dot && english && code >= '0' && code <= '9' && english_is_abbreviation(word, size);
-    return numbered || utf8proc_category(code) == UTF8PROC_CATEGORY_LL ? BOUNDARY_NONE
-                                                                       : BOUNDARY_FOUND;
+    if (utf8proc_category(code) == UTF8PROC_CATEGORY_LL) return BOUNDARY_NONE;
+    if (*mark != '.') return BOUNDARY_FOUND;
+    ScannedWord word = {mark, 0}, following = scan_word(next);
+    for (; word.at > text && !strchr(SPACES "(\"", word.at[-1]); word.at--) word.size++;
+    bool initial = code_at(word.at, &code) == word.size && code != 'I' &&
+                   utf8proc_category(code) == UTF8PROC_CATEGORY_LU;
+    if (!english || (initial && word.size > 1)) return initial ? BOUNDARY_NONE : BOUNDARY_FOUND;
+    if (!ended && shortenings_may_own_stop(word) && !next[following.size])
+        return BOUNDARY_UNDECIDED;
+    return shortenings_own_stop(word, following) ? BOUNDARY_NONE : BOUNDARY_FOUND;
+}
+
+/* A bullet, a heading's mark or an item's number, at the start of a line. */
+static bool begins_item(const char *at)
+{
+    at += strspn(at, " \t");
+    size_t digits = strspn(at, DIGITS), size = strspn(at, "#");
+    if (digits && digits <= 2 && scan_is_one_of(at[digits], ".)")) size = digits + 1;
+    if (scan_is_one_of(*at, "-*")) size = 1;
+    if (strncmp(at, "•", strlen("•")) == 0) size = strlen("•");
+    return size && scan_is_one_of(at[size], " \t");
 }
 
 static bool begins_blank_line(const char *at)
@@ -80,11 +90,12 @@ size_t sentence_size(const char *text, bool ended, bool english)
         if (end - view > SENTENCE_MAX_BYTES) return cut ? cut : fitting;
         if (is_sure_end(code)) return (size_t)(end - view);
         if (begins_blank_line(at)) return (size_t)(end - view) + (*at == '\r' && *end == '\n');
+        if (code == '\n' && begins_item(end)) return (size_t)(end - view);
         fitting = (size_t)(end - view);
         if (strchr(SPACES, *at)) cut = fitting;
         if (code != '.' && code != '!' && code != '?' && code != 0x2026) continue;
         const char *closed = end;
-        BoundaryVerdict verdict = judge_mark(view, at, &closed, english);
+        BoundaryVerdict verdict = judge_mark(view, at, &closed, whole, english);
         if (verdict == BOUNDARY_FOUND) return (size_t)(closed - view);
         if (verdict == BOUNDARY_UNDECIDED && !whole) return 0;
     }

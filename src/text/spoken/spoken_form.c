@@ -5,7 +5,7 @@
 #include <utf8proc.h>
 
 #include "base/text/utf8.h"
-#include "text/spoken/english.h"
+#include "text/spoken/english/english.h"
 #include "text/words.h"
 
 static size_t next_code(const char *text, int32_t *code)
@@ -58,6 +58,7 @@ size_t spoken_word_size(const char *text)
 /* Every space is plain, and the ½ of 1½ is set apart before it turns into digits. */
 static char *regular_form(const char *text, Error *error)
 {
+    enum { TRADE_MARK = 0x2122 }; /* which would become the word's last letters */
     Buffer out = {0};
     int32_t code = 0;
     for (size_t size = 0; (size = next_code(text, &code)); text += size) {
@@ -66,7 +67,7 @@ static char *regular_form(const char *text, Error *error)
             buffer_append_text(&out, " ");
         if (code == 0x2019 || code == 0x2bc) {
             buffer_append_text(&out, "'");
-        } else if (!is_space(code)) {
+        } else if (!is_space(code) && code != TRADE_MARK) {
             buffer_append(&out, text, size);
         }
     }

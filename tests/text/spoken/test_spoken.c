@@ -1,6 +1,6 @@
 #include "tests/support/testing.h"
 
-#include "text/spoken/english.h"
+#include "text/spoken/english/english.h"
 #include "text/spoken/lexicon.h"
 #include "text/spoken/sentences.h"
 #include "text/spoken/spoken_form.h"
@@ -34,7 +34,7 @@ TEST(english_numbers_are_read_as_people_read_them)
         {"9:05 or 3:00 or 4:30pm", "nine oh five or three o'clock or four thirty pee em."},
         {"007 and 5551234567",
          "zero zero seven and five five five one two three four five six seven."},
-        {"1½ cups, 50% & .5", "one one half cups, fifty percent and point five."},
+        {"1½ cups, 50% & .5", "one and a half cups, fifty percent and point five."},
         {"1,2,3", "one, two, three."},
     };
     assert_said("en", pairs, COUNT_OF(pairs));
@@ -50,6 +50,57 @@ TEST(english_abbreviations_are_expanded_only_where_they_are_ones)
         {"The BBC and the U.S. say NO, e.g. to J. Bell",
          "the bee bee see and the you ess say no, for example to jay bell."},
         {"SO AM I. A CAT", "so am i. a cat."},
+    };
+    assert_said("en", pairs, COUNT_OF(pairs));
+}
+
+TEST(english_dates_times_and_ranges_are_no_bare_numbers)
+{
+    static const char *const pairs[][2] = {
+        {"2024-03-15, 3 March, the 4th Jan. 1066",
+         "march fifteenth, twenty twenty four, the third of march, the fourth of january one "
+         "thousand sixty six."},
+        {"Sat, Dec 25 in 1066", "saturday, december twenty fifth in ten sixty six."},
+        {"14:00, 7.30pm, 1:02:03",
+         "fourteen hundred, seven thirty pee em, one oh two and three seconds."},
+        {"1914-1918, 9am-5pm, 500-1000", "nineteen fourteen to nineteen eighteen, nine ay em to "
+                                         "five pee em, five hundred to one thousand."},
+        {"50-50, 1-2-3, COVID-19, FBI-led",
+         "fifty fifty, one two three, covid nineteen, ef bee eye led."},
+        {"555-1234 or 415-555-0100", "five five five, one two three four or four one five, five "
+                                     "five five, zero one zero zero."},
+        {"3.11.2 of the '90s", "three point eleven point two of the nineties."},
+    };
+    assert_said("en", pairs, COUNT_OF(pairs));
+}
+
+TEST(english_sums_and_measures_keep_their_value)
+{
+    static const char *const pairs[][2] = {
+        {"$5m, £3bn, -$20, $.99",
+         "five million dollars, three billion pounds, minus twenty dollars, ninety nine cents."},
+        {"$5-10 million or a $5 bill", "five to ten million dollars or a five dollar bill."},
+        {"3/4, 2 1/2 lb, on 3/4, 24/7",
+         "three quarters, two and a half pounds, on three/ four, twenty four/ seven."},
+        {"5 m² at 3 GHz, a 10-km run",
+         "five square meters at three gigahertz, a ten kilometer run."},
+        {"5'10\" and 1 000 000", "five foot ten and one million."},
+        {"x < 5, 2^3, ~4", "x less than five, two to the power of three, about four."},
+    };
+    assert_said("en", pairs, COUNT_OF(pairs));
+}
+
+TEST(english_capitals_are_numerals_initials_or_words)
+{
+    static const char *const pairs[][2] = {
+        {"Henry VIII's Act I of World War II", "henry the eighth's act one of world war two."},
+        {"I told Henry I like the part I read, an IV and XL",
+         "i told henry i like the part i read, an eye vee and ex el."},
+        {"The FBI's DVDs are BAD, plan A", "the ef bee eye's dee vee dee's are bad, plan ay."},
+        {"The Dr. met Sen. Lee, Ph.D.", "the doctor met senator lee, pee aitch dee."},
+        {"See https://example.org/a_2, or jo@mail.co.uk.",
+         "see example dot org slash a underscore two, or jo at mail dot co dot you kay."},
+        {"Foo™ is great👍", "foo is great 👍."},
     };
     assert_said("en", pairs, COUNT_OF(pairs));
 }
@@ -97,6 +148,9 @@ TEST(sentences_are_the_same_however_the_text_arrives)
     static const char *const texts[] = {
         "Mr. J. Bell paid 3.50.| \"Why?\" he asked.| See No. 5!|",
         "A title\r\n|\r\nA line that\nis wrapped.|\nnext|",
+        "He got an A.| She lives on Main St.| It is near the U.S. Army's A. A. Milne Hall.|",
+        "Mr. He sat.| 5 came on Wed. Jan. 5.|",
+        "Buy\n|- eggs\n|2.| Leave\n-5 or\n1984.| End|",
         "你好。|再见|",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
@@ -146,6 +200,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(english_numbers_are_read_as_people_read_them),
         cmocka_unit_test(english_abbreviations_are_expanded_only_where_they_are_ones),
+        cmocka_unit_test(english_dates_times_and_ranges_are_no_bare_numbers),
+        cmocka_unit_test(english_sums_and_measures_keep_their_value),
+        cmocka_unit_test(english_capitals_are_numerals_initials_or_words),
         cmocka_unit_test(other_languages_have_their_own_numbers_and_keep_their_letters),
         cmocka_unit_test(english_is_told_from_its_neighbours),
         cmocka_unit_test(sentences_are_the_same_however_the_text_arrives),

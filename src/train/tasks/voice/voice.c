@@ -10,7 +10,7 @@
 #include "base/text/utf8.h"
 #include "comm/comm.h"
 #include "text/languages.h"
-#include "text/spoken/english.h"
+#include "text/spoken/english/english.h"
 #include "text/spoken/spoken_form.h"
 #include "train/loop/identity.h"
 #include "train/loop/loop.h"

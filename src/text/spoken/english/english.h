@@ -1,6 +1,6 @@
 /* How English numbers, abbreviations and signs are read aloud. */
-#ifndef ASR_TEXT_SPOKEN_ENGLISH_H
-#define ASR_TEXT_SPOKEN_ENGLISH_H
+#ifndef ASR_TEXT_SPOKEN_ENGLISH_ENGLISH_H
+#define ASR_TEXT_SPOKEN_ENGLISH_ENGLISH_H
 
 #include "text/spoken/numbers.h"
 
@@ -8,11 +8,8 @@
  * otherwise returns `at`. That lies in `text`, and not within a run of letters or of digits. */
 const char *english_say(NumberSpeller *speller, const char *text, const char *at, Buffer *out);
 
-/* Whether a full stop after this word is an abbreviation's that no sentence ends with. */
-bool english_is_title(const char *word, size_t size);
-
-/* Whether it is an abbreviation's at all. */
-bool english_is_abbreviation(const char *word, size_t size);
+/* For a word that english_say writes and CMUdict lacks, its entry of that sound; otherwise NULL. */
+const char *english_homophone(const char *word);
 
 /* Whether the commonest English words make up as much of the text as they do of English. It is in
  * the form that spoken_form gives. */
