@@ -18,6 +18,14 @@ bool synthesizer_open(Synthesizer *synthesizer, const char *folder, Reporter rep
 {
     *synthesizer = (Synthesizer){.delivery = {.speed = 1, .noise = true}, .reporter = reporter};
     if (!voice_model_open(&synthesizer->model, folder, error)) return false;
+    if (synthesizer->model.lexicon.repeating_line) {
+        Error line;
+        error_set(&line, ASR_OK,
+                  "warning: %s/" VOICE_LEXICON
+                  ":%zu: this word has an earlier line, which counts; keep only one",
+                  folder, synthesizer->model.lexicon.repeating_line);
+        reporter_notify(reporter, line.message);
+    }
     memcpy(synthesizer->speller.language, synthesizer->model.config.language,
            sizeof synthesizer->speller.language);
     synthesizer->context.device = cpu_device_create(1, error);

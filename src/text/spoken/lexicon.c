@@ -33,6 +33,18 @@ static bool add_word(Lexicon *lexicon, TextSpan word, Error *error)
     return ok;
 }
 
+/* Kaldi's and Montreal's lexicons have these before the phonemes, which in X-SAMPA may be digits.
+ */
+static TextSpan without_probabilities(TextSpan phonemes)
+{
+    for (TextSpan rest = phonemes; rest.size;) {
+        TextSpan field = span_take_word(&rest);
+        if (*field.data == '.' || strspn(field.data, "0123456789.") != field.size) break;
+        if (span_has_any(field, ".")) phonemes = rest;
+    }
+    return phonemes;
+}
+
 static bool read_line(Lexicon *lexicon, const Lines *lines, TextSpan line, Error *error)
 {
     if (line.data[0] == '#' || span_starts_with(line, ";;;")) return true;
@@ -41,7 +53,8 @@ static bool read_line(Lexicon *lexicon, const Lines *lines, TextSpan line, Error
                          "longer than %d bytes; expected a word and its phonemes",
                          LEXICON_MAX_LINE_BYTES);
     }
-    TextSpan word = without_variant(span_take_word(&line));
+    TextSpan written = span_take_word(&line), word = without_variant(written);
+    line = without_probabilities(line);
     if (!line.size || line.data[0] == '#') {
         return FAIL_LINE(error, lines->path, lines->number,
                          "%.*s has no phonemes; write them after it, with spaces between",
@@ -49,7 +62,10 @@ static bool read_line(Lexicon *lexicon, const Lines *lines, TextSpan line, Error
     }
     int32_t known = lexicon->words.count;
     if (!add_word(lexicon, word, error)) return false;
-    if (lexicon->words.count == known) return true;
+    if (lexicon->words.count == known) {
+        if (word.size == written.size) lexicon->repeating_line = lines->number;
+        return true;
+    }
     buffer_append(&lexicon->starts, &lexicon->phonemes.size, sizeof(size_t));
     while (line.size && line.data[0] != '#') {
         TextSpan phoneme = span_take_word(&line);

@@ -9,9 +9,10 @@ enum { LEXICON_MAX_LINE_BYTES = 1000 };
 
 /* Start from {0}, which is empty. */
 typedef struct {
-    Interner words;  /* folded */
-    Buffer phonemes; /* each word's, with single spaces between and a NUL after */
-    Buffer starts;   /* of size_t, in those */
+    Interner words;        /* folded */
+    Buffer phonemes;       /* each word's, with single spaces between and a NUL after */
+    Buffer starts;         /* of size_t, in those */
+    size_t repeating_line; /* the last to give a word again, and not as "word(2)"; or 0 */
 } Lexicon;
 
 /* A word's first pronunciation counts. Call lexicon_free even if this fails. */

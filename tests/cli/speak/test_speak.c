@@ -109,6 +109,15 @@ TEST(a_pronouncer_gives_the_phonemes_of_words_that_the_lexicon_lacks)
     assert_contains(with_status(2, run_shell(SPEAK "a --pronouncer judge")).err, "source=text");
 }
 
+TEST(a_letter_has_the_lexicons_sound_and_a_correction_in_vain_is_named)
+{
+    SUCCEED(
+        "cp -r voice added && printf 'h TWO ONE\\nZed THREE\\na(2) TWO\\n' >>added/lexicon.tsv");
+    assert_same_sound("H -m added", "zed");
+    assert_contains(SUCCEED(SPEAK "-m added a >a.raw").err,
+                    "added/lexicon.tsv:6: this word has an earlier");
+}
+
 TEST(a_manifest_fills_a_folder_and_goes_on_past_a_bad_row)
 {
     scratch_text("rows.tsv", "id\ttext\n../up\tab\nempty\t\nlast\tc\n");
@@ -168,6 +177,7 @@ int main(void)
         cmocka_unit_test(a_long_text_with_no_pause_is_spoken_whole),
         cmocka_unit_test(what_the_voice_never_saw_is_named_once),
         cmocka_unit_test(a_pronouncer_gives_the_phonemes_of_words_that_the_lexicon_lacks),
+        cmocka_unit_test(a_letter_has_the_lexicons_sound_and_a_correction_in_vain_is_named),
         cmocka_unit_test(a_manifest_fills_a_folder_and_goes_on_past_a_bad_row),
         cmocka_unit_test(nothing_that_is_read_or_was_there_is_lost),
         cmocka_unit_test(a_damaged_voice_or_another_kind_of_model_is_refused),

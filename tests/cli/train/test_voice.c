@@ -138,13 +138,17 @@ TEST(a_lexicon_gives_phonemes_and_the_written_keys_repeat_the_run)
     scratch_text("words.dict", "zed TWO ONE\n");
     SUCCEED("awk -F '\\t' 'NR > 1 && NR < 9 && $3 !~ / / { print $3, \"ONE TWO\" }' train.tsv "
             ">>words.dict");
-    SUCCEED(VOICE "--out listed --lexicon words.dict epochs=1");
+    assert_null(
+        strstr(SUCCEED(VOICE "--out listed --lexicon words.dict epochs=1").err, "one phoneme"));
     assert_contains(scratch_content("listed/config.json"), "\"/TWO/\"");
     assert_string_equal(SUCCEED("rm words.dict && " ASR "speak -m listed zed -o zed.wav").err, "");
     SUCCEED(ASR
             "train listed/train.ini --train train.tsv --valid valid.tsv --out again "
             "--lexicon listed/lexicon.tsv && cmp listed/model.safetensors again/model.safetensors");
     assert_contains(with_status(1, run_shell(VOICE "--out listed epochs=1")).err, "--lexicon=");
+    Run run = run_shell("tr -d ' ' <listed/lexicon.tsv >joined.dict && " VOICE
+                        "--out listed --lexicon joined.dict epochs=1");
+    assert_contains(run.err, "joined.dict: most words have one phoneme");
 }
 
 TEST(rows_that_cannot_be_learned_are_named)

@@ -190,6 +190,14 @@ TEST(a_lexicon_keeps_first_pronunciations_and_names_a_bad_line)
     lexicon_free(&lexicon);
 
     lexicon = (Lexicon){0};
+    path = scratch_text("likely.dict", "a\t0.99\t1\t1.0\tə\nb 1.0 B IY\neux 2 .\n");
+    assert_ok(lexicon_read(&lexicon, path, &error), error);
+    assert_string_equal(lexicon_find(&lexicon, "a", 1), "ə");
+    assert_string_equal(lexicon_find(&lexicon, "b", 1), "B IY");
+    assert_string_equal(lexicon_find(&lexicon, "eux", 3), "2 .");
+    lexicon_free(&lexicon);
+
+    lexicon = (Lexicon){0};
     assert_false(lexicon_read(&lexicon, scratch_text("bad.dict", "a AH\nb,B\n"), &error));
     assert_contains(error.message, "bad.dict:2: b,B has no phonemes");
     lexicon_free(&lexicon);

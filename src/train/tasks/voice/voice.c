@@ -205,17 +205,24 @@ static bool read_lexicon(VoiceRun *run, const char *path, Error *error)
     if (!run->model.has_lexicon) return true;
     if (!lexicon_read(&run->lexicon, path, error)) return false;
     lexicon_write(&run->lexicon, &run->lexicon_file);
-    double words = 0, listed = 0;
+    double words = 0, listed = 0, unsplit = 0;
     for (size_t i = 0; i < run->train.count; i++) {
         for (const char *at = run->train.items[i].form; *at;) {
             size_t size = spoken_word_size(at);
             words += size > 0;
-            listed += size && lexicon_find(&run->lexicon, at, size);
+            const char *phonemes = size ? lexicon_find(&run->lexicon, at, size) : NULL;
+            listed += phonemes != NULL;
+            unsplit += phonemes && !strchr(phonemes, ' ');
             at += size ? size : utf8_next(at, strnlen(at, 4), &(int32_t){0});
         }
     }
     if (listed > 0)
         NOTE(run->observer, "%s has %.1f%% of the texts' words", path, 100 * listed / words);
+    if (unsplit > listed / 2)
+        NOTE(run->observer,
+             "warning: %s: most words have one phoneme, so each is learned whole; put spaces "
+             "between phonemes",
+             path);
     return (listed > 0 ||
             FAIL(error, ASR_ERROR_FORMAT,
                  "%s: has none of the texts' words; give another --lexicon, or none", path)) &&
