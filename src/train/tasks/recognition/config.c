@@ -7,26 +7,9 @@
 
 #include "search/search.h"
 #include "text/tokenizer/vocabulary.h"
-#include "train/loop/history.h"
+#include "train/tasks/key_table.h"
 
-#define KEY(name, argument, kind, field, help)                                                     \
-    .info = {name, 0, argument, NULL, help}, .type = (kind), .offset = offsetof(TrainConfig, field)
-#define WHOLE(name, field, from, to, help)                                                         \
-    {                                                                                              \
-        KEY(name, "N", OPTION_INT, field, help), .least = (from), .most = (to)                     \
-    }
-#define REAL(name, field, from, to, help)                                                          \
-    {                                                                                              \
-        KEY(name, "X", OPTION_REAL, field, help), .least = (from), .most = (to)                    \
-    }
-#define CHOICE(name, field, choices, help)                                                         \
-    {                                                                                              \
-        KEY(name, choices, OPTION_CHOICE, field, help)                                             \
-    }
-#define SWITCH(name, field, help)                                                                  \
-    {                                                                                              \
-        KEY(name, "true|false", OPTION_SWITCH, field, help)                                        \
-    }
+#define KEYS_OF TrainConfig
 
 #define POSITION_CHOICES "learned|sinusoidal|rotary"
 enum { FRAMES_PER_SECOND = 100, MOST_CHARACTERS_PER_SECOND = 30, SHORTEST_TEXT_LIMIT = 64 };
@@ -124,15 +107,7 @@ static const Option keys[] = {
     REAL("batch_seconds", loader.batch_seconds, 0.1, 3600, "audio in a batch"),
     WHOLE("batch_characters", batch_characters, 1, 1000000,
           "of sources and texts in a batch, in place of that"),
-    WHOLE("accumulate", loop.accumulate, 1, 4096, "batches in an update"),
-    REAL("learning_rate", loop.adam.learning_rate, 0, 10, "AdamW's, at its peak"),
-    WHOLE("warmup", loop.warmup, 0, INT_MAX, "updates to the peak; at most a tenth of the run"),
-    CHOICE("decay", loop.decay, "cosine|linear|inverse-sqrt", "of the rate, after its peak"),
-    REAL("beta1", loop.adam.beta1, 0, 0.99999, "AdamW's memory of the gradient"),
-    REAL("beta2", loop.adam.beta2, 0, 0.99999, "AdamW's memory of its square"),
-    REAL("weight_decay", loop.adam.weight_decay, 0, 10, "of matrices"),
-    REAL("clip", loop.adam.clip, 0, 1e6, "the largest norm of the gradient; 0 for no limit"),
-    WHOLE("average", loop.average, 1, MAX_AVERAGED, "best epochs to average at the end"),
+    OPTIMIZER_KEYS,
     WHOLE("patience", loop.patience, 0, MAX_EPOCHS,
           "stop after this many epochs with no better WER; 0 for never"),
     WHOLE("valid_beam", valid_beam, 1, 16, "the beam in validation"),

@@ -2,24 +2,10 @@
 
 #include <limits.h>
 
-#include "train/loop/history.h"
 #include "train/tasks/ini_file.h"
+#include "train/tasks/key_table.h"
 
-#define KEY(name, argument, kind, field, help)                                                     \
-    .info = {name, 0, argument, NULL, help}, .type = (kind),                                       \
-    .offset = offsetof(VoiceTraining, field)
-#define WHOLE(name, field, from, to, help)                                                         \
-    {                                                                                              \
-        KEY(name, "N", OPTION_INT, field, help), .least = (from), .most = (to)                     \
-    }
-#define REAL(name, field, from, to, help)                                                          \
-    {                                                                                              \
-        KEY(name, "X", OPTION_REAL, field, help), .least = (from), .most = (to)                    \
-    }
-#define CHOICE(name, field, choices, help)                                                         \
-    {                                                                                              \
-        KEY(name, choices, OPTION_CHOICE, field, help)                                             \
-    }
+#define KEYS_OF VoiceTraining
 #define SIZE(name, least, most, help) WHOLE(#name, shape.name, least, most, help),
 
 /* The defaults are in models/voice/presets/voice.ini. */
@@ -44,15 +30,7 @@ static const Option keys[] = {
           "with epochs at 0, about this many, in up to 200 epochs"),
     WHOLE("seed", loop.seed, 0, INT_MAX, "for weights, order and dropout"),
     REAL("batch_seconds", batch_seconds, 0.1, 3600, "audio in a batch, on average"),
-    WHOLE("accumulate", loop.accumulate, 1, 4096, "batches in an update"),
-    REAL("learning_rate", loop.adam.learning_rate, 0, 10, "AdamW's, at its peak"),
-    WHOLE("warmup", loop.warmup, 0, INT_MAX, "updates to the peak; at most a tenth of the run"),
-    CHOICE("decay", loop.decay, "cosine|linear|inverse-sqrt", "of the rate, after its peak"),
-    REAL("beta1", loop.adam.beta1, 0, 0.99999, "AdamW's memory of the gradient"),
-    REAL("beta2", loop.adam.beta2, 0, 0.99999, "AdamW's memory of its square"),
-    REAL("weight_decay", loop.adam.weight_decay, 0, 10, "of matrices"),
-    REAL("clip", loop.adam.clip, 0, 1e6, "the largest norm of the gradient; 0 for no limit"),
-    WHOLE("average", loop.average, 1, MAX_AVERAGED, "best epochs to average at the end"),
+    OPTIMIZER_KEYS,
     WHOLE("patience", loop.patience, 0, MAX_EPOCHS,
           "stop after this many epochs with no better spectra; 0 for never"),
     WHOLE("valid_every", loop.valid_every, 1, MAX_EPOCHS,
