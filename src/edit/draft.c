@@ -8,6 +8,7 @@
 #include "base/text/seconds.h"
 #include "edit/turns.h"
 #include "edit/typed.h"
+#include "text/one_line.h"
 #include "transcript/formats/fields.h"
 #include "transcript/readers/sources.h"
 
@@ -101,7 +102,7 @@ static bool read_segment(const json_t *item, SegmentQueue *segments, Error *erro
     bool ok =
         words && read_span(item, &given.start, &given.end, &given.text, error) &&
         read_words(list, words, error) &&
-        (!field_is_blank(given.text) || FAIL(error, ASR_ERROR_USAGE, "a segment is blank")) &&
+        (!one_line_is_blank(given.text) || FAIL(error, ASR_ERROR_USAGE, "a segment is blank")) &&
         ((channel >= 0 && channel <= TRANSCRIPT_MAX_CHANNELS) ||
          FAIL(error, ASR_ERROR_USAGE, "a channel must be from 0 to %d", TRANSCRIPT_MAX_CHANNELS));
     Segment *segment = ok ? segment_copy(&given, error) : NULL;

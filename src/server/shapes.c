@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "transcript/formats/fields.h"
+#include "text/one_line.h"
 
 json_t *shape_join(json_t *object, json_t *more)
 {
@@ -13,15 +13,15 @@ json_t *shape_join(json_t *object, json_t *more)
 
 double shape_seconds(double seconds)
 {
-    return (double)field_milliseconds(seconds) / 1000;
+    return seconds > 0 ? round(seconds * 1000) / 1000 : 0;
 }
 
 const char *shape_append_text(Buffer *line, const char *text, bool is_apart)
 {
     size_t before = line->size;
     /* Some scripts put no space between segments. */
-    if (before && (is_apart || field_starts_with_gap(text))) buffer_append_text(line, " ");
-    field_append_text(line, text, NULL);
+    if (before && (is_apart || one_line_starts_with_gap(text))) buffer_append_text(line, " ");
+    one_line_append(line, text);
     return buffer_text(line) + before;
 }
 
@@ -33,7 +33,7 @@ static json_t *describe_word(const asr_word *word, const char *text)
 
 static json_t *describe_logprob(const asr_word *word, const char *text)
 {
-    json_t *token = json_sprintf("%s%s", field_starts_with_gap(word->text) ? " " : "", text);
+    json_t *token = json_sprintf("%s%s", one_line_starts_with_gap(word->text) ? " " : "", text);
     json_t *bytes = json_array();
     for (size_t i = 0; i < json_string_length(token); i++)
         json_array_append_new(bytes, json_integer((uint8_t)json_string_value(token)[i]));
@@ -47,9 +47,9 @@ static json_t *describe_each(const asr_word *words,
     json_t *list = json_array();
     Buffer text = {0};
     for (const asr_word *word = words; list && word; word = word->next) {
-        if (field_is_blank(word->text)) continue;
+        if (one_line_is_blank(word->text)) continue;
         buffer_truncate(&text, 0);
-        field_append_text(&text, word->text, NULL);
+        one_line_append(&text, word->text);
         if (json_array_append_new(list, describe(word, buffer_text(&text))) == 0 && !text.failed)
             continue;
         json_decref(list);

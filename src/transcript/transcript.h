@@ -6,7 +6,6 @@
 #include "transcript/segment.h"
 
 #define CHANNEL_NAME "Channel %d"
-#define SPEAKER_NAME "Speaker %d"
 
 typedef asr_summary TranscriptSummary;
 

@@ -30,10 +30,9 @@ declare -A family_users=(
 # The ways in recognise only through asr.h.
 ways_in="src/cli src/server"
 behind_asr_h="frontend models src/kernels src/device src/ops src/search src/decode src/transcribe
-    src/plot src/api src/align src/diarize src/score src/synthesize"
+    src/plot src/api src/align src/diarize src/score src/synthesize src/transcript"
 
-# The commands also read and write transcripts only through it. Their help lists the formats' names.
-behind_asr_h_for_cli=src/transcript
+# The commands' help lists these.
 format_names=src/transcript/formats/names.h
 
 # Jansson and utf8proc serve as the C library does, and have no home.
@@ -85,8 +84,8 @@ check_include() {
     elif ((place == rank[families])) &&
         ! within "$file" "models/registry ${family_users[$layer]-}"; then
         echo "$file may not include the family $layer"
-    elif { within "$file" "$ways_in" && within "$included" "$behind_asr_h"; } ||
-        [[ $file == src/cli/* && $included == "$behind_asr_h_for_cli"/* && $included != "$format_names" ]]; then
+    elif within "$file" "$ways_in" && within "$included" "$behind_asr_h" &&
+        [[ $included != "$format_names" ]]; then
         echo "$file may reach $layer only through asr.h"
     fi
 }

@@ -26,6 +26,7 @@ plant src/train/x.c '#include "models/whisper/whisper.h"' 'x.c may not include t
 plant src/train/x.c '#include "models/native/native.h"' 'x.c may not include the family models/native'
 plant src/cli/x.c '#include "decode/model.h"' 'src/cli/x.c may reach src/decode only'
 plant src/cli/x.c '#include "transcript/layout.h"' 'src/cli/x.c may reach src/transcript only'
+plant src/server/x.c '#include "transcript/layout.h"' 'src/server/x.c may reach src/transcript only'
 plant src/server/x.c '#include "models/registry/registry.h"' 'src/server/x.c may reach models/registry'
 plant src/new/x.c '' 'src/new has no place'
 plant src/text/x.c '#include <zip.h>' '<zip.h> belongs in src/store'

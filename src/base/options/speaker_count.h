@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#define SPEAKER_NAME "Speaker %d" /* of one who is not known, from 1 */
+
 enum { MAX_SPEAKERS = 100 };
 
 typedef struct {

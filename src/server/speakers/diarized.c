@@ -5,7 +5,6 @@
 
 #include "base/options/speaker_count.h"
 #include "server/shapes.h"
-#include "transcript/transcript.h"
 
 typedef struct {
     char text[32];

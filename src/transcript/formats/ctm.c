@@ -1,6 +1,7 @@
 /* NIST's CTM: "recording channel start duration word confidence". */
 #include <math.h>
 
+#include "text/one_line.h"
 #include "transcript/fit_words.h"
 #include "transcript/formats/fields.h"
 #include "transcript/formats/writer.h"
@@ -11,7 +12,7 @@ static void add_words(TranscriptWriter *writer, const asr_word *words)
     int channel = writer->channel ? writer->channel : 1;
     Buffer *out = channel == 1 ? &writer->out : &writer_channel(writer)->words.text;
     for (const asr_word *word = words; word; word = word->next) {
-        if (field_is_blank(word->text)) continue;
+        if (one_line_is_blank(word->text)) continue;
         int64_t start = field_milliseconds(word->start), end = field_milliseconds(word->end);
         field_append_recording(out, writer->id, writer->audio);
         buffer_printf(out, " %d %.3f %.3f ", channel, (double)start / 1000,

@@ -9,9 +9,7 @@ typedef struct {
     const char *from, *to;
 } Escape;
 
-/* Appends the text as one line of valid UTF-8: trimmed, with one space for each run of spaces,
- * control characters and line breaks, and then escaped. A line break within a script that has no
- * spaces leaves none. `escapes` may be NULL. */
+/* Appends the text as one_line_append does, and escaped. `escapes` may be NULL. */
 void field_append_text(Buffer *out, const char *text, const Escape *escapes);
 
 /* The same as a table's cell, which a spreadsheet takes for text. */
@@ -22,9 +20,6 @@ void field_append_token(Buffer *out, const char *text);
 
 /* What those formats call a recording: its id if it has one, else its file's bare name. */
 void field_append_recording(Buffer *out, const char *id, const char *path);
-
-bool field_is_blank(const char *text);
-bool field_starts_with_gap(const char *text);
 
 /* Rounded, and never negative. */
 int64_t field_milliseconds(double seconds);

@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "base/text/utf8.h"
+#include "text/one_line.h"
 #include "text/words.h"
 #include "transcript/formats/fields.h"
 #include "transcript/formats/writer.h"
@@ -37,7 +38,7 @@ static void write_paragraph(const ParagraphMarkup *markup, ParagraphStyle style,
 void paragraphs_begin(const TranscriptWriter *writer, const ParagraphMarkup *markup, Buffer *out)
 {
     const char *title = writer->id ? writer->id : path_name(writer->audio);
-    if (!field_is_blank(title) && strcmp(title, "-") != 0)
+    if (!one_line_is_blank(title) && strcmp(title, "-") != 0)
         write_paragraph(markup, PARAGRAPH_TITLE, title, out);
 }
 
@@ -90,7 +91,7 @@ static void write_words(const ParagraphMarkup *markup, const asr_word *words, do
 {
     Buffer marked = {0}, plain = {0}, word = {0};
     for (const asr_word *item = words; item; item = item->next) {
-        if (item != words && field_starts_with_gap(item->text)) buffer_append_text(&plain, " ");
+        if (item != words && one_line_starts_with_gap(item->text)) buffer_append_text(&plain, " ");
         buffer_truncate(&word, 0);
         field_append_text(&word, item->text, NULL);
         size_t first = 0, end = 0;
@@ -116,7 +117,7 @@ void paragraphs_add(TranscriptWriter *writer, const ParagraphMarkup *markup,
 {
     if (begins_paragraph(writer, segment)) {
         open_paragraph(writer, markup, segment, out);
-    } else if (field_starts_with_gap(segment->text)) {
+    } else if (one_line_starts_with_gap(segment->text)) {
         markup->run(out, RUN_PLAIN, " ");
     }
     asr_word whole = {.text = segment->text, .probability = NAN};

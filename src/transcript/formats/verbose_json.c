@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "base/text/utf8.h"
+#include "text/one_line.h"
 #include "transcript/formats/fields.h"
 #include "transcript/formats/writer.h"
 
@@ -121,7 +122,7 @@ static void verbose_add(TranscriptWriter *writer, const asr_segment *segment)
     if (writer->is_new_voice) buffer_append_text(&all->segments.text, " ");
     buffer_append_text(&all->segments.text, segment->text);
     for (const asr_word *word = segment->words; word; word = word->next) {
-        if (!field_is_blank(word->text))
+        if (!one_line_is_blank(word->text))
             defer_word(&all->words, word, writer->channel, segment->speaker);
     }
 }

@@ -6,8 +6,8 @@
 
 #include "base/json.h"
 #include "base/text/seconds.h"
+#include "text/one_line.h"
 #include "transcript/fit_words.h"
-#include "transcript/formats/fields.h"
 #include "transcript/readers/sources.h"
 
 /* How far words that spell a segment may lie outside it, in seconds. */
@@ -23,7 +23,7 @@ typedef struct {
 static const char *text_at(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
-    return text && !field_is_blank(text) ? text : NULL;
+    return text && !one_line_is_blank(text) ? text : NULL;
 }
 
 static double number_at(const json_t *object, const char *key, double otherwise)

@@ -8,9 +8,9 @@
 #include "base/path.h"
 #include "base/text/text_file.h"
 #include "base/text/utf8.h"
+#include "text/one_line.h"
 #include "text/unspaced.h"
 #include "transcript/fit_words.h"
-#include "transcript/formats/fields.h"
 #include "transcript/readers/cues.h"
 #include "transcript/readers/sources.h"
 
@@ -29,7 +29,7 @@ static int channel_named(const char *label)
 bool transcript_add_labelled(Transcript *transcript, asr_range span, const char *text,
                              const char *label, const asr_word *words, size_t count, Error *error)
 {
-    if (field_is_blank(text)) return true;
+    if (one_line_is_blank(text)) return true;
     int32_t first = 0;
     utf8_next(text, strlen(text), &first);
     char *spaced = text_format(error, "%s%s", is_unspaced_script(first) ? "" : " ", text);
@@ -37,7 +37,7 @@ bool transcript_add_labelled(Transcript *transcript, asr_range span, const char 
     asr_segment segment = {.start = fmax(0, span.start),
                            .end = fmax(0, span.end),
                            .text = spaced,
-                           .speaker = channel || !label || field_is_blank(label) ? NULL : label};
+                           .speaker = channel || !label || one_line_is_blank(label) ? NULL : label};
     bool ok = spaced && transcript_add(transcript, &segment, channel, error) &&
               (!count || segment_fit_words(transcript->segments.last, words, count, error));
     free(spaced);

@@ -6,6 +6,7 @@
 #include <utf8proc.h>
 
 #include "base/text/utf8.h"
+#include "text/one_line.h"
 #include "text/unspaced.h"
 #include "transcript/formats/fields.h"
 #include "transcript/subtitles/boundaries.h"
@@ -39,8 +40,8 @@ static bool push(CuePieces *pieces, CuePiece piece, Error *error)
 
 bool cue_pieces_add(CuePieces *pieces, const asr_word *word, CueVoice voice, Error *error)
 {
-    bool after_gap = pieces->after_gap || field_starts_with_gap(word->text);
-    pieces->after_gap = field_is_blank(word->text);
+    bool after_gap = pieces->after_gap || one_line_starts_with_gap(word->text);
+    pieces->after_gap = one_line_is_blank(word->text);
     if (pieces->after_gap) return true;
     CuePiece piece = {.start = field_milliseconds(word->start), .voice = voice};
     piece.end = field_milliseconds(fmax(word->start, word->end));

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "text/one_line.h"
 #include "transcript/fit_words.h"
 #include "transcript/formats/fields.h"
 #include "transcript/subtitles/lanes.h"
@@ -177,7 +178,7 @@ static Segment *copy_for_cues(const asr_segment *segment, const Layout *layout, 
                               Error *error)
 {
     Buffer line = {0};
-    buffer_append_text(&line, field_starts_with_gap(segment->text) ? " " : "");
+    buffer_append_text(&line, one_line_starts_with_gap(segment->text) ? " " : "");
     field_append_text(&line, segment->text, NULL);
     bool uses_words = layout_makes_cues(layout) || layout->highlight;
     asr_segment source = {.start = rounded(segment->start),
