@@ -36,10 +36,14 @@ TEST(a_wrong_field_is_named)
     assert_bad_field(POST(CLIP, "text=Hello"), "text", "/v1/audio/alignments");
     assert_bad_field(ASK("/v1/audio/alignments", CLIP), "text", "missing");
     assert_bad_field(ASK(TRANSLATIONS, CLIP, "task=transcribe"), "task", "has its own");
-    static const char *const unheeded[] = {"start=9", "line_length=20", "vad_filter=false",
-                                           "chunking_strategy[threshold]=0.9", "lm=/etc/passwd"};
+    static const char *const unheeded[] = {
+        "start=9",        "line_length=20",  "vad_filter=false", "chunking_strategy[threshold]=0.9",
+        "lm=/etc/passwd", "vadFilter=false", "lang=de"};
     for (size_t i = 0; i < COUNT_OF(unheeded); i++)
         assert_refused(POST(CLIP, unheeded[i]), 400, "invalid_request", "cannot set this here");
+    assert_refused(POST(CLIP, "responseFormat=srt"), 400, "invalid_request",
+                   "write it as response_format");
+    assert_refused(POST(CLIP, "Language=de"), 400, "invalid_request", "write it as language");
     assert_refused(POST(CLIP, "language=xx", "stream=true"), 400, "invalid_request", "'xx'");
 
     static char prompt[70000] = "prompt=";

@@ -1,5 +1,6 @@
 #include "server/upload/form.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 
@@ -66,6 +67,8 @@ static const char *const foreign_fields[] = {
     "multilingual",
     "output",
     "format",
+    "lang",
+    "detect_language",
 };
 
 static bool is_list(const char *name)
@@ -109,10 +112,27 @@ static bool names_an_option(const char *key)
     return found;
 }
 
+/* In small letters with _ between words, as "responseFormat" or "Response-Format" was meant. */
+static void regular_key(const char *key, char *regular, size_t capacity)
+{
+    size_t size = 0;
+    for (const char *at = key; *at && size + 2 < capacity; at++) {
+        if (at > key && isupper((unsigned char)*at) && islower((unsigned char)at[-1]))
+            regular[size++] = '_';
+        regular[size++] = (char)(*at == '-' ? '_' : tolower((unsigned char)*at));
+    }
+    regular[size] = '\0';
+}
+
 /* One that is meant to change the answer is refused. Clients add others for their own ends. */
 static bool pass_over(Form *form, const char *key)
 {
-    if (names_an_option(key)) {
+    char regular[64];
+    regular_key(key, regular, sizeof regular);
+    if (find_field(regular) != FIELD_COUNT || is_key_of(regular, KNOWN_NAMES) ||
+        is_key_of(regular, KNOWN_REFERENCES))
+        return REFUSE(form->fault, FAULT_REQUEST, NULL, "%.100s: write it as %s", key, regular);
+    if (names_an_option(regular)) {
         return REFUSE(form->fault, FAULT_REQUEST, NULL,
                       "%.100s: a request cannot set this here; leave it out", key);
     }
