@@ -1,3 +1,4 @@
+import copy
 import wave
 from pathlib import Path
 
@@ -27,3 +28,16 @@ def test_a_text_that_fails_leaves_the_file_and_the_voice(tmp_path: Path) -> None
         voice.write("", kept)
     assert kept.read_text() == "mine"
     assert voice.speak(TEXT).size
+
+
+def test_a_name_with_no_extension_gets_wav(tmp_path: Path) -> None:
+    asr.Voice(VOICE).write(TEXT, tmp_path / "said")
+    assert (tmp_path / "said").read_bytes().startswith(b"RIFF")
+
+
+def test_bytes_and_a_copy_that_would_share_its_memory_are_refused() -> None:
+    voice = asr.Voice(VOICE)
+    with pytest.raises(TypeError, match="decode"):
+        voice.speak(TEXT.encode())
+    with pytest.raises(TypeError, match="copied"):
+        copy.copy(voice)

@@ -43,6 +43,8 @@ class Voice:
                 c.voice_set(self._handle, c.encode(name), c.encode(str(value)))
 
     def _sentences(self, text: str | Iterable[str]) -> Generator[bytes, None, None]:
+        if isinstance(text, bytes | bytearray):
+            raise TypeError("the text must be a str; decode it")
         if not self._speaking.acquire(blocking=False):
             raise RuntimeError("this voice is saying another text; open one for each")
         try:
@@ -74,7 +76,7 @@ class Voice:
         """In the format of the extension. The file is not touched until all has been spoken."""
         with ExitStack() as held:
             scratch = _audio.scratch_file(held)
-            extension = os.path.splitext(path)[1][1:]
+            extension = os.path.splitext(path)[1][1:] or "wav"
             writer = c.sound_writer_open(scratch.fileno(), c.encode(extension))
             try:
                 for samples in held.enter_context(closing(self._sentences(text))):
@@ -85,3 +87,6 @@ class Voice:
             with open(path, "wb") as file:
                 while block := scratch.read(1 << 20):
                     file.write(block)
+
+    def __reduce__(self) -> str:
+        raise TypeError("a voice cannot be pickled or copied; open another")
