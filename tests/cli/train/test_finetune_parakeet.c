@@ -119,6 +119,8 @@ TEST(what_cannot_work_is_refused_before_any_folder_is_made)
         {2, "--lora --lora-modules fc1", "there is no 'fc1'"},
         {2, "layers=3", "has only 2"},
         {2, "minutes=5 epochs=2", "minutes chooses epochs"},
+        {2, "lora_rank=8", "no effect without --lora"},
+        {2, "--out ./tdt/", "holds the model that is to be adapted"},
         {1, "--train foreign.tsv", "cannot write 21% of the letters"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -126,6 +128,12 @@ TEST(what_cannot_work_is_refused_before_any_folder_is_made)
         assert_contains(with_status(cases[i].status, run).err, cases[i].cause);
         assert_false(path_exists(scratch_path("refused")));
     }
+}
+
+TEST(auto_takes_the_keys_of_the_adapters_that_it_trains)
+{
+    assert_contains(SUCCEED(ASR "finetune -m auto lora_rank=8 --show-config").out, "lora_rank = 8");
+    with_status(2, run_shell(ASR "finetune -m auto lora_rank=8 --freeze decoder --show-config"));
 }
 
 int main(void)
@@ -138,6 +146,7 @@ int main(void)
         cmocka_unit_test(missing_characters_are_named_and_respelled),
         cmocka_unit_test(a_new_language_is_listed_in_the_model_and_in_its_adapter),
         cmocka_unit_test(a_budget_shortens_the_run_and_its_plan_is_kept),
+        cmocka_unit_test(auto_takes_the_keys_of_the_adapters_that_it_trains),
         cmocka_unit_test(what_cannot_work_is_refused_before_any_folder_is_made),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);

@@ -1,11 +1,14 @@
 #include "train/tasks/finetune/choice.h"
 
+#include "store/hub/hub.h"
 #include "train/tasks/finetune/row_languages.h"
 
-bool choice_needs_whisper(const FinetuneRequest *request, const FinetuneConfig *config)
+bool choice_is_open(const FinetuneRequest *request, const FinetuneConfig *config)
 {
-    return request->freeze || request->lora_modules || request->short_context ||
-           request->show_example || finetune_window_key(config);
+    bool needs_whisper = request->freeze || request->lora_modules || request->short_context ||
+                         request->show_example || finetune_window_key(config);
+    return !needs_whisper &&
+           model_name_is_auto(request->common.init ? request->common.init : model_default_name());
 }
 
 static void pass_on(void *user, const char *line)

@@ -6,8 +6,9 @@
 #include "train/loop/observer.h"
 #include "train/tasks/finetune/config.h"
 
-/* Whether the request names parts or keys that only Whisper is known to have. */
-bool choice_needs_whisper(const FinetuneRequest *request, const FinetuneConfig *config);
+/* Whether the request leaves the model to auto, and names no part or key that only Whisper is known
+ * to have. What is then chosen learns with LoRA. */
+bool choice_is_open(const FinetuneRequest *request, const FinetuneConfig *config);
 
 /* What the set says, as it downloads or falls back, goes to the observer. */
 Reporter choice_reporter(const Observer *observer);

@@ -7,6 +7,7 @@
 #include "frontend/features/log_mel.h"
 #include "models/weights/adapter.h"
 #include "train/loop/keys.h"
+#include "train/tasks/finetune/choice.h"
 #include "train/tasks/finetune/defaults.h"
 #include "train/tasks/recognition/idle_keys.h"
 
@@ -119,6 +120,7 @@ void finetune_keys(FinetuneKeys *keys)
 typedef struct {
     FinetuneConfig config;
     const FinetuneRequest *request;
+    bool lora;
 } Asked;
 
 static const char *key_needs(const Option *key, const void *user)
@@ -126,7 +128,7 @@ static const char *key_needs(const Option *key, const void *user)
     const Asked *asked = user;
     const TrainConfig *common = &asked->config.common;
     const KeyRule rules[] = {
-        {"lora_rank lora_alpha", asked->request->lora, "--lora"},
+        {"lora_rank lora_alpha", asked->lora, "--lora"},
         {"replay_share", asked->request->replay, "--replay"},
         {"guide_diagonal_width", common->objective.guide_weight > 0, "guide_weight above 0"},
         {"frequency_mask_width", common->loader.frequency_masks > 0, "frequency_masks above 0"},
@@ -148,11 +150,12 @@ bool finetune_config_load(FinetuneConfig *config, const FinetuneRequest *request
                          error) ||
         !config_override(table, config, for_short_context,
                          request->short_context ? COUNT_OF(for_short_context) : 0, error) ||
-        !config_override(table, config, overrides, count, error) ||
-        !idle_keys_check(table, &(Asked){*config, request}, key_needs, overrides, count, error))
+        !config_override(table, config, overrides, count, error))
         return false;
     config->overrides = overrides;
     config->override_count = count;
+    Asked asked = {*config, request, request->lora || choice_is_open(request, config)};
+    if (!idle_keys_check(table, &asked, key_needs, overrides, count, error)) return false;
     if (config->minutes > 0 &&
         (finetune_key_given(config, "epochs") || finetune_key_given(config, "epoch_share")))
         return FAIL(error, ASR_ERROR_USAGE,

@@ -22,8 +22,6 @@
 #include "train/tasks/wer_report.h"
 #include "transcribe/scheduler/placement.h"
 
-#define RUN_ADAPTER "adapter"
-
 typedef struct {
     FinetuneConfig config;
     const FinetuneRequest *request;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "models/registry/locate.h"
 #include "models/registry/registry.h"
 #include "store/hub/hub.h"
@@ -14,12 +15,37 @@
 /* On so much Czech, at a WER of 11, the interval of a change was 1.6 points either way. */
 #define ENOUGH_VALIDATION_SECONDS 300
 
+static bool is_same_folder(const char *one, const char *other)
+{
+    uint64_t first = 0, second = 0;
+    return one && other && file_identity(one, &first) && file_identity(other, &second) &&
+           first == second;
+}
+
+/* The usual advice for a folder that is taken is to delete it. */
+static bool check_output(const FinetuneInputs *inputs, Error *error)
+{
+    const char *out = inputs->request.common.out;
+    if (!out) return true;
+    char *adapter = text_format(error, "%s/" RUN_ADAPTER, out);
+    bool ok = adapter && (!(is_same_folder(out, inputs->files.folder) ||
+                            is_same_folder(out, inputs->files.adapter_folder) ||
+                            is_same_folder(adapter, inputs->files.adapter_folder)) ||
+                          FAIL(error, ASR_ERROR_USAGE,
+                               "--out: %s holds the model that is to be adapted, which must stay "
+                               "as it is; name a new folder",
+                               out));
+    free(adapter);
+    return ok;
+}
+
 static bool open_model(FinetuneInputs *inputs, Progress progress, Error *error)
 {
     const FinetuneRequest *request = &inputs->request;
     const char *name = inputs->name;
     char *folder = model_locate(name, progress, error);
     bool ok = folder && model_files_open(&inputs->files, folder, progress, error) &&
+              check_output(inputs, error) &&
               model_open(&inputs->original, folder, true, progress, error);
     free(folder);
     if (!ok) return false;
@@ -175,7 +201,7 @@ bool finetune_inputs_open(FinetuneInputs *inputs, const FinetuneRequest *request
         (FinetuneInputs){*request, .stored = common->out ? run_folder_settings(common->out) : NULL};
     const char *name = common->init ? common->init : model_default_name();
     bool automatic = model_name_is_auto(name), ok = false;
-    if (automatic && !choice_needs_whisper(request, config)) {
+    if (choice_is_open(request, config)) {
         ok = open_for_auto(inputs, observer, error);
     } else {
         if (automatic) NOTE(observer, "adapting base, for these options; -m chooses another model");

@@ -7,6 +7,8 @@
 #include "train/tasks/splits.h"
 
 /* Must not move once it is open. */
+#define RUN_ADAPTER "adapter" /* in the output folder */
+
 typedef struct {
     FinetuneRequest request; /* with what auto implies */
     char *name;              /* of the model */
