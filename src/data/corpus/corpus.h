@@ -30,8 +30,9 @@ typedef struct {
     bool translate;             /* each row's translation becomes its text */
     const Tokenizer *tokenizer; /* optional: for a limit on a text's tokens too */
     int longest_tokens;
-    bool from_text;      /* rows have a source, of up to `longest_text`, in place of audio */
-    double held_seconds; /* for corpus_hold_out_enough, if any are held out */
+    bool from_text;        /* rows have a source, of up to `longest_text`, in place of audio */
+    double held_seconds;   /* for corpus_hold_out_enough, if any are held out */
+    const char *held_list; /* optional: for corpus_hold_out_again, in place of that */
 } CorpusRules;
 
 /* Reports every bad row by file and line, then fails with their number unless they are skipped.
@@ -45,6 +46,13 @@ bool corpus_hold_out(Corpus *train, Corpus *valid, uint64_t seed, Error *error);
 /* The same, and up to a fifth if a twentieth is less than `seconds`. */
 bool corpus_hold_out_enough(Corpus *train, Corpus *valid, double seconds, uint64_t seed,
                             Error *error);
+
+/* Writes the ids of the rows that were held out, one on each line. */
+bool corpus_write_held(const Corpus *valid, const char *path, Error *error);
+
+/* Holds out the rows of such a list, whatever others have come or gone. If that would be none of
+ * them or all, it leaves `valid` empty. */
+bool corpus_hold_out_again(Corpus *train, Corpus *valid, const char *path, Error *error);
 
 /* Appends the tokens of a row's text after a space, as it would follow other text. */
 bool corpus_encode(const Tokenizer *tokenizer, const Utterance *row, Buffer *tokens, Error *error);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/random.h"
 #include "data/corpus/corpus.h"
 #include "data/manifest/builder.h"
@@ -119,6 +120,15 @@ static void drop_held_rows(const Split *split, Corpus *train)
     train->manifest.count = kept;
 }
 
+static bool move_held_rows(const Split *split, Corpus *train, Corpus *valid, Error *error)
+{
+    if (!copy_held_rows(split, valid, error)) return false;
+    drop_held_rows(split, train);
+    train->fingerprint = corpus_fingerprint(train);
+    valid->fingerprint = corpus_fingerprint(valid);
+    return true;
+}
+
 bool corpus_hold_out(Corpus *train, Corpus *valid, uint64_t seed, Error *error)
 {
     return corpus_hold_out_enough(train, valid, 0, seed, error);
@@ -146,14 +156,44 @@ bool corpus_hold_out_enough(Corpus *train, Corpus *valid, double seconds, uint64
     split.most = fmin(MOST_OVERSHOOT * split.target, total / 3);
     bool ok = split.group_of && split.groups && split.order;
     if (ok) random_permutation(seed, split.order, count);
-    ok = ok && choose_rows(&split, error) && copy_held_rows(&split, valid, error);
-    if (ok) {
-        drop_held_rows(&split, train);
-        train->fingerprint = corpus_fingerprint(train);
-        valid->fingerprint = corpus_fingerprint(valid);
-    }
+    ok = ok && choose_rows(&split, error) && move_held_rows(&split, train, valid, error);
     free(split.group_of);
     free(split.groups);
     free(split.order);
+    return ok;
+}
+
+bool corpus_write_held(const Corpus *valid, const char *path, Error *error)
+{
+    Buffer ids = {0};
+    for (size_t i = 0; i < valid->manifest.count; i++)
+        buffer_printf(&ids, "%s\n", valid->manifest.rows[i].id);
+    bool ok = buffer_check(&ids, error) && file_write(path, ids.data, ids.size, error);
+    buffer_free(&ids);
+    return ok;
+}
+
+bool corpus_hold_out_again(Corpus *train, Corpus *valid, const char *path, Error *error)
+{
+    *valid = (Corpus){0};
+    size_t count = train->manifest.count, held = 0;
+    Split split = {train, allocate(count, sizeof *split.group_of, error),
+                   .groups = allocate(count, sizeof *split.groups, error)};
+    Buffer list = {0};
+    IdIndex ids = {0};
+    bool ok = split.group_of && split.groups && file_read(path, LINES_MAX_FILE_BYTES, &list, error);
+    for (TextSpan rest = {list.data, list.size}; ok && rest.data;)
+        ok = id_index_add(&ids, span_take_cell(&rest, '\n'), 0, &(size_t){0}, error);
+    for (size_t i = 0; ok && i < count; i++) {
+        const char *id = train->manifest.rows[i].id;
+        split.group_of[i] = i;
+        split.groups[i].held = id_index_find(&ids, (TextSpan){(char *)id, strlen(id)}) != ID_ABSENT;
+        held += split.groups[i].held;
+    }
+    ok = ok && (!held || held == count || move_held_rows(&split, train, valid, error));
+    id_index_free(&ids);
+    buffer_free(&list);
+    free(split.group_of);
+    free(split.groups);
     return ok;
 }

@@ -7,13 +7,29 @@
 /* Not the run's seed, so that runs with different seeds can be compared. */
 enum { HOLD_OUT_SEED = 0 };
 
+static bool hold_out(Splits *splits, const CorpusRules *rules, Error *error)
+{
+    if (rules->held_list) {
+        if (!corpus_hold_out_again(&splits->train, &splits->valid, rules->held_list, error))
+            return false;
+        if (splits->valid.manifest.count) return true;
+        Error line;
+        error_set(&line, ASR_OK,
+                  "warning: the rows of %s cannot be held out again, so validation may have rows "
+                  "that were learned",
+                  rules->held_list);
+        rules->report(rules->user, &line);
+    }
+    return corpus_hold_out_enough(&splits->train, &splits->valid, rules->held_seconds,
+                                  HOLD_OUT_SEED, error);
+}
+
 static bool open_both(Splits *splits, const char *train, const char *valid,
                       const CorpusRules *rules, Error *error)
 {
     if (corpus_open(&splits->train, train, rules, error)) {
         return valid ? corpus_open(&splits->valid, valid, rules, error)
-                     : corpus_hold_out_enough(&splits->train, &splits->valid, rules->held_seconds,
-                                              HOLD_OUT_SEED, error);
+                     : hold_out(splits, rules, error);
     }
     Error second;
     if (valid && error->status != ASR_ERROR_CANCELLED &&

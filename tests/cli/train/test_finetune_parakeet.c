@@ -62,6 +62,21 @@ TEST(an_interrupted_run_says_so_and_resumes_to_the_same_bits_or_with_corrections
         "holds a finished run");
 }
 
+TEST(the_same_rows_are_held_out_after_others_are_removed)
+{
+    const char *command = ASR "finetune -t 1 -m ctc --train many.tsv --out fewer epochs=1";
+    SUCCEED("(echo id audio text; for i in $(seq 12); do echo $i " SPEECH
+            "cards/00$((i %% 4 + 1)).wav fox; done) | tr ' ' '\\t' >many.tsv");
+    with_status(
+        1, run_shell("%s --out all && mkdir -p fewer/report.html && cp all/run.json fewer && %s",
+                     command, command));
+    SUCCEED("rmdir fewer/report.html && cp fewer/held-out.txt held && awk 'NR == FNR { held[$1]; "
+            "next } FNR == 1 || $1 in held || ++others > 4' held many.tsv >left.tsv");
+    SUCCEED("%s --train left.tsv --accept-changes && cmp held fewer/held-out.txt", command);
+    with_status(1,
+                run_shell("%s --train left.tsv --out anew && cmp held anew/held-out.txt", command));
+}
+
 TEST(the_original_is_kept_if_no_epoch_does_as_well)
 {
     SUCCEED("{ head -n 1 train.tsv; for n in 1 2 3 4 5; do sed \"1d; s/^/$n/\" train.tsv; done; } "
@@ -142,6 +157,7 @@ int main(void)
         cmocka_unit_test(each_kind_learns_its_texts),
         cmocka_unit_test(
             an_interrupted_run_says_so_and_resumes_to_the_same_bits_or_with_corrections),
+        cmocka_unit_test(the_same_rows_are_held_out_after_others_are_removed),
         cmocka_unit_test(the_original_is_kept_if_no_epoch_does_as_well),
         cmocka_unit_test(missing_characters_are_named_and_respelled),
         cmocka_unit_test(a_new_language_is_listed_in_the_model_and_in_its_adapter),

@@ -58,6 +58,9 @@ static bool describe_model(void *user, const RunFolder *folder, Error *error)
     RunPath path = run_folder_file(folder, RUN_ADAPTER);
     const char *adapter = run->request->lora ? path.text : NULL;
     return run_folder_write_keys(folder, &keys.table, &run->config, error) &&
+           (run->request->common.valid ||
+            corpus_write_held(&inputs->splits.valid, run_folder_file(folder, RUN_HELD_OUT).text,
+                              error)) &&
            (!adapter || folder_create(adapter, error)) &&
            inputs->original.family->finetuning->write_folder(&tuned, folder->path, adapter, error);
 }

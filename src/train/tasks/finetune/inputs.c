@@ -139,10 +139,17 @@ static bool open_corpora(FinetuneInputs *inputs, const Model *model, const Obser
     const FinetuneRequest *request = &inputs->request;
     CorpusRules rules = rules_for(inputs, model, observer), transcribed = rules;
     transcribed.translate = false;
-    return (!request->replay ||
-            corpus_open(&inputs->replay, request->replay, &transcribed, error)) &&
-           splits_open(&inputs->splits, request->common.train, request->common.valid, rules,
-                       observer, error);
+    /* With a row more or less, a new draw would validate on rows that have been learned. */
+    bool resumes = inputs->stored && folder_holds(request->common.out, RUN_HELD_OUT);
+    char *held = resumes ? text_format(error, "%s/" RUN_HELD_OUT, request->common.out) : NULL;
+    rules.held_list = held;
+    bool ok =
+        (held || !resumes) &&
+        (!request->replay || corpus_open(&inputs->replay, request->replay, &transcribed, error)) &&
+        splits_open(&inputs->splits, request->common.train, request->common.valid, rules, observer,
+                    error);
+    free(held);
+    return ok;
 }
 
 /* The rows are checked before the model is known, by the rules of the one that identifies their

@@ -7,7 +7,9 @@
 #include "train/tasks/splits.h"
 
 /* Must not move once it is open. */
-#define RUN_ADAPTER "adapter" /* in the output folder */
+/* In the output folder. */
+#define RUN_ADAPTER "adapter"
+#define RUN_HELD_OUT "held-out.txt"
 
 typedef struct {
     FinetuneRequest request; /* with what auto implies */
