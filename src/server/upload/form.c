@@ -127,7 +127,7 @@ static void regular_key(const char *key, char *regular, size_t capacity)
 /* One that is meant to change the answer is refused. Clients add others for their own ends. */
 static bool pass_over(Form *form, const char *key)
 {
-    char regular[64];
+    char regular[64] = "";
     regular_key(key, regular, sizeof regular);
     if (find_field(regular) != FIELD_COUNT || is_key_of(regular, KNOWN_NAMES) ||
         is_key_of(regular, KNOWN_REFERENCES))
