@@ -62,6 +62,21 @@ TEST(an_interrupted_run_says_so_and_resumes_to_the_same_bits_or_with_corrections
         "holds a finished run");
 }
 
+TEST(the_same_rows_are_held_out_after_others_are_removed)
+{
+    const char *command = ASR "finetune -t 1 -m ctc --train many.tsv --out fewer epochs=1";
+    SUCCEED("(echo id audio text; for i in $(seq 12); do echo $i " SPEECH
+            "cards/00$((i %% 4 + 1)).wav fox; done) | tr ' ' '\\t' >many.tsv");
+    with_status(
+        1, run_shell("%s --out all && mkdir -p fewer/report.html && cp all/run.json fewer && %s",
+                     command, command));
+    SUCCEED("rmdir fewer/report.html && cp fewer/held-out.txt held && awk 'NR == FNR { held[$1]; "
+            "next } FNR == 1 || $1 in held || ++others > 4' held many.tsv >left.tsv");
+    SUCCEED("%s --train left.tsv --accept-changes && cmp held fewer/held-out.txt", command);
+    with_status(1,
+                run_shell("%s --train left.tsv --out anew && cmp held anew/held-out.txt", command));
+}
+
 TEST(the_original_is_kept_if_no_epoch_does_as_well)
 {
     SUCCEED("{ head -n 1 train.tsv; for n in 1 2 3 4 5; do sed \"1d; s/^/$n/\" train.tsv; done; } "
@@ -119,6 +134,8 @@ TEST(what_cannot_work_is_refused_before_any_folder_is_made)
         {2, "--lora --lora-modules fc1", "there is no 'fc1'"},
         {2, "layers=3", "has only 2"},
         {2, "minutes=5 epochs=2", "minutes chooses epochs"},
+        {2, "lora_rank=8", "no effect without --lora"},
+        {2, "--out ./tdt/", "holds the model that is to be adapted"},
         {1, "--train foreign.tsv", "cannot write 21% of the letters"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -128,16 +145,24 @@ TEST(what_cannot_work_is_refused_before_any_folder_is_made)
     }
 }
 
+TEST(auto_takes_the_keys_of_the_adapters_that_it_trains)
+{
+    assert_contains(SUCCEED(ASR "finetune -m auto lora_rank=8 --show-config").out, "lora_rank = 8");
+    with_status(2, run_shell(ASR "finetune -m auto lora_rank=8 --freeze decoder --show-config"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_learns_its_texts),
         cmocka_unit_test(
             an_interrupted_run_says_so_and_resumes_to_the_same_bits_or_with_corrections),
+        cmocka_unit_test(the_same_rows_are_held_out_after_others_are_removed),
         cmocka_unit_test(the_original_is_kept_if_no_epoch_does_as_well),
         cmocka_unit_test(missing_characters_are_named_and_respelled),
         cmocka_unit_test(a_new_language_is_listed_in_the_model_and_in_its_adapter),
         cmocka_unit_test(a_budget_shortens_the_run_and_its_plan_is_kept),
+        cmocka_unit_test(auto_takes_the_keys_of_the_adapters_that_it_trains),
         cmocka_unit_test(what_cannot_work_is_refused_before_any_folder_is_made),
     };
     return cmocka_run_group_tests(tests, prepare, NULL);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "models/registry/locate.h"
 #include "models/registry/registry.h"
 #include "store/hub/hub.h"
@@ -14,12 +15,37 @@
 /* On so much Czech, at a WER of 11, the interval of a change was 1.6 points either way. */
 #define ENOUGH_VALIDATION_SECONDS 300
 
+static bool is_same_folder(const char *one, const char *other)
+{
+    uint64_t first = 0, second = 0;
+    return one && other && file_identity(one, &first) && file_identity(other, &second) &&
+           first == second;
+}
+
+/* The usual advice for a folder that is taken is to delete it. */
+static bool check_output(const FinetuneInputs *inputs, Error *error)
+{
+    const char *out = inputs->request.common.out;
+    if (!out) return true;
+    char *adapter = text_format(error, "%s/" RUN_ADAPTER, out);
+    bool ok = adapter && (!(is_same_folder(out, inputs->files.folder) ||
+                            is_same_folder(out, inputs->files.adapter_folder) ||
+                            is_same_folder(adapter, inputs->files.adapter_folder)) ||
+                          FAIL(error, ASR_ERROR_USAGE,
+                               "--out: %s holds the model that is to be adapted, which must stay "
+                               "as it is; name a new folder",
+                               out));
+    free(adapter);
+    return ok;
+}
+
 static bool open_model(FinetuneInputs *inputs, Progress progress, Error *error)
 {
     const FinetuneRequest *request = &inputs->request;
     const char *name = inputs->name;
     char *folder = model_locate(name, progress, error);
     bool ok = folder && model_files_open(&inputs->files, folder, progress, error) &&
+              check_output(inputs, error) &&
               model_open(&inputs->original, folder, true, progress, error);
     free(folder);
     if (!ok) return false;
@@ -113,10 +139,17 @@ static bool open_corpora(FinetuneInputs *inputs, const Model *model, const Obser
     const FinetuneRequest *request = &inputs->request;
     CorpusRules rules = rules_for(inputs, model, observer), transcribed = rules;
     transcribed.translate = false;
-    return (!request->replay ||
-            corpus_open(&inputs->replay, request->replay, &transcribed, error)) &&
-           splits_open(&inputs->splits, request->common.train, request->common.valid, rules,
-                       observer, error);
+    /* With a row more or less, a new draw would validate on rows that have been learned. */
+    bool resumes = inputs->stored && folder_holds(request->common.out, RUN_HELD_OUT);
+    char *held = resumes ? text_format(error, "%s/" RUN_HELD_OUT, request->common.out) : NULL;
+    rules.held_list = held;
+    bool ok =
+        (held || !resumes) &&
+        (!request->replay || corpus_open(&inputs->replay, request->replay, &transcribed, error)) &&
+        splits_open(&inputs->splits, request->common.train, request->common.valid, rules, observer,
+                    error);
+    free(held);
+    return ok;
 }
 
 /* The rows are checked before the model is known, by the rules of the one that identifies their
@@ -175,7 +208,7 @@ bool finetune_inputs_open(FinetuneInputs *inputs, const FinetuneRequest *request
         (FinetuneInputs){*request, .stored = common->out ? run_folder_settings(common->out) : NULL};
     const char *name = common->init ? common->init : model_default_name();
     bool automatic = model_name_is_auto(name), ok = false;
-    if (automatic && !choice_needs_whisper(request, config)) {
+    if (choice_is_open(request, config)) {
         ok = open_for_auto(inputs, observer, error);
     } else {
         if (automatic) NOTE(observer, "adapting base, for these options; -m chooses another model");

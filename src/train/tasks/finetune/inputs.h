@@ -7,6 +7,10 @@
 #include "train/tasks/splits.h"
 
 /* Must not move once it is open. */
+/* In the output folder. */
+#define RUN_ADAPTER "adapter"
+#define RUN_HELD_OUT "held-out.txt"
+
 typedef struct {
     FinetuneRequest request; /* with what auto implies */
     char *name;              /* of the model */
