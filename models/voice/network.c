@@ -83,16 +83,21 @@ static void add_attention(VoiceNetwork *network, VoiceAttention *attention, cons
     add_linear(network, &attention->out, part_name(name, "out").text, width, width);
 }
 
+static void add_aligner(VoiceNetwork *network)
+{
+    AlignerParts *parts = &network->aligner;
+    add_embedding(network, &parts->embedding, "aligner.embedding", ALIGNER_WIDTH);
+    add_linear(network, &parts->lone_means, "aligner.lone_means", ALIGNER_WIDTH, VOICE_CEPSTRA);
+    parts->convolution = (Convolution){.taps = ALIGNER_TAPS, .stride = 1};
+    add_linear(network, &parts->convolution.linear, "aligner.convolution",
+               ALIGNER_WIDTH * ALIGNER_TAPS, ALIGNER_HIDDEN);
+    add_linear(network, &parts->means, "aligner.means", ALIGNER_HIDDEN, VOICE_CEPSTRA);
+}
+
 static void add_parallel(VoiceNetwork *network)
 {
     const VoiceShape *shape = &network->config->shape;
     ParallelParts *parts = &network->parallel;
-    add_embedding(network, &parts->aligner_embedding, "aligner.embedding", ALIGNER_WIDTH);
-    add_linear(network, &parts->lone_means, "aligner.lone_means", ALIGNER_WIDTH, VOICE_CEPSTRA);
-    parts->aligner = (Convolution){.taps = ALIGNER_TAPS, .stride = 1};
-    add_linear(network, &parts->aligner.linear, "aligner.convolution", ALIGNER_WIDTH * ALIGNER_TAPS,
-               ALIGNER_HIDDEN);
-    add_linear(network, &parts->means, "aligner.means", ALIGNER_HIDDEN, VOICE_CEPSTRA);
     add_blocks(network, parts->prosody, PROSODY_LAYERS, "prosody.layers", shape->width / 2);
     add_linear(network, &parts->duration, "prosody.duration", shape->width, 1);
     add_linear(network, &parts->pitch, "prosody.pitch", shape->width, 1);
@@ -134,6 +139,7 @@ bool voice_network_declare(VoiceNetwork *network, const VoiceConfig *config, Err
     add_blocks(network, network->sentence_blocks, shape->sentence_layers, "encoder.sentence_layers",
                shape->feed_forward);
     add_norm(network, &network->encoder_norm, "encoder.norm");
+    add_aligner(network);
     (shape->design == DESIGN_PARALLEL ? add_parallel : add_autoregressive)(network);
     add_norm(network, &network->decoder_norm, "decoder.norm");
     if (network->parameters.error.status != ASR_OK) *error = network->parameters.error;

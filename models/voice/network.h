@@ -36,9 +36,12 @@ typedef struct {
 } CausalBlock;
 
 typedef struct {
-    Weight aligner_embedding;
-    Convolution aligner;
+    Weight embedding;
+    Convolution convolution;
     Linear lone_means, means;
+} AlignerParts;
+
+typedef struct {
     ConvBlock prosody[PROSODY_LAYERS];
     Linear duration, pitch;
     Linear place;
@@ -62,6 +65,7 @@ typedef struct {
     ConvBlock word_blocks[VOICE_MAX_LAYERS], sentence_blocks[VOICE_MAX_LAYERS];
     Linear place;
     Norm encoder_norm, decoder_norm;
+    AlignerParts aligner;
     ParallelParts parallel;
     AutoregressiveParts autoregressive;
 } VoiceNetwork;

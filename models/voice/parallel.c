@@ -6,17 +6,6 @@
 #define EDGE_FRAMES 2.0f
 #define LONGEST_TOKEN 125.0 /* frames, or 2 s */
 
-TokenMeans parallel_means(Context *context, const VoiceNetwork *network, VoiceTexts texts)
-{
-    const ParallelParts *parts = &network->parallel;
-    Tensor x = op_embed(context, &parts->aligner_embedding, texts.tokens, voice_token_count(texts),
-                        (Tensor){0});
-    x = op_pointwise(context, x, (Tensor){0}, (Then){.scale = sqrtf((float)x.cols)});
-    Tensor alone = op_linear(context, x, &parts->lone_means, (Then){0});
-    x = op_convolve(context, x, &texts.sentences, &parts->aligner, ACTIVATION_GELU);
-    return (TokenMeans){alone, op_linear(context, x, &parts->means, (Then){0})};
-}
-
 PredictedProsody parallel_predict(Context *context, const VoiceNetwork *network, VoiceTexts texts,
                                   Tensor encoded)
 {

@@ -5,14 +5,6 @@
 
 #include "models/voice/network.h"
 
-/* Each token's expected cepstrum, [tokens][VOICE_CEPSTRA], for alignment. */
-typedef struct {
-    Tensor alone;
-    Tensor in_context; /* of the token on either side, which may make a letter silent */
-} TokenMeans;
-
-TokenMeans parallel_means(Context *context, const VoiceNetwork *network, VoiceTexts texts);
-
 /* Both are [tokens][1]. */
 typedef struct {
     Tensor durations; /* as logarithms of frames */

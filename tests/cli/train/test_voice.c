@@ -127,8 +127,9 @@ TEST(a_voice_says_texts_that_it_never_saw)
 
 TEST(an_autoregressive_voice_learns_too_and_its_noise_follows_the_seed)
 {
-    SUCCEED(VOICE "--out stepwise design=autoregressive epochs=30 frames_per_step=6");
-    assert_in_range(count_understood("stepwise"), 4, 10);
+    SUCCEED(VOICE "--out stepwise design=autoregressive epochs=40 frames_per_step=8 "
+                  "prior_updates=60 batch_seconds=1.5 warmup=50");
+    assert_in_range(count_understood("stepwise"), 6, 10);
     SUCCEED("for o in '--seed 1' '--seed 1' '--seed 2' '--seed 1 --no-noise'; do " ASR
             "speak -m stepwise 'ab c' $o | cksum; done | uniq | wc -l | grep -x 3");
 }

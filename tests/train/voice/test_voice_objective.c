@@ -87,7 +87,7 @@ typedef struct {
 
 static const int32_t tokens[] = {0, 2, 3, 1, 4, 0, 0, 4, 2, 0};
 
-static Toy *toy_create(int design)
+static Toy *toy_create(int design, int guide)
 {
     Error error;
     Toy *toy = calloc(1, sizeof *toy);
@@ -98,7 +98,7 @@ static Toy *toy_create(int design)
         interner_add(&toy->config.symbols, &symbol, 1, &error);
     /* The prior is strong enough that no small change moves the path. */
     toy->objective =
-        (VoiceObjective){.prior_updates = 1, .guide = 1, .guide_weight = 1, .guide_width = 0.2};
+        (VoiceObjective){.prior_updates = 1, .guide = guide, .guide_weight = 1, .guide_width = 0.2};
     voice_cosine_basis(toy->objective.basis);
     for (int i = 0; i < FRAMES * FRAME_VALUES; i++) ((float *)toy->frames)[i] = random_value(3, i);
     for (int t = 0; t < FRAMES; t++) toy->frames[t].voicing = (float)(t % 2);
@@ -137,9 +137,9 @@ static double loss_of(Toy *toy, bool backward)
 }
 
 /* Along the gradient of each parameter in turn, the loss must rise by that gradient's length. */
-static void assert_slopes(int design)
+static void assert_slopes(int design, int guide, int left_out)
 {
-    Toy *toy = toy_create(design);
+    Toy *toy = toy_create(design, guide);
     /* The prosody's loss is kept from the encoder on purpose, so its predictions are made constant.
      */
     for (int i = 0; design == DESIGN_PARALLEL && i < 8; i++)
@@ -164,15 +164,16 @@ static void assert_slopes(int design)
             fail_msg("%s: the slope is %g, and the gradient's length %g", one->name, slope, length);
         checked++;
     }
-    /* Left out are the blocks before those predictions, and the biases of attention's keys. */
-    assert_int_equal(list->count - checked, design == DESIGN_PARALLEL ? 16 : 3);
+    assert_int_equal(list->count - checked, left_out);
     toy_free(toy);
 }
 
 TEST(each_designs_gradient_matches_finite_differences)
 {
-    assert_slopes(DESIGN_PARALLEL);
-    assert_slopes(DESIGN_AUTOREGRESSIVE);
+    enum { PROSODY_BLOCKS = 16, KEY_BIASES = 3, ALIGNER = 7 }; /* parameters with no gradient */
+    assert_slopes(DESIGN_PARALLEL, VOICE_GUIDE_NONE, PROSODY_BLOCKS);
+    assert_slopes(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_DIAGONAL, KEY_BIASES + ALIGNER);
+    assert_slopes(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_PATH, KEY_BIASES);
 }
 
 static Buffer speak(Toy *toy, float stop, int count)
@@ -187,7 +188,7 @@ static Buffer speak(Toy *toy, float stop, int count)
 
 TEST(speaking_a_step_at_a_time_agrees_with_teacher_forcing)
 {
-    Toy *toy = toy_create(DESIGN_AUTOREGRESSIVE);
+    Toy *toy = toy_create(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_NONE);
     Buffer spoken = speak(toy, -100, 3); /* so few that the window hides none */
     int steps = (int)(spoken.size / sizeof(SpeechFrame) / 2);
     assert_in_range(steps, 12, 36);
@@ -213,7 +214,7 @@ TEST(speaking_a_step_at_a_time_agrees_with_teacher_forcing)
 
 TEST(a_decoder_that_never_says_stop_still_stops)
 {
-    Toy *toy = toy_create(DESIGN_AUTOREGRESSIVE);
+    Toy *toy = toy_create(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_NONE);
     Tensor keys = toy->network.autoregressive.cross.key.weight.values;
     memset(keys.data, 0, tensor_size(keys)); /* nor does its attention ever move */
     Buffer endless = speak(toy, -100, 6), brief = speak(toy, 100, 6);

@@ -20,7 +20,8 @@ static const Option keys[] = {
          "of the lexicon's words that are learned from their letters, as other words will be read"),
     WHOLE("prior_updates", objective.prior_updates, 0, INT_MAX,
           "over which alignment's pull to the diagonal fades"),
-    CHOICE("guide", objective.guide, "none|diagonal", "where attention to the text is drawn to"),
+    CHOICE("guide", objective.guide, "none|diagonal|path",
+           "where attention to the text is drawn to"),
     REAL("guide_weight", objective.guide_weight, 0, 1000, "of the guide's penalty"),
     REAL("guide_width", objective.guide_width, 0.001, 10, "sigma, as a share of the text"),
 
@@ -52,10 +53,12 @@ static const char *key_needs(const Option *key, const void *values)
 {
     const VoiceTraining *config = values;
     bool parallel = config->shape.design == DESIGN_PARALLEL;
+    int guide = config->objective.guide;
     const KeyRule rules[] = {
         {"frames_per_step guide guide_weight guide_width", !parallel, "design=autoregressive"},
-        {"guide_weight guide_width", config->objective.guide, "guide=diagonal"},
-        {"prior_updates", parallel, "design=parallel"},
+        {"guide_weight", guide != VOICE_GUIDE_NONE, "guide=diagonal or path"},
+        {"guide_width", guide == VOICE_GUIDE_DIAGONAL, "guide=diagonal"},
+        {"prior_updates", parallel || guide == VOICE_GUIDE_PATH, "design=parallel or guide=path"},
         {"updates", !config->loop.epochs, "epochs=0"},
     };
     return key_rules_apply(rules, COUNT_OF(rules), key, config);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "models/voice/aligner.h"
 #include "models/voice/autoregressive.h"
 #include "models/voice/parallel.h"
 #include "ops/regression.h"
@@ -15,6 +16,8 @@
 #define VOICING_WEIGHT 0.05f
 #define STOP_WEIGHT 1.0f
 #define LAST_STEP_WEIGHT 6.0f /* since a sentence has one such step among about 50 */
+
+#define PATH_WIDTH 1.0f /* sigma, in tokens */
 
 /* At first the prior all but shares the frames out evenly, as a flat start does in Kaldi. */
 #define FIRST_PRIOR_WEIGHT 20
@@ -82,7 +85,7 @@ static Tensor cepstra_of(const VoicePass *pass, Tensor bands)
     return op_linear(pass->context, bands, &transform, (Then){0});
 }
 
-/* ---- With durations ---- */
+/* ---- Alignment ---- */
 
 static void score_frames(const float *cepstra, int frames, const float *means, int tokens,
                          float *scores)
@@ -129,6 +132,26 @@ static int *find_durations(const VoicePass *pass, const float *cepstra, TokenMea
     return durations;
 }
 
+/* Returns each token's duration, and charges the aligner for the frames that it was given. */
+static const int *align(const VoicePass *pass, const float *cepstra, int64_t updates, int part)
+{
+    Context *context = pass->context;
+    TokenMeans means = aligner_means(context, pass->network, pass->batch->texts);
+    const int *durations = cepstra ? find_durations(pass, cepstra, means, updates) : NULL;
+    int32_t *owners = context_push(context, pass->frames * sizeof *owners);
+    if (!durations || !owners) return NULL;
+    for (int i = 0, t = 0; i < pass->tokens; i++) {
+        for (int end = t + durations[i]; t < end; t++) owners[t] = i;
+    }
+    charge(pass, part, op_gather(context, means.in_context, owners, pass->frames), cepstra,
+           REGRESSION_SQUARED, ALIGNMENT_WEIGHT);
+    charge(pass, UNLISTED, op_gather(context, means.alone, owners, pass->frames), cepstra,
+           REGRESSION_SQUARED, ALIGNMENT_WEIGHT);
+    return durations;
+}
+
+/* ---- With durations ---- */
+
 /* Returns each token's pitch. */
 static float *charge_prosody(const VoicePass *pass, Tensor encoded, const int *durations)
 {
@@ -161,8 +184,7 @@ static void parallel_objective(const VoicePass *pass, int64_t updates, Buffer *a
         columns_of(context, batch->frames, count, offsetof(SpeechFrame, voicing), 1);
     const float *cepstra =
         op_output(context, cepstra_of(pass, op_input(context, bands, count, SPECTRUM_BANDS)));
-    TokenMeans means = parallel_means(context, pass->network, batch->texts);
-    const int *durations = cepstra ? find_durations(pass, cepstra, means, updates) : NULL;
+    const int *durations = align(pass, cepstra, updates, VOICE_LOSS_ALIGNMENT);
     if (!durations) return;
 
     context->dropout = (float)pass->objective->dropout;
@@ -173,10 +195,6 @@ static void parallel_objective(const VoicePass *pass, int64_t updates, Buffer *a
     ParallelFrames decoded = parallel_write(context, pass->network, batch->texts, encoded,
                                             (Prosody){durations, pitches, contour});
     if (!decoded.owners) return;
-    charge(pass, VOICE_LOSS_ALIGNMENT, op_gather(context, means.in_context, decoded.owners, count),
-           cepstra, REGRESSION_SQUARED, ALIGNMENT_WEIGHT);
-    charge(pass, UNLISTED, op_gather(context, means.alone, decoded.owners, count), cepstra,
-           REGRESSION_SQUARED, ALIGNMENT_WEIGHT);
     charge(pass, VOICE_LOSS_SPECTRUM, decoded.bands, bands, REGRESSION_ABSOLUTE, 1);
     charge(pass, UNLISTED, cepstra_of(pass, decoded.bands), cepstra, REGRESSION_ABSOLUTE,
            CEPSTRUM_WEIGHT);
@@ -225,6 +243,26 @@ static bool force_steps(const VoicePass *pass, ForcedSteps *forced)
     return true;
 }
 
+/* Centres each step's guide on the mean token of the frames that it writes. */
+static void follow_path(const VoicePass *pass, const int *durations, ForcedSteps *forced)
+{
+    Sequences sentences = pass->batch->texts.sentences, spans = pass->batch->spans;
+    int each = pass->network->config->shape.frames_per_step;
+    for (int s = 0; s < spans.count; s++) {
+        float *centres = forced->centres + forced->offsets[s];
+        int frames = sequence_length(spans, s);
+        for (int i = 0, t = 0; i < sequence_length(sentences, s); i++) {
+            for (int end = t + durations[sentences.offsets[s] + i]; t < end; t++) {
+                int before = t % each;
+                centres[t / each] =
+                    (centres[t / each] * (float)before + (float)i) / (float)(before + 1);
+            }
+        }
+        for (int step = 0; step < howmany(frames, each); step++)
+            forced->widths[forced->offsets[s] + step] = PATH_WIDTH;
+    }
+}
+
 static void append_attention(const VoicePass *pass, Tensor queries, Tensor keys, Buffer *alignment)
 {
     const float *scores = autoregressive_scores(pass->context, queries, keys);
@@ -248,7 +286,7 @@ static Tensor slice(Context *context, Tensor x, int first, int columns)
                           columns);
 }
 
-static void autoregressive_objective(const VoicePass *pass, Buffer *alignment)
+static void autoregressive_objective(const VoicePass *pass, int64_t updates, Buffer *alignment)
 {
     Context *context = pass->context;
     const VoiceObjective *objective = pass->objective;
@@ -261,6 +299,11 @@ static void autoregressive_objective(const VoicePass *pass, Buffer *alignment)
         op_output(context, cepstra_of(pass, op_input(context, bands, count, SPECTRUM_BANDS)));
     ForcedSteps forced;
     if (!force_steps(pass, &forced)) return;
+    if (objective->guide == VOICE_GUIDE_PATH) {
+        const int *durations = align(pass, cepstra, updates, UNLISTED);
+        if (!durations) return;
+        follow_path(pass, durations, &forced);
+    }
 
     context->dropout = (float)objective->dropout;
     TextMemory memory = autoregressive_remember(context, pass->network, batch->texts);
@@ -300,6 +343,6 @@ void voice_objective(Context *context, const VoiceNetwork *network, const VoiceO
     if (network->config->shape.design == DESIGN_PARALLEL) {
         parallel_objective(&pass, updates, alignment);
     } else {
-        autoregressive_objective(&pass, alignment);
+        autoregressive_objective(&pass, updates, alignment);
     }
 }

@@ -8,10 +8,12 @@
 /* The last is of durations, pitch and voicing in one design, and of stopping in the other. */
 enum { VOICE_LOSS_SPECTRUM, VOICE_LOSS_ALIGNMENT, VOICE_LOSS_TIMING };
 
+enum { VOICE_GUIDE_NONE, VOICE_GUIDE_DIAGONAL, VOICE_GUIDE_PATH };
+
 typedef struct {
     double dropout, decoder_dropout;
     int prior_updates;
-    int guide; /* 0 for none */
+    int guide;
     double guide_weight, guide_width;
     /* Takes normalised bands to cepstra, each scaled by the corpus. */
     float basis[VOICE_CEPSTRA][SPECTRUM_BANDS];
