@@ -31,10 +31,10 @@ TextMemory autoregressive_remember(Context *context, const VoiceNetwork *network
 {
     const VoiceAttention *cross = &network->autoregressive.cross;
     Tensor encoded = voice_encode(context, network, texts);
-    Tensor positions = positions_of(context, texts.sentences, 0, 1, encoded.cols);
-    Tensor placed = op_pointwise(context, encoded, (Tensor){0}, (Then){.residual = positions});
-    TextMemory memory = {op_linear(context, placed, &cross->key, (Then){0}),
-                         .sentences = texts.sentences};
+    Tensor keys = op_linear(context, encoded, &cross->key, (Then){0});
+    TextMemory memory = {
+        op_rotate(context, keys, positions_of(context, texts.sentences, 0, 1, keys.cols)),
+        .sentences = texts.sentences};
     memory.values = op_linear(context, encoded, &cross->value, (Then){0});
     return memory;
 }
@@ -51,7 +51,6 @@ static Tensor add_noise(Context *context, Tensor x)
 
 static Tensor run_prenet(Context *context, const VoiceNetwork *network, const DecoderSteps *steps)
 {
-    const VoiceConfig *config = network->config;
     const Linear *prenet = network->autoregressive.prenet;
     Tensor x = op_input(context, (const float *)steps->previous,
                         steps->steps.offsets[steps->steps.count], FRAME_VALUES);
@@ -59,11 +58,18 @@ static Tensor run_prenet(Context *context, const VoiceNetwork *network, const De
         x = op_linear(context, x, &prenet[i], (Then){.activation = ACTIVATION_RELU});
         if (steps->noise) x = add_noise(context, x);
     }
-    /* A step's position is that of the token which it would reach at the usual pace. */
-    Tensor positions = positions_of(
-        context, steps->steps, steps->cache ? steps->cache->position : 0,
-        (float)(config->shape.frames_per_step / config->frames_per_token), config->shape.width);
-    return op_linear(context, x, &prenet[2], (Then){.residual = positions});
+    return op_linear(context, x, &prenet[2], (Then){0});
+}
+
+/* Rotary, so that attention sees how far each token is from where the step expects to be. */
+static Tensor places_in_text(Context *context, const VoiceConfig *config, const DecoderSteps *steps)
+{
+    Sequences all = steps->steps;
+    if (steps->places)
+        return op_sinusoids_at(context, steps->places, all.offsets[all.count], config->shape.width);
+    return positions_of(context, all, steps->cache ? steps->cache->position : 0,
+                        (float)(config->shape.frames_per_step / config->frames_per_token),
+                        config->shape.width);
 }
 
 static Tensor attend_to_past(Context *context, const VoiceAttention *layer, int index, Tensor x,
@@ -75,6 +81,10 @@ static Tensor attend_to_past(Context *context, const VoiceAttention *layer, int 
     Tensor queries = op_linear(context, normal, &layer->query, (Then){0});
     Tensor keys = op_linear(context, normal, &layer->key, (Then){0});
     Tensor values = op_linear(context, normal, &layer->value, (Then){0});
+    Tensor times = positions_of(context, steps->steps, steps->cache ? steps->cache->position : 0, 1,
+                                x.cols / VOICE_HEADS);
+    queries = op_rotate(context, queries, times);
+    keys = op_rotate(context, keys, times);
     Tensor mixed = steps->cache ? op_cache_attention(context, queries, keys, values, steps->cache,
                                                      &scope, index)
                                 : op_attention(context, queries, keys, values, &scope);
@@ -94,6 +104,8 @@ StepResults autoregressive_decode(Context *context, const VoiceNetwork *network,
                                     .charge = steps->charge};
             results.queries = op_linear(context, op_norm(context, x, &parts->cross.norm),
                                         &parts->cross.query, (Then){0});
+            results.queries = op_rotate(context, results.queries,
+                                        places_in_text(context, network->config, steps));
             Tensor heard =
                 op_attention(context, results.queries, memory.keys, memory.values, &scope);
             x = op_linear(context, heard, &parts->cross.out,
@@ -127,6 +139,18 @@ static CacheView open_cache(Context *context, const VoiceShape *shape, int steps
     return (CacheView){layers, history, 0};
 }
 
+static float mean_place(const float *scores, int count)
+{
+    float peak = scores[0], total = 0, moment = 0;
+    for (int i = 1; i < count; i++) peak = fmaxf(peak, scores[i]);
+    for (int i = 0; i < count; i++) {
+        float weight = expf(scores[i] - peak);
+        total += weight;
+        moment += weight * (float)i;
+    }
+    return moment / total;
+}
+
 void autoregressive_speak(Context *context, const VoiceNetwork *network, VoiceTexts text,
                           bool noise, Buffer *frames)
 {
@@ -136,7 +160,12 @@ void autoregressive_speak(Context *context, const VoiceNetwork *network, VoiceTe
     TextMemory memory = autoregressive_remember(context, network, text);
     CacheView cache = open_cache(context, &config->shape, most_steps);
     SpeechFrame last = {0};
-    DecoderSteps step = {&last, {1, (const int[]){0, 1}}, noise, .cache = &cache};
+    float place = FIRST_PLACE;
+    DecoderSteps step = {&last,
+                         {1, (const int[]){0, 1}},
+                         noise,
+                         .cache = &cache,
+                         .places = config->tracks_place ? &place : NULL};
     ArenaMark mark = context->arena.top;
     for (int focus = 0, final_frames = 0; cache.position < most_steps; cache.position++) {
         int first = MAX(focus - TOKENS_BEHIND, 0),
@@ -154,6 +183,7 @@ void autoregressive_speak(Context *context, const VoiceNetwork *network, VoiceTe
             buffer_append(frames, &frame, sizeof frame);
         }
         last = written[each - 1];
+        place = (float)first + mean_place(scores, seen);
         /* The focus never goes back, so it cannot loop. */
         for (int i = focus + 1; i < first + seen; i++) {
             if (scores[i - first] > scores[focus - first]) focus = i;

@@ -13,6 +13,8 @@ typedef struct {
 
 TextMemory autoregressive_remember(Context *context, const VoiceNetwork *network, VoiceTexts texts);
 
+#define FIRST_PLACE (-1.0f)
+
 typedef struct {
     const SpeechFrame *previous; /* the frame before each step; zeros before the first */
     Sequences steps;
@@ -20,6 +22,9 @@ typedef struct {
     Guide guide;
     double *charge;         /* of the guide, if there is one */
     const CacheView *cache; /* for one step alone; NULL when all are given */
+    /* The token that the step before each attended to, or FIRST_PLACE. With NULL, a step expects
+     * the token that it would reach at the usual pace. */
+    const float *places;
 } DecoderSteps;
 
 /* Each has a row for each step. */

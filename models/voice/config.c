@@ -22,8 +22,8 @@ static const struct {
 
 bool voice_shape_check(const VoiceShape *shape, Error *error)
 {
-    if (shape->width % VOICE_HEADS)
-        return FAIL(error, ASR_ERROR_USAGE, "width must be a multiple of %d", VOICE_HEADS);
+    if (shape->width % (2 * VOICE_HEADS))
+        return FAIL(error, ASR_ERROR_USAGE, "width must be a multiple of %d", 2 * VOICE_HEADS);
     return shape->taps % 2 || FAIL(error, ASR_ERROR_USAGE, "taps must be odd");
 }
 
@@ -72,6 +72,7 @@ static bool read_tokens(VoiceConfig *config, const json_t *root, Error *error)
         return FAIL(error, ASR_ERROR_FORMAT, "language is not a code such as en");
     snprintf(config->language, sizeof config->language, "%s", language ? language : "");
     config->has_lexicon = json_is_true(json_object_get(root, "has_lexicon"));
+    config->tracks_place = json_is_true(json_object_get(root, "tracks_place"));
     return read_symbols(symbols, root, "sounds", error);
 }
 
@@ -164,14 +165,14 @@ bool voice_config_write(const VoiceConfig *config, const char *folder, Error *er
     json_t *means = json_array();
     for (int band = 0; band < SPECTRUM_BANDS; band++)
         means = appended(means, json_real(config->band_means[band]));
-    json_t *rest =
-        json_pack("{ss* sb so so si sf sf so}", "language",
-                  *config->language ? config->language : NULL, "has_lexicon", config->has_lexicon,
-                  "pauses", symbol_list(&config->symbols, 0, config->pauses), "sounds",
-                  symbol_list(&config->symbols, config->pauses, config->symbols.count),
-                  "longest_tokens", config->longest_tokens, "frames_per_token",
-                  fmin(config->frames_per_token, MOST_FRAMES_PER_TOKEN), "pitch_mean",
-                  (double)config->pitch_mean, "band_means", means);
+    json_t *rest = json_pack("{ss* sb sb so so si sf sf so}", "language",
+                             *config->language ? config->language : NULL, "has_lexicon",
+                             config->has_lexicon, "tracks_place", config->tracks_place, "pauses",
+                             symbol_list(&config->symbols, 0, config->pauses), "sounds",
+                             symbol_list(&config->symbols, config->pauses, config->symbols.count),
+                             "longest_tokens", config->longest_tokens, "frames_per_token",
+                             fmin(config->frames_per_token, MOST_FRAMES_PER_TOKEN), "pitch_mean",
+                             (double)config->pitch_mean, "band_means", means);
     ok &= json_object_update_new(root, rest) == 0;
     char *path = text_format(error, "%s/config.json", folder);
     ok = path && json_write(path, ok ? root : NULL, error);

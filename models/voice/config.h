@@ -40,6 +40,7 @@ typedef struct {
     int pauses;
     char language[8]; /* a code, or "" */
     bool has_lexicon;
+    bool tracks_place; /* an autoregressive decoder is told where it last attended */
 
     /* Of the training data. */
     float band_means[SPECTRUM_BANDS], pitch_mean;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/random.h"
 #include "models/voice/aligner.h"
 #include "models/voice/autoregressive.h"
 #include "models/voice/parallel.h"
@@ -17,7 +18,9 @@
 #define STOP_WEIGHT 1.0f
 #define LAST_STEP_WEIGHT 6.0f /* since a sentence has one such step among about 50 */
 
-#define PATH_WIDTH 1.0f /* sigma, in tokens */
+/* In tokens. */
+#define PATH_WIDTH 1.0f
+#define PLACE_BLUR 0.5f
 
 /* At first the prior all but shares the frames out evenly, as a flat start does in Kaldi. */
 #define FIRST_PRIOR_WEIGHT 20
@@ -212,6 +215,7 @@ typedef struct {
     int *offsets;
     SpeechFrame *previous;
     float *stops, *centres, *widths;
+    float *places;    /* NULL unless the guide is a path */
     int32_t *written; /* for each frame, its place among those that the steps write */
 } ForcedSteps;
 
@@ -226,7 +230,8 @@ static bool force_steps(const VoicePass *pass, ForcedSteps *forced)
     SpeechFrame *previous = context_push(context, count * sizeof *previous);
     int32_t *written = context_push(context, pass->frames * sizeof *written);
     if (!offsets || !floats || !previous || !written) return false;
-    *forced = (ForcedSteps){offsets, previous, floats, floats + count, floats + 2 * count, written};
+    *forced =
+        (ForcedSteps){offsets, previous, floats, floats + count, floats + 2 * count, NULL, written};
     for (int s = 0; s < spans.count; s++) {
         int steps = offsets[s + 1] - offsets[s];
         float tokens = (float)sequence_length(pass->batch->texts.sentences, s);
@@ -243,14 +248,17 @@ static bool force_steps(const VoicePass *pass, ForcedSteps *forced)
     return true;
 }
 
-/* Centres each step's guide on the mean token of the frames that it writes. */
+/* Centres each step's guide on the mean token of the frames that it writes, and tells the
+ * step where the one before it was. That is blurred, as its own attention will be in speaking. */
 static void follow_path(const VoicePass *pass, const int *durations, ForcedSteps *forced)
 {
+    uint64_t key = context_next_key(pass->context);
+    int count = forced->offsets[pass->batch->spans.count];
+    forced->places = context_push(pass->context, count * sizeof *forced->places);
     Sequences sentences = pass->batch->texts.sentences, spans = pass->batch->spans;
     int each = pass->network->config->shape.frames_per_step;
-    for (int s = 0; s < spans.count; s++) {
+    for (int s = 0; forced->places && s < spans.count; s++) {
         float *centres = forced->centres + forced->offsets[s];
-        int frames = sequence_length(spans, s);
         for (int i = 0, t = 0; i < sequence_length(sentences, s); i++) {
             for (int end = t + durations[sentences.offsets[s] + i]; t < end; t++) {
                 int before = t % each;
@@ -258,8 +266,11 @@ static void follow_path(const VoicePass *pass, const int *durations, ForcedSteps
                     (centres[t / each] * (float)before + (float)i) / (float)(before + 1);
             }
         }
-        for (int step = 0; step < howmany(frames, each); step++)
-            forced->widths[forced->offsets[s] + step] = PATH_WIDTH;
+        for (int step = 0, at = forced->offsets[s]; at < forced->offsets[s + 1]; step++, at++) {
+            float blur = (float)(2 * random_uniform(key, at) - 1) * PLACE_BLUR;
+            forced->places[at] = step ? centres[step - 1] + blur : FIRST_PLACE;
+            forced->widths[at] = PATH_WIDTH;
+        }
     }
 }
 
@@ -312,7 +323,8 @@ static void autoregressive_objective(const VoicePass *pass, int64_t updates, Buf
     Guide guide = {objective->guide ? 1 : 0, forced.centres, forced.widths,
                    .weight = (float)objective->guide_weight * (float)each};
     DecoderSteps steps = {
-        forced.previous, {batch->spans.count, forced.offsets}, true, guide, &strayed, NULL};
+        forced.previous, {batch->spans.count, forced.offsets}, true, guide, &strayed, NULL,
+        forced.places};
     StepResults results = autoregressive_decode(context, pass->network, memory, &steps);
     pass->losses->total += guide.weight * strayed;
     pass->losses->parts[VOICE_LOSS_ALIGNMENT] += each * strayed;

@@ -298,6 +298,8 @@ static bool create_parts(VoiceRun *run, DeviceChoice device, Error *error)
     run->batches = (int)fmin(ceil(seconds / run->config.batch_seconds), (double)run->train.count);
     run->order = allocate(run->train.count, sizeof *run->order, error);
     run->model.shape = run->config.shape;
+    run->model.tracks_place = run->model.shape.design == DESIGN_AUTOREGRESSIVE &&
+                              run->config.objective.guide == VOICE_GUIDE_PATH;
     if (!run->order ||
         !examples_describe(&run->train, &run->lexicon, &run->model, &run->config.objective,
                            error) ||
