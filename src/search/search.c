@@ -6,6 +6,9 @@
 
 #include "base/random.h"
 
+/* Texts whose last so many tokens are the same have the same future, near enough. */
+enum { REJOINING_TOKENS = 3 };
+
 typedef struct {
     int parent;
     int32_t token;
@@ -220,6 +223,42 @@ static void extend_prefixes(const Search *search)
     ctc_prefixes_extend(search->settings.ctc, parents, tokens, search->live_count);
 }
 
+static bool narrowing(const Search *search)
+{
+    return search->settings.margin > 0 && !sampling(search);
+}
+
+/* Whether `behind` has just written what `ahead` wrote `lag` tokens ago. */
+static bool has_rejoined(const Hypothesis *behind, const Hypothesis *ahead, int lag)
+{
+    int first = behind->length - REJOINING_TOKENS;
+    return first >= lag && !memcmp(behind->tokens + first, ahead->tokens + first - lag,
+                                   REJOINING_TOKENS * sizeof *behind->tokens);
+}
+
+/* Two texts that differed in a word, and then agree again, would go on side by side to the end.
+ * Viterbi's rule keeps the one that was better where they met. Returns how many are left. */
+static int recombine(const Search *search, Hypothesis *live, int count)
+{
+    bool beaten[MAX_HYPOTHESES] = {0};
+    for (int i = 0; i < count; i++) {
+        for (int j = 0; j < count; j++) {
+            for (int lag = 0; i != j && !beaten[i] && !beaten[j] && lag <= MOST_LAG; lag++) {
+                if (!has_rejoined(&live[j], &live[i], lag)) continue;
+                double then = lag ? live[i].earlier[lag - 1] : live[i].logprob;
+                bool wins = rank(search, live[j].logprob, live[j].length) >
+                            rank(search, then, live[i].length - lag);
+                beaten[wins ? i : j] = true;
+            }
+        }
+    }
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (!beaten[i] && kept++ != i) copy_hypothesis(&live[kept - 1], &live[i]);
+    }
+    return kept;
+}
+
 void search_advance(Search *search, const Query *answers)
 {
     const SearchSettings *settings = &search->settings;
@@ -227,7 +266,8 @@ void search_advance(Search *search, const Query *answers)
     int count = list_extensions(search, answers, extensions), live = 0;
 
     Hypothesis next[MAX_HYPOTHESES];
-    for (int i = 0; i < count && live < settings->width; i++) {
+    double least = count && narrowing(search) ? extensions[0].merit - settings->margin : -INFINITY;
+    for (int i = 0; i < count && live < settings->width && extensions[i].merit >= least; i++) {
         const Hypothesis *parent = &search->live[extensions[i].parent];
         if (extensions[i].token == settings->end_token) {
             finish(search, parent, extensions[i].logprob);
@@ -237,12 +277,15 @@ void search_advance(Search *search, const Query *answers)
         copy_hypothesis(child, parent);
         child->tokens[child->length++] = extensions[i].token;
         child->parent = extensions[i].parent;
+        memcpy(child->earlier + 1, parent->earlier, (MOST_LAG - 1) * sizeof *child->earlier);
+        child->earlier[0] = parent->logprob;
         child->logprob = extensions[i].logprob;
         child->phrase_node = extensions[i].phrase_node;
         child->favoured = extensions[i].favoured;
         fuse(settings, &child->fused, extensions[i].token);
         if (has_twin(search, child, next, live - 1)) live--;
     }
+    if (narrowing(search)) live = recombine(search, next, live);
     if (live && !proving(search) && next[0].length == settings->max_length) {
         for (int i = 0; i < live; i++) finish(search, &next[i], next[i].logprob);
         live = 0;

@@ -9,10 +9,14 @@
 
 enum { MAX_HYPOTHESIS_LENGTH = 1024 };
 
+/* Two spellings of the same speech seldom differ by more tokens than this. */
+enum { MOST_LAG = 3 };
+
 typedef struct {
     int length;
     int parent;     /* its place among the live hypotheses one step ago */
     double logprob; /* of the end token too, once it has one; with CTC's share in a joint search */
+    double earlier[MOST_LAG];  /* that, one token ago and so on */
     int phrase_node, favoured; /* its place in the phrases, and the tokens that earn their bonus */
     FusionState fused;         /* with a language model */
     double score;              /* what finished hypotheses are ranked by */
@@ -42,6 +46,10 @@ typedef struct {
      * beam search goes on until no live one can displace so many of the best, and one that reaches
      * `max_length` pays for its end token. */
     int proven;
+
+    /* If above 0, a beam is wide only where the model is in doubt. It drops what is less likely
+     * than its leader by so many nats, and the worse of two texts that have come to agree again. */
+    double margin;
 
     /* Optional, for a joint beam search with `proven` above 0: a token then scores
      * (1 - ctc_weight) log p + ctc_weight (its change to the CTC prefix score). The prefixes must

@@ -127,6 +127,48 @@ TEST(one_beam_takes_the_likeliest_token_each_time)
     }
 }
 
+/* A name is spelt 10, or 20 21, or 30, and then the speech goes on: 40 to 45. Notes the beam's
+ * width at each step, and returns the best text's first token. */
+static int32_t spell_name(const float first[3], double margin, char *widths)
+{
+    search_start(&search,
+                 &(SearchSettings){5, .end_token = END, .max_length = 20, .margin = margin});
+    while (search.live_count) {
+        Query answers[MAX_HYPOTHESES] = {
+            {.candidates = {{10, first[0]}, {20, first[1]}, {30, first[2]}}, .count = 3}};
+        for (int i = 0; i < search.live_count && search.live[i].length; i++) {
+            int32_t last = search.live[i].tokens[search.live[i].length - 1];
+            int32_t next = last == 45 ? END : last == 20 || last >= 40 ? last + 1 : 40;
+            answers[i] = (Query){.candidates = {{next, -0.01f}}, .count = 1};
+        }
+        search_advance(&search, answers);
+        *widths++ = (char)('0' + search.live_count);
+    }
+    *widths = '\0';
+    return search.finished[0].tokens[0];
+}
+
+TEST(a_margin_narrows_the_beam_once_the_doubt_is_over_and_keeps_the_best_text)
+{
+    static const struct {
+        float first[3];
+        int32_t best;
+        const char *widths;
+    } cases[] = {
+        {{-0.1f, -4, -5}, 10, "11111110"},
+        {{-0.5f, -1.5f, -5}, 10, "22221110"},
+        {{-1.5f, -0.5f, -5}, 20, "222211110"},
+        {{-1.2f, -1.4f, -0.8f}, 30, "33321110"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char widths[24];
+        assert_int_equal(spell_name(cases[i].first, 0, widths), cases[i].best);
+        assert_string_equal(widths, "333333310");
+        assert_int_equal(spell_name(cases[i].first, 3, widths), cases[i].best);
+        assert_string_equal(widths, cases[i].widths);
+    }
+}
+
 static void ban_repeats_and_ending(const void *rules, const int32_t *tokens, int length, Bans *bans)
 {
     (void)rules;
@@ -195,6 +237,7 @@ int main(void)
         cmocka_unit_test(a_wide_beam_ranks_every_text_as_brute_force_does),
         cmocka_unit_test(a_narrow_beam_gives_distinct_texts_with_their_true_probabilities),
         cmocka_unit_test(one_beam_takes_the_likeliest_token_each_time),
+        cmocka_unit_test(a_margin_narrows_the_beam_once_the_doubt_is_over_and_keeps_the_best_text),
         cmocka_unit_test(a_filter_sees_each_hypothesis),
         cmocka_unit_test(samples_follow_the_distribution_of_whole_texts),
         cmocka_unit_test(samples_repeat_by_seed),

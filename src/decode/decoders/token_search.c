@@ -7,6 +7,9 @@
 #include "decode/encoder.h"
 #include "decode/language_id.h"
 
+/* In nats. On talk and on read speech, 4 made as many errors, and the whole beam a few more. */
+#define BEAM_MARGIN 3.0
+
 /* After forced text, the end may come at once. */
 static void filter_continuation(const void *rules, const int32_t *tokens, int length, Bans *bans)
 {
@@ -59,6 +62,13 @@ static int follow_committed_phrase(const Window *window)
     return node;
 }
 
+/* Phrases and language models raise unlikely tokens later on, and an n-best list wants them all. */
+static bool prunes(const Window *window)
+{
+    return window->settings->guarded && window->settings->nbest <= 1 && !window->phrases &&
+           !window->lm;
+}
+
 static void start_search(Slot *slot)
 {
     const Window *window = &slot->window;
@@ -80,6 +90,7 @@ static void start_search(Slot *slot)
             .filter = filter,
             .alike_from = settings->nbest > 1 ? model->tokens.first_time : 0,
             .proven = model->family->searches_to_proof ? settings->nbest : 0,
+            .margin = prunes(window) ? BEAM_MARGIN : 0,
             .ctc = settings->decoder->needs_ctc ? &slot->ctc.prefixes : NULL,
             .ctc_weight = settings->decoder->needs_ctc ? settings->ctc_weight : 0,
             .phrases = window->phrases,
