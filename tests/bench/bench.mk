@@ -30,7 +30,7 @@ bench: $(if $(PYTHON),,$(bench_venv)/ready)
 	@recipes/packages.sh install build bench
 	@$(MAKE) -s $(all_cores) $(BUILD)/asr $(BUILD)/bench/train_steps $(BUILD)/bench/floor
 	@$(bench_python) tests/bench/transcription.py --asr=$(BUILD)/asr --floor=$(BUILD)/bench/floor \
-		--folder=$(BUILD)/bench \
+		--folder=$(BUILD)/bench $(call bench_option,device,DEVICE) \
 		$(call bench_option,model,MODEL) $(call bench_option,beam,BEAM) \
 		$(call bench_option,threads,THREADS) $(call bench_option,work,WORK) \
 		$(call bench_option,manifest,MANIFEST) $(call bench_option,length,LENGTH) \

@@ -1,7 +1,7 @@
 /* Times the CUDA device on generated weights and data: at each of the shapes named, the encoder and
- * a decoder step; then a training step of the tiny preset.
+ * Whisper's decoder step; then a training step of the tiny preset.
  *
- *     device_steps [toy] [base] [turbo] */
+ *     device_steps [toy] [base] [turbo] [parakeet] */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,26 +36,43 @@ typedef struct {
     Batch batch;
 } Bench;
 
-static bool generate(Bench *bench, Size size, Error *error)
+static const TransformerConfig parakeet = {
+    .mel_bins = 128,
+    .width = 1024,
+    .vocabulary = 8193,
+    .encoder = {24, 8, 4096, .position_kind = POSITIONS_RELATIVE},
+    .stem = STEM_SEPARABLE,
+    .extra_halvings = 2,
+    .stem_channels = 256,
+    .convolution_taps = 9,
+    .conformer = {true, true, true},
+    .ctc = true,
+    .head = HEAD_NONE};
+
+static TransformerConfig whisper_of(Size size)
 {
-    TransformerConfig config = {
+    return (TransformerConfig){
         size.mel_bins,
         size.width,
         size.vocabulary,
         {size.encoder_layers, size.heads, 4 * size.width, .positions = size.positions},
         {size.decoder_layers, size.heads, 4 * size.width, .positions = 448},
         .tied_output = true};
-    size_t count = (size_t)MAX(size.vocabulary, 448) * size.width;
+}
+
+static bool generate(Bench *bench, TransformerConfig config, Error *error)
+{
+    size_t count = (size_t)MAX(config.vocabulary, 448) * config.width;
     bench->values = allocate(count, sizeof(float), error);
     if (!bench->values || !transformer_init(&bench->on_host, &config, error)) return false;
     for (size_t i = 0; i < count; i++)
-        bench->values[i] = (float)((2 * random_uniform(0, i) - 1) / sqrt(size.width));
+        bench->values[i] = (float)((2 * random_uniform(0, i) - 1) / sqrt(config.width));
     for (size_t i = 0; i < bench->on_host.parameters.count; i++)
         bench->on_host.parameters.items[i].weight->values.data = bench->values;
     Device *device = bench->context.device;
     bench->network = placement_make(&bench->placement, device, &bench->on_host, error);
     bool ok = bench->network && batch_init(&bench->batch, WINDOWS, BEAM, BEAM, error);
-    for (int i = 0; ok && i < WINDOWS; i++)
+    for (int i = 0; ok && config.decoder.layers && i < WINDOWS; i++)
         ok = decoder_state_init(&bench->states[i], device, &config, true, BEAM * TOKENS, error);
     return ok;
 }
@@ -98,21 +115,58 @@ static double time_step(Bench *bench, int windows)
     return (now() - start) / TOKENS;
 }
 
-static bool time_inference(Size size, Error *error)
+/* A minute of speech, which is what the scheduler waits for. */
+static void time_parakeet(Bench *bench, Buffer *figures)
 {
+    enum { FRAMES = 3000 };
+    Context *context = &bench->context;
+    double best = INFINITY;
+    for (int i = 0; i < TRIALS; i++) {
+        double start = now();
+        transformer_encode(context, bench->network,
+                           op_input(context, bench->values, 2 * FRAMES, parakeet.mel_bins),
+                           &(Sequences){2, (int[]){0, FRAMES, 2 * FRAMES}}, NULL);
+        context->device->own_memory->wait(context->device);
+        best = fmin(best, now() - start);
+        context_reset(context);
+    }
+    buffer_printf(figures, "encoder %.2f ms for 2 windows", 1e3 * best);
+}
+
+static void time_whisper(Bench *bench, Buffer *figures)
+{
+    double encoder = time_encoder(bench), one = time_step(bench, 1);
+    double all = time_step(bench, WINDOWS);
+    buffer_printf(figures,
+                  "encoder %.2f ms; step at beam %d, %.3f ms for 1 window and %.3f ms for %d",
+                  1e3 * encoder, BEAM, 1e3 * one, 1e3 * all, WINDOWS);
+}
+
+static bool find_shape(const char *name, TransformerConfig *config, Error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        *config = whisper_of(sizes[i]);
+        if (strcmp(sizes[i].name, name) == 0) return true;
+    }
+    *config = parakeet;
+    return strcmp(name, "parakeet") == 0 ||
+           FAIL(error, ASR_ERROR_USAGE, "'%s' is not toy, base, turbo or parakeet", name);
+}
+
+static bool time_inference(const char *name, Error *error)
+{
+    TransformerConfig config;
+    if (!find_shape(name, &config, error)) return false;
     Device *device = device_open((DeviceChoice){.kind = DEVICE_CUDA}, error);
     Bench bench = {.context = {.device = device, .quantized = true}};
-    bool ok = device && generate(&bench, size, error);
+    bool ok = device && generate(&bench, config, error);
     if (ok) {
-        double encoder = time_encoder(&bench), one = time_step(&bench, 1);
-        double all = time_step(&bench, WINDOWS);
+        Buffer figures = {0};
+        (config.decoder.layers ? time_whisper : time_parakeet)(&bench, &figures);
         ok = context_ok(&bench.context);
         *error = bench.context.error;
-        if (ok) {
-            printf("%s on %s: encoder %.2f ms; step at beam %d, %.3f ms for 1 window and %.3f ms "
-                   "for %d\n",
-                   size.name, device->name, 1e3 * encoder, BEAM, 1e3 * one, 1e3 * all, WINDOWS);
-        }
+        if (ok) printf("%s on %s: %s\n", name, device->name, buffer_text(&figures));
+        buffer_free(&figures);
     }
     for (int i = 0; i < WINDOWS; i++) decoder_state_free(&bench.states[i]);
     batch_free(&bench.batch);
@@ -154,13 +208,7 @@ int main(int count, char **words)
 {
     Error error;
     bool ok = true;
-    for (int i = 1; ok && i < count; i++) {
-        size_t found = 0;
-        while (found < COUNT_OF(sizes) && strcmp(sizes[found].name, words[i]) != 0) found++;
-        ok = found < COUNT_OF(sizes)
-                 ? time_inference(sizes[found], &error)
-                 : FAIL(&error, ASR_ERROR_USAGE, "'%s' is not toy, base or turbo", words[i]);
-    }
+    for (int i = 1; ok && i < count; i++) ok = time_inference(words[i], &error);
     ok = ok && time_training(&error);
     if (!ok) fprintf(stderr, "device_steps: %s\n", error.message);
     return !ok;

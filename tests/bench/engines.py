@@ -16,10 +16,12 @@ Result = tuple[Measurement, list[str]]
 class Settings:
     beam: int
     threads: int
+    device: str = "cpu"
 
 
 def run_asr(program: Path, model: Path, settings: Settings, files: list[Path]) -> Result:
     options = ["-m", model, "-l", "en", "--beam", settings.beam, "-t", settings.threads]
+    options += ["--device", settings.device]
     cost = measure([program, "transcribe", *options, "-f", "json", *files], settings.threads)
     return cost, [json.loads(line)["text"] for line in cost.output.splitlines()]
 
@@ -27,6 +29,7 @@ def run_asr(program: Path, model: Path, settings: Settings, files: list[Path]) -
 def run_faster_whisper(model: Path, batch: int, settings: Settings, files: list[Path]) -> Result:
     script = Path(__file__).with_name("run_faster_whisper.py")
     options = ["--beam", settings.beam, "--threads", settings.threads, "--batch", batch]
+    options += ["--device", settings.device]
     cost = measure([sys.executable, script, *options, model, *files], settings.threads)
     return cost, json.loads(cost.output)
 

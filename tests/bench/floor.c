@@ -15,7 +15,7 @@
 #include "transcribe/scheduler/scheduler.h"
 
 /* The peak is the int8 kernel's rate on operands that stay in the first cache. */
-enum { PEAK_ROWS = 50, PEAK_PANELS = 4, PEAK_REPEATS = 200, PEAK_TASKS = 128 };
+enum { PEAK_ROWS = 50, PEAK_PANELS = 8, PEAK_REPEATS = 200, PEAK_TASKS = 128 };
 enum { READ_BYTES = 1 << 30, READ_TASKS = 256 };
 enum { TRIALS = 30, STEPS = 48 };
 

@@ -1,4 +1,4 @@
-"""Transcribes English with faster-whisper in int8, and prints a JSON list of the files' texts."""
+"""Transcribes English with faster-whisper, and prints a JSON list of the files' texts."""
 
 import argparse
 import bisect
@@ -44,11 +44,13 @@ def main() -> None:
     parser.add_argument("--beam", type=int, required=True)
     parser.add_argument("--threads", type=int, required=True)
     parser.add_argument("--batch", type=int, required=True, help="0 for the sequential algorithm")
+    parser.add_argument("--device", choices=("cpu", "cuda"), required=True)
     parser.add_argument("model")
     parser.add_argument("files", nargs="+")
     args = parser.parse_args()
 
-    model = WhisperModel(args.model, device="cpu", compute_type="int8", cpu_threads=args.threads)
+    precision = "float16" if args.device == "cuda" else "int8"
+    model = WhisperModel(args.model, args.device, compute_type=precision, cpu_threads=args.threads)
     options = {"language": "en", "beam_size": args.beam}
     if args.batch:
         print(json.dumps(in_batches(model, args.files, batch_size=args.batch, **options)))

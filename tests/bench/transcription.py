@@ -2,10 +2,10 @@
 
 Downloading, converting, packing and one untimed run of each engine come before the clock starts.
 All read the same 16 kHz WAV files. asr runs before and after the peers, so that drift shows.
-faster-whisper runs in int8 with its defaults, once sequentially and once in batches of 8, which
-span files when none is longer than 30 seconds; it imports neither PyTorch nor transformers. The
-peer of Parakeet TDT is ONNX Runtime in int8. WER comes from `asr score --normalize english`, and a
-MB is 2^20 bytes.
+faster-whisper runs with its defaults, in int8 or on a GPU in float16, once sequentially and once in
+batches of 8, which span files when none is longer than 30 seconds; it imports neither PyTorch nor
+transformers. The peer of Parakeet TDT is ONNX Runtime in int8, on the CPU only. WER comes from
+`asr score --normalize english`, and a MB is 2^20 bytes.
 """
 
 import argparse
@@ -38,6 +38,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--model", default="base")
     parser.add_argument("--beam", type=int, help="default 5, or 1 for Parakeet")
     parser.add_argument("--threads", type=int, default=usable_cores())
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--work", type=lambda text: text.split(","), default=NAMES)
     parser.add_argument("--manifest", type=user_path)
     parser.add_argument("--length", type=float, default=240, help="seconds of speech")
@@ -45,6 +46,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--whisper-cpp-model", type=user_path)
     args = parser.parse_args()
     args.work = [name for name in args.work if name != "train"]  # that one is training.py's
+    if args.device == "cuda":
+        args.work = [name for name in args.work if name not in ("floor", "threads")]
     if not set(args.work) <= set(NAMES):
         parser.error(f"WORK takes some of {','.join(NAMES)},train")
     if bool(args.whisper_cpp) != bool(args.whisper_cpp_model):
@@ -101,11 +104,11 @@ def prepare_peers(
     args: argparse.Namespace, facts: dict, settings: engines.Settings
 ) -> dict[str, Engine]:
     model = Path(facts["folder"])
-    if facts["architecture"] == "parakeet_tdt":
+    if facts["architecture"] == "parakeet_tdt" and args.device == "cpu":
         exported = engines.convert_for_onnxruntime(model, args.folder)
         return {"ONNX Runtime": partial(engines.run_onnxruntime, exported, settings)}
     if facts["architecture"] != "whisper":
-        raise BenchError("there are peers only for Whisper and Parakeet TDT")
+        raise BenchError("there are peers only for Whisper, and for Parakeet TDT on the CPU")
     converted = engines.convert_for_ctranslate2(model, facts["mel_bins"], args.folder)
     peers: dict[str, Engine] = {
         name: partial(engines.run_faster_whisper, converted, batch, settings)
@@ -129,7 +132,7 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> None:
     packages = ("faster-whisper", "ctranslate2") if is_whisper else ("onnxruntime",)
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
     args.beam = args.beam or (5 if is_whisper else 1)
-    model, settings = Path(facts["folder"]), engines.Settings(args.beam, args.threads)
+    model, settings = Path(facts["folder"]), engines.Settings(args.beam, args.threads, args.device)
     ours = partial(engines.run_asr, args.asr, model, settings)
     print(f"{cpu_name()}, {facts['kernels']} kernels")
     print(f"Model {args.model}, beam {args.beam}, threads {args.threads}; {versions}", flush=True)

@@ -6,7 +6,7 @@ SHIM_FLAGS = -x c -Itests/device/shim -fno-strict-aliasing
 device_tests := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/device/test_*.c))
 gpu_tests := $(filter-out %/test_failures %/test_shim,$(device_tests))
 GPU_PLUGIN ?= $(cuda_plugin)
-GPU_SHAPES ?= base turbo
+GPU_SHAPES ?= base turbo parakeet
 
 .PHONY: test-gpu tidy-cuda
 
@@ -36,6 +36,10 @@ test-gpu:
 	@ASR_PROGRAM=$(abspath $(BUILD)/asr) ASR_TEST_GPU=$(abspath $(GPU_PLUGIN)) TEST_JOBS=1 \
 		tests/run.sh $(gpu_tests)
 	@ASR_CUDA_PLUGIN=$(abspath $(GPU_PLUGIN)) $(BUILD)/bench/device_steps $(GPU_SHAPES)
+	@python='$(or $(PYTHON),python3)'; \
+	if "$$python" -c 'import torch, transformers; assert torch.cuda.is_available()' 2>/dev/null; \
+	then "$$python" tests/bench/run_pytorch_shapes.py $(GPU_SHAPES); \
+	else echo 'For the same in PyTorch, set PYTHON to one that has transformers and CUDA.'; fi
 
 tidy-cuda: $(cuda_unit)
 	@clang-tidy --quiet --config-file=.clang-tidy $< -- $(SHIM_FLAGS) $(LANGUAGE) $(WARNINGS) \

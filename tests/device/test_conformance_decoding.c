@@ -61,13 +61,13 @@ static int feed(Text *text, int step)
 static void attend_to_caches(Trial *trial, int variant)
 {
     Context *context = &trial->context;
-    int width = variant ? 10 : 80;
+    int width = (int[]){80, 10, 128, 128}[variant];
     Text text = {0};
     size_t size = (trial->narrow ? sizeof(uint16_t) : sizeof(float)) * 2 * ENTRIES * width;
     for (int layer = 0; layer < 2; layer++)
         text.caches[layer] =
             (KvCache){context_push_on_device(context, size), width, .halves = trial->narrow};
-    AttentionScope scope = {.heads = 2, .context = variant ? 4 : 0};
+    AttentionScope scope = {.heads = 2, .context = variant % 2 ? 4 : 0};
     Tensor outs[STEPS + 1][2];
     for (int step = 0; step <= STEPS; step++) {
         int rows = feed(&text, step);
@@ -85,7 +85,7 @@ static void attend_to_caches(Trial *trial, int variant)
 
 TEST(caches)
 {
-    conform(attend_to_caches, 2);
+    conform(attend_to_caches, 4);
 }
 
 static const struct {

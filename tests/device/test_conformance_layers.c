@@ -40,6 +40,7 @@ static const struct {
     {70, 64, 24, {ACTIVATION_GELU, .dropout = true}, .bias = true},
     {5, 33, 130, {ACTIVATION_SIGMOID, .scale = 0.5f}, .bias = true, .residual = true},
     {4200, 3, 5, .bias = true, .constant = true},
+    {3, 16, 1029, .frozen = true, .constant = true},
     {20, 16, 16, {.dropout = true}, .residual = true, .frozen = true},
     {20, 16, 12, {.activation = ACTIVATION_GELU}, .bias = true, .frozen = true, .adapted = true},
 };

@@ -72,6 +72,7 @@ typedef struct {
     const void *a, *b;
     float *out;
     int rows, columns, depth;
+    int out_stride; /* 0 for `columns` */
     bool a_transposed, b_transposed, is_narrow, adds;
 } Multiplication;
 

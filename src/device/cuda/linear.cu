@@ -1,7 +1,7 @@
 /* The products that end in an epilogue: with a matrix, by cuBLAS, and element by element. */
 #include "device/cuda/kernel.cuh"
 
-enum { AREA_INPUT, AREA_WEIGHT, AREA_GRADIENT, AREA_BIAS_PARTS };
+enum { AREA_INPUT, AREA_WEIGHT, AREA_GRADIENT, AREA_BIAS_PARTS, AREA_PADDED };
 
 KERNEL(finish_cells, PointwiseCall)
 {
@@ -52,6 +52,39 @@ static const void *operand(Gpu *gpu, int area, Tensor values, bool is_narrow)
     return gpu_narrowed(gpu, area, values.data, count_cells(values));
 }
 
+typedef struct {
+    const float *padded;
+    int stride;
+    Tensor out;
+} Unpadding;
+
+KERNEL(unpad_rows, Unpadding)
+{
+    BY_THREAD (i, cell_count(call.out))
+        call.out.data[i] = call.padded[i / call.out.cols * call.stride + i % call.out.cols];
+}
+
+/* cuBLAS's fast kernels need multiples of this, and a vocabulary is seldom one. */
+enum { ALIGNED_COLUMNS = 8, LEAST_PADDED_COLUMNS = 1024 };
+
+/* The aligned columns and the last few are two products, into rows that are padded. */
+static void multiply_padded(Gpu *gpu, Multiplication product, Tensor out)
+{
+    int aligned = out.cols / ALIGNED_COLUMNS * ALIGNED_COLUMNS, stride = aligned + ALIGNED_COLUMNS;
+    float *padded = (float *)gpu_scratch(gpu, AREA_PADDED, sizeof *padded * out.rows * stride);
+    if (!padded || !gpu_ok(gpu)) return;
+    product.out = padded;
+    product.out_stride = stride;
+    product.columns = aligned;
+    gpu_multiply(gpu, product);
+    product.b = (const Narrow *)product.b + (size_t)aligned * product.depth;
+    product.out += aligned;
+    product.columns = out.cols - aligned;
+    gpu_multiply(gpu, product);
+    Unpadding unpadding = {padded, stride, out};
+    LAUNCH_THREADS(gpu, unpad_rows, count_cells(out), unpadding);
+}
+
 bool cuda_linear(Device *device, const LinearCall *call)
 {
     Gpu *gpu = (Gpu *)device;
@@ -67,7 +100,13 @@ bool cuda_linear(Device *device, const LinearCall *call)
                               .depth = call->x.cols,
                               .b_transposed = true,
                               .is_narrow = is_narrow};
-    gpu_multiply(gpu, product);
+    /* In training, a second copy of the logits would take too much memory. */
+    if (is_narrow && !finish->out.grad && product.columns >= LEAST_PADDED_COLUMNS &&
+        product.columns % ALIGNED_COLUMNS) {
+        multiply_padded(gpu, product, finish->out);
+    } else {
+        gpu_multiply(gpu, product);
+    }
     PointwiseCall rest = {.x = finish->out, .finish = *finish};
     if (finish->bias.data || finish->residual.data || finish->activation != ACTIVATION_NONE ||
         finish->dropout.scale != 0)

@@ -42,13 +42,13 @@ static bool issue_product(Gpu *gpu, const void *arguments)
     memcpy(&product, arguments, sizeof product);
     float one = 1, kept = product.adds ? 1 : 0;
     cudaDataType type = product.is_narrow ? CUDA_R_16BF : CUDA_R_32F;
-    cublasStatus_t status =
-        cublasGemmEx(gpu->blas, product.b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
-                     product.a_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, product.columns,
-                     product.rows, product.depth, &one, product.b, type,
-                     product.b_transposed ? product.depth : product.columns, product.a, type,
-                     product.a_transposed ? product.rows : product.depth, &kept, product.out,
-                     CUDA_R_32F, product.columns, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
+    cublasStatus_t status = cublasGemmEx(
+        gpu->blas, product.b_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+        product.a_transposed ? CUBLAS_OP_T : CUBLAS_OP_N, product.columns, product.rows,
+        product.depth, &one, product.b, type,
+        product.b_transposed ? product.depth : product.columns, product.a, type,
+        product.a_transposed ? product.rows : product.depth, &kept, product.out, CUDA_R_32F,
+        MAX(product.out_stride, product.columns), CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
     return gpu_check_blas(gpu, status, "multiply");
 }
 

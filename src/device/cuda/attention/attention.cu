@@ -299,6 +299,6 @@ bool cuda_cache_attention(Device *device, const CacheAttentionCall *call)
     }
     Appending appending = {work, call->keys.data, call->values.data};
     LAUNCH_THREADS(gpu, append_to_caches, count_cells(call->out), appending);
-    rows_attend(gpu, work);
+    (histories_fit(&work) ? histories_attend : rows_attend)(gpu, work);
     return gpu_ok(gpu);
 }

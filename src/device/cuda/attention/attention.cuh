@@ -1,4 +1,4 @@
-/* What the two kinds of attention kernel share. Neither stores a map of weights: a row keeps its
+/* What the attention kernels share. None stores a map of weights: a row keeps its
  * running peak and total, and the backward pass rebuilds the weights from its log-sum-exp. */
 #ifndef ASR_DEVICE_CUDA_ATTENTION_ATTENTION_CUH
 #define ASR_DEVICE_CUDA_ATTENTION_ATTENTION_CUH
@@ -42,6 +42,10 @@ void tiles_attend_backward(Gpu *gpu, Attending call);
 /* In floats, with a warp for each row and head. */
 void rows_attend(Gpu *gpu, Attending call);
 void rows_attend_backward(Gpu *gpu, Attending call);
+
+/* For spans of one query each, with a history and nothing else. */
+bool histories_fit(const Attending *call);
+void histories_attend(Gpu *gpu, Attending call);
 
 typedef struct {
     int begin, end;
