@@ -180,7 +180,16 @@ void log_mel_free(LogMel *mel)
 float log_mel_peak(const float *values, size_t count)
 {
     float peak = count ? values[0] : LOG_LEAST_POWER;
-    for (size_t i = 1; i < count; i++) peak = values[i] > peak ? values[i] : peak;
+    enum { CHAINS = 8 }; /* one would wait for each comparison in turn */
+    float peaks[CHAINS];
+    size_t i = 0;
+    for (int c = 0; c < CHAINS; c++) peaks[c] = peak;
+    for (; i + CHAINS <= count; i += CHAINS) {
+        for (int c = 0; c < CHAINS; c++)
+            peaks[c] = values[i + c] > peaks[c] ? values[i + c] : peaks[c];
+    }
+    for (int c = 0; c < CHAINS; c++) peak = peaks[c] > peak ? peaks[c] : peak;
+    for (; i < count; i++) peak = values[i] > peak ? values[i] : peak;
     return peak;
 }
 

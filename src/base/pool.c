@@ -18,18 +18,29 @@ enum { SPINS = 2000, YIELDS = 500 };
 /* The deepest task, a float product, takes about 150 kB. The usual 8 MB would add up. */
 enum { STACK_SIZE = 1 << 20 };
 
+/* Each worker begins on its own run of a loop's tasks, so that from one loop to the next it keeps
+ * the same rows in its cache, and reads weights in one stream. It then helps the others. */
+typedef struct {
+    atomic_int unclaimed;
+    pthread_t thread;
+    char gap[128]; /* keeps the next count out of this one's cache lines */
+} WorkerShare;
+
 struct Pool {
     PoolTask *run;
     void *job;
     int count;
-    atomic_int unclaimed, unfinished;
+    atomic_uint loops;
     atomic_int sleepers, next_worker;
     atomic_int caller_core;
     atomic_bool closing;
     pthread_mutex_t lock;
     pthread_cond_t wake;
-    int started;
-    pthread_t threads[];
+    int threads, started;
+    char gap[128];
+    atomic_int unfinished;
+    char second_gap[128];
+    WorkerShare shares[]; /* the caller's first */
 };
 
 static void wait_a_little(int waits)
@@ -45,23 +56,37 @@ static void wait_a_little(int waits)
 #endif
 }
 
-/* A claimed task keeps its loop from ending, so the loop's fields are safe to read after a claim,
- * and a thread that is late for a loop delays nobody. */
-static bool run_one_task(Pool *pool, int worker)
+static int share_end(const Pool *pool, int share)
 {
-    int left = atomic_load(&pool->unclaimed);
-    while (left > 0 && !atomic_compare_exchange_weak(&pool->unclaimed, &left, left - 1)) continue;
-    if (left <= 0) return false;
-    pool->run(pool->job, pool->count - left, worker);
-    atomic_fetch_sub(&pool->unfinished, 1);
-    return true;
+    return (int)howmany((int64_t)pool->count * (share + 1), pool->threads);
 }
 
-static void sleep_until_needed(Pool *pool)
+/* Returns how many were left, or 0. */
+static int claim(atomic_int *unclaimed)
+{
+    int left = atomic_load(unclaimed);
+    while (left > 0 && !atomic_compare_exchange_weak(unclaimed, &left, left - 1)) continue;
+    return left;
+}
+
+/* A claimed task keeps its loop from ending, so the loop's fields are safe to read after a claim,
+ * and a thread that is late for a loop delays nobody. */
+static void run_tasks(Pool *pool, int worker)
+{
+    int done = 0;
+    for (int i = 0; i < pool->threads; i++) {
+        int share = (worker + i) % pool->threads;
+        for (int left; (left = claim(&pool->shares[share].unclaimed)); done++)
+            pool->run(pool->job, share_end(pool, share) - left, worker);
+    }
+    if (done) atomic_fetch_sub(&pool->unfinished, done);
+}
+
+static void sleep_until_needed(Pool *pool, unsigned seen)
 {
     pthread_mutex_lock(&pool->lock);
     atomic_fetch_add(&pool->sleepers, 1);
-    if (!atomic_load(&pool->unclaimed) && !atomic_load(&pool->closing)) {
+    if (atomic_load(&pool->loops) == seen && !atomic_load(&pool->closing)) {
         pthread_cond_wait(&pool->wake, &pool->lock);
     }
     atomic_fetch_sub(&pool->sleepers, 1);
@@ -95,13 +120,17 @@ static void *work(void *argument)
     Pool *pool = argument;
     int worker = atomic_fetch_add(&pool->next_worker, 1) + 1;
     leave_core(atomic_load(&pool->caller_core));
+    unsigned seen = 0;
     for (int waits = 0; !atomic_load(&pool->closing);) {
-        if (run_one_task(pool, worker)) {
+        unsigned loops = atomic_load(&pool->loops);
+        if (loops != seen) {
+            seen = loops;
+            run_tasks(pool, worker);
             waits = 0;
         } else if (waits < SPINS + YIELDS) {
             wait_a_little(waits++);
         } else {
-            sleep_until_needed(pool);
+            sleep_until_needed(pool, seen);
             leave_core(atomic_load(&pool->caller_core));
             waits = 0;
         }
@@ -126,8 +155,9 @@ int pool_threads_that_fit(int wanted)
 Pool *pool_create(int threads, Error *error)
 {
     threads = pool_threads_that_fit(threads);
-    Pool *pool = allocate(1, sizeof *pool + (size_t)threads * sizeof pool->threads[0], error);
+    Pool *pool = allocate(1, sizeof *pool + (size_t)threads * sizeof pool->shares[0], error);
     if (!pool) return NULL;
+    pool->threads = threads;
     pthread_mutex_init(&pool->lock, NULL);
     pthread_cond_init(&pool->wake, NULL);
     atomic_store(&pool->caller_core, sched_getcpu());
@@ -141,7 +171,7 @@ Pool *pool_create(int threads, Error *error)
     pthread_attr_setstacksize(&attributes, STACK_SIZE);
     int failure = 0;
     while (pool->started < threads - 1 && !failure) {
-        failure = pthread_create(&pool->threads[pool->started], &attributes, work, pool);
+        failure = pthread_create(&pool->shares[pool->started + 1].thread, &attributes, work, pool);
         pool->started += !failure;
     }
     pthread_attr_destroy(&attributes);
@@ -157,7 +187,7 @@ void pool_free(Pool *pool)
     if (!pool) return;
     atomic_store(&pool->closing, true);
     wake_sleepers(pool);
-    for (int i = 0; i < pool->started; i++) pthread_join(pool->threads[i], NULL);
+    for (int i = 1; i <= pool->started; i++) pthread_join(pool->shares[i].thread, NULL);
     pthread_cond_destroy(&pool->wake);
     pthread_mutex_destroy(&pool->lock);
     free(pool);
@@ -172,10 +202,15 @@ void pool_run(Pool *pool, PoolTask *run, void *job, int count)
     pool->run = run;
     pool->job = job;
     pool->count = count;
-    atomic_store(&pool->unfinished, count);
-    atomic_store(&pool->unclaimed, count);
+    atomic_store_explicit(&pool->unfinished, count, memory_order_relaxed);
+    for (int share = 0, begin = 0; share < pool->threads; share++) {
+        int end = share_end(pool, share);
+        atomic_store_explicit(&pool->shares[share].unclaimed, end - begin, memory_order_release);
+        begin = end;
+    }
+    atomic_fetch_add(&pool->loops, 1);
     wake_sleepers(pool);
-    while (run_one_task(pool, 0)) continue;
+    run_tasks(pool, 0);
     for (int waits = 0; atomic_load(&pool->unfinished); waits += waits < SPINS)
         wait_a_little(waits);
 }

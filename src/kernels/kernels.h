@@ -68,7 +68,7 @@ typedef struct {
 
     void (*multiply_floats)(const Product *product);
 
-    void (*finish)(const float *sums, int count, Epilogue epilogue, float *out);
+    void (*finish)(const float *sums, int count, const Epilogue *epilogue, float *out);
     void (*layer_norm)(const float *x, int count, const float *gain, const float *bias,
                        float epsilon, float *out);
     /* Takes a gradient back through the dropout and the activation, whose input was `before`. */

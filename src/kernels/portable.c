@@ -145,13 +145,13 @@ static void multiply(const RowBlock *rows, int row_count, const void *panels, in
     }
 }
 
-static void finish(const float *sums, int count, Epilogue epilogue, float *out)
+static void finish(const float *sums, int count, const Epilogue *epilogue, float *out)
 {
     for (int i = 0; i < count; i++) {
-        float x = sums[i] + (epilogue.bias ? epilogue.bias[i] : 0);
-        x = activate(x, epilogue.activation);
-        out[i] = x * dropout_factor(epilogue.dropout, i) +
-                 (epilogue.residual ? epilogue.residual[i] : 0);
+        float x = sums[i] + (epilogue->bias ? epilogue->bias[i] : 0);
+        x = activate(x, epilogue->activation);
+        out[i] = x * dropout_factor(epilogue->dropout, i) +
+                 (epilogue->residual ? epilogue->residual[i] : 0);
     }
 }
 

@@ -67,8 +67,8 @@ static void compare_row_kernels(const float *x, int count)
                              parts & 2 ? b : NULL,
                              (Activation)(parts / 8),
                              {parts & 4 ? 1.5f : 0, UINT32_MAX - 20, UINT32_MAX / 3 * 2}};
-        reference.finish(x, count, epilogue, wanted);
-        level.finish(x, count, epilogue, got);
+        reference.finish(x, count, &epilogue, wanted);
+        level.finish(x, count, &epilogue, got);
         expect_all_near(got, wanted, count, 2e-6);
         memcpy(got, a, count * sizeof *a);
         memcpy(wanted, a, count * sizeof *a);
@@ -81,7 +81,7 @@ static void compare_row_kernels(const float *x, int count)
     Epilogue unknown = {.activation = (Activation)99};
     for (int own = 0; own < 2; own++) {
         const Kernels *table = own ? &level : &reference;
-        table->finish(x, count, unknown, got);
+        table->finish(x, count, &unknown, got);
         memcpy(wanted, a, count * sizeof *a);
         table->finish_backward(wanted, x, count, unknown);
         for (int i = 0; i < count; i++) expect_near(isnan(got[i]) && isnan(wanted[i]), 1, 0, i);

@@ -35,7 +35,7 @@ TEST(the_epilogue_is_bias_then_activation_then_residual)
     for (int parts = 0; parts < 4 * (ACTIVATION_SIGMOID + 1); parts++) {
         Epilogue epilogue = {parts & 1 ? bias : NULL, parts & 2 ? residual : NULL,
                              .activation = (Activation)(parts / 4)};
-        portable().finish(sums, COUNT, epilogue, out);
+        portable().finish(sums, COUNT, &epilogue, out);
         for (int i = 0; i < COUNT; i++) {
             double x =
                 exact_activation((double)sums[i] + (parts & 1 ? bias[i] : 0), epilogue.activation);
@@ -52,8 +52,8 @@ TEST(the_gradient_is_the_slope_of_what_dropout_kept)
     for (Activation activation = ACTIVATION_NONE; activation <= ACTIVATION_SIGMOID; activation++) {
         Epilogue epilogue = {.activation = activation, .dropout = {1.25f, 9, UINT32_MAX / 5}};
         memcpy(gradient, above, sizeof above);
-        portable().finish(x, COUNT, (Epilogue){.dropout = epilogue.dropout}, kept);
-        portable().finish(x, COUNT, epilogue, out);
+        portable().finish(x, COUNT, &(Epilogue){.dropout = epilogue.dropout}, kept);
+        portable().finish(x, COUNT, &epilogue, out);
         portable().finish_backward(gradient, x, COUNT, epilogue);
         int dropped = 0;
         for (int i = 0; i < COUNT; i++) {

@@ -28,10 +28,12 @@ static void step_back(const float *totals, int columns, int *row, int *column)
 
 void warp_path(float *gains, int rows, int columns, int *entries)
 {
-    for (int cell = 1; cell < rows * columns; cell++) {
-        int row = cell / columns, column = cell % columns;
-        step_back(gains, columns, &row, &column);
-        gains[cell] += gains[row * columns + column];
+    for (int column = 1; column < columns; column++) gains[column] += gains[column - 1];
+    for (float *here = gains + columns; here < gains + rows * columns; here += columns) {
+        const float *above = here - columns;
+        float total = here[0] += above[0];
+        for (int t = 1; t < columns; t++)
+            here[t] = total = here[t] + MAX(MAX(above[t - 1], above[t]), total);
     }
     for (int row = rows - 1, column = columns - 1; row || column;
          step_back(gains, columns, &row, &column)) {

@@ -27,6 +27,7 @@ void cpu_run(Device *device, CpuTask *run, const void *call, int count)
 bool cpu_reserve_scratch(Device *device, size_t size)
 {
     Cpu *cpu = (Cpu *)device;
+    size += sizeof(HeldRows);
     if (size <= cpu->scratch_size) return true;
     size = roundup(size, (size_t)1 << 20);
     char *scratch = pages_reserve(size * cpu->threads, PAGES_SPARSE);

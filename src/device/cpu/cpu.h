@@ -6,6 +6,12 @@
 #include "base/pool.h"
 #include "device/device.h"
 
+/* The quantised rows that a worker's scratch still has from its last task. */
+typedef struct {
+    _Alignas(64) uint64_t product;
+    int first;
+} HeldRows;
+
 typedef struct {
     Device device;
     Kernels kernels;
@@ -15,7 +21,14 @@ typedef struct {
     size_t scratch_size; /* of each worker */
     char *panels;        /* for the operand of a coarse product */
     size_t panels_size;
+    uint64_t products; /* counts those in int8 */
 } Cpu;
+
+/* They lie at the end of each worker's scratch, beyond what is reserved. */
+static inline HeldRows *cpu_held_rows(const Cpu *cpu, void *scratch)
+{
+    return (HeldRows *)((char *)scratch + cpu->scratch_size) - 1;
+}
 
 /* What a task is given: the device, and the call that it is part of. */
 typedef void CpuTask(const Cpu *cpu, const void *call, int task, void *scratch);

@@ -11,7 +11,7 @@ static void embed_rows(const Cpu *cpu, const void *argument, int task, void *scr
         const float *entry =
             call->table.packed ? out : tensor_row(call->table.values, call->indices[r]);
         Epilogue add = {.residual = call->addend.data ? tensor_row(call->addend, r) : NULL};
-        cpu->kernels.finish(entry, call->out.cols, add, out);
+        cpu->kernels.finish(entry, call->out.cols, &add, out);
     }
 }
 

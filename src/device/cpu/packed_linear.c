@@ -2,7 +2,7 @@
 
 #include "base/pages.h"
 
-/* A task quantises its rows once, then takes a tile of columns at a time. */
+/* A task quantises its rows, unless its worker just has, then takes a tile of columns at a time. */
 enum { TASK_ROWS = 50, TILE_COLUMNS = 512, TASKS_PER_THREAD = 4, PANELS_PER_TASK = 4 };
 
 /* The sums are a[rows][depth] times the panels. */
@@ -42,8 +42,11 @@ static void run_task(const Cpu *cpu, const void *argument, int task, void *scrat
         rows = MIN(TASK_ROWS, out.rows - first_row);
     View sums = view_of(scratch, TILE_COLUMNS + PANEL_COLUMNS);
     RowBlock *quantized = (RowBlock *)view_from(sums, TASK_ROWS, 0).data;
-    quantize_rows(&cpu->kernels, view_from(plan->a, first_row, 0), rows, plan->depth, sums.data,
-                  quantized);
+    HeldRows *held = cpu_held_rows(cpu, scratch);
+    if (held->product != cpu->products || held->first != first_row)
+        quantize_rows(&cpu->kernels, view_from(plan->a, first_row, 0), rows, plan->depth, sums.data,
+                      quantized);
+    *held = (HeldRows){cpu->products, first_row};
     int first = task % plan->column_tasks * plan->task_columns;
     int end = MIN(first + plan->task_columns, out.cols);
     for (; first < end; first += TILE_COLUMNS) {
@@ -71,6 +74,7 @@ static void multiply(Device *device, View a, int depth, const void *panels, cons
                        .task_columns =
                            roundup(howmany(finish->out.cols, wanted), 4 * PANEL_COLUMNS)};
     plan.column_tasks = howmany(finish->out.cols, plan.task_columns);
+    ((Cpu *)device)->products++;
     cpu_run(device, run_task, &plan, row_tasks * plan.column_tasks);
 }
 

@@ -13,11 +13,11 @@ void cpu_finish(const Kernels *kernels, const Finish *finish, const float *sums,
     size_t at = (size_t)row * finish->out.cols + column;
     Epilogue epilogue = {.bias = finish->bias.data ? finish->bias.data + column : NULL};
     if (finish->before_activation.data)
-        kernels->finish(sums, count, epilogue, finish->before_activation.data + at);
+        kernels->finish(sums, count, &epilogue, finish->before_activation.data + at);
     epilogue.activation = finish->activation;
     epilogue.dropout = dropout_from(finish->dropout, at);
     epilogue.residual = finish->residual.data ? finish->residual.data + at : NULL;
-    kernels->finish(sums, count, epilogue, finish->out.data + at);
+    kernels->finish(sums, count, &epilogue, finish->out.data + at);
 }
 
 void cpu_finish_backward(const Kernels *kernels, const Finish *finish, int row)

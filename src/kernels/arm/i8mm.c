@@ -43,10 +43,10 @@ typedef struct {
     Ints pairs[BLOCK_DEPTH / PAIR_DEPTH][COLUMN_PAIRS];
 } PairedBlock;
 
-INLINE void pair_columns(const TileOperands *operands, int count, PairedBlock *out)
+INLINE void pair_columns(const TileOperands *operands, int count, Fetch *fetch, PairedBlock *out)
 {
     for (int step = 0; step < count; step += DEPTH_STEP) {
-        fetch_ahead(operands, step);
+        fetch_some(operands, fetch);
         UNROLL
         for (int i = 0; i < DEPTH_STEP; i += PAIR_DEPTH) {
             Ints *pairs = out->pairs[step / PAIR_DEPTH + i / PAIR_DEPTH];
@@ -116,11 +116,11 @@ INLINE void multiply_paired_tile(TileOperands operands, int row_count, const Pai
 }
 
 INLINE void multiply_paired_block(TileOperands operands, int left, int count, bool first,
-                                  float *out, size_t stride)
+                                  Fetch fetch, float *out, size_t stride)
 {
     _Static_assert(ROW_PAIRS == 2, "the cases below cover the last rows");
     PairedBlock columns;
-    pair_columns(&operands, count, &columns);
+    pair_columns(&operands, count, &fetch, &columns);
     for (; left >= 4; left -= 4) {
         multiply_paired_tile(operands, 4, &columns, count, first, out, stride);
         operands.rows += 4 * operands.row_blocks;
@@ -131,7 +131,8 @@ INLINE void multiply_paired_block(TileOperands operands, int left, int count, bo
         operands.rows += 2 * operands.row_blocks;
         out += 2 * stride;
     }
-    if (left % 2) multiply_tile(operands, 1, (Ints[TILE_VECTORS]){0}, count, first, out, stride);
+    if (left % 2)
+        multiply_tile(operands, 1, (Ints[TILE_VECTORS]){0}, count, first, &fetch, out, stride);
 }
 
 KERNEL void multiply_paired(const RowBlock *rows, int row_count, const void *panels,
@@ -150,7 +151,8 @@ KERNEL void multiply_paired(const RowBlock *rows, int row_count, const void *pan
                                      .panel_size = panel_size(depth),
                                      .vector_count = TILE_VECTORS};
             multiply_paired_block(operands, row_count, block_depth(depth, b), b == 0,
-                                  out + p * PANEL_COLUMNS, stride);
+                                  plan_fetch(panel, 1, depth, b, 1), out + p * PANEL_COLUMNS,
+                                  stride);
         }
     }
 }

@@ -15,7 +15,6 @@ typedef struct {
     const char *panels;
     size_t row_blocks, panel_size;
     int row_count, vector_count;
-    bool fetches; /* later panels from memory */
 } TileOperands;
 
 /* Adds the products of the DEPTH_STEP values from `at`. */
@@ -84,25 +83,36 @@ INLINE void scale_sums(Tile sums, const TileOperands *operands, bool first, floa
     }
 }
 
-/* A decoder step reads each panel once, and would otherwise wait for memory and then multiply. */
-INLINE void fetch_ahead(const TileOperands *operands, int at)
+/* A decoder step reads each panel once, and would otherwise wait for memory and then multiply. So
+ * the tiles of one block share out the fetching of a later one. */
+typedef struct {
+    const char *next, *end; /* in its first panel */
+    int lines;              /* for each DEPTH_STEP */
+} Fetch;
+
+INLINE Fetch plan_fetch(const char *panels, int panel_count, int depth, int block, int row_count)
 {
-    enum {
-        STEP_BYTES = (sizeof(PanelBlock) + BLOCK_DEPTH * PANEL_COLUMNS) * DEPTH_STEP / BLOCK_DEPTH
-    };
-    size_t ahead =
-        TILE_PANELS == 1 ? 2 * panel_size(BLOCK_DEPTH) : TILE_PANELS * operands->panel_size;
-    UNROLL
-    for (int v = 0; v < operands->vector_count; v += PANEL_VECTORS) {
-        const char *next =
-            (const char *)tile_block(operands, v) + ahead + at / DEPTH_STEP * STEP_BYTES;
+    enum { BLOCKS_AHEAD = 2 };
+    int blocks = block_count(depth), later = (block + BLOCKS_AHEAD) % blocks;
+    size_t strips = (block + BLOCKS_AHEAD) / blocks;
+    const char *first =
+        (const char *)panel_block(panels + strips * panel_count * panel_size(depth), later);
+    int size = (int)panel_size(block_depth(depth, later));
+    int steps = howmany(block_depth(depth, block), DEPTH_STEP) * howmany(row_count, TILE_ROWS);
+    return (Fetch){first, first + size, howmany(size / 64, steps)};
+}
+
+INLINE void fetch_some(const TileOperands *operands, Fetch *fetch)
+{
+    for (int i = 0; i < fetch->lines && fetch->next < fetch->end; i++, fetch->next += 64) {
         UNROLL
-        for (int line = 0; line < STEP_BYTES; line += 64) __builtin_prefetch(next + line);
+        for (int p = 0; p < operands->vector_count / PANEL_VECTORS; p++)
+            __builtin_prefetch(fetch->next + p * operands->panel_size);
     }
 }
 
 INLINE void multiply_tile(TileOperands operands, int row_count, const Ints *start, int count,
-                          bool first, float *out, size_t stride)
+                          bool first, Fetch *fetch, float *out, size_t stride)
 {
     operands.row_count = row_count;
     Tile sums;
@@ -112,7 +122,7 @@ INLINE void multiply_tile(TileOperands operands, int row_count, const Ints *star
         for (int v = 0; v < operands.vector_count; v++) sums[r][v] = start[v];
     }
     for (int at = 0; at < count; at += DEPTH_STEP) {
-        if (operands.fetches) fetch_ahead(&operands, at);
+        fetch_some(&operands, fetch);
         add_products(sums, &operands, at);
     }
     if (first) {
@@ -129,28 +139,24 @@ INLINE void multiply_strip(const RowBlock *rows, int row_count, const char *pane
 {
     _Static_assert(TILE_ROWS == 5, "the cases below cover the last tile");
     for (int b = first_block; b < block_count(depth); b++) {
-        TileOperands operands = {rows + b,
-                                 (const char *)panel_block(panels, b),
-                                 block_count(depth),
-                                 panel_size(depth),
-                                 TILE_ROWS,
-                                 panel_count * PANEL_VECTORS,
-                                 false};
+        TileOperands operands = {rows + b,           (const char *)panel_block(panels, b),
+                                 block_count(depth), panel_size(depth),
+                                 TILE_ROWS,          panel_count * PANEL_VECTORS};
+        Fetch fetch = plan_fetch(panels, panel_count, depth, b, row_count);
         int count = block_depth(depth, b), left = row_count;
         Ints start[TILE_VECTORS] = {0};
         add_offsets(start, &operands, count);
         float *target = out;
         for (; left > TILE_ROWS; left -= TILE_ROWS) {
-            multiply_tile(operands, TILE_ROWS, start, count, b == 0, target, stride);
+            multiply_tile(operands, TILE_ROWS, start, count, b == 0, &fetch, target, stride);
             operands.rows += TILE_ROWS * operands.row_blocks;
             target += TILE_ROWS * stride;
         }
-        operands.fetches = true;
-        if (left == 1) multiply_tile(operands, 1, start, count, b == 0, target, stride);
-        if (left == 2) multiply_tile(operands, 2, start, count, b == 0, target, stride);
-        if (left == 3) multiply_tile(operands, 3, start, count, b == 0, target, stride);
-        if (left == 4) multiply_tile(operands, 4, start, count, b == 0, target, stride);
-        if (left == 5) multiply_tile(operands, 5, start, count, b == 0, target, stride);
+        if (left == 1) multiply_tile(operands, 1, start, count, b == 0, &fetch, target, stride);
+        if (left == 2) multiply_tile(operands, 2, start, count, b == 0, &fetch, target, stride);
+        if (left == 3) multiply_tile(operands, 3, start, count, b == 0, &fetch, target, stride);
+        if (left == 4) multiply_tile(operands, 4, start, count, b == 0, &fetch, target, stride);
+        if (left == 5) multiply_tile(operands, 5, start, count, b == 0, &fetch, target, stride);
     }
 }
 

@@ -135,8 +135,13 @@ INLINE int finish_plainly(const float *sums, int count, Epilogue epilogue, Activ
     return i;
 }
 
-KERNEL void finish(const float *sums, int count, Epilogue epilogue, float *out)
+KERNEL void finish(const float *sums, int count, const Epilogue *given, float *out)
 {
+    /* Field by field: a wider copy would wait for every store before the caller's. */
+    Epilogue epilogue = {given->bias,
+                         given->residual,
+                         given->activation,
+                         {given->dropout.scale, given->dropout.key, given->dropout.threshold}};
     const float *bias = epilogue.bias, *residual = epilogue.residual;
     int i = 0;
     if (!epilogue.dropout.threshold) {
@@ -147,6 +152,8 @@ KERNEL void finish(const float *sums, int count, Epilogue epilogue, float *out)
             i = finish_plainly(sums, count, epilogue, ACTIVATION_GELU, out);
         if (epilogue.activation == ACTIVATION_SILU)
             i = finish_plainly(sums, count, epilogue, ACTIVATION_SILU, out);
+        if (epilogue.activation == ACTIVATION_RELU)
+            i = finish_plainly(sums, count, epilogue, ACTIVATION_RELU, out);
     }
     for (; i < count; i += LANES) {
         Floats x = load_some(sums + i, count - i, 0);

@@ -4,6 +4,9 @@
 
 #include "device/cpu/cpu.h"
 
+/* More rows than this are a text that is fed at once, whose entries are still in the cache. */
+enum { MOST_FETCHING_ROWS = 48 };
+
 static void store_row(const Kernels *kernels, const CacheAttentionCall *call, int row)
 {
     const CacheView *view = &call->views[row];
@@ -49,6 +52,10 @@ static void attend_row(const Cpu *cpu, const void *argument, int row, void *scra
     }
     const KvCache *cache = &view->layers[call->layer];
     int width = cache->width, size = width / call->heads;
+    /* Heads read short runs far apart, and memory is much quicker with whole entries. */
+    for (int t = 0; cache->halves && call->out.rows <= MOST_FETCHING_ROWS && t <= view->position;
+         t++)
+        fetch_rows(view_of((float *)cache->data + (size_t)view->history[t] * width, 0), 1, width);
     for (int column = 0; column < width; column += size) {
         const float *query = tensor_row(call->queries, row) + column;
         float *out = tensor_row(call->out, row) + column;
