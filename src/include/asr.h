@@ -220,7 +220,8 @@ ASR_API bool asr_job_wants_audio(const asr_job *job);
 
 /* Tells a live job that a turn is over. It delivers the words that it was holding back, and keeps
  * the audio as context for the next turn. That is done once asr_job_wants_audio holds again; audio
- * that is pushed sooner joins this turn. */
+ * that is pushed sooner joins this turn. A word that it cannot yet make out may come with the next.
+ */
 ASR_API asr_status asr_job_flush(asr_job *job, asr_error *error);
 
 /* Says that no more audio will be pushed. */

@@ -35,6 +35,7 @@ void search_start(Search *search, const SearchSettings *settings)
         .phrase_node = settings->phrase_node, .favoured = unearned, .fused = fusion_start()};
     search->live_count = 1;
     search->finished_count = 0;
+    search->ended_merit = -INFINITY;
 }
 
 static bool sampling(const Search *search)
@@ -228,12 +229,25 @@ static bool narrowing(const Search *search)
     return search->settings.margin > 0 && !sampling(search);
 }
 
-/* Whether `behind` has just written what `ahead` wrote `lag` tokens ago. */
+/* A text that led when it ended stays the one to beat, or a rival that loops would have no check.
+ * One that ended from behind does not, since the leader's later words would all count against it.
+ */
+static double least_merit(Search *search, const Extension *best)
+{
+    if (best->token == search->settings.end_token)
+        search->ended_merit = fmax(search->ended_merit, best->merit);
+    return fmax(best->merit, search->ended_merit) - search->settings.margin;
+}
+
+/* Whether `behind` has just written what `ahead` wrote `lag` tokens ago, after the two parted.
+ * Otherwise it is repeating words that both began with. */
 static bool has_rejoined(const Hypothesis *behind, const Hypothesis *ahead, int lag)
 {
     int first = behind->length - REJOINING_TOKENS;
-    return first >= lag && !memcmp(behind->tokens + first, ahead->tokens + first - lag,
-                                   REJOINING_TOKENS * sizeof *behind->tokens);
+    return first >= lag &&
+           !memcmp(behind->tokens + first, ahead->tokens + first - lag,
+                   REJOINING_TOKENS * sizeof *behind->tokens) &&
+           memcmp(behind->tokens, ahead->tokens, (first - lag + 1) * sizeof *behind->tokens) != 0;
 }
 
 /* Two texts that differed in a word, and then agree again, would go on side by side to the end.
@@ -266,7 +280,7 @@ void search_advance(Search *search, const Query *answers)
     int count = list_extensions(search, answers, extensions), live = 0;
 
     Hypothesis next[MAX_HYPOTHESES];
-    double least = count && narrowing(search) ? extensions[0].merit - settings->margin : -INFINITY;
+    double least = count && narrowing(search) ? least_merit(search, extensions) : -INFINITY;
     for (int i = 0; i < count && live < settings->width && extensions[i].merit >= least; i++) {
         const Hypothesis *parent = &search->live[extensions[i].parent];
         if (extensions[i].token == settings->end_token) {

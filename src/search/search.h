@@ -70,6 +70,7 @@ typedef struct {
     Hypothesis live[MAX_HYPOTHESES];
     Hypothesis finished[MAX_HYPOTHESES]; /* best first, once the search is over */
     int live_count, finished_count;      /* the search is over when none is live */
+    double ended_merit;                  /* for the margin */
 } Search;
 
 /* Starts with one live hypothesis, which is empty. */

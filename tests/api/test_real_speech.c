@@ -208,6 +208,23 @@ TEST(a_flush_delivers_the_last_words_and_the_job_goes_on)
     asr_job_free(job);
 }
 
+TEST(a_turn_too_short_to_show_its_language_is_still_delivered)
+{
+    if (!model) SKIP("whisper-tiny is not cached, and there is no network");
+    asr_job *job = NULL;
+    assert_int_equal(asr_job_submit_live(recognizer, options_of(DETECTING "beam=1"), 2, &job, NULL),
+                     ASR_OK);
+    Delivered all = {0};
+    push_speech(job, sentences[1].path, 1);
+    assert_int_equal(asr_job_flush(job, NULL), ASR_OK);
+    assert_contains(hear_so_far(job, &all), "young man");
+    push_speech(job, sentences[0].path, 1);
+    assert_int_equal(asr_job_flush(job, NULL), ASR_OK);
+    assert_true(word_error_rate(sentences[0].text, hear_so_far(job, &all)) <= 40);
+    assert_string_equal(asr_job_language(job), "en");
+    asr_job_free(job);
+}
+
 static asr_job *submit_minutes(asr_recognizer *to, const char *options)
 {
     asr_job *job = submit(to, options, NULL);
@@ -250,6 +267,7 @@ int main(void)
         cmocka_unit_test(a_sentence_said_three_times_appears_three_times),
         cmocka_unit_test(languages_can_be_limited_and_detected_anew_after_a_pause),
         cmocka_unit_test(a_flush_delivers_the_last_words_and_the_job_goes_on),
+        cmocka_unit_test(a_turn_too_short_to_show_its_language_is_still_delivered),
         cmocka_unit_test(a_resumed_job_delivers_just_what_the_first_had_not),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);

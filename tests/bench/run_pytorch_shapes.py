@@ -47,6 +47,8 @@ def time_step(model: WhisperForConditionalGeneration, encoded: torch.Tensor, win
         for _ in range(TOKENS):
             step = model(encoder_outputs=audio, decoder_input_ids=tokens, cache=cache)
             step.logits.float().log_softmax(-1).topk(BEAM + 1).indices.cpu()
+        if cache.get_seq_length() <= TOKENS:
+            raise SystemExit("this transformers ignores `cache`; see requirements.txt")
         cache.crop(-TOKENS)
 
     return milliseconds(decode) / TOKENS

@@ -169,6 +169,37 @@ TEST(a_margin_narrows_the_beam_once_the_doubt_is_over_and_keeps_the_best_text)
     }
 }
 
+static void advance_with(Candidate first, Candidate second)
+{
+    Query answers[MAX_HYPOTHESES];
+    for (int i = 0; i < search.live_count; i++)
+        answers[i] = (Query){.candidates = {first, second}, .count = 2};
+    search_advance(&search, answers);
+}
+
+TEST(a_repeated_word_is_not_taken_for_two_texts_that_agree_again)
+{
+    const SearchSettings settings = {5, .length_penalty = NAN, .end_token = END, .max_length = 20,
+                                     .margin = 3};
+    for (int poor = 0; poor < 2; poor++) {
+        search_start(&search, &settings);
+        for (int i = 0; i < 4; i++)
+            advance_with((Candidate){7, poor ? -1 : -0.01f}, (Candidate){8, -9});
+        advance_with((Candidate){7, -0.3f}, (Candidate){8, -2.5f});
+        assert_int_equal(search.live_count, 2);
+    }
+}
+
+TEST(a_rival_cannot_loop_its_way_past_a_text_that_ended_in_the_lead)
+{
+    search_start(&search, &(SearchSettings){5, .length_penalty = NAN, .end_token = END,
+                                            .max_length = 200, .margin = 3});
+    for (int i = 0; i < 10; i++) advance_with((Candidate){10 + i, -0.3f}, (Candidate){8, -9});
+    advance_with((Candidate){END, -0.1f}, (Candidate){10, -2.6f});
+    while (search.live_count) advance_with((Candidate){7, -0.02f}, (Candidate){8, -9});
+    assert_int_equal(search.finished[0].length, 10);
+}
+
 static void ban_repeats_and_ending(const void *rules, const int32_t *tokens, int length, Bans *bans)
 {
     (void)rules;
@@ -238,6 +269,8 @@ int main(void)
         cmocka_unit_test(a_narrow_beam_gives_distinct_texts_with_their_true_probabilities),
         cmocka_unit_test(one_beam_takes_the_likeliest_token_each_time),
         cmocka_unit_test(a_margin_narrows_the_beam_once_the_doubt_is_over_and_keeps_the_best_text),
+        cmocka_unit_test(a_repeated_word_is_not_taken_for_two_texts_that_agree_again),
+        cmocka_unit_test(a_rival_cannot_loop_its_way_past_a_text_that_ended_in_the_lead),
         cmocka_unit_test(a_filter_sees_each_hypothesis),
         cmocka_unit_test(samples_follow_the_distribution_of_whole_texts),
         cmocka_unit_test(samples_repeat_by_seed),

@@ -11,7 +11,7 @@
 /* CTC marks a token with a short spike. The sound is taken to go on for up to so many frames. */
 enum { CTC_HOLD = 20 };
 
-/* Moves to the best cell before this one. Unless another is strictly best, only the column moves.
+/* Moves to the best cell before this one. In a tie with the cell beside it, only the column moves.
  */
 static void step_back(const float *totals, int columns, int *row, int *column)
 {
@@ -21,7 +21,7 @@ static void step_back(const float *totals, int columns, int *row, int *column)
     }
     const float *here = totals + *row * columns + *column;
     float both = here[-columns - 1], above = here[-columns], beside = here[-1];
-    bool diagonal = both > above && both > beside, upward = above > both && above > beside;
+    bool diagonal = both >= above && both > beside, upward = above > both && above > beside;
     *row -= diagonal || upward;
     *column -= !upward;
 }

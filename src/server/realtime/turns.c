@@ -128,11 +128,24 @@ static void end_turn(Turns *turns, int64_t place)
               NULL);
 }
 
+static const char *after_closing_marks(const char *text)
+{
+    static const char *const marks[] = {".",  ",",  ";",  ":",  "?",  "!", "…", "。", "，",
+                                        "、", "；", "：", "？", "！", "،", "؛", "؟",  "।"};
+    for (size_t i = 0; i < COUNT_OF(marks);) {
+        size_t size = strlen(marks[i]);
+        bool begins = strncmp(text, marks[i], size) == 0;
+        text += begins ? size : 0;
+        i = begins ? 0 : i + 1;
+    }
+    return text;
+}
+
 static void send_delta(void *user, const asr_segment *segment)
 {
     Turns *turns = user;
     /* A mark that closes the last turn's sentence has come too late. */
-    const char *text = segment->text + (turns->text.size ? 0 : strspn(segment->text, ".,;:?!"));
+    const char *text = turns->text.size ? segment->text : after_closing_marks(segment->text);
     if (!*text) return;
     const char *delta = shape_append_text(&turns->text, text, false);
     json_t *logprobs = turns->logprobs ? shape_logprobs(segment->words) : NULL;

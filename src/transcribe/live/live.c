@@ -106,7 +106,11 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
     int fresh = frames_spoken(mel, live->committed_frames, mel.count);
     bool breaks = full || silence >= (rereads ? LONG_PAUSE : PAUSE);
     /* Where the audio would be of no use as context, a flush is like its end. */
-    bool ended = drained && (!rereads || breaks || frames_complete(frames));
+    live->guesses_language =
+        drained && !frames_complete(frames) && !knows_language && fresh < LANGUAGE_SPEECH;
+    bool ended =
+        drained && (!rereads || breaks || live->guesses_language || frames_complete(frames));
+    live->resting = drained;
     if (drained && (!ended || !mel.count)) live->flushing = false;
     live->closing = ended || breaks;
     live->paused = drained || breaks || silence >= PAUSE;
@@ -123,7 +127,8 @@ MelFrames live_begin_round(Live *live, const Model *model, const Settings *setti
     }
     if (settings_stream_chunks(settings, model) && (fresh || live->stream.frames))
         return stream_round(live, model, mel);
-    if (fresh < (live->token_count ? SCRAP : 1)) {
+    bool is_short_turn = drained && fresh && !mel.marks[live->committed_frames].spoken;
+    if (fresh < (live->token_count && !is_short_turn ? SCRAP : 1)) {
         if (live->closing)
             forget(live, ended ? mel.count : MAX(mel.count - LEAD, 0), live->token_count, bins);
         return (MelFrames){0};

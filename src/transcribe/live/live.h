@@ -18,11 +18,13 @@ typedef struct Live {
     int committed_frames; /* where that text ends */
     ChunkStream stream;
     bool flushing; /* until a round has taken all the audio so far, with no word held back */
+    bool resting;  /* from then until the next interval */
     /* Of the round in progress: */
-    int frames;   /* in its window */
-    bool paused;  /* the speech has stopped, so no word is held back */
-    bool closing; /* and none of its audio will be heard again */
-    bool may_end; /* with no new token */
+    bool guesses_language; /* from too little speech to keep to it */
+    int frames;            /* in its window */
+    bool paused;           /* the speech has stopped, so no word is held back */
+    bool closing;          /* and none of its audio will be heard again */
+    bool may_end;          /* with no new token */
     int most_tokens;
 } Live;
 

@@ -311,7 +311,8 @@ AudioSpan *job_next_window(Job *job, JobTools tools, bool may_wait, Window *wind
 bool job_learn_language(Job *job, AudioSpan *span, const ModelLanguage *language, bool like_speech)
 {
     const Settings *settings = &job->own.settings;
-    if (job->language_settled || settings->mixed_languages || !(like_speech || settings->reference))
+    if (job->language_settled || settings->mixed_languages || job->live.guesses_language ||
+        !(like_speech || settings->reference))
         return true;
     job->language = language;
     job->language_settled = true;

@@ -144,8 +144,9 @@ static LiveLoad live_load(const Scheduler *scheduler)
     LiveLoad load = {0};
     for (const Job *job = scheduler->jobs; job; job = job->next) {
         if (!is_live(job) || !job_running(job)) continue;
-        load.jobs++;
-        load.is_behind |= job->spans || job_has_more_windows(job);
+        bool is_behind = job->spans || job_has_more_windows(job);
+        load.jobs += is_behind || !job->live.resting;
+        load.is_behind |= is_behind;
     }
     return load;
 }
