@@ -43,6 +43,22 @@ TEST(epochs_rank_by_wer_with_the_later_first_among_equals)
     history_free(&history);
 }
 
+TEST(with_little_validation_the_loss_ranks_the_epochs_that_equal_the_original)
+{
+    static const double wers[] = {2, 3, 5, 4, 6}, losses[] = {0.9, 0.5, 0.2, 0.3, 0.1};
+    Error error;
+    History history = {
+        .measures = &recognition_measures, .ranks_by_loss = true, .original_figure = 4};
+    for (size_t i = 0; i < COUNT_OF(wers); i++) {
+        EpochMetrics metrics = {{[METRIC_VALID_LOSS] = losses[i], [METRIC_FIGURE] = wers[i]}};
+        assert_ok(history_add(&history, &metrics, &error), error);
+    }
+    int best[5];
+    assert_int_equal(history_rank(&history, 5, best), 5);
+    assert_memory_equal(best, ((int[]){4, 2, 1, 3, 5}), sizeof best);
+    history_free(&history);
+}
+
 TEST(an_average_is_the_mean_and_leaves_equal_weights_unchanged)
 {
     Error error;
@@ -74,6 +90,7 @@ int main(void)
         cmocka_unit_test(the_rate_peaks_at_the_end_of_warm_up_and_then_decays),
         cmocka_unit_test(without_epochs_a_run_is_planned_by_its_updates),
         cmocka_unit_test(epochs_rank_by_wer_with_the_later_first_among_equals),
+        cmocka_unit_test(with_little_validation_the_loss_ranks_the_epochs_that_equal_the_original),
         cmocka_unit_test(an_average_is_the_mean_and_leaves_equal_weights_unchanged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

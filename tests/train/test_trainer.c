@@ -41,6 +41,37 @@ TEST(any_number_of_threads_gives_the_same_bits)
     assert_threads_do_not_matter(*case_named("everything_post_norm"));
 }
 
+TEST(a_brake_slows_the_tokens_embeddings_and_nothing_else)
+{
+    Case item = *case_named("everything_pre_norm");
+    Examples batch = case_batch(&item, 0);
+    Trainer first, full, braked;
+    case_start(&item, 1, &first);
+    case_start(&item, 1, &full);
+    case_start(&item, 1, &braked);
+    step(&item, &full, &batch, 1);
+    item.config.loop.adam.token_brake = 0.75;
+    step(&item, &braked, &batch, 1);
+    double moved = 0;
+    for (size_t i = 0; i < first.parameters->count; i++) {
+        const Parameter *parameter = &first.parameters->items[i];
+        Tensor values = parameter->weight->values;
+        size_t at = values.data - first.values, end = at + tensor_size(values) / sizeof(float);
+        bool is_tokens = parameter->role == ROLE_TOKENS;
+        for (; at < end; at++) {
+            double change = full.values[at] - first.values[at];
+            assert_near(braked.values[at] - first.values[at], change * (is_tokens ? 0.25 : 1),
+                        1e-6);
+            moved = fmax(moved, is_tokens * fabs(change));
+        }
+    }
+    assert_true(moved > 1e-4);
+    trainer_free(&first);
+    trainer_free(&full);
+    trainer_free(&braked);
+    synthetic_batch_free(&batch);
+}
+
 /* Resuming relies on this: nothing is carried from batch to batch but the trainer's arrays. */
 TEST(a_pass_depends_on_its_key_and_not_on_earlier_ones)
 {
@@ -108,6 +139,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_number_of_threads_gives_the_same_bits),
+        cmocka_unit_test(a_brake_slows_the_tokens_embeddings_and_nothing_else),
         cmocka_unit_test(a_pass_depends_on_its_key_and_not_on_earlier_ones),
         cmocka_unit_test(a_gradient_that_is_not_finite_changes_nothing),
         cmocka_unit_test(first_values_depend_on_the_seed_and_the_name_alone),

@@ -46,6 +46,9 @@ typedef struct {
     int skipped;   /* the latest updates, in a row, that were not finite */
     double seconds, learning_rate;
 
+    /* Epochs that do as well as the original come first, in the order of their validation loss. */
+    bool ranks_by_loss;
+
     bool finished;
     bool has_original;
     double original_figure; /* of the model that the run started from */

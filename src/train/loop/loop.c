@@ -407,13 +407,14 @@ static bool restore_model(const TrainLoop *loop, Error *error)
 bool loop_run(Trainer *trainer, const TrainTask *task, void *user, const LoopSettings *settings,
               const RunFolder *folder, const Observer *observer, Error *error)
 {
-    TrainLoop loop = {.trainer = trainer,
-                      .task = task,
-                      .user = user,
-                      .settings = settings,
-                      .folder = folder,
-                      .observer = observer,
-                      .history = {.measures = task->measures}};
+    TrainLoop loop = {
+        .trainer = trainer,
+        .task = task,
+        .user = user,
+        .settings = settings,
+        .folder = folder,
+        .observer = observer,
+        .history = {.measures = task->measures, .ranks_by_loss = task->ranks_by_loss}};
     if (!task->start_epoch(user, 0, 0, &loop.batches, error)) return false;
     loop.schedule = schedule_plan(settings, loop.batches, comm_size());
     RunPath checkpoint = run_folder_file(folder, RUN_CHECKPOINT);

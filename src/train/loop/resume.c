@@ -68,6 +68,7 @@ bool resume_save(const char *path, const Trainer *trainer, const History *histor
     if (history->has_original)
         json_object_set_new(packed, figure_key(history->measures, "original").text,
                             json_real(history->original_figure));
+    if (history->ranks_by_loss) json_object_set_new(packed, "ranks_by_loss", json_true());
     if (history->original_kept) json_object_set_new(packed, "original_kept", json_true());
     if (history->has_interval)
         json_object_set_new(packed, "change",
@@ -119,6 +120,8 @@ static bool unpack_history(json_t *packed, History *history, int64_t *updates, c
         json_object_get(packed, figure_key(history->measures, "original").text);
     history->has_original = json_is_number(original);
     history->original_figure = json_number_value(original);
+    /* A run keeps its first rule, since it has stored only the epochs that were best by that. */
+    history->ranks_by_loss = json_is_true(json_object_get(packed, "ranks_by_loss"));
     history->original_kept = json_is_true(json_object_get(packed, "original_kept"));
     history->has_interval =
         json_unpack(packed, "{s[FF]}", "change", &history->change_low, &history->change_high) == 0;

@@ -33,6 +33,9 @@ typedef struct {
 
     /* The rest are optional. */
 
+    /* For a figure of too few samples to tell epochs apart; see History. */
+    bool ranks_by_loss;
+
     /* The figure of the model that the run starts from. */
     bool (*validate_original)(void *user, Validation *validation, Error *error);
     /* After that: the 95% interval of the latest figure less the original's, or NANs. */

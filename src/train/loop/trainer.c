@@ -145,7 +145,6 @@ double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t ta
         .gradient_scale = (float)(clipping / (double)targets),
         .beta1 = (float)settings->beta1,
         .beta2 = (float)settings->beta2,
-        .step = (float)(settings->learning_rate / (1 - pow(settings->beta1, updates))),
         .second_correction = (float)(1 / sqrt(1 - pow(settings->beta2, updates))),
         .epsilon = (float)settings->epsilon,
     };
@@ -157,8 +156,11 @@ double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t ta
         call.state =
             (AdamState){trainer->values + at, trainer->gradients + at, trainer->first_moments + at,
                         trainer->second_moments + at, count_of(parameter)};
+        double rate = settings->learning_rate *
+                      (parameter->role == ROLE_TOKENS ? 1 - settings->token_brake : 1);
+        call.step = (float)(rate / (1 - pow(settings->beta1, updates)));
         call.shrink = parameter->shape.rank > 1 && parameter->role != ROLE_HEAD_BIAS
-                          ? (float)(1 - settings->learning_rate * settings->weight_decay)
+                          ? (float)(1 - rate * settings->weight_decay)
                           : 1;
         device->table->adam(device, &call);
     }

@@ -33,6 +33,7 @@ typedef struct {
     double learning_rate, beta1, beta2, epsilon;
     double weight_decay; /* of matrices; never of biases or norms */
     double clip;         /* the largest norm of the gradient; 0 for no limit */
+    double token_brake;  /* the share of the rate that tokens' embeddings go without */
 } AdamSettings;
 
 /* A Transformer on the CPU, with random values, which depend on the seed and each parameter's name.

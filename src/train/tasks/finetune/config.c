@@ -74,6 +74,9 @@ static const Option own_keys[] = {
     {{"layers", 0, "N", "0", "the encoder's last blocks, which learn; 0 to suit the model"},
      FIELD(OPTION_INT, layers),
      .most = 1000},
+    {{"embedding_share", 0, "X", "0.05", "of the learning rate, for the tokens' embeddings"},
+     FIELD(OPTION_REAL, embedding_share),
+     .most = 1},
     {{"keep_worse", 0, NULL, "false", "keep the best epoch even if the original does better"},
      FIELD(OPTION_SWITCH, keep_worse)},
     {{"lora_rank", 0, "N", "0", "of each adapter; 0 to suit the model"},
@@ -129,6 +132,7 @@ static const char *key_needs(const Option *key, const void *user)
     const TrainConfig *common = &asked->config.common;
     const KeyRule rules[] = {
         {"lora_rank lora_alpha", asked->lora, "--lora"},
+        {"embedding_share", !asked->lora, "a model that is named, and no --lora"},
         {"replay_share", asked->request->replay, "--replay"},
         {"guide_diagonal_width", common->objective.guide_weight > 0, "guide_weight above 0"},
         {"frequency_mask_width", common->loader.frequency_masks > 0, "frequency_masks above 0"},

@@ -30,6 +30,9 @@ typedef struct {
     bool keep_worse;
     char *const *overrides; /* borrowed */
     int override_count;
+    /* AdamW moves a token that the texts lack as fast as any other, always away from being written.
+     * At the full rate a model soon loses the words that it was not taught. */
+    double embedding_share;
 } FinetuneConfig;
 
 typedef struct {

@@ -189,6 +189,9 @@ static bool report(void *user, bool final, Buffer *html, Error *error)
     return wer_report(&((const FinetuneRun *)user)->errors, final, html, error);
 }
 
+/* Of validation. Epochs then differ by a word or two, which is luck. */
+enum { FEW_SECONDS = 120 };
+
 static const TrainTask finetune_task = {
     .start_epoch = start_epoch,
     .train_batch = train_batch,
@@ -331,7 +334,6 @@ static bool open_folder(FinetuneRun *run, Error *error)
 
 static void describe_plan(const FinetuneRun *run)
 {
-    enum { FEW_SECONDS = 120 };
     const ParameterList *list = &run->inputs.original.network->parameters;
     double total = 0;
     for (size_t i = 0; i < list->count; i++)
@@ -390,6 +392,8 @@ bool finetune(const FinetuneConfig *config, const FinetuneRequest *request,
         Measures measures = measures_for(&run.inputs);
         TrainTask task = finetune_task;
         task.measures = &measures;
+        task.ranks_by_loss = 60 * corpus_minutes(&run.inputs.splits.valid) < FEW_SECONDS;
+        run.config.common.loop.adam.token_brake = 1 - run.config.embedding_share;
         if (run.config.keep_worse) task.restore_original = NULL;
         ok = loop_run(&run.tuned.trainer, &task, &run, &run.config.common.loop, &run.folder,
                       observer, error);
