@@ -113,6 +113,12 @@ TEST(a_new_language_is_listed_in_the_model_and_in_its_adapter)
     SUCCEED(HEARD "taught -l no && " HEARD "taught/adapter -l no && " HEARD "taught -l de");
 }
 
+TEST(lora_is_the_default_unless_layers_are_chosen)
+{
+    SUCCEED(FINETUNE "-m ctc epochs=1 --out unasked && test -d unasked/adapter");
+    SUCCEED(FINETUNE "-m ctc epochs=1 layers=1 --out whole-block && test ! -e whole-block/adapter");
+}
+
 TEST(a_budget_shortens_the_run_and_its_plan_is_kept)
 {
     const char *command = FINETUNE "-m ctc minutes=0.000001 batch_seconds=1 --out brief";
@@ -161,6 +167,7 @@ int main(void)
         cmocka_unit_test(the_original_is_kept_if_no_epoch_does_as_well),
         cmocka_unit_test(missing_characters_are_named_and_respelled),
         cmocka_unit_test(a_new_language_is_listed_in_the_model_and_in_its_adapter),
+        cmocka_unit_test(lora_is_the_default_unless_layers_are_chosen),
         cmocka_unit_test(a_budget_shortens_the_run_and_its_plan_is_kept),
         cmocka_unit_test(auto_takes_the_keys_of_the_adapters_that_it_trains),
         cmocka_unit_test(what_cannot_work_is_refused_before_any_folder_is_made),

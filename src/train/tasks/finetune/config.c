@@ -36,7 +36,7 @@ static const struct {
     {"scheduled_sampling", "0", NULL},
     {"guide_weight", "0", "of the penalty on alignment heads that stray from a token's utterance"},
     {"guide_diagonal_width", "0.4", "sigma, as a share of the utterance"},
-    {"speed", "0.05", "of change in speed, either way; for Parakeet 0 unless it is given"},
+    {"speed", "0.1", "of change in speed, either way; for Parakeet 0 unless it is given"},
     {"frequency_masks", "2", "on each utterance; for Parakeet 0 unless it is given"},
     {"frequency_mask_width", "10", NULL},
     {"time_masks_per_second", "0.5", "of speech; for Parakeet 0 unless it is given"},
@@ -93,8 +93,8 @@ static const Option own_keys[] = {
      FIELD(OPTION_CHOICE, recompute)},
 };
 
-/* A translation is always decoded with timestamps. */
-static char *const for_translation[] = {"timestamp_share=0.9"};
+/* A translation is always decoded with timestamps. Its recipe was tuned with the other two. */
+static char *const for_translation[] = {"timestamp_share=0.9", "speed=0.05", "embedding_share=1"};
 
 /* The original must get the same audio and round as its copy does, and short windows are the point.
  */
@@ -271,8 +271,9 @@ bool finetune_config_complete(FinetuneConfig *config, const FinetuneRequest *req
     int blocks = model->network->config.encoder.layers;
     if (config->layers > blocks)
         return FAIL(error, ASR_ERROR_USAGE, "layers: the model's encoder has only %d", blocks);
-    /* A run that has no word on it trains them all. */
+    /* A run that has no word on them trains every block, and its embeddings at the full rate. */
     if (stored && !config->layers) config->layers = blocks;
+    if (stored && !finetune_key_given(config, "embedding_share")) config->embedding_share = 1;
     defaults_suit(config, request, model, minutes);
     take_stored(config, stored);
     config->layers = config->layers ? MIN(config->layers, blocks) : blocks;

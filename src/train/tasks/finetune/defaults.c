@@ -12,13 +12,14 @@ typedef struct {
 /* Little speech gets smaller batches and more epochs, so that there are still enough updates. Wider
  * models take smaller steps, and from small up the encoder's lower half is left alone, which saves
  * its backward pass. Copying itself, a model must move less than to learn a language. Only tiny's
- * values for an hour or more were tuned, on 85 minutes of Czech. */
+ * values for an hour or more were tuned, on Czech and Dutch. */
 static SuitedKeys suit_whisper(const FinetuneRequest *request, const TransformerConfig *network,
                                double minutes)
 {
     enum { TINY_WIDTH = 384, SMALL_WIDTH = 768 };
     double narrowness = fmin(1, (double)TINY_WIDTH / network->width);
-    double rate = request->lora ? 1e-3 : 1.5e-4 * narrowness * narrowness;
+    bool transcribes = !request->short_context && request->common.task != TASK_TRANSLATE;
+    double rate = request->lora ? 1e-3 : (transcribes ? 1e-4 : 1.5e-4) * narrowness * narrowness;
     if (request->short_context) return (SuitedKeys){1, 0, 32, 15, rate / 4, 64};
     bool large = network->width >= SMALL_WIDTH;
     int epochs = minutes < 15 ? 8 : minutes < 300 ? 6 : 3;
@@ -31,7 +32,7 @@ static SuitedKeys suit_whisper(const FinetuneRequest *request, const Transformer
 }
 
 /* Adapters go in every block. Whole blocks take 400 MB each to train, so only the last few do.
- * The adapters' values were tried on 20 minutes of Czech, and those for whole blocks on nothing. */
+ * The adapters' values were tried on Czech. */
 static SuitedKeys suit_parakeet(const FinetuneRequest *request, double minutes)
 {
     int epochs = minutes < 15 ? 4 : minutes < 240 ? 2 : 1;

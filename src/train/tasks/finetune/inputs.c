@@ -166,6 +166,15 @@ static bool open_for_auto(FinetuneInputs *inputs, const Observer *observer, Erro
     return inputs->name && open_model(inputs, observer->progress, error);
 }
 
+/* Only a few of Parakeet's blocks fit in memory whole, and on Czech the last four gained nothing.
+ */
+static bool prefers_lora(const FinetuneInputs *inputs, const FinetuneConfig *config)
+{
+    return !inputs->request.lora && !learns_windows(&inputs->original) && !inputs->request.freeze &&
+           !config->layers && !finetune_key_given(config, "embedding_share") &&
+           !inputs->files.adapter_folder;
+}
+
 static bool prepare_windows(FinetuneInputs *inputs, const Observer *observer, Error *error)
 {
     const FinetuneRequest *request = &inputs->request;
@@ -217,6 +226,10 @@ bool finetune_inputs_open(FinetuneInputs *inputs, const FinetuneRequest *request
              open_corpora(inputs, &inputs->original, observer, error);
     }
     const Model *model = &inputs->original;
+    if (ok && prefers_lora(inputs, config)) {
+        NOTE(observer, "adapting every block with LoRA; layers=N trains the last blocks whole");
+        inputs->request.lora = true;
+    }
     return ok &&
            finetune_config_complete(config, &inputs->request, model,
                                     corpus_minutes(&inputs->splits.train), inputs->stored, error) &&
