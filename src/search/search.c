@@ -252,7 +252,7 @@ static bool has_rejoined(const Hypothesis *behind, const Hypothesis *ahead, int 
 
 /* Two texts that differed in a word, and then agree again, would go on side by side to the end.
  * Viterbi's rule keeps the one that was better where they met. Returns how many are left. */
-static int recombine(const Search *search, Hypothesis *live, int count)
+static int recombine(Hypothesis *live, int count)
 {
     bool beaten[MAX_HYPOTHESES] = {0};
     for (int i = 0; i < count; i++) {
@@ -260,9 +260,7 @@ static int recombine(const Search *search, Hypothesis *live, int count)
             for (int lag = 0; i != j && !beaten[i] && !beaten[j] && lag <= MOST_LAG; lag++) {
                 if (!has_rejoined(&live[j], &live[i], lag)) continue;
                 double then = lag ? live[i].earlier[lag - 1] : live[i].logprob;
-                bool wins = rank(search, live[j].logprob, live[j].length) >
-                            rank(search, then, live[i].length - lag);
-                beaten[wins ? i : j] = true;
+                beaten[live[j].logprob > then ? i : j] = true;
             }
         }
     }
@@ -299,7 +297,7 @@ void search_advance(Search *search, const Query *answers)
         fuse(settings, &child->fused, extensions[i].token);
         if (has_twin(search, child, next, live - 1)) live--;
     }
-    if (narrowing(search)) live = recombine(search, next, live);
+    if (narrowing(search)) live = recombine(next, live);
     if (live && !proving(search) && next[0].length == settings->max_length) {
         for (int i = 0; i < live; i++) finish(search, &next[i], next[i].logprob);
         live = 0;
