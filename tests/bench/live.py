@@ -7,6 +7,7 @@ or if the streams' text is worse than that of `asr stream` on the same speech.
 
 import argparse
 import base64
+import itertools
 import json
 import statistics
 import subprocess
@@ -28,7 +29,7 @@ from workloads import Recording
 RATE = 24000
 PIECE_SECONDS = 0.1
 PIECE_BYTES = round(2 * RATE * PIECE_SECONDS)
-UPLOAD_TIMES = 120  # the length of a stream, so that it outlasts them
+UPLOAD_TIMES = 60  # the length of a stream
 MOST_DELAY_SECONDS = 4
 MOST_EXTRA_WER = 1.5
 
@@ -108,14 +109,16 @@ def converse(client: openai.OpenAI, pcm: bytes, detects_turns: bool) -> Heard:
 def upload(
     client: openai.OpenAI, recording: Recording, positions: list[float], done: threading.Event
 ) -> None:
-    """Notes how far its text has got."""
-    with client.audio.transcriptions.create(
-        model="whisper-1", file=recording.audio, response_format="verbose_json", stream=True
-    ) as events:
-        for event in events:
-            if done.is_set():
-                return
-            positions.append(getattr(event, "end", recording.seconds))
+    """Notes how far its text has got, and begins again if it ends before the streams."""
+    for round_number in itertools.count():
+        with client.audio.transcriptions.create(
+            model="whisper-1", file=recording.audio, response_format="verbose_json", stream=True
+        ) as events:
+            for event in events:
+                if done.is_set():
+                    return
+                end = getattr(event, "end", recording.seconds)
+                positions.append(round_number * recording.seconds + end)
 
 
 def word_error_rate(asr: Path, streams: list[Recording], texts: list[str], scratch: Path) -> float:
@@ -146,7 +149,7 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> bool:
         start, before = time.perf_counter(), max(positions, default=0)
         heard = list(pool.map(lambda pcm: converse(client, pcm, args.turns == "server"), audio))
         speed = (max(positions, default=0) - before) / (time.perf_counter() - start)
-        outlasted, peak = not uploading.done(), resident_megabytes(process, "VmHWM")
+        peak = resident_megabytes(process, "VmHWM")
         done.set()
         uploading.result()
 
@@ -164,7 +167,6 @@ def benchmark(args: argparse.Namespace, scratch: Path) -> bool:
     verdicts = {
         "a stream fell behind": delays[-1] > MOST_DELAY_SECONDS,
         "the upload stood still": speed <= 0,
-        "the upload ended first": not outlasted,
         "worse text": ours > theirs + MOST_EXTRA_WER,
     }
     failed = [name for name, holds in verdicts.items() if holds]
