@@ -29,6 +29,8 @@ void search_start(Search *search, const SearchSettings *settings)
     assert(settings->max_length >= 1 && settings->max_length <= MAX_HYPOTHESIS_LENGTH);
     assert(settings->proven <= settings->width);
     search->settings = *settings;
+    if (!settings->phrases)
+        search->settings.phrase_bonus = 0; /* it may be NAN, for no default yet */
     assert(!settings->ctc || (settings->proven && settings->temperature == 0));
     int unearned = settings->phrases ? settings->phrases->nodes[settings->phrase_node].unearned : 0;
     search->live[0] = (Hypothesis){

@@ -66,7 +66,7 @@ TEST(a_training_key_names_what_it_needs)
         {"train text speed=0.1", "without source=audio"},
         {"train tiny batch_characters=100", "without source=text"},
         {"train mine.ini", "mine.ini:2: location_taps has no effect"},
-        {"finetune lora_rank=8", "without --lora"},
+        {"finetune -m base lora_rank=8", "without --lora"},
         {"finetune replay_share=1", "without --replay"},
     };
     scratch_text("mine.ini", "seed = 2\nlocation_taps = 5\nguide_weight = 2\n");

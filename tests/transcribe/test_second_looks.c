@@ -132,14 +132,15 @@ TEST(a_gap_is_filled_with_what_the_text_lacks_and_not_with_what_it_has)
 TEST(a_word_that_is_said_five_times_is_written)
 {
     NEEDS_MODEL();
-    assert_int_equal(run_shell("espeak-ng -s 130 -w yes.wav yes && ffmpeg -v error -y -stream_loop "
-                               "4 -i yes.wav five.wav")
-                         .status,
-                     0);
+    assert_int_equal(
+        run_shell("espeak-ng -s 130 -w word.wav okay && ffmpeg -v error -y -stream_loop "
+                  "4 -i word.wav five.wav")
+            .status,
+        0);
     Delivered transcript =
         transcribe(recognizer, "no-vad=false language=en", scratch_path("five.wav"));
     int count = 0;
-    for (const char *at = transcript.text; (at = strcasestr(at, "yes")); at++) count++;
+    for (const char *at = transcript.text; (at = strcasestr(at, "okay")); at++) count++;
     assert_in_range(count, 4, 6);
 }
 

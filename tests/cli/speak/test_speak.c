@@ -151,7 +151,7 @@ TEST(a_damaged_voice_or_another_kind_of_model_is_refused)
 {
     static const char *const edits[][2] = {
         {"s/\"format_version\": 1/\"format_version\": 2/", "newer"},
-        {"s/\"width\": 16/\"width\": 20/", "shape"},
+        {"s/\"width\": 16/\"width\": 24/", "shape"},
         {"s/\"taps\": 5/\"taps\": 4/", "odd"},
         {"s/<silence>/x/", "pauses"},
         {"s/\"frames_per_token\": [0-9.]*/\"frames_per_token\": 1e9/", "frames_per_token"},

@@ -138,7 +138,7 @@ TEST(text_invented_from_another_format_comes_with_a_warning)
     static const char *const wrong[][2] = {{"-t 6 -f u8", "garbled"},
                                            {"-t 2 -f s32le", "garbled"},
                                            {"-t 2 -ac 2 -f s16le", "garbled"},
-                                           {"-t 7 -ar 8000 -f s16le", "must be raw 16 kHz"}};
+                                           {"-ss 11.1 -ar 8000 -f s16le", "must be raw 16 kHz"}};
     for (size_t i = 0; i < COUNT_OF(wrong); i++) {
         Run run =
             SUCCEED("ffmpeg -v error -f s16le -ar 16000 -i speech.pcm %s - | " STREAM, wrong[i][0]);

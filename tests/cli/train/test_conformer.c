@@ -32,7 +32,7 @@ TEST(every_head_can_take_over_its_encoder)
     static const char *const heads[] = {"decoder=transducer", "decoder=cmlm", "decoder=one-pass",
                                         "decoder=mask-ctc", "attention=chunk encoder_context=6"};
     for (size_t i = 0; i < COUNT_OF(heads); i++) {
-        Run run = SUCCEED("rm -rf next && " CONFORMER "--out next --init first epochs=1 "
+        Run run = SUCCEED("rm -rf next && " CONFORMER "--out next --init first epochs=3 "
                           "learning_rate=0.001 %s",
                           heads[i]);
         assert_null(strstr(run.err, "model.encoder"));

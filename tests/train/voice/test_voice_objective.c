@@ -170,10 +170,10 @@ static void assert_slopes(int design, int guide, int left_out)
 
 TEST(each_designs_gradient_matches_finite_differences)
 {
-    enum { PROSODY_BLOCKS = 16, KEY_BIASES = 3, ALIGNER = 7 }; /* parameters with no gradient */
+    enum { PROSODY_BLOCKS = 16, ALIGNER = 7 }; /* parameters with no gradient */
     assert_slopes(DESIGN_PARALLEL, VOICE_GUIDE_NONE, PROSODY_BLOCKS);
-    assert_slopes(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_DIAGONAL, KEY_BIASES + ALIGNER);
-    assert_slopes(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_PATH, KEY_BIASES);
+    assert_slopes(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_DIAGONAL, ALIGNER);
+    assert_slopes(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_PATH, 0);
 }
 
 static Buffer speak(Toy *toy, float stop, int count)
@@ -215,8 +215,10 @@ TEST(speaking_a_step_at_a_time_agrees_with_teacher_forcing)
 TEST(a_decoder_that_never_says_stop_still_stops)
 {
     Toy *toy = toy_create(DESIGN_AUTOREGRESSIVE, VOICE_GUIDE_NONE);
-    Tensor keys = toy->network.autoregressive.cross.key.weight.values;
-    memset(keys.data, 0, tensor_size(keys)); /* nor does its attention ever move */
+    /* Nor does its attention ever move. */
+    Linear key = toy->network.autoregressive.cross.key;
+    memset(key.weight.values.data, 0, tensor_size(key.weight.values));
+    memset(key.bias.values.data, 0, tensor_size(key.bias.values));
     Buffer endless = speak(toy, -100, 6), brief = speak(toy, 100, 6);
     assert_int_equal(endless.size / sizeof(SpeechFrame), 2 * 6 * 12);
     assert_int_equal(brief.size / sizeof(SpeechFrame), 2);
