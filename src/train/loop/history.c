@@ -50,16 +50,15 @@ static double figure_of(const History *history, int epoch)
     return history_metric(history, epoch, METRIC_FIGURE);
 }
 
-static bool equals_original(const History *history, int epoch)
+bool history_original_beats(const History *history, double figure)
 {
-    return !figure_is_better(&history->measures->figure, history->original_figure,
-                             figure_of(history, epoch));
+    return figure_is_better(&history->measures->figure, history->original_figure, figure);
 }
 
 static bool is_better(const History *history, int epoch, int other)
 {
-    if (history->ranks_by_loss && equals_original(history, epoch) &&
-        equals_original(history, other))
+    if (history->ranks_by_loss && !history_original_beats(history, figure_of(history, epoch)) &&
+        !history_original_beats(history, figure_of(history, other)))
         return history_metric(history, epoch, METRIC_VALID_LOSS) <
                history_metric(history, other, METRIC_VALID_LOSS);
     return figure_is_better(&history->measures->figure, figure_of(history, epoch),

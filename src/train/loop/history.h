@@ -68,6 +68,8 @@ static inline double history_metric(const History *history, int epoch, Metric me
 bool history_add(History *history, const EpochMetrics *metrics, Error *error);
 void history_free(History *history);
 
+bool history_original_beats(const History *history, double figure);
+
 /* Lists at most `most` validated epochs from the best down, later ones first among equals, and
  * returns their number. */
 int history_rank(const History *history, int most, int *epochs);

@@ -117,9 +117,7 @@ static bool write_report(const TrainLoop *loop, Error *error)
 
 static bool loses_to_original(const TrainLoop *loop, double figure)
 {
-    const History *history = &loop->history;
-    return loop->task->restore_original &&
-           figure_is_better(&history->measures->figure, history->original_figure, figure);
+    return loop->task->restore_original && history_original_beats(&loop->history, figure);
 }
 
 /* Stores the latest epoch's weights if they are among the best, and as the model if the best. */

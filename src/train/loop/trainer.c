@@ -141,6 +141,7 @@ double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t ta
         return INFINITY;
     }
     double updates = (double)++trainer->updates;
+    double first_correction = 1 - pow(settings->beta1, updates);
     AdamCall call = {
         .gradient_scale = (float)(clipping / (double)targets),
         .beta1 = (float)settings->beta1,
@@ -158,7 +159,7 @@ double trainer_update(Trainer *trainer, const AdamSettings *settings, int64_t ta
                         trainer->second_moments + at, count_of(parameter)};
         double rate = settings->learning_rate *
                       (parameter->role == ROLE_TOKENS ? 1 - settings->token_brake : 1);
-        call.step = (float)(rate / (1 - pow(settings->beta1, updates)));
+        call.step = (float)(rate / first_correction);
         call.shrink = parameter->shape.rank > 1 && parameter->role != ROLE_HEAD_BIAS
                           ? (float)(1 - rate * settings->weight_decay)
                           : 1;

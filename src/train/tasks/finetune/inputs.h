@@ -6,11 +6,11 @@
 #include "train/tasks/finetune/row_languages.h"
 #include "train/tasks/splits.h"
 
-/* Must not move once it is open. */
 /* In the output folder. */
 #define RUN_ADAPTER "adapter"
 #define RUN_HELD_OUT "held-out.txt"
 
+/* Must not move once it is open. */
 typedef struct {
     FinetuneRequest request; /* with what auto implies */
     char *name;              /* of the model */
